@@ -1,0 +1,12 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Catch2 2 REQUIRED)
+
+# Only Support and ADT are used, statically: loading all of libLLVM would cost more than a compile.
+set(PTOC_LLVM_ROOT /usr/lib/llvm-19 CACHE PATH "Where LLVM 19 is installed")
+find_library(LLVM_SUPPORT_LIBRARY libLLVMSupport.a PATHS ${PTOC_LLVM_ROOT}/lib NO_DEFAULT_PATH REQUIRED)
+find_library(LLVM_DEMANGLE_LIBRARY libLLVMDemangle.a PATHS ${PTOC_LLVM_ROOT}/lib NO_DEFAULT_PATH REQUIRED)
+add_library(LLVM::Support INTERFACE IMPORTED)
+target_include_directories(LLVM::Support INTERFACE ${PTOC_LLVM_ROOT}/include)
+target_link_libraries(LLVM::Support INTERFACE ${LLVM_SUPPORT_LIBRARY} ${LLVM_DEMANGLE_LIBRARY})

@@ -1,0 +1,26 @@
+option(PTOC_WERROR "Treat warnings in the source as errors" ON)
+
+# Include paths and warnings for one of the project's own targets.
+function(ptoc_configure target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)
+  # Contraction would make results depend on the C++ compiler's choices.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                                           $<$<BOOL:${PTOC_WERROR}>:-Werror>)
+endfunction()
+
+# ptoc_add_library(Name dependency...): the .cpp files of this folder as the library ptoc<Name>.
+function(ptoc_add_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(ptoc${name} STATIC ${sources})
+  ptoc_configure(ptoc${name})
+  target_link_libraries(ptoc${name} PUBLIC ${ARGN})
+endfunction()
+
+# ptoc_embed(target function file): defines `std::string_view ptoc::function()`, the bytes of `file`.
+function(ptoc_embed target function file)
+  get_filename_component(file ${file} ABSOLUTE)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/Embed.cpp.in ${source} @ONLY)
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file})
+  target_sources(${target} PRIVATE ${source})
+endfunction()

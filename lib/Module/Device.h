@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace ptoc {
+
+/// One call of a block. The trips of its grid are independent; a task is a range of them on one core.
+struct Dispatch {
+  uint32_t block;
+  int64_t gridSize; ///< Positive.
+  std::span<std::byte *const> buffers;
+  std::span<const int64_t> bufferBytes;
+  std::span<const int64_t> scalars;
+};
+
+/// Dispatches that do not depend on one another.
+using Wave = std::span<const Dispatch>;
+
+struct DeviceOptions {
+  unsigned threads = 0; ///< 0: one for each core of this machine.
+  uint64_t seed = 0;    ///< The simulator's order of pipes and tasks.
+  bool checkHazards = true;
+};
+
+struct DeviceStats {
+  int64_t tasks = 0;
+  std::optional<int64_t> cycles; ///< Modelled.
+  std::optional<double> microseconds;
+};
+
+/// Runs blocks for one launch at a time. Failures are thrown as `Error`.
+class Device {
+public:
+  virtual ~Device() = default;
+
+  virtual void beginLaunch(const DeviceOptions &options) = 0;
+  /// `bytes` now belongs to a new temporary, which no pending task touches, and holds nothing meaningful.
+  virtual void discard(std::span<std::byte> bytes) = 0;
+  /// Runs the waves in order, and returns when the last is complete.
+  virtual void runBatch(std::span<const Wave> waves) = 0;
+  /// Since `beginLaunch`.
+  virtual DeviceStats stats() const = 0;
+};
+
+} // namespace ptoc
