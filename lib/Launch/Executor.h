@@ -1,0 +1,23 @@
+#pragma once
+
+#include "Module/Arguments.h"
+#include "Module/LaunchSettings.h"
+#include "Module/Module.h"
+
+#include <memory>
+
+namespace ptoc {
+
+/// Something that can run kernels: a compiled module, or the reference interpreter.
+class Executor {
+public:
+  virtual ~Executor() = default;
+
+  virtual std::vector<Signature> signatures() const = 0;
+  /// `kernel` indexes `signatures()`. The arguments are bound, and every tensor has its memory.
+  virtual LaunchStats launch(size_t kernel, const Arguments &arguments, const LaunchSettings &settings) = 0;
+};
+
+std::unique_ptr<Executor> createModuleExecutor(Module module);
+
+} // namespace ptoc

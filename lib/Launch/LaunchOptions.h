@@ -1,0 +1,31 @@
+#pragma once
+
+#include "Module/LaunchSettings.h"
+
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace ptoc {
+
+/// The options that `ptoc run` and a compiled binary share, as docs/launching.md describes them.
+struct LaunchOptions {
+  std::string kernel;
+  std::vector<std::string> inputs, scalars, outputs, expectations; ///< --in, --arg, --out, --expect
+  bool randomInputs = false;
+  std::optional<double> rtol, atol;
+  std::optional<int> repeat;
+  std::string statsFile;
+  std::string device = "sim";
+  LaunchSettings settings;
+};
+
+/// `options` must outlive the parse. A bad value throws `Error` (`BadUsage`) out of `App::parse`.
+void addLaunchOptions(CLI::App &app, LaunchOptions &options);
+/// Only `--stitch-max`, for a compile. `addLaunchOptions` includes it.
+void addStitchMaxOption(CLI::App &app, std::optional<int> &stitchMax);
+
+} // namespace ptoc

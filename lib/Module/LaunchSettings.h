@@ -1,0 +1,23 @@
+#pragma once
+
+#include "Module/Device.h"
+
+namespace ptoc {
+
+/// None of these changes a bit of a result.
+struct LaunchSettings {
+  std::optional<int> stitchMax;             ///< By default, the module's.
+  std::optional<int64_t> maxWorkspaceBytes; ///< A hard limit.
+  DeviceOptions device;
+};
+
+struct LaunchStats {
+  int64_t calls = 0;
+  int64_t waves = 0;
+  int64_t batches = 0;
+  int64_t workspaceBytes = 0; ///< The peak.
+  int64_t blocks = 0;         ///< The distinct blocks that the kernel can call.
+  DeviceStats device;
+};
+
+} // namespace ptoc

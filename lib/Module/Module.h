@@ -1,0 +1,34 @@
+#pragma once
+
+#include "Module/ControlProgram.h"
+#include "Module/DeviceCode.h"
+#include "Module/Signature.h"
+
+namespace ptoc {
+
+/// How many loop-body instances a stitch batch may hold.
+inline constexpr int DefaultStitchMax = 128, LargestStitchMax = 1024;
+
+struct Kernel {
+  Signature signature;
+  control::Program program;
+};
+
+/// Everything that a launch needs: the content of a `.ptom` file.
+struct Module {
+  DeviceCode code;
+  std::vector<Kernel> kernels;
+  int stitchMax = DefaultStitchMax; ///< A launch may override it.
+};
+
+/// Throws `BadModule` unless every register, buffer and block that `module` names exists.
+void validate(const Module &module);
+
+std::string encodeModule(const Module &module);
+/// Validates the result. `origin` names the file in errors.
+Module decodeModule(std::string_view bytes, const std::string &origin = {});
+Module loadModule(const std::string &path);
+/// Whether `bytes` start as a module of any version does.
+bool looksLikeModule(std::string_view bytes);
+
+} // namespace ptoc

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ptoc {
+
+/// A file that is written whole or not at all: `path` is untouched until `commit`.
+/// `-` is standard output; it, devices and pipes are written in place. Failures are `FileAccess` errors.
+class OutputFile {
+public:
+  explicit OutputFile(std::string path, bool isExecutable = false);
+  OutputFile(const OutputFile &) = delete;
+  OutputFile &operator=(const OutputFile &) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+private:
+  void writeAll(std::string_view bytes);
+  [[noreturn]] void fail(int errorNumber) const;
+
+  std::string path;
+  std::string destination; ///< `path` with its links followed.
+  std::string temporary;   ///< Empty for a stream.
+  std::string held;        ///< What a stream gets at `commit`.
+  int descriptor = -1;
+};
+
+bool isStandardOutput(std::string_view path);
+void writeWholeFile(const std::string &path, std::string_view bytes, bool isExecutable = false);
+
+} // namespace ptoc
