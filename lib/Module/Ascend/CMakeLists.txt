@@ -1,0 +1,1 @@
+ptoc_add_library(AscendIsa ptocModule nlohmann_json::nlohmann_json)

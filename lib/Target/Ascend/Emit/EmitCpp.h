@@ -1,0 +1,16 @@
+#pragma once
+
+#include "Module/Ascend/Program.h"
+
+namespace ptoc::isa {
+
+struct SourceFile {
+  std::string name; ///< Without a folder.
+  std::string text;
+};
+
+/// PTO-ISA C++17 for a verified program: one file for each block, in order, then the header that they share.
+/// In the library ptocAscendEmit.
+std::vector<SourceFile> emitCpp(const Program &program);
+
+} // namespace ptoc::isa
