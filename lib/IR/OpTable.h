@@ -1,0 +1,58 @@
+#pragma once
+
+#include "llvm/ADT/StringRef.h"
+
+#include <cstdint>
+#include <optional>
+
+namespace ptoc {
+
+enum class OpKind : uint8_t {
+#define PTOC_OP(Kind, ...) Kind,
+#include "IR/Ops.def"
+};
+
+inline constexpr OpKind AllOpKinds[] = {
+#define PTOC_OP(Kind, ...) OpKind::Kind,
+#include "IR/Ops.def"
+};
+
+namespace trait {
+enum : uint32_t {
+  Gives = 1 << 0,  ///< Has a result.
+  Binds = 1 << 1,  ///< Defines a scalar variable: for its first region if it has one, else for what follows.
+  Pure = 1 << 2,   ///< May be erased when unused.
+  Writes = 1 << 3, ///< Changes its last operand.
+  Elementwise = 1 << 4, ///< Each element of the result depends on the same element of each operand.
+  Expensive = 1 << 5,   ///< Not worth computing twice.
+  Compares = 1 << 6,
+  Layout = 1 << 7, ///< Only index arithmetic.
+  OneRegion = 1 << 8,
+  TwoRegions = 1 << 9,
+  TensorStage = 1 << 10,
+  Lowered = 1 << 11, ///< Belongs to the stages after the Tensor Graph.
+  Open = 1 << 12,    ///< A target's own: any attributes, and a result or a variable if it likes.
+
+  AnyStage = TensorStage | Lowered,
+  TensorValue = Gives | Pure | TensorStage,
+  AnyValue = Gives | Pure | AnyStage,
+  Cheap = AnyValue | Elementwise,
+  Costly = Cheap | Expensive,
+};
+} // namespace trait
+
+struct OpInfo {
+  llvm::StringLiteral spelling;
+  unsigned minOperands, maxOperands;
+  uint32_t traits;
+  llvm::StringLiteral attributes;
+  llvm::StringLiteral rule; ///< The name of the type rule.
+
+  bool has(uint32_t wanted) const { return (traits & wanted) == wanted; }
+  unsigned regionCount() const { return has(trait::TwoRegions) ? 2 : has(trait::OneRegion); }
+};
+
+const OpInfo &infoOf(OpKind kind);
+std::optional<OpKind> parseOpKind(llvm::StringRef spelling);
+
+} // namespace ptoc

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "Passes/Pass.h"
+
+namespace ptoc {
+
+/// A vector nest as the tiler sees it: at least two axes, of which the last two are a tile's rows and
+/// columns.
+struct VectorWork {
+  const Op &nest;
+  Sym outer;      ///< The product of the other extents.
+  Sym rows, cols; ///< Use `range()` for bounds.
+  /// The axis that one core must walk in order, as it is reduced or scattered along.
+  enum class Sweep : uint8_t { None, Rows, Cols } sweep;
+  bool insideTask; ///< The nest is part of a larger task, so splitting it adds no parallelism.
+};
+
+struct VectorTile {
+  int64_t rows, cols;
+  bool operator==(const VectorTile &) const = default;
+};
+
+/// A matmul nest: `batch` products of [m, k] by [k, n].
+struct MatmulWork {
+  const Op &nest;
+  DType operandType;
+  Sym batch, m, k, n;
+  bool insideTask;
+};
+
+struct MatmulTile {
+  int64_t m, n;
+  int64_t k;              ///< The depth of one pair of loads; 0 for all of it.
+  int64_t step = 0;       ///< Passed on as `step` of `matmul_into` unless 0.
+  bool rowsFirst = false; ///< Neighbouring trips of the grid share their columns, not their rows.
+};
+
+/// What the target-independent passes ask of a target.
+class TargetModel {
+public:
+  virtual ~TargetModel() = default;
+
+  virtual llvm::StringRef name() const = 0;
+  /// The core that runs a nest: "vector", "cube" or "host".
+  virtual llvm::StringRef coreFor(bool isMatmul) const = 0;
+  /// Whether one task can hold whole loops of matmuls and vector work, with private temporaries.
+  virtual bool runsLoopsInTasks() const = 0;
+  /// Whether this elementwise operation can be applied to a product on its way to memory.
+  virtual bool fusesIntoMatmul(const Op &op) const = 0;
+  /// The most operations in one fused nest.
+  virtual size_t largestNest() const = 0;
+
+  /// One or more tiles, by increasing `cols`. At run time the first that spans the columns is used, else the
+  /// last. `hint` is the user's wish; the tiler warns if the last tile is smaller or larger than that.
+  /// A tile's `rows` or `cols` must be 1 where that extent is the constant 1.
+  virtual std::vector<VectorTile> vectorTiles(const VectorWork &work,
+                                              std::optional<VectorTile> hint) const = 0;
+  /// `work.nest.hint` is empty or m0, m1, k0, k1, n0, n1. Warn through `diagnostics` if it is adjusted.
+  virtual MatmulTile matmulTile(const MatmulWork &work, Diagnostics &diagnostics) const = 0;
+  virtual bool honoursHints() const = 0;
+
+  /// The target's own passes: after tiling, and after partitioning.
+  virtual Pipeline tilePasses() const = 0;
+  virtual Pipeline blockPasses() const = 0;
+};
+
+} // namespace ptoc
