@@ -1,8 +1,7 @@
 #pragma once
 
 #include "Module/Ascend/Instructions.h"
-#include "Module/ScalarCode.h"
-#include "Support/Error.h"
+#include "Module/ControlProgram.h"
 
 #include <variant>
 
@@ -84,16 +83,10 @@ struct Branch {
   Body then, otherwise;
 };
 
-/// Ends the launch with a user's error, such as an index out of range, if `condition` is 0.
-struct Require {
-  Reg condition = 0;
-  ErrorCode code = ErrorCode::ViewOutOfRange;
-  std::string message; ///< `{0}`, `{1}`, ... stand for the integers in `values`.
-  std::vector<Reg> values;
-  Origin origin;
-};
+/// Ends the launch with a user's error, such as an index out of range. Its registers are this block's.
+using control::Check;
 
-struct Statement : std::variant<Instr, ScalarInstr, Loop, Branch, Require> {
+struct Statement : std::variant<Instr, ScalarInstr, Loop, Branch, Check> {
   using variant::variant;
 };
 
