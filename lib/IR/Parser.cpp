@@ -15,7 +15,7 @@ constexpr int DeepestNesting = 512;
 template <class Enum>
 std::optional<Enum> parseEnum(llvm::StringRef word, Enum last) {
   for (int i = 0; i <= static_cast<int>(last); ++i)
-    if (!word.empty() && nameOf(static_cast<Enum>(i)) == word)
+    if (!word.empty() && llvm::StringRef(nameOf(static_cast<Enum>(i))) == word)
       return static_cast<Enum>(i);
   return std::nullopt;
 }

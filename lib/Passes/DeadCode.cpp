@@ -1,0 +1,70 @@
+#include "Passes/Passes.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace ptoc {
+namespace {
+
+/// Keeps what a check or a write to a parameter needs. A temporary that is only written needs nothing.
+class Liveness {
+public:
+  explicit Liveness(Function &function) : liveValues(function.valueCount()) {
+    for (const Parameter &parameter : function.parameters)
+      if (parameter.buffer)
+        liveValues[parameter.buffer->id] = true;
+    // A read early in a loop can bring a later write to life, so sweep until nothing changes.
+    for (size_t before = SIZE_MAX; before != liveOps.size();) {
+      before = liveOps.size();
+      sweep(function.body);
+    }
+  }
+
+  bool isLive(const Op *op) const { return liveOps.contains(op); }
+
+private:
+  bool isNeeded(const Op &op) const {
+    if (op.has(trait::Writes) || op.kind == OpKind::Free)
+      return liveValues[op.operands.back()->id];
+    if (!op.has(trait::Pure))
+      return op.regions.empty() || op.kind == OpKind::Call;
+    return op.result ? liveValues[op.result->id] : liveVariables.contains(op.variable->identity());
+  }
+
+  /// Whether anything in the region lives.
+  bool sweep(const Region &region) {
+    bool any = false;
+    for (Op *op : llvm::reverse(region)) {
+      bool live = isNeeded(*op);
+      for (const Region &nested : op->regions)
+        live |= sweep(nested);
+      any |= live;
+      if (live && liveOps.insert(op).second)
+        markUses(*op);
+    }
+    return any;
+  }
+
+  void markUses(Op &op) {
+    for (const Value *operand : op.operands)
+      liveValues[operand->id] = true;
+    forEachSym(op, [&](Sym &scalar) {
+      if (!scalar.isConstant())
+        forEachVariable(scalar, [&](Sym variable) { liveVariables.insert(variable.identity()); });
+    });
+  }
+
+  std::vector<bool> liveValues;
+  llvm::DenseSet<const SymNode *> liveVariables;
+  llvm::DenseSet<const Op *> liveOps;
+};
+
+} // namespace
+
+void eraseDeadCode(Function &function) {
+  const Liveness liveness(function);
+  walkRegions(function.body,
+              [&](Region &region) { llvm::erase_if(region, [&](Op *op) { return !liveness.isLive(op); }); });
+}
+
+} // namespace ptoc

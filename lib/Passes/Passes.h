@@ -1,0 +1,21 @@
+#pragma once
+
+// The target-independent passes. Pipeline.cpp gives their order and what each is for.
+
+#include "Passes/TargetModel.h"
+
+namespace ptoc {
+
+void simplify(Function &function);
+void eraseDeadCode(Function &function);
+void dropZeroFills(Function &kernel);
+void markIndependentLoops(Function &kernel);
+void expandComposites(Function &kernel);
+void formNests(Function &kernel, const TargetModel &target, Diagnostics &diagnostics);
+void fuseNests(Function &kernel, const TargetModel &target);
+void tileNests(Function &kernel, const TargetModel &target, Diagnostics &diagnostics);
+void partitionIntoBlocks(Program &program);
+void reuseGlobalMemory(Function &kernel);
+void insertFrees(Function &kernel);
+
+} // namespace ptoc
