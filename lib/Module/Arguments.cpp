@@ -27,7 +27,7 @@ std::vector<bool> sourcesOf(const Signature &signature, Reg root) {
 }
 
 SourcePoint firstUseOf(const Signature &signature, Reg size) {
-  for (const Parameter &parameter : signature.parameters)
+  for (const ParameterInfo &parameter : signature.parameters)
     for (const Dimension &dimension : parameter.shape)
       if (sourcesOf(signature, dimension.value)[size])
         return parameter.where;
@@ -36,7 +36,7 @@ SourcePoint firstUseOf(const Signature &signature, Reg size) {
 
 } // namespace
 
-Error argumentError(const Parameter &parameter, std::string message, std::string fix) {
+Error argumentError(const ParameterInfo &parameter, std::string message, std::string fix) {
   return Error({ErrorCode::BadArgument, std::move(message), parameter.where, {}, std::move(fix)});
 }
 
@@ -55,7 +55,7 @@ void Arguments::setScalar(Reg argument, int64_t word) {
 }
 
 void Arguments::setShape(size_t parameter, std::span<const int64_t> shape) {
-  const Parameter &expected = declared->parameters[parameter];
+  const ParameterInfo &expected = declared->parameters[parameter];
   if (shape.size() != expected.shape.size())
     throw argumentError(expected, "'" + expected.name + "' has shape " + formatShape(shape) + ", of rank " +
                                       std::to_string(shape.size()) + ", but `" + expected.text() +
@@ -90,7 +90,7 @@ void Arguments::takeSizesFrom(size_t parameter) {
 
 void Arguments::requireScalars() const {
   for (size_t i = 0; i < tensors.size(); ++i)
-    if (const Parameter &parameter = declared->parameters[i]; !parameter.isTensor() && !isGiven(i))
+    if (const ParameterInfo &parameter = declared->parameters[i]; !parameter.isTensor() && !isGiven(i))
       throw argumentError(parameter, "no value was given for `" + parameter.text() + "`",
                           "give it one, as in --arg " + parameter.name + "=1");
   for (Reg reg = tensors.size(); reg < declared->argumentCount(); ++reg) {
@@ -117,7 +117,7 @@ void Arguments::computeDimensions() {
 }
 
 void Arguments::bindTensor(size_t parameter) {
-  const Parameter &expected = declared->parameters[parameter];
+  const ParameterInfo &expected = declared->parameters[parameter];
   std::vector<int64_t> &shape = tensors[parameter].shape;
   shape.resize(expected.shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -141,7 +141,7 @@ void Arguments::bindTensor(size_t parameter) {
 }
 
 void Arguments::refuseAxis(size_t parameter, size_t axis, const std::string &problem) const {
-  const Parameter &expected = declared->parameters[parameter];
+  const ParameterInfo &expected = declared->parameters[parameter];
   Diagnostic diagnostic{ErrorCode::BadArgument,
                         "axis " + std::to_string(axis) + " of '" + expected.name + "' " + problem,
                         expected.where};

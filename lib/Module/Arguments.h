@@ -57,6 +57,6 @@ private:
 };
 
 /// A `BadArgument` error that points at the parameter's declaration.
-Error argumentError(const Parameter &parameter, std::string message, std::string fix = {});
+Error argumentError(const ParameterInfo &parameter, std::string message, std::string fix = {});
 
 } // namespace ptoc

@@ -29,11 +29,14 @@ struct Branch {
 struct Check {
   Reg condition;
   ErrorCode code;
-  std::string message; ///< Each `{}` takes the next of `arguments`.
+  std::string message; ///< Each `{}` takes the next of `arguments`; `{{` is a brace.
   std::vector<Reg> arguments;
   SourcePoint where;
   std::vector<Note> notes; ///< The chain of inlined calls.
 };
+
+/// The error of a check that has failed, with its message filled in.
+Error failureOf(const Check &check, const RegisterFile &file, const int64_t *registers);
 
 struct ReadScalar {
   Reg result;

@@ -4,6 +4,8 @@
 
 namespace ptoc {
 
+inline constexpr int MaxThreads = 1024;
+
 /// None of these changes a bit of a result.
 struct LaunchSettings {
   std::optional<int> stitchMax;             ///< By default, the module's.

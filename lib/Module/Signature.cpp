@@ -18,7 +18,7 @@ std::string_view nameOf(ParameterKind kind) {
   return Names[static_cast<int>(kind)];
 }
 
-std::string Parameter::text() const {
+std::string ParameterInfo::text() const {
   if (!isTensor())
     return name + ": " + std::string(nameOf(kind));
   return (isOutput() ? std::string(nameOf(kind)) + " " : "") + name + ": " + std::string(nameOf(dtype)) +
@@ -26,7 +26,7 @@ std::string Parameter::text() const {
 }
 
 std::optional<Reg> Signature::find(std::string_view argument) const {
-  if (const auto at = std::ranges::find(parameters, argument, &Parameter::name); at != parameters.end())
+  if (const auto at = std::ranges::find(parameters, argument, &ParameterInfo::name); at != parameters.end())
     return at - parameters.begin();
   if (const auto at = std::ranges::find(sizes, argument); at != sizes.end())
     return parameters.size() + (at - sizes.begin());
@@ -34,7 +34,7 @@ std::optional<Reg> Signature::find(std::string_view argument) const {
 }
 
 std::string Signature::text() const {
-  return name + "(" + commaSeparated(parameters, [](const Parameter &item) { return item.text(); }) + ")";
+  return name + "(" + commaSeparated(parameters, [](const ParameterInfo &item) { return item.text(); }) + ")";
 }
 
 std::string formatShape(std::span<const int64_t> shape) {

@@ -17,7 +17,7 @@ struct Dimension {
   std::string text; ///< For people, such as "2 * N".
 };
 
-struct Parameter {
+struct ParameterInfo {
   std::string name;
   ParameterKind kind = ParameterKind::In;
   DType dtype = DType::F32;
@@ -34,7 +34,7 @@ struct Parameter {
 /// is a scalar), and the dynamic sizes follow the parameters.
 struct Signature {
   std::string name;
-  std::vector<Parameter> parameters;
+  std::vector<ParameterInfo> parameters;
   std::vector<std::string> sizes; ///< The dynamic sizes.
   RegisterFile registers;
   std::vector<ScalarInstr> code; ///< Computes the dimensions.

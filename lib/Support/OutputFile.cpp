@@ -50,14 +50,14 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  if (temporary.empty())
+  if (isStream())
     held += bytes;
   else
     writeAll(bytes);
 }
 
 void OutputFile::commit() {
-  if (temporary.empty()) {
+  if (isStream()) {
     descriptor =
         isStandardOutput(path) ? ::dup(STDOUT_FILENO) : ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0)
@@ -66,7 +66,7 @@ void OutputFile::commit() {
   }
   if (::close(std::exchange(descriptor, -1)) != 0)
     fail(errno);
-  if (!temporary.empty() && ::rename(temporary.c_str(), destination.c_str()) != 0)
+  if (!isStream() && ::rename(temporary.c_str(), destination.c_str()) != 0)
     fail(errno);
   temporary.clear();
 }

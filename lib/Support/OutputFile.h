@@ -16,14 +16,15 @@ public:
 
   void write(std::string_view bytes);
   void commit();
+  bool isStream() const { return destination.empty(); }
 
 private:
   void writeAll(std::string_view bytes);
   [[noreturn]] void fail(int errorNumber) const;
 
   std::string path;
-  std::string destination; ///< `path` with its links followed.
-  std::string temporary;   ///< Empty for a stream.
+  std::string destination; ///< `path` with its links followed; empty for a stream.
+  std::string temporary;   ///< Beside `destination`, until `commit`.
   std::string held;        ///< What a stream gets at `commit`.
   int descriptor = -1;
 };
