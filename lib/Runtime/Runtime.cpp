@@ -1,0 +1,47 @@
+#include "Runtime/Runtime.h"
+
+#include "Runtime/ControlRunner.h"
+
+namespace ptoc::runtime {
+namespace {
+
+int64_t countBlocks(const Kernel &kernel, const DeviceCode &code) {
+  std::vector<bool> isCalled(code.blocks.size());
+  control::forEachStatement(kernel.program.body, [&](const control::Statement &statement) {
+    if (const auto *call = std::get_if<control::Call>(&statement.action))
+      isCalled[call->block] = true;
+  });
+  return std::ranges::count(isCalled, true);
+}
+
+} // namespace
+
+/// What one launch needs to itself.
+struct Runtime::Lane {
+  Lane(const DeviceFactory &createDevice, const DeviceCode &code)
+      : device(createDevice(code)), runner(*device) {}
+
+  std::unique_ptr<Device> device;
+  ControlRunner runner;
+};
+
+Runtime::Runtime(Module module, DeviceFactory factory)
+    : loaded(std::move(module)), createDevice(std::move(factory)) {
+  validate(loaded);
+  for (const Kernel &kernel : loaded.kernels)
+    blockCounts.push_back(countBlocks(kernel, loaded.code));
+  // Code that the device refuses is an error of the load, not of the first launch.
+  const Pool<Lane>::Loan first(lanes, createDevice, loaded.code);
+}
+
+Runtime::~Runtime() = default;
+
+LaunchStats Runtime::launch(size_t kernel, const Arguments &arguments, LaunchSettings settings) {
+  settings.stitchMax = settings.stitchMax.value_or(loaded.stitchMax);
+  Pool<Lane>::Loan lane(lanes, createDevice, loaded.code);
+  LaunchStats stats = lane->runner.launch(loaded.kernels[kernel].program, arguments, settings);
+  stats.blocks = blockCounts[kernel];
+  return stats;
+}
+
+} // namespace ptoc::runtime

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "Module/Arguments.h"
+#include "Module/LaunchSettings.h"
+#include "Module/Module.h"
+#include "Runtime/Pool.h"
+
+#include <functional>
+#include <memory>
+
+namespace ptoc::runtime {
+
+using DeviceFactory = std::function<std::unique_ptr<Device>(const DeviceCode &)>;
+
+/// The simulator for an Ascend target, and this CPU for the host.
+std::unique_ptr<Device> createDefaultDevice(const DeviceCode &code);
+
+/// A module that is ready to launch, from any number of threads. Launches that overlap in time each get a
+/// device and a workspace of their own, which later launches use again.
+class Runtime {
+public:
+  /// Throws if the module is not valid, or if the device refuses its code.
+  explicit Runtime(Module module, DeviceFactory createDevice = createDefaultDevice);
+  ~Runtime();
+
+  const Module &module() const { return loaded; }
+  /// `arguments` are bound to the kernel's signature. After an error, outputs may be partly written.
+  LaunchStats launch(size_t kernel, const Arguments &arguments, LaunchSettings settings);
+
+private:
+  struct Lane;
+
+  Module loaded;
+  DeviceFactory createDevice;
+  std::vector<int64_t> blockCounts;
+  Pool<Lane> lanes;
+};
+
+} // namespace ptoc::runtime

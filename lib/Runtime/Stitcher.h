@@ -1,0 +1,49 @@
+#pragma once
+
+#include "Module/Arguments.h"
+#include "Module/LaunchSettings.h"
+#include "Runtime/Batch.h"
+#include "Runtime/Workspace.h"
+
+namespace ptoc::runtime {
+
+/// Gathers the calls of a launch into batches for one device, and gives temporaries their memory.
+class Stitcher {
+public:
+  /// Without `maxWorkspaceBytes`, batches end here, but one instance may still take more.
+  static constexpr int64_t DefaultWorkspaceBytes = 256 << 20;
+
+  explicit Stitcher(Device &device) : device(device) {}
+
+  /// `settings` has a `stitchMax`.
+  void beginLaunch(uint32_t bufferCount, const Arguments &arguments, const LaunchSettings &settings);
+  LaunchStats endLaunch();
+
+  void call(const control::Call &call, const int64_t *registers);
+  void allocate(control::BufferId id, int64_t bytes, const SourcePoint &where);
+  void free(control::BufferId id);
+  /// The address of an element, after any pending write to it has been carried out.
+  const std::byte *await(control::BufferId id, int64_t element, int64_t elementSize);
+  void endInstance();
+  void endBatch();
+
+private:
+  void makeRoom(int64_t bytes, const SourcePoint &where);
+
+  Device &device;
+  const int64_t machineBytes = machineMemoryBytes();
+  LaunchSettings settings;
+  LaunchStats stats;
+
+  Batch batch;
+  int instances = 0;
+  size_t callsBeforeInstance = 0;
+
+  Workspace workspace;
+  size_t parameterCount = 0;
+  std::vector<Buffer> buffers;
+  std::vector<Workspace::Range> ranges;   ///< Of each buffer; empty unless it is a live temporary.
+  std::vector<Workspace::Range> retiring; ///< Freed, but still used by the batch.
+};
+
+} // namespace ptoc::runtime
