@@ -1,0 +1,16 @@
+#pragma once
+
+#include "Launch/LaunchOptions.h"
+#include "Launch/Tensor.h"
+#include "Module/Arguments.h"
+
+namespace ptoc::launch {
+
+/// Indexed by parameter; a scalar has none.
+using Tensors = std::vector<std::optional<Tensor>>;
+
+/// Binds `arguments` from `--in`, `--arg` and `--random-inputs`, and gives the tensors that they point to.
+/// Types and shapes are checked before any data is read. Outputs start as zeros.
+Tensors readInputs(const LaunchOptions &options, Arguments &arguments);
+
+} // namespace ptoc::launch

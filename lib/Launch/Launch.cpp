@@ -1,0 +1,150 @@
+#include "Launch/Launch.h"
+
+#include "Launch/Compare.h"
+#include "Launch/FileOption.h"
+#include "Launch/Outputs.h"
+
+#include <chrono>
+#include <ostream>
+
+namespace ptoc {
+namespace {
+
+using namespace launch;
+
+struct Expectation {
+  size_t parameter;
+  Tensor values;
+  std::string origin;
+};
+
+size_t chooseKernel(const std::vector<Signature> &signatures, const std::string &name) {
+  if (name.empty() && signatures.size() == 1)
+    return 0;
+  if (const auto found = std::ranges::find(signatures, name, &Signature::name); found != signatures.end())
+    return found - signatures.begin();
+  if (signatures.empty())
+    throw Error(ErrorCode::BadArgument, "there is no kernel to launch");
+  Diagnostic diagnostic = name.empty()
+                              ? Diagnostic{ErrorCode::BadUsage, "there are several kernels"}
+                              : Diagnostic{ErrorCode::BadArgument, "there is no kernel named '" + name + "'"};
+  for (const Signature &signature : signatures)
+    diagnostic.notes.push_back({{}, "there is " + signature.text()});
+  diagnostic.fix = "choose one, as in --kernel=" + signatures.front().name;
+  throw Error(std::move(diagnostic));
+}
+
+std::vector<Expectation> readExpectations(const LaunchOptions &options, const Signature &signature) {
+  TensorSources sources = findSources(options.expectations, FileRole::Expectation, signature);
+  std::vector<Expectation> expectations;
+  for (size_t i = 0; i < signature.parameters.size(); ++i)
+    if (const auto &[file, stored] = sources.byParameter[i]; stored)
+      expectations.push_back(
+          {i, file->read(*stored, signature.parameters[i].name), "'" + file->path() + "'"});
+  if (expectations.empty() && !options.expectations.empty()) {
+    sources.contents.push_back({{}, "the kernel is " + signature.text()});
+    throw Error({ErrorCode::BadArgument, "--expect gives none of the outputs", {}, sources.contents});
+  }
+  return expectations;
+}
+
+/// Copies of the outputs as they are before any launch.
+Tensors cloneOutputs(const Signature &signature, const Tensors &tensors) {
+  Tensors copies(tensors.size());
+  for (size_t i = 0; i < tensors.size(); ++i)
+    if (signature.parameters[i].isOutput())
+      copies[i] = tensors[i]->clone();
+  return copies;
+}
+
+Measurement measure(const LaunchOptions &options, Executor &executor, size_t kernel,
+                    const Arguments &arguments, const Tensors &tensors) {
+  Tensors initial;
+  if (options.repeat) {
+    initial = cloneOutputs(arguments.signature(), tensors);
+    executor.launch(kernel, arguments, options.settings);
+  }
+  Measurement measurement;
+  for (int run = 0; run < options.repeat.value_or(1); ++run) {
+    // A kernel may read an `out` tensor too, so those start afresh as well.
+    for (size_t i = 0; i < initial.size(); ++i)
+      if (initial[i])
+        std::ranges::copy(initial[i]->bytes(), tensors[i]->bytes().begin());
+    const auto start = std::chrono::steady_clock::now();
+    measurement.stats = executor.launch(kernel, arguments, options.settings);
+    measurement.seconds.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::ranges::sort(measurement.seconds);
+  return measurement;
+}
+
+/// Runs `reference` on `outputs`, which then become expectations.
+void expectReference(Executor &reference, Arguments arguments, Tensors outputs,
+                     const LaunchSettings &settings, std::vector<Expectation> &expectations) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i])
+      continue;
+    arguments.setData(i, outputs[i]->bytes().data());
+    expectations.push_back({i, std::move(*outputs[i]), "the reference"});
+  }
+  reference.launch(chooseKernel(reference.signatures(), arguments.signature().name), arguments, settings);
+}
+
+void compare(const Tensors &tensors, const std::vector<Expectation> &expectations, Tolerance tolerance,
+             std::ostream &console) {
+  std::optional<Diagnostic> mismatch;
+  for (const auto &[parameter, values, origin] : expectations) {
+    const Tensor &got = *tensors[parameter];
+    const std::optional<std::string> difference = describeDifference(got, values, tolerance);
+    if (!difference)
+      console << got.heading() << " matches " << origin << "\n";
+    else if (const std::string message = "compared with " + origin + ", " + *difference; mismatch)
+      mismatch->notes.push_back({{}, message});
+    else
+      mismatch = {ErrorCode::Mismatch, message};
+  }
+  console.flush();
+  if (mismatch)
+    throw Error(std::move(*mismatch));
+}
+
+void printTimes(const Measurement &measurement, std::ostream &console) {
+  console << "min " << measurement.seconds.front() * 1e3 << " ms, median " << measurement.median() * 1e3
+          << " ms of " << measurement.seconds.size() << " launches";
+  if (const std::optional<double> modelled = measurement.stats.device.microseconds)
+    console << " on the simulator; modelled device time " << *modelled << " us";
+  console << std::endl;
+}
+
+} // namespace
+
+void runLaunch(const LaunchOptions &options, Executor &executor, Executor *reference) {
+  if (options.device != "sim")
+    throw Error({.code = ErrorCode::DeviceUnavailable,
+                 .message = "this ptoc cannot launch on --device=" + options.device,
+                 .fix = "leave out --device, to run on the built-in simulator"});
+  const std::vector<Signature> signatures = executor.signatures();
+  const size_t kernel = chooseKernel(signatures, options.kernel);
+  const Signature &signature = signatures[kernel];
+  const Outputs outputs(options, signature);
+  Arguments arguments(signature);
+  const Tensors tensors = readInputs(options, arguments);
+  std::vector<Expectation> expectations = readExpectations(options, signature);
+
+  Tensors referenceOutputs = reference ? cloneOutputs(signature, tensors) : Tensors();
+  const Measurement measurement = measure(options, executor, kernel, arguments, tensors);
+  if (reference)
+    expectReference(*reference, arguments, std::move(referenceOutputs), options.settings, expectations);
+
+  std::ostream &console = outputs.console();
+  for (size_t i = 0; i < tensors.size(); ++i)
+    if (options.outputs.empty() && signature.parameters[i].isOutput())
+      console << preview(*tensors[i]);
+  if (options.repeat)
+    printTimes(measurement, console);
+  compare(tensors, expectations, {options.rtol, options.atol}, console);
+  outputs.write(tensors, measurement);
+}
+
+} // namespace ptoc

@@ -1,0 +1,95 @@
+#include "Launch/Outputs.h"
+
+#include "Launch/FileOption.h"
+#include "Launch/Npy.h"
+#include "Launch/Safetensors.h"
+
+#include <deque>
+#include <iostream>
+#include <sstream>
+
+namespace ptoc::launch {
+namespace {
+
+std::string statsJson(const Measurement &measurement) {
+  const LaunchStats &stats = measurement.stats;
+  std::ostringstream json;
+  json.precision(12);
+  const char *separator = "{\n";
+  const auto field = [&](const char *key, auto value) {
+    json << separator << "  \"" << key << "\": " << value;
+    separator = ",\n";
+  };
+  field("seconds_min", measurement.seconds.front());
+  field("seconds_median", measurement.median());
+  field("launches", measurement.seconds.size());
+  field("tasks", stats.device.tasks);
+  field("calls", stats.calls);
+  field("waves", stats.waves);
+  field("batches", stats.batches);
+  field("workspace_bytes", stats.workspaceBytes);
+  field("kernels", stats.blocks);
+  if (stats.device.cycles)
+    field("cycles", *stats.device.cycles);
+  if (stats.device.microseconds)
+    field("microseconds", *stats.device.microseconds);
+  return json.str() + "\n}\n";
+}
+
+} // namespace
+
+Outputs::Outputs(const LaunchOptions &options, const Signature &signature) {
+  std::vector<size_t> all;
+  for (size_t i = 0; i < signature.parameters.size(); ++i)
+    if (signature.parameters[i].isOutput())
+      all.push_back(i);
+
+  for (const std::string &text : options.outputs) {
+    auto [parameter, path] = parseFileOption(text, FileRole::Output, signature);
+    if (path.ends_with(".npz") || path.ends_with(".pt"))
+      throw Error(ErrorCode::BadUsage, "--out writes .safetensors and .npy files, not '" + path + "'");
+    if (!parameter && path.ends_with(".npy"))
+      parameter = parameterOfNpy(path, FileRole::Output, signature);
+    const Format format = parameter && !path.ends_with(".safetensors") ? Format::Npy : Format::Safetensors;
+    add({path, format, parameter ? std::vector{*parameter} : all});
+  }
+  if (!options.statsFile.empty())
+    add({options.statsFile, Format::Stats});
+}
+
+void Outputs::add(Target target) {
+  const OutputFile probe(target.path);
+  const auto same = std::ranges::find(targets, target.path, &Target::path);
+  if (same == targets.end() || target.path == "/dev/null")
+    return targets.push_back(std::move(target));
+  if (same->format != Format::Safetensors || target.format != Format::Safetensors)
+    throw Error(ErrorCode::BadUsage, "two outputs would go to '" + target.path + "'");
+  for (size_t parameter : target.parameters)
+    if (std::ranges::count(same->parameters, parameter) == 0)
+      same->parameters.push_back(parameter);
+}
+
+void Outputs::write(const Tensors &tensors, const Measurement &measurement) const {
+  std::deque<OutputFile> files;
+  for (const Target &target : targets) {
+    OutputFile &file = files.emplace_back(target.path);
+    std::vector<const Tensor *> chosen(target.parameters.size());
+    std::ranges::transform(target.parameters, chosen.begin(), [&](size_t i) { return &*tensors[i]; });
+    switch (target.format) {
+    case Format::Npy: writeNpy(file, *chosen.front()); break;
+    case Format::Safetensors: writeSafetensors(file, chosen); break;
+    case Format::Stats: file.write(statsJson(measurement)); break;
+    }
+  }
+  // Streams go first, because writing to one can still fail.
+  for (bool streams : {true, false})
+    for (OutputFile &file : files)
+      if (file.isStream() == streams)
+        file.commit();
+}
+
+std::ostream &Outputs::console() const {
+  return std::ranges::any_of(targets, isStandardOutput, &Target::path) ? std::cerr : std::cout;
+}
+
+} // namespace ptoc::launch

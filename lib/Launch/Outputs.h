@@ -1,0 +1,40 @@
+#pragma once
+
+#include "Launch/Inputs.h"
+
+#include <iosfwd>
+
+namespace ptoc::launch {
+
+struct Measurement {
+  LaunchStats stats;
+  std::vector<double> seconds; ///< Of each timed launch, sorted.
+
+  double median() const { return (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2; }
+};
+
+/// The files of `--out` and `--stats`.
+class Outputs {
+public:
+  /// Refuses names and paths that cannot work, so that no launch is wasted on them.
+  Outputs(const LaunchOptions &options, const Signature &signature);
+
+  /// No file appears until all have been written.
+  void write(const Tensors &tensors, const Measurement &measurement) const;
+  /// For previews and reports: standard output, unless a file goes there.
+  std::ostream &console() const;
+
+private:
+  enum class Format : uint8_t { Npy, Safetensors, Stats };
+  struct Target {
+    std::string path;
+    Format format;
+    std::vector<size_t> parameters;
+  };
+
+  void add(Target target);
+
+  std::vector<Target> targets;
+};
+
+} // namespace ptoc::launch

@@ -1,0 +1,46 @@
+#include "Launch/Launch.h"
+#include "Launch/Launchable.h"
+#include "Runtime/CurrentDiagnostic.h"
+
+#include <CLI/CLI.hpp>
+#include <unistd.h>
+
+using namespace ptoc;
+
+namespace {
+
+std::string describe(const Module &module) {
+  std::string text =
+      "Launches kernels that ptoc compiled for " + std::string(nameOf(module.code.target)) + ":\n";
+  for (const Kernel &kernel : module.kernels)
+    text += "  " + kernel.signature.text() + "\n";
+  return text;
+}
+
+int run(int argc, char **argv) {
+  Module module = loadLaunchable("/proc/self/exe");
+  CLI::App app(describe(module));
+  LaunchOptions options;
+  addLaunchOptions(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success &request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError &error) {
+    throw Error({.code = ErrorCode::BadUsage, .message = error.what(), .fix = "see --help"});
+  }
+  runLaunch(options, *createModuleExecutor(std::move(module)));
+  return 0;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  try {
+    return run(argc, argv);
+  } catch (...) {
+    const Diagnostic diagnostic = runtime::currentDiagnostic();
+    std::cerr << diagnostic.render(::isatty(STDERR_FILENO) && !std::getenv("NO_COLOR"));
+    return exitStatusOf(diagnostic.code);
+  }
+}
