@@ -1,0 +1,17 @@
+#pragma once
+
+#include "Driver/Options.h"
+#include "Driver/Session.h"
+#include "Launch/LaunchOptions.h"
+
+/// What the command line can ask for. Call these inside `Session::run`.
+namespace ptoc {
+
+void compileCommand(const CompileOptions &options, const OutputOptions &output, Session &session);
+void runCommand(const CompileOptions &options, const ReferenceOptions &reference, const LaunchOptions &launch,
+                Session &session);
+void listPassesCommand(const CompileOptions &options);
+/// Lists every code if `code` is empty.
+void explainCommand(const std::string &code);
+
+} // namespace ptoc

@@ -1,0 +1,65 @@
+#include "Driver/Compilation.h"
+
+#include "Driver/Targets.h"
+#include "Frontend/Frontend.h"
+#include "IR/Text.h"
+#include "Passes/Pipeline.h"
+#include "Target/BuildModule.h"
+
+namespace ptoc {
+
+Compilation::Compilation(const Input &input, const CompileOptions &options, Session &session)
+    : options(options), session(session), passes(options.passes, session) {
+  session.warningsAreErrors = options.warningsAreErrors;
+  if (input.kind == Input::Kind::Module)
+    throw Error({.code = ErrorCode::BadUsage,
+                 .message = "'" + input.name + "' is a compiled module, not source or graph text",
+                 .fix = "launch it with 'ptoc run'"});
+  if (input.kind == Input::Kind::Graph)
+    readGraph(input);
+  else
+    readSource(input);
+  backend = createBackend(options.target, graph->target);
+}
+
+void Compilation::readSource(const Input &input) {
+  passes.step("(frontend)", "the frontend", [&] {
+    graph = compileText(input.name, input.bytes, {options.defines, options.includeDirs}, session.diagnostics,
+                        &files);
+  });
+  passes.verify(*graph);
+}
+
+void Compilation::readGraph(const Input &input) {
+  if (!options.defines.empty())
+    throw Error(ErrorCode::BadUsage,
+                "-D cannot change graph text, whose constants have been replaced already");
+  files = {input.name};
+  session.distrustGraph(input.name);
+  passes.step("(parser)", "the parser", [&] { graph = parseGraph(input.name, input.bytes); });
+}
+
+void Compilation::lower(Goal goal) {
+  if (goal && *goal < graph->stage && !options.passes.list)
+    throw Error(ErrorCode::BadUsage, "the input is at the " + nameOf(graph->stage).str() +
+                                         " stage, which is past --emit=" + nameOf(*goal).str());
+  passes.run(standardPipeline(*backend), backend->name(), *graph, goal);
+}
+
+std::vector<SourceFile> Compilation::emitSources() {
+  std::vector<SourceFile> sources;
+  passes.step("(sources)", "the source emitter", [&] { sources = backend->emitSources(*graph); });
+  return sources;
+}
+
+Module Compilation::buildModule() {
+  DeviceCode code;
+  Module module;
+  passes.step("(device code)", "the code generator", [&] { code = backend->compile(*graph); });
+  passes.step("(module)", "the lowering to a module", [&] {
+    module = ptoc::buildModule(*graph, std::move(code), options.stitchMax.value_or(DefaultStitchMax));
+  });
+  return module;
+}
+
+} // namespace ptoc

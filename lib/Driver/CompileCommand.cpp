@@ -1,0 +1,106 @@
+#include "Driver/Commands.h"
+#include "Driver/Compilation.h"
+#include "Driver/DependencyFile.h"
+#include "Driver/KernelFolder.h"
+#include "IR/Text.h"
+#include "Launch/Launchable.h"
+#include "Support/OutputFile.h"
+
+#include <list>
+
+namespace ptoc {
+namespace fs = std::filesystem;
+
+/// The bytes of ptoc-launcher.
+std::string_view launcherStub();
+
+namespace {
+
+/// The files of one compile. All are staged before any is committed, so an error leaves none.
+class Outputs {
+public:
+  explicit Outputs(const std::vector<std::string> &inputs) : inputs(inputs) {}
+
+  void addFile(const std::string &path, std::string_view bytes, bool isExecutable = false) {
+    requireNotAnInput(path, inputs);
+    files.emplace_back(path, isExecutable).write(bytes);
+  }
+
+  void addFolder(const std::string &path, const std::vector<SourceFile> &sources) {
+    for (const fs::path &file : folder.emplace(path, sources).replacedFiles())
+      requireNotAnInput(file, inputs);
+  }
+
+  /// The last file added comes last, since make takes it to mean that the others are there.
+  void commit() {
+    if (folder)
+      folder->commit();
+    for (OutputFile &file : files)
+      file.commit();
+  }
+
+private:
+  const std::vector<std::string> &inputs;
+  std::optional<KernelFolder> folder;
+  std::list<OutputFile> files;
+};
+
+std::string outputPath(const std::string &input, const OutputOptions &output) {
+  if (!output.path.empty())
+    return output.path;
+  const std::string stem = input == "-" ? "a" : fs::path(input).stem().string();
+  switch (output.product) {
+  case Product::Executable: return stem;
+  case Product::Module: return stem + ".ptom";
+  case Product::Kernels: return stem + ".kernels";
+  case Product::Graph: return input == "-" ? "-" : stem + "." + nameOf(output.stage).str() + ".ptog";
+  }
+  return stem;
+}
+
+std::string dependencyPath(const std::string &path, const OutputOptions &output) {
+  if (output.dependencyFile.empty() && isStandardOutput(path))
+    throw Error(ErrorCode::BadUsage, "-MD needs -MF when the output is standard output");
+  std::string file =
+      output.dependencyFile.empty() ? fs::path(path).replace_extension(".d").string() : output.dependencyFile;
+  if (!isStandardOutput(file) &&
+      fs::absolute(file).lexically_normal() == fs::absolute(path).lexically_normal())
+    throw Error(ErrorCode::BadUsage, "the output and its dependency file are both named '" + path + "'");
+  return file;
+}
+
+void addProduct(Compilation &compilation, Product product, const std::string &path, Outputs &outputs) {
+  std::error_code ignored;
+  switch (product) {
+  case Product::Graph: return outputs.addFile(path, print(compilation.program()));
+  case Product::Module: return outputs.addFile(path, encodeModule(compilation.buildModule()));
+  case Product::Kernels: return outputs.addFolder(path, compilation.emitSources());
+  case Product::Executable:
+    outputs.addFile(path, makeLaunchable(launcherStub(), compilation.buildModule()), true);
+    if (!fs::is_other(path, ignored)) // Nothing belongs beside /dev/null.
+      outputs.addFolder(path + ".kernels", compilation.emitSources());
+  }
+}
+
+} // namespace
+
+void compileCommand(const CompileOptions &options, const OutputOptions &output, Session &session) {
+  const std::string path = outputPath(options.input, output);
+  if (isStandardOutput(path) && (output.product == Product::Executable || output.product == Product::Kernels))
+    throw Error({.code = ErrorCode::BadUsage,
+                 .message = "a folder of kernels cannot go to standard output",
+                 .fix = "name a file with -o, or print a graph with --emit=tensor, tile, block or execute"});
+
+  Compilation compilation(readInput(options.input), options, session);
+  compilation.lower(output.product == Product::Graph ? Goal(output.stage) : std::nullopt);
+
+  Outputs outputs(compilation.filesRead());
+  if (output.writeDependencies)
+    outputs.addFile(dependencyPath(path, output),
+                    dependencyRules(path, compilation.filesRead(), output.phonyDependencies));
+  addProduct(compilation, output.product, path, outputs);
+  outputs.commit();
+  compilation.reportTimes();
+}
+
+} // namespace ptoc

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "IR/Graph.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ptoc {
+
+struct PassOptions {
+  std::optional<std::vector<std::string>> list; ///< Replaces the standard list.
+  std::vector<std::string> disabled;
+  bool noGmReuse = false;
+  std::vector<std::string> printBefore, printAfter; ///< Names of passes, or "all".
+  bool timePasses = false;
+  bool verifyEach = false;
+};
+
+struct TargetOptions {
+  std::string name; ///< If empty: the target of the input, or the default.
+  std::string cpu;  ///< If empty: this machine's.
+  bool insertSyncDebug = false;
+};
+
+/// What `ptoc FILE` and `ptoc run FILE` share.
+struct CompileOptions {
+  std::string input; ///< `-` is standard input.
+  std::vector<std::string> defines, includeDirs;
+  bool warningsAreErrors = false;
+  std::optional<int> stitchMax;
+  TargetOptions target;
+  PassOptions passes;
+};
+
+enum class Product : uint8_t { Executable, Module, Kernels, Graph };
+
+struct OutputOptions {
+  Product product = Product::Executable;
+  Stage stage = Stage::Tensor; ///< Of a graph.
+  std::string path;            ///< If empty: named after the input.
+  bool writeDependencies = false;
+  std::string dependencyFile; ///< If empty: named after the output.
+  bool phonyDependencies = false;
+};
+
+struct ReferenceOptions {
+  bool only = false; ///< Run the reference in place of the target.
+  bool verify = false;
+  bool strictValid = false;
+};
+
+} // namespace ptoc

@@ -1,0 +1,80 @@
+#include "Driver/PassManager.h"
+
+#include "IR/Text.h"
+#include "IR/Verifier.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace ptoc {
+
+void PassManager::run(const Pipeline &pipeline, llvm::StringRef target, Program &program, Goal goal) {
+  const std::vector<const Pass *> passes = selectPasses(pipeline, program, options, goal);
+  for (const Pass *pass : passes) {
+    runPass(*pass, target, program);
+    if (options.verifyEach)
+      verify(program);
+  }
+  // A stage is reached even if the optional pass that would have led into it was left out.
+  if (!goal || !options.list)
+    program.stage = std::max(program.stage, goal.value_or(Stage::Execute));
+  if (options.verifyEach || passes.empty())
+    return;
+  session.begin("the pass '" + passes.back()->name.str() + "' or an earlier one");
+  verify(program);
+}
+
+void PassManager::runPass(const Pass &pass, llvm::StringRef target, Program &program) {
+  printIfNamed(options.printBefore, "before", pass, program);
+  step(pass.name, "the pass '" + pass.name.str() + "'", [&] { pass.run(program, session.diagnostics); });
+  program.stage = std::max(program.stage, pass.stage);
+  if (pass.need == Pass::Required)
+    program.lastPass = pass.name;
+  if (pass.stage != Stage::Tensor)
+    program.target = target;
+  printIfNamed(options.printAfter, "after", pass, program);
+}
+
+void PassManager::step(llvm::StringRef name, std::string activity, llvm::function_ref<void()> action) {
+  session.begin(std::move(activity));
+  timed(name, action);
+  session.flushDiagnostics();
+}
+
+void PassManager::verify(const Program &program) {
+  try {
+    timed("(verifier)", [&] { ptoc::verify(program); });
+  } catch (const Error &error) {
+    Diagnostic fault = error.diagnostic();
+    fault.code = ErrorCode::CompilerBug;
+    fault.message = "it left an invalid graph: " + fault.message;
+    throw Error(std::move(fault));
+  }
+}
+
+void PassManager::timed(llvm::StringRef name, llvm::function_ref<void()> action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  times.emplace_back(name, std::chrono::steady_clock::now() - start);
+}
+
+void PassManager::reportTimes() const {
+  if (!options.timePasses)
+    return;
+  double total = 0;
+  for (const auto &[name, time] : times)
+    total += time.count();
+  const auto printRow = [&](llvm::StringRef name, double time) {
+    session.log() << llvm::formatv("{0,10:F3} ms {1,7:P1}  {2}\n", time, time / total, name).str();
+  };
+  for (const auto &[name, time] : times)
+    printRow(name, time.count());
+  printRow("total", total);
+}
+
+void PassManager::printIfNamed(llvm::ArrayRef<std::string> names, llvm::StringRef when, const Pass &pass,
+                               const Program &program) const {
+  if (llvm::is_contained(names, pass.name) || llvm::is_contained(names, "all"))
+    session.log() << "# " << when.str() << " " << pass.name.str() << "\n" << print(program);
+}
+
+} // namespace ptoc

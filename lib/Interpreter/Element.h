@@ -1,0 +1,78 @@
+#pragma once
+
+#include "Interpreter/Rounding.h"
+#include "Support/Half.h"
+
+#include <cstring>
+
+/// The reference computes floats as `double`, and integers and truth values as `int64_t`.
+namespace ptoc::reference {
+
+template <typename Stored>
+Stored loadAs(const std::byte *at) {
+  Stored value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+template <typename Stored>
+void storeAs(std::byte *at, Stored value) {
+  std::memcpy(at, &value, sizeof value);
+}
+
+template <typename Number>
+Number load(DType dtype, const std::byte *at);
+
+template <>
+inline double load(DType dtype, const std::byte *at) {
+  if (dtype == DType::F32)
+    return loadAs<float>(at);
+  return dtype == DType::F16 ? f16ToFloat(loadAs<uint16_t>(at)) : bf16ToFloat(loadAs<uint16_t>(at));
+}
+
+template <>
+inline int64_t load(DType dtype, const std::byte *at) {
+  switch (dtype) {
+  case DType::I8: return loadAs<int8_t>(at);
+  case DType::U8: return loadAs<uint8_t>(at);
+  case DType::I16: return loadAs<int16_t>(at);
+  case DType::I32: return loadAs<int32_t>(at);
+  case DType::Bool: return loadAs<uint8_t>(at) != 0;
+  default: return loadAs<int64_t>(at);
+  }
+}
+
+/// Rounds to f32, in which the narrower types compute, and then to `dtype`.
+inline void store(DType dtype, std::byte *at, double value) {
+  const auto single = static_cast<float>(value);
+  if (dtype == DType::F32)
+    return storeAs(at, single);
+  const auto exact = static_cast<float>(roundToFloatType(double{single}, dtype));
+  storeAs(at, dtype == DType::F16 ? floatToF16(exact) : floatToBf16(exact));
+}
+
+/// Keeps the low bits.
+inline void store(DType dtype, std::byte *at, int64_t value) {
+  switch (dtype) {
+  case DType::I8:
+  case DType::U8: return storeAs(at, static_cast<uint8_t>(value));
+  case DType::I16: return storeAs(at, static_cast<uint16_t>(value));
+  case DType::I32: return storeAs(at, static_cast<uint32_t>(value));
+  case DType::Bool: return storeAs<uint8_t>(at, value != 0);
+  default: return storeAs(at, value);
+  }
+}
+
+/// Calls `compute` with a zero of the type in which elements of `dtype` are computed.
+template <typename Compute>
+auto withNumberType(DType dtype, Compute &&compute) {
+  return isFloat(dtype) ? compute(double{}) : compute(int64_t{});
+}
+
+// Integers wrap.
+inline double add(double a, double b) { return a + b; }
+inline double multiply(double a, double b) { return a * b; }
+inline int64_t add(int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) + b); }
+inline int64_t multiply(int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) * b); }
+
+} // namespace ptoc::reference

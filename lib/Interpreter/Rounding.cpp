@@ -1,0 +1,100 @@
+#include "Interpreter/Rounding.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace ptoc::reference {
+namespace {
+
+struct FloatFormat {
+  int fractionBits;
+  int lowestExponent; ///< Of a normal number.
+  double largest;
+};
+
+constexpr FloatFormat formatOf(DType dtype) {
+  switch (dtype) {
+  case DType::F16: return {10, -14, 0x1.FFCp15};
+  case DType::BF16: return {7, -126, 0x1.FEp127};
+  default: return {23, -126, 0x1.FFFFFEp127};
+  }
+}
+
+constexpr int DoubleFractionBits = 52, DoubleBias = 1023;
+
+/// The distance between neighbouring values of `format` around the finite `x`.
+double spacingAt(double x, const FloatFormat &format) {
+  const int exponent =
+      static_cast<int>(std::bit_cast<uint64_t>(std::abs(x)) >> DoubleFractionBits) - DoubleBias;
+  const auto biased =
+      static_cast<uint64_t>(std::max(exponent, format.lowestExponent) - format.fractionBits + DoubleBias);
+  return std::bit_cast<double>(biased << DoubleFractionBits);
+}
+
+bool overflowsToInfinity(double x, Rounding mode) {
+  return mode != Rounding::TowardZero && mode != (x > 0 ? Rounding::Down : Rounding::Up);
+}
+
+} // namespace
+
+std::optional<Rounding> parseRounding(std::string_view mode) {
+  constexpr std::pair<std::string_view, Rounding> Modes[] = {{"rint", Rounding::TiesToEven},
+                                                             {"round", Rounding::TiesAway},
+                                                             {"floor", Rounding::Down},
+                                                             {"ceil", Rounding::Up},
+                                                             {"trunc", Rounding::TowardZero}};
+  for (const auto &[name, rounding] : Modes)
+    if (name == mode)
+      return rounding;
+  return std::nullopt;
+}
+
+double roundToWhole(double x, Rounding mode) {
+  switch (mode) {
+  case Rounding::TiesToEven: return std::rint(x);
+  case Rounding::TiesAway: return std::round(x);
+  case Rounding::Down: return std::floor(x);
+  case Rounding::Up: return std::ceil(x);
+  case Rounding::TowardZero: return std::trunc(x);
+  }
+  return x;
+}
+
+double roundToFloatType(double x, DType dtype, Rounding mode) {
+  if (!std::isfinite(x))
+    return x;
+  const FloatFormat format = formatOf(dtype);
+  const double spacing = spacingAt(x, format);
+  const double rounded = roundToWhole(x / spacing, mode) * spacing;
+  if (std::abs(rounded) <= format.largest)
+    return rounded;
+  return std::copysign(overflowsToInfinity(x, mode) ? HUGE_VAL : format.largest, x);
+}
+
+double roundToFloatType(int64_t x, DType dtype, Rounding mode) {
+  // Bits that a double cannot hold are folded into its last bit, which keeps the next rounding exact.
+  const uint64_t magnitude = x < 0 ? -static_cast<uint64_t>(x) : x;
+  const int dropped = std::max(0, static_cast<int>(std::bit_width(magnitude)) - DoubleFractionBits - 1);
+  const uint64_t kept = magnitude >> dropped;
+  const auto sticky = static_cast<double>((kept | (kept << dropped != magnitude)) << dropped);
+  return roundToFloatType(x < 0 ? -sticky : sticky, dtype, mode);
+}
+
+int64_t toIntegerType(double whole, DType dtype, bool saturate) {
+  if (std::isnan(whole) || (std::isinf(whole) && !saturate))
+    return 0;
+  if (saturate && std::abs(whole) >= 0x1p63)
+    return whole < 0 ? lowestInteger(dtype) : highestInteger(dtype);
+  const auto lowBits = static_cast<uint64_t>(std::fmod(std::abs(whole), 0x1p64));
+  return toIntegerType(static_cast<int64_t>(whole < 0 ? -lowBits : lowBits), dtype, saturate);
+}
+
+int64_t toIntegerType(int64_t x, DType dtype, bool saturate) {
+  if (saturate)
+    return std::clamp(x, lowestInteger(dtype), highestInteger(dtype));
+  const int64_t unused = 64 - 8 * sizeOf(dtype);
+  return dtype == DType::U8 ? x & 0xFF : x << unused >> unused;
+}
+
+} // namespace ptoc::reference

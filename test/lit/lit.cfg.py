@@ -1,0 +1,33 @@
+"""Run with `scripts/test lit`, or by pointing LLVM's lit at this folder; `-Dbuild=DIR` picks the build."""
+
+# ruff: noqa: F821 (lit defines `config` and `lit_config`)
+import os
+import shlex
+from pathlib import Path
+
+import lit.formats
+
+here = Path(__file__).resolve().parent
+build = Path(lit_config.params.get("build", here.parents[1] / "build")).resolve()
+llvm_tools = Path(lit_config.params.get("llvm", "/usr/lib/llvm-19")) / "bin"
+
+config.name = "ptoc"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".pto", ".ptog", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(here)
+config.test_exec_root = str(build / "lit")
+
+# FileCheck, not, count and split-file. Last, so that `cc` finds the system's linker.
+config.environment["PATH"] = os.pathsep.join([config.environment["PATH"], str(llvm_tools)])
+
+# `ptoc` and `%ptoc` verify the graph after every pass; `%plain-ptoc` adds no option.
+ptoc = shlex.quote(str(build / "bin" / "ptoc"))
+word = r"(?<![^\s|(;&])%?ptoc"
+config.substitutions += [
+    (word + r" explain\b", "%plain-ptoc explain"),
+    (word + r" run\b", "%plain-ptoc run --verify-each"),
+    (word + r"(?=\s)", "%plain-ptoc --verify-each"),
+    ("%plain-ptoc", ptoc),
+    ("%examples", shlex.quote(str(here.parents[1] / "examples"))),
+]

@@ -1,0 +1,195 @@
+#include "Driver/Commands.h"
+
+#include <CLI/CLI.hpp>
+
+#include <iostream>
+#include <unistd.h>
+
+namespace ptoc {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// Rewrites what CLI11 cannot parse: a C compiler's long options with one dash, and an empty `--name=`.
+Words normalised(llvm::ArrayRef<std::string> words) {
+  Words result;
+  for (llvm::StringRef word : words) {
+    if (word == "-MD" || word == "-MF" || word == "-MP" || word == "-Werror")
+      result.push_back("-" + word.str());
+    else if (word.consume_front("-MF"))
+      result.push_back("--MF=" + word.str());
+    else if (word.starts_with("--") && word.find('=') == word.size() - 1)
+      result.insert(result.end(), {word.drop_back().str(), ""});
+    else
+      result.push_back(word.str());
+  }
+  return result;
+}
+
+/// False if the words only asked for the help or the version, which has then been printed.
+bool parse(CLI::App &app, llvm::ArrayRef<std::string> words) {
+  Words reversed = normalised(words);
+  std::ranges::reverse(reversed);
+  try {
+    app.parse(reversed);
+    return true;
+  } catch (const CLI::Success &request) {
+    app.exit(request);
+    return false;
+  } catch (const CLI::ParseError &problem) {
+    throw Error({.code = ErrorCode::BadUsage,
+                 .message = problem.what(),
+                 .fix = "see '" + app.get_name() + " --help'"});
+  }
+}
+
+CLI::Option *addRepeated(CLI::App &app, const std::string &name, Words &values, const std::string &help) {
+  return app.add_option(name, values, help)->allow_extra_args(false);
+}
+
+void addPassOptions(CLI::App &app, PassOptions &options) {
+  app.option_defaults()->group("Passes");
+  const auto setList = [&options](const std::string &list) {
+    llvm::SmallVector<llvm::StringRef> names;
+    llvm::StringRef(list).split(names, ',', -1, false);
+    options.list.emplace(names.begin(), names.end());
+  };
+  app.add_option_function<std::string>("--passes", setList, "Run these passes in place of the standard list")
+      ->type_name("A,B,...")
+      ->take_last();
+  const auto addNames = [&](const std::string &name, Words &names, const std::string &help) {
+    addRepeated(app, name, names, help)->delimiter(',')->type_name("PASS");
+  };
+  addNames("--disable-pass", options.disabled, "Leave out an optional pass");
+  addNames("--print-before", options.printBefore, "Print the graph before a pass, or before 'all'");
+  addNames("--print-after", options.printAfter, "Print the graph after a pass, or after 'all'");
+  app.add_flag("--time-passes", options.timePasses, "Print how long each step of the compile took");
+  app.add_flag("--verify-each", options.verifyEach, "Verify the graph after every pass");
+}
+
+void addCompileOptions(CLI::App &app, CompileOptions &options) {
+  app.option_defaults()->group("Compiling");
+  app.add_option("--target", options.target.name, "Ascend A2/A3 (the default), or this CPU")
+      ->check(CLI::IsMember({"a2a3", "a5", "host"}).description(""))
+      ->type_name("a2a3|host")
+      ->take_last();
+  app.add_option("--cpu", options.target.cpu,
+                 "For the host: native (the default), or a level such as x86-64-v3")
+      ->type_name("NAME")
+      ->take_last();
+  addRepeated(app, "-D", options.defines, "Replace a const")->type_name("NAME=VALUE");
+  addRepeated(app, "-I", options.includeDirs, "Look for included files here too")->type_name("DIR");
+  app.add_flag("--Werror", options.warningsAreErrors, "Treat warnings as errors; also -Werror");
+  app.add_flag("--insert-sync-debug", options.target.insertSyncDebug,
+               "Put a full barrier after every instruction");
+  app.add_flag("--no-gm-reuse", options.passes.noGmReuse, "Give every temporary of a batch GM of its own");
+  addPassOptions(app, options.passes);
+}
+
+void addOutputOptions(CLI::App &app, OutputOptions &options) {
+  std::map<std::string, std::pair<Product, Stage>> products = {
+      {"exe", {Product::Executable, Stage::Execute}},
+      {"module", {Product::Module, Stage::Execute}},
+      {"kernels", {Product::Kernels, Stage::Execute}}};
+  for (Stage stage : {Stage::Tensor, Stage::Tile, Stage::Block, Stage::Execute})
+    products[nameOf(stage).str()] = {Product::Graph, stage};
+  const auto setProduct = [&options, products](const std::string &name) {
+    std::tie(options.product, options.stage) = products.at(name);
+  };
+  const auto notEmpty = [](const std::string &path) { return path.empty() ? "the name is empty" : ""; };
+
+  app.option_defaults()->group("Output");
+  app.add_option("-o", options.path, "The output; - is standard output")
+      ->type_name("OUT")
+      ->check(notEmpty)
+      ->take_last();
+  app.add_option_function<std::string>("--emit", setProduct,
+                                       "exe (the default): a launchable binary, and OUT.kernels/\n"
+                                       "module: what the runtime library loads\n"
+                                       "kernels: a folder of kernel sources\n"
+                                       "tensor, tile, block, execute: that graph as text")
+      ->check(CLI::IsMember(products).description(""))
+      ->type_name("KIND")
+      ->take_last();
+  CLI::Option *dependencies = app.add_flag("--MD", options.writeDependencies,
+                                           "Write a Makefile rule that lists the files read; also -MD");
+  app.add_option("--MF", options.dependencyFile, "Where that rule goes; also -MF")
+      ->type_name("FILE")
+      ->needs(dependencies)
+      ->take_last();
+  app.add_flag("--MP", options.phonyDependencies, "Add an empty rule for each included file; also -MP")
+      ->needs(dependencies);
+}
+
+void compile(llvm::ArrayRef<std::string> words, Session &session) {
+  CompileOptions options;
+  OutputOptions output;
+  bool listPasses = false;
+  CLI::App app("Compiles fused tensor kernels for Ascend NPUs and for this CPU.", "ptoc");
+  app.footer("Other commands:\n"
+             "  ptoc run FILE [OPTIONS]     Compile and launch; see 'ptoc run --help'\n"
+             "  ptoc explain [CODE]         Say what a diagnostic means");
+  app.set_version_flag("--version", "ptoc " PTOC_VERSION);
+  app.add_option("FILE", options.input, "Source or graph text; - is standard input")->type_name("");
+  addOutputOptions(app, output);
+  addCompileOptions(app, options);
+  app.add_flag("--list-passes", listPasses, "Show the target's passes");
+  app.option_defaults()->group("Compiling");
+  addStitchMaxOption(app, options.stitchMax);
+  if (!parse(app, words))
+    return;
+  if (listPasses)
+    return listPassesCommand(options);
+  if (options.input.empty())
+    throw Error({.code = ErrorCode::BadUsage, .message = "no input file", .fix = "see 'ptoc --help'"});
+  compileCommand(options, output, session);
+}
+
+void run(llvm::ArrayRef<std::string> words, Session &session) {
+  CompileOptions options;
+  ReferenceOptions reference;
+  LaunchOptions launch;
+  CLI::App app("Compiles a kernel and launches it.", "ptoc run");
+  app.add_option("FILE", options.input, "Source, graph text or a module; - is standard input")
+      ->type_name("")
+      ->required();
+  app.option_defaults()->group("Launching");
+  addLaunchOptions(app, launch);
+  app.option_defaults()->group("The reference");
+  CLI::Option *only = app.add_flag("--reference", reference.only, "Run on the reference interpreter instead");
+  app.add_flag("--verify", reference.verify, "Run on the reference interpreter too, and compare")
+      ->excludes(only);
+  app.add_flag("--strict-valid", reference.strictValid,
+               "Warn where a write is clipped or unequal valid extents meet");
+  addCompileOptions(app, options);
+  if (parse(app, words))
+    runCommand(options, reference, launch, session);
+}
+
+void explain(llvm::ArrayRef<std::string> words) {
+  std::string code;
+  CLI::App app("Says what a diagnostic means, or lists them all.", "ptoc explain");
+  app.add_option("CODE", code, "Such as F21004 or INVALID_VAL")->type_name("");
+  if (parse(app, words))
+    explainCommand(code);
+}
+
+void dispatch(llvm::ArrayRef<std::string> words, Session &session) {
+  const std::string command = words.empty() ? "" : words.front();
+  if (command == "run")
+    run(words.drop_front(), session);
+  else if (command == "explain")
+    explain(words.drop_front());
+  else
+    compile(words, session);
+}
+
+} // namespace
+} // namespace ptoc
+
+int main(int argc, char **argv) {
+  const ptoc::Words words(argv, argv + argc);
+  ptoc::Session session(std::cerr, isatty(STDERR_FILENO) && !std::getenv("NO_COLOR"), words);
+  session.reportCrashes();
+  return session.run([&] { ptoc::dispatch(llvm::ArrayRef(words).drop_front(), session); });
+}
