@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ptoc::host {
+
+/// The argument of a block's native code; `struct task` in C. New fields go at the end.
+struct Task {
+  std::byte *const *buffers;
+  const int64_t *bufferBytes;
+  const int64_t *scalars;
+  int64_t begin, end;
+  std::byte *scratch;  ///< Private to the thread, and aligned to a page.
+  int64_t streamBytes; ///< Stores to a buffer at least this large may bypass the cache.
+  int64_t resumed;     ///< Whether `scratch` is as an earlier task of the same dispatch left it.
+};
+
+using RunFunction = void(const Task *);
+/// Roughly the cycles of one trip.
+using CostFunction = int64_t(const int64_t *scalars);
+
+std::string runSymbol(size_t block);
+std::string costSymbol(size_t block);
+
+/// The host's `DeviceCode::image`.
+struct Image {
+  std::string cpu; ///< The name of a `CpuLevel`.
+  uint64_t scratchBytes = 0;
+  std::span<const uint8_t> sharedObject; ///< Empty if there are no blocks.
+};
+
+std::vector<uint8_t> encodeImage(const Image &image);
+/// The result points into `bytes`. Throws `BadModule`.
+Image decodeImage(std::span<const uint8_t> bytes);
+
+} // namespace ptoc::host
