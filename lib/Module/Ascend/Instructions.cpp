@@ -120,19 +120,4 @@ std::optional<Opcode> findOpcode(Form form, Arith arith) {
   return std::nullopt;
 }
 
-bool canConvert(DType from, DType to) {
-  switch (from) {
-  case F32: return setOf(to) & setOf(F32, F16, BF16, I16, I32, I64);
-  case F16: return setOf(to) & setOf(F32, I8, U8, I16, I32);
-  case BF16:
-  case I64: return setOf(to) & setOf(F32, I32);
-  case I8:
-  case U8: return to == F16;
-  case I16: return setOf(to) & setOf(F16, F32);
-  case I32: return setOf(to) & setOf(F32, I16, I64);
-  case Bool: break;
-  }
-  return false;
-}
-
 } // namespace ptoc::isa

@@ -174,8 +174,21 @@ const FormInfo &infoOf(Form form);
 inline const FormInfo &formOf(Opcode op) { return infoOf(infoOf(op).form); }
 std::optional<Opcode> findOpcode(Form form, Arith arith);
 
-/// f32 to f32 f16 bf16 i16 i32 i64; f16 to f32 i8 u8 i16 i32; bf16 to f32 i32; i8 and u8 to f16;
-/// i16 to f16 f32; i32 to f32 i16 i64; i64 to f32 i32.
-bool canConvert(DType from, DType to);
+/// The device headers compile any other pair too, and convert nothing.
+constexpr bool canConvert(DType from, DType to) {
+  using enum DType;
+  switch (from) {
+  case F32: return setOf(to) & setOf(F32, F16, BF16, I16, I32, I64);
+  case F16: return setOf(to) & setOf(F32, I8, U8, I16, I32);
+  case BF16:
+  case I64: return setOf(to) & setOf(F32, I32);
+  case I8:
+  case U8: return to == F16;
+  case I16: return setOf(to) & setOf(F16, F32);
+  case I32: return setOf(to) & setOf(F32, I16, I64);
+  case Bool: break;
+  }
+  return false;
+}
 
 } // namespace ptoc::isa

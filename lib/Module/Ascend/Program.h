@@ -32,6 +32,8 @@ struct Tile {
   bool linesAreColumns() const { return layout == Layout::ColMajor || layout == Layout::ZN; }
 };
 
+inline constexpr size_t MaxGmAxes = 4;
+
 struct GmAxis {
   Reg extent, stride; ///< The stride is in elements, from 0 to 2^31 - 1.
 };
