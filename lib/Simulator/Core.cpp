@@ -1,0 +1,139 @@
+#include "Simulator/Core.h"
+
+namespace ptoc::sim {
+
+using namespace isa;
+
+Core::Core(const Program &program)
+    : program(program), machine(machineFor(program.target)), datapath(machine), pipes(machine),
+      backlog(datapath) {}
+
+int64_t Core::run(const Task &task, bool checkHazards) {
+  checksHazards = checkHazards;
+  start(task);
+  try {
+    run(block->body);
+    backlog.drain();
+    return pipes.finish();
+  } catch (const Fault &fault) {
+    throw Error(report(fault));
+  }
+}
+
+void Core::start(const Task &task) {
+  dispatch = task.dispatch;
+  if (const Block *next = &program.blocks[dispatch->block]; next != block) {
+    block = next;
+    registers.resize(block->registers.size());
+    std::ranges::transform(block->registers, registers.begin(), &RegisterInfo::initial);
+  }
+  for (size_t i = 0; i < block->scalars.size(); ++i)
+    registers[block->scalars[i]] = dispatch->scalars[i];
+  registers[block->begin] = task.begin;
+  registers[block->end] = task.end;
+  bytesMoved.assign(block->buffers.size(), 0);
+  loopIndices.clear();
+  datapath.reset();
+  pipes.reset();
+  races.reset();
+  backlog.reset(task.seed);
+}
+
+void Core::run(const Body &body) {
+  for (const Statement &statement : body)
+    std::visit([this](const auto &action) { run(action); }, statement);
+}
+
+void Core::run(const ScalarInstr &instr) {
+  instr.run(registers.data());
+  pipes.chargeScalar();
+}
+
+void Core::run(const Loop &loop) {
+  const int64_t end = registers[loop.end], step = registers[loop.step];
+  if (step <= 0)
+    throw Error(ErrorCode::Hazard,
+                "in block '" + block->name + "', a loop has the step " + std::to_string(step));
+  loopIndices.push_back(loop.index);
+  for (int64_t index = registers[loop.begin]; index < end;) {
+    registers[loop.index] = index;
+    pipes.chargeScalar();
+    run(loop.body);
+    if (__builtin_add_overflow(index, step, &index))
+      break;
+  }
+  loopIndices.pop_back();
+}
+
+void Core::run(const Branch &branch) {
+  pipes.chargeScalar();
+  run(registers[branch.condition] ? branch.then : branch.otherwise);
+}
+
+void Core::run(const Check &check) {
+  pipes.chargeScalar();
+  if (registers[check.condition])
+    return;
+  Diagnostic diagnostic = failureOf(check, block->registers, registers.data()).diagnostic();
+  noteIndices(diagnostic);
+  throw Error(std::move(diagnostic));
+}
+
+void Core::run(const Instr &instr) {
+  const Operation operation(*block, instr, registers.data());
+  if (std::string violation = findViolation(machine, operation); !violation.empty())
+    throw Fault{&instr, std::move(violation)};
+  if (operation.info->isSync())
+    return pipes.synchronise(operation);
+
+  std::byte *buffer = operation.usesGm() ? accessGm(operation) : nullptr;
+  const Stamp stamp = pipes.issue(operation);
+  // Without a race every legal order gives the same values, so the detector leaves nothing to shuffle.
+  if (checksHazards)
+    races.observe(operation, stamp, buffer);
+  const int64_t result =
+      checksHazards ? datapath.execute(operation, buffer) : backlog.push(operation, stamp, buffer);
+  if (operation.info->form == Form::GetValue)
+    registers[instr.result] = result;
+}
+
+std::byte *Core::accessGm(const Operation &operation) {
+  const GmOperand &gm = operation.instr->gm;
+  const BoundTile &tile = operation.main();
+  const int64_t size = sizeOf(gm.type), elements = dispatch->bufferBytes[gm.buffer] / size,
+                offset = operation.gm.offset;
+  int64_t span = tile.lineLength();
+  for (auto [extent, stride] : operation.gm.axes)
+    span += (extent - 1) * stride;
+  if (offset < 0 || offset > elements - span)
+    throw Fault{operation.instr, "it spans " + std::to_string(span) + " elements from offset " +
+                                     std::to_string(offset) + " of '" + block->buffers[gm.buffer] +
+                                     "', which has " + std::to_string(elements)};
+  bytesMoved[gm.buffer] += tile.rows * tile.cols * size;
+  return dispatch->buffers[gm.buffer];
+}
+
+Diagnostic Core::report(const Fault &fault) const {
+  Diagnostic diagnostic{ErrorCode::Hazard,
+                        "in block '" + block->name + "', " + describe(*fault.instr) + ": " + fault.what,
+                        program.pointOf(fault.instr->origin),
+                        {},
+                        fault.fix};
+  if (fault.other)
+    diagnostic.notes.push_back(
+        {program.pointOf(fault.other->origin), "the earlier " + describe(*fault.other) + " is here"});
+  noteIndices(diagnostic);
+  return diagnostic;
+}
+
+void Core::noteIndices(Diagnostic &diagnostic) const {
+  std::string values;
+  for (const std::vector<Reg> *group : {&block->scalars, &loopIndices})
+    for (Reg reg : *group)
+      if (const RegisterInfo &info = block->registers[reg]; !info.name.empty() && !info.isFloat)
+        values += (values.empty() ? "with " : ", ") + info.name + " = " + std::to_string(registers[reg]);
+  if (!values.empty())
+    diagnostic.notes.push_back({{}, values});
+}
+
+} // namespace ptoc::sim

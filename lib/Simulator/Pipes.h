@@ -1,0 +1,61 @@
+#pragma once
+
+#include "Module/Ascend/Operation.h"
+
+namespace ptoc::sim {
+
+/// For each pipe, how many of its operations are known to be complete.
+using Clock = std::array<int64_t, isa::PipeCount>;
+
+/// An operation's place in the order that flags and barriers guarantee.
+struct Stamp {
+  int pipe;
+  int64_t number; ///< On its pipe, from 1.
+  Clock after;
+
+  bool follows(int otherPipe, int64_t otherNumber) const { return otherNumber <= after[otherPipe]; }
+};
+
+/// Follows one task's instructions in program order, and works out what each must wait for and when it ends.
+class Pipes {
+public:
+  explicit Pipes(const isa::Machine &machine) : machine(machine) {}
+
+  void reset();
+  void chargeScalar() { ++scalarPipe().ready.time; }
+  Stamp issue(const isa::Operation &operation);
+  /// For a flag or a barrier. Throws `Fault`.
+  void synchronise(const isa::Operation &operation);
+  /// The task's length in cycles. Throws `Fault` if a flag is still set.
+  int64_t finish();
+
+private:
+  /// What is certain at some point: which operations are complete, and the earliest time.
+  struct Moment {
+    Clock clock{};
+    int64_t time = 0;
+
+    void join(const Moment &other);
+  };
+  struct PipeState {
+    Moment ready;         ///< For its next operation.
+    int64_t issued = 0;   ///< How many operations it has had.
+    int64_t drainsAt = 0; ///< When the last of them ends.
+  };
+  struct Flag {
+    const isa::Instr *setBy;
+    int64_t id;
+    Moment fires;
+  };
+
+  PipeState &stateOf(isa::Pipe pipe) { return pipes[static_cast<int>(pipe)]; }
+  PipeState &scalarPipe() { return stateOf(isa::Pipe::S); }
+  Moment drained(isa::Pipe pipe);
+  void hold(isa::Pipe pipe, const Moment &until);
+
+  const isa::Machine &machine;
+  std::array<PipeState, isa::PipeCount> pipes;
+  std::vector<Flag> flags; ///< Those set and not yet waited for.
+};
+
+} // namespace ptoc::sim

@@ -1,0 +1,54 @@
+#include "Harness.h"
+
+#include "Support/Half.h"
+
+#include <cstring>
+
+namespace ptoc::isa {
+
+Array::Array(DType type, const std::vector<double> &values) : Array(type, std::ssize(values)) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto real = static_cast<float>(values[i]);
+    const int64_t word = type == DType::F32    ? floatToWord(real)
+                         : type == DType::F16  ? floatToF16(real)
+                         : type == DType::BF16 ? floatToBf16(real)
+                                               : static_cast<int64_t>(values[i]);
+    std::memcpy(&bytes[i * sizeOf(type)], &word, sizeOf(type));
+  }
+}
+
+double Array::operator[](int64_t index) const {
+  int64_t word = 0;
+  std::memcpy(&word, &bytes[index * sizeOf(type)], sizeOf(type));
+  const int64_t unused = 64 - 8 * sizeOf(type);
+  switch (type) {
+  case DType::F32: return wordToFloat(word);
+  case DType::F16: return f16ToFloat(word);
+  case DType::BF16: return bf16ToFloat(word);
+  default: return static_cast<double>(type == DType::U8 ? word : word << unused >> unused);
+  }
+}
+
+std::vector<double> Array::values() const {
+  std::vector<double> all(bytes.size() / sizeOf(type));
+  for (int64_t i = 0; i < std::ssize(all); ++i)
+    all[i] = (*this)[i];
+  return all;
+}
+
+DeviceStats launch(const DeviceCode &code, std::vector<Array> &buffers, const DeviceOptions &options, int64_t grid) {
+  std::vector<std::byte *> pointers;
+  std::vector<int64_t> sizes;
+  for (Array &array : buffers) {
+    pointers.push_back(array.bytes.data());
+    sizes.push_back(std::ssize(array.bytes));
+  }
+  const Dispatch dispatch{0, grid, pointers, sizes, {}};
+  const Wave wave(&dispatch, 1);
+  const std::unique_ptr<Device> device = createSimulator(code);
+  device->beginLaunch(options);
+  device->runBatch({&wave, 1});
+  return device->stats();
+}
+
+} // namespace ptoc::isa
