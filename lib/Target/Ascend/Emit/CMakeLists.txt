@@ -1,0 +1,2 @@
+ptoc_add_library(AscendEmit ptocAscendIsa)
+ptoc_embed(ptocAscendEmit ascendKernelHeader ptoc_kernel.hpp)

@@ -1,0 +1,49 @@
+#include "Target/Ascend/Emit/CppText.h"
+
+namespace ptoc::isa {
+
+std::string commentOf(std::string_view text) {
+  std::string comment = "// ";
+  for (char c : text)
+    comment += static_cast<unsigned char>(c) < ' ' || c == '\x7F' ? ' ' : c;
+  comment.erase(comment.find_last_not_of(' ') + 1);
+  // A last backslash, or its trigraph, would make the next line part of the comment.
+  if (comment.ends_with('\\') || comment.ends_with("?\?/"))
+    comment += " //";
+  return comment;
+}
+
+std::string identifierOf(std::string_view name, std::string_view fallback) {
+  constexpr size_t MaxLength = 64;
+  std::string identifier;
+  for (char c : name.substr(0, MaxLength)) {
+    const bool isLetter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    if (isLetter || (c >= '0' && c <= '9' && !identifier.empty()))
+      identifier += c;
+    else if (!identifier.empty() && identifier.back() != '_')
+      identifier += '_';
+  }
+  if (identifier.ends_with('_'))
+    identifier.pop_back();
+  return identifier.empty() ? std::string(fallback) : identifier;
+}
+
+std::string callOf(std::string_view function, const std::vector<std::string> &arguments) {
+  std::string call = std::string(function) + "(";
+  for (const std::string &argument : arguments)
+    call += (&argument == arguments.data() ? "" : ", ") + argument;
+  return call + ")";
+}
+
+std::string cppTypeOf(DType type) {
+  switch (type) {
+  case DType::F32: return "float";
+  case DType::F16: return "half";
+  case DType::BF16: return "bfloat16_t";
+  case DType::U8:
+  case DType::Bool: return "uint8_t";
+  default: return "int" + std::to_string(8 * sizeOf(type)) + "_t";
+  }
+}
+
+} // namespace ptoc::isa

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "Support/DType.h"
+
+#include <string>
+#include <vector>
+
+/// Ways to put the user's text, and lists, into C++.
+namespace ptoc::isa {
+
+/// A line comment, without its line break, that `text` can neither end nor extend.
+std::string commentOf(std::string_view text);
+/// Letters, digits and single underscores, starting with a letter; `fallback` if nothing of `name` is left.
+std::string identifierOf(std::string_view name, std::string_view fallback);
+std::string callOf(std::string_view function, const std::vector<std::string> &arguments);
+std::string cppTypeOf(DType type);
+
+} // namespace ptoc::isa

@@ -1,0 +1,83 @@
+// Shorthand for the kernels that ptoc generates. Build them with -fwrapv: their integers wrap.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <pto/pto-inst.hpp>
+
+namespace ptoc_kernel {
+
+using namespace pto;
+
+// Tiles: element type, capacity, valid extents.
+
+template <class T, int Rows, int Cols, int ValidRows = Rows, int ValidCols = Cols>
+using VecTile = Tile<TileType::Vec, T, Rows, Cols, BLayout::RowMajor, ValidRows, ValidCols>;
+template <class T, int Rows, int Cols, int ValidRows = Rows, int ValidCols = Cols>
+using ColumnTile = Tile<TileType::Vec, T, Rows, Cols, BLayout::ColMajor, ValidRows, ValidCols>;
+template <class T, int Rows, int Cols, int ValidRows = Rows, int ValidCols = Cols>
+using NzTile = Tile<TileType::Mat, T, Rows, Cols, BLayout::ColMajor, ValidRows, ValidCols, SLayout::RowMajor>;
+template <class T, int Rows, int Cols, int ValidRows = Rows, int ValidCols = Cols>
+using ZnTile = Tile<TileType::Mat, T, Rows, Cols, BLayout::RowMajor, ValidRows, ValidCols, SLayout::ColMajor>;
+template <class T, int Rows, int Cols, PadValue Pad>
+using PaddedTile = Tile<TileType::Vec, T, Rows, Cols, BLayout::RowMajor, Rows, Cols, SLayout::NoneBox, 512, Pad>;
+
+// Windows of GM: the first element, the length of a contiguous line, then extents and strides, outermost first.
+
+using MatrixShape = Shape<1, 1, 1, DYNAMIC, DYNAMIC>;
+using RowStrides = Stride<DYNAMIC, DYNAMIC, DYNAMIC, DYNAMIC, 1>;
+
+template <class T>
+AICORE inline auto gmRows(__gm__ T *first, int length, int rows, int stride) {
+  return GlobalTensor<T, MatrixShape, RowStrides>(first, MatrixShape(rows, length), RowStrides(0, 0, 0, stride));
+}
+
+template <class T>
+AICORE inline auto gmRows(__gm__ T *first, int length, int n0, int s0, int n1, int s1, int n2, int s2, int n3, int s3) {
+  using Extents = Shape<DYNAMIC, DYNAMIC, DYNAMIC, DYNAMIC, DYNAMIC>;
+  return GlobalTensor<T, Extents, RowStrides>(first, Extents(n0, n1, n2, n3, length), RowStrides(s0, s1, s2, s3));
+}
+
+template <class T>
+AICORE inline auto gmColumns(__gm__ T *first, int length, int cols, int stride) {
+  using Strides = Stride<DYNAMIC, DYNAMIC, DYNAMIC, 1, DYNAMIC>;
+  return GlobalTensor<T, MatrixShape, Strides, Layout::DN>(first, MatrixShape(length, cols), Strides(0, 0, 0, stride));
+}
+
+// Scalars. Division floors, and gives 0 for a divisor of 0.
+
+AICORE inline int64_t floorDiv(int64_t a, int64_t b) {
+  return b == 0 || b == -1 ? a * b : a / b - (a % b != 0 && (a ^ b) < 0);
+}
+AICORE inline int64_t floorMod(int64_t a, int64_t b) { return b == 0 ? 0 : a - floorDiv(a, b) * b; }
+AICORE inline int64_t minInt(int64_t a, int64_t b) { return b < a ? b : a; }
+AICORE inline int64_t maxInt(int64_t a, int64_t b) { return b > a ? b : a; }
+AICORE inline int64_t shiftLeft(uint64_t a, uint64_t count) { return count < 64 ? a << count : 0; }
+AICORE inline int64_t shiftRight(int64_t a, uint64_t count) { return a >> (count < 64 ? count : 63); }
+AICORE inline int64_t bitWidth(int64_t a) { return a > 0 ? 64 - __builtin_clzll(a) : 0; }
+AICORE inline float minFloat(float a, float b) { return b < a || b != b ? b : a; }
+AICORE inline float maxFloat(float a, float b) { return b > a || b != b ? b : a; }
+
+#ifdef __CPU_SIM
+inline bfloat16_t toBf16(float value) { return static_cast<bfloat16_t>(value); }
+inline float fromBf16(bfloat16_t value) { return static_cast<float>(value); }
+#else
+// On bits, so as not to ask bf16 arithmetic of the scalar unit.
+AICORE inline bfloat16_t toBf16(float value) {
+  const uint32_t bits = __builtin_bit_cast(uint32_t, value);
+  const uint16_t rounded = value != value ? 0x7FC0 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+  return __builtin_bit_cast(bfloat16_t, rounded);
+}
+AICORE inline float fromBf16(bfloat16_t value) {
+  return __builtin_bit_cast(float, uint32_t{__builtin_bit_cast(uint16_t, value)} << 16);
+}
+#endif
+
+/// The cores take contiguous, nearly equal ranges of a grid.
+AICORE inline int64_t firstTrip(int64_t trips, int64_t core) {
+  const int64_t cores = get_block_num();
+  return trips / cores * core + minInt(core, trips % cores);
+}
+
+} // namespace ptoc_kernel
