@@ -24,14 +24,6 @@ bool isPath(const std::string &text, std::string_view prefix, FileRole role) {
 
 } // namespace
 
-Error signatureError(const Signature &signature, std::string message, std::string fix) {
-  return Error({ErrorCode::BadArgument,
-                std::move(message),
-                {},
-                {{{}, "the kernel is " + signature.text()}},
-                std::move(fix)});
-}
-
 FileOption parseFileOption(const std::string &text, FileRole role, const Signature &signature) {
   const size_t equals = text.find('=');
   if (equals == std::string::npos)

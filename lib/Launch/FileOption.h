@@ -32,7 +32,4 @@ struct TensorSources {
 /// Opens the files. `NAME=PATH` wins over a whole file, and otherwise the last option wins.
 TensorSources findSources(const std::vector<std::string> &options, FileRole role, const Signature &signature);
 
-/// A `BadArgument` error that shows the signature.
-Error signatureError(const Signature &signature, std::string message, std::string fix = {});
-
 } // namespace ptoc::launch

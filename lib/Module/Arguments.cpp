@@ -26,18 +26,27 @@ std::vector<bool> sourcesOf(const Signature &signature, Reg root) {
   return isSource;
 }
 
-SourcePoint firstUseOf(const Signature &signature, Reg size) {
+/// The first parameter whose shape depends on `argument`.
+const ParameterInfo *firstUseOf(const Signature &signature, Reg argument) {
   for (const ParameterInfo &parameter : signature.parameters)
     for (const Dimension &dimension : parameter.shape)
-      if (sourcesOf(signature, dimension.value)[size])
-        return parameter.where;
-  return {};
+      if (sourcesOf(signature, dimension.value)[argument])
+        return &parameter;
+  return nullptr;
 }
 
 } // namespace
 
 Error argumentError(const ParameterInfo &parameter, std::string message, std::string fix) {
   return Error({ErrorCode::BadArgument, std::move(message), parameter.where, {}, std::move(fix)});
+}
+
+Error signatureError(const Signature &signature, std::string message, std::string fix) {
+  return Error({ErrorCode::BadArgument,
+                std::move(message),
+                {},
+                {{{}, "the kernel is " + signature.text()}},
+                std::move(fix)});
 }
 
 Arguments::Arguments(const Signature &signature)
@@ -65,12 +74,21 @@ void Arguments::setShape(size_t parameter, std::span<const int64_t> shape) {
 }
 
 void Arguments::bind() {
+  for (size_t i = 0; i < tensors.size(); ++i)
+    if (!declared->parameters[i].isTensor())
+      requireScalar(i);
+  bindShapes();
+}
+
+void Arguments::bindShapes() {
   // Inputs go first, so that a disagreement is blamed on the output.
   for (bool outputs : {false, true})
     for (size_t i = 0; i < tensors.size(); ++i)
       if (isGiven(i) && (declared->parameters[i].kind == ParameterKind::Out) == outputs)
         takeSizesFrom(i);
-  requireScalars();
+  for (Reg reg = 0; reg < declared->argumentCount(); ++reg)
+    if (declared->isSize(reg) || (!isGiven(reg) && !declared->parameters[reg].isTensor() && firstUseOf(*declared, reg)))
+      requireScalar(reg);
   computeDimensions();
   for (size_t i = 0; i < tensors.size(); ++i)
     if (declared->parameters[i].isTensor())
@@ -88,24 +106,21 @@ void Arguments::takeSizesFrom(size_t parameter) {
   }
 }
 
-void Arguments::requireScalars() const {
-  for (size_t i = 0; i < tensors.size(); ++i)
-    if (const ParameterInfo &parameter = declared->parameters[i]; !parameter.isTensor() && !isGiven(i))
-      throw argumentError(parameter, "no value was given for `" + parameter.text() + "`",
-                          "give it one, as in --arg " + parameter.name + "=1");
-  for (Reg reg = tensors.size(); reg < declared->argumentCount(); ++reg) {
-    const std::string &name = declared->sizes[reg - tensors.size()];
-    if (!isGiven(reg))
-      throw Error({.code = ErrorCode::BadArgument,
-                   .message = "no input gives the dynamic size '" + name + "'",
-                   .where = firstUseOf(*declared, reg),
-                   .fix = "give it a value, as in --arg " + name + "=64"});
-    if (registers[reg] < 0)
-      throw Error({ErrorCode::BadArgument,
-                   "the dynamic size '" + name + "' is " + std::to_string(registers[reg]) +
-                       ", but a size cannot be negative",
-                   firstUseOf(*declared, reg)});
-  }
+void Arguments::requireScalar(Reg argument) const {
+  const bool isSize = declared->isSize(argument);
+  if (isGiven(argument) && (!isSize || registers[argument] >= 0))
+    return;
+  const std::string &name = declared->nameAt(argument);
+  const std::string fix = "give it a value, as in --arg " + name + "=8";
+  if (!isSize)
+    throw argumentError(declared->parameters[argument],
+                        "no value was given for `" + declared->parameters[argument].text() + "`", fix);
+  const ParameterInfo *user = firstUseOf(*declared, argument);
+  throw argumentError(user ? *user : ParameterInfo(),
+                      isGiven(argument) ? "the dynamic size '" + name + "' is " + std::to_string(registers[argument]) +
+                                              ", but a size cannot be negative"
+                                        : "no input gives the dynamic size '" + name + "'",
+                      isGiven(argument) ? "" : fix);
 }
 
 void Arguments::computeDimensions() {
@@ -150,8 +165,7 @@ void Arguments::refuseAxis(size_t parameter, size_t axis, const std::string &pro
     if (!isSource[reg])
       continue;
     const auto [from, fromAxis] = origins[reg];
-    const std::string &name =
-        declared->isSize(reg) ? declared->sizes[reg - tensors.size()] : declared->parameters[reg].name;
+    const std::string &name = declared->nameAt(reg);
     const std::string origin =
         from < 0 ? "as given"
                  : "from axis " + std::to_string(fromAxis) + " of '" + declared->parameters[from].name + "'";

@@ -29,6 +29,8 @@ public:
 
   /// Finds the dynamic sizes, checks the shapes that were given, and works out the others.
   void bind();
+  /// As `bind`, but needs only the scalars that shapes depend on.
+  void bindShapes();
 
   const Signature &signature() const { return *declared; }
   const TensorArgument &tensor(size_t parameter) const { return tensors[parameter]; }
@@ -44,7 +46,7 @@ private:
   };
 
   void takeSizesFrom(size_t parameter);
-  void requireScalars() const;
+  void requireScalar(Reg argument) const;
   void computeDimensions();
   void bindTensor(size_t parameter);
   [[noreturn]] void refuseAxis(size_t parameter, size_t axis, const std::string &problem) const;
@@ -58,5 +60,7 @@ private:
 
 /// A `BadArgument` error that points at the parameter's declaration.
 Error argumentError(const ParameterInfo &parameter, std::string message, std::string fix = {});
+/// A `BadArgument` error that shows the signature.
+Error signatureError(const Signature &signature, std::string message, std::string fix = {});
 
 } // namespace ptoc

@@ -41,6 +41,9 @@ struct Signature {
 
   size_t argumentCount() const { return parameters.size() + sizes.size(); }
   bool isSize(Reg reg) const { return reg >= parameters.size() && reg < argumentCount(); }
+  const std::string &nameAt(Reg argument) const {
+    return isSize(argument) ? sizes[argument - parameters.size()] : parameters[argument].name;
+  }
   /// The register of the parameter or dynamic size with this name.
   std::optional<Reg> find(std::string_view argument) const;
   /// Such as "add(x: f32[N], out y: f32[N])".

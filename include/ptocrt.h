@@ -1,0 +1,170 @@
+/* The ptoc runtime: loads a module (.ptom) and launches its kernels on DLPack tensors.
+ *
+ * Errors.    A function that can fail returns a ptoc_status, which is NULL on success. Otherwise it describes
+ *            the error, and the caller must release it. No function exits, aborts or throws.
+ * Ownership. A module is created and released by the caller. Its kernels, parameters and strings belong to it
+ *            and live as long as it does. The runtime keeps no pointer to anything that the caller passes.
+ * Threads.   Every function may be called from several threads at once, also on the same kernel, except that
+ *            a module must not be released while it is in use.
+ * Growth.    A struct that the caller allocates begins with `struct_size`, which the caller sets to its
+ *            sizeof. Later releases only append fields, and a field that is 0 has its default.
+ */
+#ifndef PTOCRT_H
+#define PTOCRT_H
+
+#include <dlpack/dlpack.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PTOC_API __attribute__((visibility("default")))
+
+/* The largest rank of a tensor. */
+#define PTOC_MAX_RANK 6
+/* The DLPack type code of `bool`, with 8 bits. DLPack calls it kDLBool from version 0.8 on. */
+#define PTOC_DL_BOOL 6
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Such as "0.1.0". */
+PTOC_API const char *ptoc_version(void);
+
+/* Errors. The strings live as long as the status, and are empty for success. */
+
+typedef const struct ptoc_error *ptoc_status;
+
+/* Such as "F70002". Codes and names are stable. */
+PTOC_API const char *ptoc_status_code(ptoc_status status);
+/* Such as "BAD_ARGUMENT". */
+PTOC_API const char *ptoc_status_name(ptoc_status status);
+/* The whole diagnostic, with its source line and notes. It ends in a line break. */
+PTOC_API const char *ptoc_status_message(ptoc_status status);
+PTOC_API void ptoc_status_release(ptoc_status status);
+
+/* Modules. A module for the host holds native code: load only what you would run. */
+
+typedef struct ptoc_module ptoc_module;
+typedef struct ptoc_kernel ptoc_kernel;
+
+PTOC_API ptoc_status ptoc_module_load_file(const char *path, ptoc_module **out_module);
+PTOC_API ptoc_status ptoc_module_load_memory(const void *bytes, size_t size, ptoc_module **out_module);
+/* Accepts NULL. */
+PTOC_API void ptoc_module_release(ptoc_module *module);
+
+/* Such as "a2a3" or "host". */
+PTOC_API const char *ptoc_module_target(const ptoc_module *module);
+PTOC_API size_t ptoc_module_kernel_count(const ptoc_module *module);
+/* NULL if there is no such kernel. */
+PTOC_API const ptoc_kernel *ptoc_module_kernel(const ptoc_module *module, size_t index);
+PTOC_API ptoc_status ptoc_module_find_kernel(const ptoc_module *module, const char *name,
+                                             const ptoc_kernel **out_kernel);
+
+/* Signatures */
+
+typedef enum ptoc_parameter_kind {
+  PTOC_PARAMETER_IN = 0,
+  PTOC_PARAMETER_OUT = 1,
+  PTOC_PARAMETER_INOUT = 2,
+  PTOC_PARAMETER_INT = 3,
+  PTOC_PARAMETER_FLOAT = 4
+} ptoc_parameter_kind;
+
+typedef struct ptoc_parameter {
+  const char *name;
+  ptoc_parameter_kind kind;
+  DLDataType dtype;              /* Of a scalar too. */
+  int32_t rank;                  /* 0 for a scalar. */
+  const int64_t *shape;          /* -1 where a dimension is dynamic. */
+  const char *const *dimensions; /* As text, such as "2*N". */
+} ptoc_parameter;
+
+PTOC_API const char *ptoc_kernel_name(const ptoc_kernel *kernel);
+/* Such as "add(x: f32[N], out y: f32[N])". */
+PTOC_API const char *ptoc_kernel_signature(const ptoc_kernel *kernel);
+PTOC_API size_t ptoc_kernel_parameter_count(const ptoc_kernel *kernel);
+/* NULL if there is no such parameter. */
+PTOC_API const ptoc_parameter *ptoc_kernel_parameter(const ptoc_kernel *kernel, size_t index);
+/* The dynamic sizes. */
+PTOC_API size_t ptoc_kernel_size_count(const ptoc_kernel *kernel);
+/* NULL if there is no such size. */
+PTOC_API const char *ptoc_kernel_size_name(const ptoc_kernel *kernel, size_t index);
+
+/* Launching */
+
+typedef enum ptoc_argument_kind {
+  PTOC_ARGUMENT_TENSOR = 0,
+  PTOC_ARGUMENT_INT = 1, /* Also for a dynamic size, or a float parameter. */
+  PTOC_ARGUMENT_FLOAT = 2
+} ptoc_argument_kind;
+
+/* Arguments are matched by name, in any order. A tensor lies in CPU memory, is dense and row-major, and is
+ * aligned to its element size. An output shares no memory with another argument. */
+typedef struct ptoc_argument {
+  const char *name;
+  int32_t kind; /* A ptoc_argument_kind. */
+  union {
+    const DLTensor *tensor;
+    int64_t integer;
+    double real; /* Rounded to 32 bits. */
+  } value;
+} ptoc_argument;
+
+static inline ptoc_argument ptoc_tensor_argument(const char *name, const DLTensor *tensor) {
+  ptoc_argument argument = {name, PTOC_ARGUMENT_TENSOR, {tensor}};
+  return argument;
+}
+
+static inline ptoc_argument ptoc_int_argument(const char *name, int64_t integer) {
+  ptoc_argument argument = {name, PTOC_ARGUMENT_INT, {NULL}};
+  argument.value.integer = integer;
+  return argument;
+}
+
+static inline ptoc_argument ptoc_float_argument(const char *name, double real) {
+  ptoc_argument argument = {name, PTOC_ARGUMENT_FLOAT, {NULL}};
+  argument.value.real = real;
+  return argument;
+}
+
+/* None of these changes a bit of a result. */
+typedef struct ptoc_launch_options {
+  size_t struct_size;
+  int32_t stitch_max;          /* From 1 to 1024; by default, what the module was compiled with. */
+  int32_t threads;             /* By default, one for each core. */
+  int64_t max_workspace_bytes; /* A hard limit on the memory of temporaries. */
+  uint64_t seed;               /* The simulator's order of pipes and tasks. */
+  uint64_t flags;              /* PTOC_LAUNCH_ bits. */
+} ptoc_launch_options;
+
+/* The simulator does not report hazards. */
+#define PTOC_LAUNCH_NO_CHECK 1u
+
+typedef struct ptoc_launch_stats {
+  size_t struct_size;
+  int64_t tasks;
+  int64_t calls;
+  int64_t waves;
+  int64_t batches;
+  int64_t workspace_bytes; /* The peak. */
+  int64_t blocks;
+  int64_t cycles;      /* Modelled by the simulator; 0 elsewhere. */
+  double microseconds; /* Likewise. */
+} ptoc_launch_stats;
+
+/* The shape that the tensor `parameter` must have, given some of the arguments; use it to allocate outputs.
+ * Only the types and shapes of the tensors are read. `out_shape` has room for the parameter's rank. */
+PTOC_API ptoc_status ptoc_kernel_infer_shape(const ptoc_kernel *kernel, const ptoc_argument *arguments,
+                                             size_t argument_count, const char *parameter, int64_t *out_shape);
+
+/* Runs the kernel to its end. `options` and `out_stats` may be NULL. Elements of an output that the kernel
+ * does not write keep their contents. After a run-time error, outputs may be partly written. */
+PTOC_API ptoc_status ptoc_kernel_launch(const ptoc_kernel *kernel, const ptoc_argument *arguments,
+                                        size_t argument_count, const ptoc_launch_options *options,
+                                        ptoc_launch_stats *out_stats);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

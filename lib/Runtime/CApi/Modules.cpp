@@ -1,0 +1,94 @@
+#include "Runtime/CApi/DLPack.h"
+#include "Runtime/CApi/Handles.h"
+
+using namespace ptoc;
+using namespace ptoc::capi;
+
+static_assert(PTOC_MAX_RANK == MaxRank);
+
+namespace {
+
+ptoc_parameter_kind kindOf(ParameterKind kind) {
+  constexpr ptoc_parameter_kind Kinds[] = {PTOC_PARAMETER_IN, PTOC_PARAMETER_OUT, PTOC_PARAMETER_INOUT,
+                                           PTOC_PARAMETER_INT, PTOC_PARAMETER_FLOAT};
+  return Kinds[static_cast<int>(kind)];
+}
+
+template <typename Load>
+ptoc_status create(ptoc_module **result, Load load) {
+  return guarded([&] {
+    *nonNull(result, "out_module") = nullptr;
+    *result = new ptoc_module(load());
+  });
+}
+
+} // namespace
+
+ptoc_kernel::ptoc_kernel(runtime::Runtime &runtime, size_t index)
+    : runtime(runtime), index(index), signature(runtime.module().kernels[index].signature),
+      text(signature.text()), dimensions(signature.parameters.size()) {
+  for (const ParameterInfo &parameter : signature.parameters) {
+    auto &[sizes, texts] = dimensions[parameters.size()];
+    for (size_t axis = 0; axis < parameter.shape.size(); ++axis) {
+      const RegisterInfo &size = signature.registers[parameter.shape[axis].value];
+      sizes[axis] = size.isConstant ? size.initial : -1;
+      texts[axis] = parameter.shape[axis].text.c_str();
+    }
+    const DType scalarType = parameter.kind == ParameterKind::Int ? DType::I64 : DType::F32;
+    parameters.push_back({parameter.name.c_str(), kindOf(parameter.kind),
+                          toDLPack(parameter.isTensor() ? parameter.dtype : scalarType),
+                          static_cast<int32_t>(parameter.shape.size()), sizes.data(), texts.data()});
+  }
+}
+
+ptoc_module::ptoc_module(Module module)
+    : runtime(std::move(module)), target(nameOf(runtime.module().code.target)) {
+  for (size_t i = 0; i < runtime.module().kernels.size(); ++i)
+    kernels.emplace_back(runtime, i);
+}
+
+ptoc_status ptoc_module_load_file(const char *path, ptoc_module **out_module) {
+  return create(out_module, [&] { return loadModule(nonNull(path, "path")); });
+}
+
+ptoc_status ptoc_module_load_memory(const void *bytes, size_t size, ptoc_module **out_module) {
+  return create(out_module, [&] { return decodeModule({static_cast<const char *>(nonNull(bytes, "bytes")), size}); });
+}
+
+void ptoc_module_release(ptoc_module *module) { delete module; }
+
+const char *ptoc_module_target(const ptoc_module *module) { return module ? module->target.c_str() : ""; }
+size_t ptoc_module_kernel_count(const ptoc_module *module) { return module ? module->kernels.size() : 0; }
+
+const ptoc_kernel *ptoc_module_kernel(const ptoc_module *module, size_t index) {
+  return index < ptoc_module_kernel_count(module) ? &module->kernels[index] : nullptr;
+}
+
+ptoc_status ptoc_module_find_kernel(const ptoc_module *module, const char *name, const ptoc_kernel **out_kernel) {
+  return guarded([&] {
+    *nonNull(out_kernel, "out_kernel") = nullptr;
+    const std::string wanted = nonNull(name, "name");
+    Diagnostic missing{ErrorCode::BadArgument, "there is no kernel named '" + wanted + "'"};
+    for (const ptoc_kernel &kernel : nonNull(module, "module")->kernels) {
+      if (kernel.signature.name == wanted) {
+        *out_kernel = &kernel;
+        return;
+      }
+      missing.notes.push_back({{}, "there is " + kernel.text});
+    }
+    throw Error(std::move(missing));
+  });
+}
+
+const char *ptoc_kernel_name(const ptoc_kernel *kernel) { return kernel ? kernel->signature.name.c_str() : ""; }
+const char *ptoc_kernel_signature(const ptoc_kernel *kernel) { return kernel ? kernel->text.c_str() : ""; }
+size_t ptoc_kernel_parameter_count(const ptoc_kernel *kernel) { return kernel ? kernel->parameters.size() : 0; }
+size_t ptoc_kernel_size_count(const ptoc_kernel *kernel) { return kernel ? kernel->signature.sizes.size() : 0; }
+
+const ptoc_parameter *ptoc_kernel_parameter(const ptoc_kernel *kernel, size_t index) {
+  return index < ptoc_kernel_parameter_count(kernel) ? &kernel->parameters[index] : nullptr;
+}
+
+const char *ptoc_kernel_size_name(const ptoc_kernel *kernel, size_t index) {
+  return index < ptoc_kernel_size_count(kernel) ? kernel->signature.sizes[index].c_str() : nullptr;
+}
