@@ -99,7 +99,7 @@ TEST_CASE("a correct kernel gives the same values and cycles for every seed and 
 TEST_CASE("without any one flag or barrier, values go wrong and the detector names the pair") {
   const auto [from, to, earlier, later] = GENERATE(table<Pipe, Pipe, std::string, std::string>({
       {Pipe::MTE2, Pipe::V, "LoadVec", "MulS"},
-      {Pipe::V, Pipe::MTE2, "MulS", "LoadVec"},
+      {Pipe::V, Pipe::MTE2, "LoadVec", "LoadVec"},
       {Pipe::V, Pipe::MTE3, "AddS", "StoreVec"},
       {Pipe::MTE3, Pipe::V, "StoreVec", "MulS"},
       {Pipe::V, Pipe::All, "MulS", "AddS"},
@@ -109,9 +109,7 @@ TEST_CASE("without any one flag or barrier, values go wrong and the detector nam
   CHECK(wrongSeeds(kernel) > 0);
   const Diagnostic hazard = hazardOf(kernel);
   CHECK_THAT(hazard.message, Contains("of UB") && Contains("nothing orders the two"));
-  if (from != Pipe::V || to != Pipe::MTE2) { // There the older load is unordered as well, and is found first.
-    CHECK(hazard.notes.at(0).where.lineText == earlier);
-  }
+  CHECK(hazard.notes.at(0).where.lineText == earlier);
   CHECK(hazard.where.lineText == later);
 }
 

@@ -118,7 +118,7 @@ private:
   void emit(const Check &check) {
     showSource(check.where);
     line("if (!" + expressions.of(check.condition, Level::Primary) + ")");
-    line("  __builtin_trap(); " + commentOf(std::string(nameOf(check.code)) + ": " + check.message));
+    line("  fail(); " + commentOf(std::string(nameOf(check.code)) + ": " + check.message));
   }
 
   void emit(const Instr &instr) {

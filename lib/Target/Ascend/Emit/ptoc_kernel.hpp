@@ -60,9 +60,11 @@ AICORE inline float minFloat(float a, float b) { return b < a || b != b ? b : a;
 AICORE inline float maxFloat(float a, float b) { return b > a || b != b ? b : a; }
 
 #ifdef __CPU_SIM
+inline void fail() { __builtin_trap(); }
 inline bfloat16_t toBf16(float value) { return static_cast<bfloat16_t>(value); }
 inline float fromBf16(bfloat16_t value) { return static_cast<float>(value); }
 #else
+AICORE inline void fail() { trap(); }
 // On bits, so as not to ask bf16 arithmetic of the scalar unit.
 AICORE inline bfloat16_t toBf16(float value) {
   const uint32_t bits = __builtin_bit_cast(uint32_t, value);
