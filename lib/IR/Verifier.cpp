@@ -87,6 +87,8 @@ private:
     // Until `form-nests` has run, the Tile Graph still holds operations on whole tensors.
     if (place == Place::Control)
       return onlyControl || alsoControl || (program.lastPass == "expand" && op.has(trait::TensorStage));
+    if (op.kind == Nest && place == Place::Task)
+      return program.lastPass == "form-nests";
     return op.has(trait::Lowered) && !onlyControl && !(place == Place::Nest && alsoControl);
   }
 

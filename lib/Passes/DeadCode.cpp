@@ -9,14 +9,14 @@ namespace {
 /// Keeps what a check or a write to a parameter needs. A temporary that is only written needs nothing.
 class Liveness {
 public:
-  explicit Liveness(Function &function) : liveValues(function.valueCount()) {
+  Liveness(const Function &function, const Region &region) : liveValues(function.valueCount()) {
     for (const Parameter &parameter : function.parameters)
       if (parameter.buffer)
         liveValues[parameter.buffer->id] = true;
     // A read early in a loop can bring a later write to life, so sweep until nothing changes.
     for (size_t before = SIZE_MAX; before != liveOps.size();) {
       before = liveOps.size();
-      sweep(function.body);
+      sweep(region);
     }
   }
 
@@ -26,6 +26,8 @@ private:
   bool isNeeded(const Op &op) const {
     if (op.has(trait::Writes) || op.kind == OpKind::Free)
       return liveValues[op.operands.back()->id];
+    if (op.kind == OpKind::Touch)
+      return false;
     if (!op.has(trait::Pure))
       return op.regions.empty() || op.kind == OpKind::Call;
     return op.result ? liveValues[op.result->id] : liveVariables.contains(op.variable->identity());
@@ -39,13 +41,18 @@ private:
       for (const Region &nested : op->regions)
         live |= sweep(nested);
       any |= live;
-      if (live && liveOps.insert(op).second)
-        markUses(*op);
+      if (live)
+        keep(*op);
     }
     return any;
   }
 
-  void markUses(Op &op) {
+  void keep(Op &op) {
+    if (!liveOps.insert(&op).second)
+      return;
+    if (op.kind == OpKind::Grid || op.kind == OpKind::Call)
+      for (Op *footprint : op.regions.back())
+        keep(*footprint);
     for (const Value *operand : op.operands)
       liveValues[operand->id] = true;
     forEachSym(op, [&](Sym &scalar) {
@@ -61,10 +68,12 @@ private:
 
 } // namespace
 
-void eraseDeadCode(Function &function) {
-  const Liveness liveness(function);
-  walkRegions(function.body,
-              [&](Region &region) { llvm::erase_if(region, [&](Op *op) { return !liveness.isLive(op); }); });
+void eraseDeadCode(const Function &function, Region &region) {
+  const Liveness liveness(function, region);
+  walkRegions(region,
+              [&](Region &ops) { llvm::erase_if(ops, [&](Op *op) { return !liveness.isLive(op); }); });
 }
+
+void eraseDeadCode(Function &function) { eraseDeadCode(function, function.body); }
 
 } // namespace ptoc

@@ -8,11 +8,14 @@ namespace ptoc {
 
 void simplify(Function &function);
 void eraseDeadCode(Function &function);
+/// For operations of `function` that stand apart from its body.
+void eraseDeadCode(const Function &function, Region &region);
 void dropZeroFills(Function &kernel);
 void markIndependentLoops(Function &kernel);
 void expandComposites(Function &kernel);
-void formNests(Function &kernel, const TargetModel &target, Diagnostics &diagnostics);
+void formNests(Program &program, const TargetModel &target, Diagnostics &diagnostics);
 void fuseNests(Function &kernel, const TargetModel &target);
+void formTasks(Function &kernel, const TargetModel &target);
 void tileNests(Function &kernel, const TargetModel &target, Diagnostics &diagnostics);
 void partitionIntoBlocks(Program &program);
 void reuseGlobalMemory(Function &kernel);

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "IR/Builder.h"
+
+namespace ptoc {
+
+/// The elements of a buffer that one load or store of a nest touches.
+struct Access {
+  Op *op;
+  Value *buffer;
+  DType dtype;
+  Sym offset;
+  Syms strides, extent; ///< An axis of extent 1 has stride 0.
+  bool isWrite;
+  /// Whether each point of the nest touches its own element; not so through an index, or in a matmul's
+  /// operand.
+  bool isPointwise;
+};
+
+/// In the nest's order. An indexed access has one more axis, for the whole range of its index.
+std::vector<Access> accessesOf(const Op &nest);
+
+/// Whether both touch the same element at each point.
+bool coincide(const Access &a, const Access &b);
+bool provablyDisjoint(const Access &a, const Access &b);
+
+/// Adds a `touch` for each distinct access.
+void buildFootprints(const Builder &builder, llvm::ArrayRef<Access> accesses);
+
+} // namespace ptoc

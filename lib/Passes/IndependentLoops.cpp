@@ -1,0 +1,106 @@
+#include "Passes/Passes.h"
+#include "Passes/Rewriting.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace ptoc {
+namespace {
+
+struct Box {
+  Syms offset, extent;
+};
+
+/// The part of `source` that `user` reads or writes.
+Box boxUsedBy(const Op &user, const Value &source) {
+  const int rank = source.type.rank();
+  switch (user.kind) {
+  case OpKind::View: return {Syms(user.list("offset")), user.result->type.valid};
+  case OpKind::Scalar: return {Syms(user.list("index")), Syms(rank, 1)};
+  case OpKind::Write:
+    if (source.type.isBuffer())
+      return {Syms(user.list("offset")), Syms(user.list("extent"))};
+    [[fallthrough]];
+  default: return {Syms(rank, 0), source.type.shape};
+  }
+}
+
+class IndependenceTest {
+public:
+  explicit IndependenceTest(Op &loop) : loop(loop), index(*loop.variable), inside(loop) {}
+
+  bool holds() const {
+    return llvm::all_of(boxesOfSharedBuffers(),
+                        [&](const auto &entry) { return tripsAreApart(entry.second); });
+  }
+
+private:
+  /// For each buffer from outside that the loop writes. Snapshots from before the loop are not disturbed.
+  llvm::MapVector<const Value *, std::vector<Box>> boxesOfSharedBuffers() const {
+    const BufferUses uses(loop);
+    llvm::MapVector<const Value *, std::vector<Box>> boxes;
+    walk(loop.body(), [&](Op &op) {
+      for (Value *operand : op.operands) {
+        const bool isSnapshot = inside.contains(operand) && operand->definer->kind == OpKind::Read;
+        Value *buffer = isSnapshot ? operand->definer->operands[0] : operand;
+        if (op.kind != OpKind::Read && uses.written.contains(buffer) && !inside.contains(buffer))
+          boxes[buffer].push_back(boxUsedBy(op, *operand));
+      }
+    });
+    return boxes;
+  }
+
+  bool tripsAreApart(llvm::ArrayRef<Box> boxes) const {
+    if (separates(boxes, index, loop.sym("step")))
+      return true;
+    // A flattened pair of indices: trips differ in the quotient or in the remainder.
+    for (Sym offset : boxes[0].offset)
+      for (const auto &[coefficient, atom] : termsOf(offset))
+        if (atom.isApply(ScalarOp::FloorDiv) && atom.lhs() == index && !inside.affects(atom.rhs()))
+          return separates(boxes, atom, 1) && separates(boxes, floorMod(index, atom.rhs()), 1);
+    return false;
+  }
+
+  /// Whether, on some axis, each value of `key` has a slab of its own that holds all the boxes.
+  bool separates(llvm::ArrayRef<Box> boxes, Sym key, Sym step) const {
+    constexpr size_t MostGuesses = 4;
+    for (size_t axis = 0; axis < boxes[0].offset.size(); ++axis)
+      for (const Box &guess : boxes.take_front(MostGuesses)) {
+        const Sym start = withoutInnerTerms(guess.offset[axis]);
+        const Sym origin = replaced(start, key, 0), pitch = replaced(start, key, 1) - origin;
+        if (inside.affects(origin) || inside.affects(pitch) || start != origin + pitch * key)
+          continue;
+        if (llvm::all_of(boxes, [&](const Box &box) {
+              return provablyLessOrEqual(start, box.offset[axis]) &&
+                     provablyLessOrEqual(box.offset[axis] + box.extent[axis], start + pitch * step);
+            }))
+          return true;
+      }
+    return false;
+  }
+
+  Sym withoutInnerTerms(Sym offset) const {
+    for (const auto &[coefficient, atom] : termsOf(offset))
+      if (inside.affects(atom, index))
+        offset = offset - atom * coefficient;
+    return offset;
+  }
+
+  Op &loop;
+  Sym index;
+  Definitions inside;
+};
+
+} // namespace
+
+void markIndependentLoops(Function &kernel) {
+  walk(kernel.body, [](Op &op) {
+    if (op.kind != OpKind::For)
+      return;
+    if (IndependenceTest(op).holds())
+      op.set({"independent", 1});
+    else
+      op.unset("independent");
+  });
+}
+
+} // namespace ptoc

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "IR/Graph.h"
+
+namespace ptoc {
+
+/// The product in a matmul nest; null for a vector nest.
+const Op *matmulOf(const Op &nest);
+
+std::optional<int> sweptAxisOf(const Op &nest);
+
+/// Stands for a new axis of extent 1 in a list of source axes.
+inline constexpr int UnitAxis = -1;
+
+/// Rewrites a nest so that its axis `i` is the former axis `sources[i]`. Those left out are lost.
+void remapAxes(Op &nest, llvm::ArrayRef<int> sources);
+
+/// Whether `axis` and the next step through memory as one axis in every access of the nest.
+bool canMergeAxes(const Op &nest, int axis);
+void mergeAxes(Op &nest, int axis);
+
+template <class List, class Item>
+List remapped(const List &list, llvm::ArrayRef<int> sources, Item unit) {
+  List result;
+  for (int source : sources)
+    result.push_back(source == UnitAxis ? unit : list[source]);
+  return result;
+}
+
+} // namespace ptoc

@@ -1,0 +1,200 @@
+#include "IR/Cloner.h"
+#include "IR/Text.h"
+#include "Passes/Passes.h"
+#include "Passes/Rewriting.h"
+
+#include <map>
+#include <numeric>
+
+namespace ptoc {
+namespace {
+
+using Kind = Parameter::Kind;
+
+/// A grid as a function of everything that it takes from outside, offsets and fill values included, so that
+/// grids which differ only in those have the same text.
+class Template {
+public:
+  Template(Program &program, Op &grid) : function(program.newFunction("template")), inside(grid) {
+    function->core = grid.text("core").str();
+    function->location = grid.location;
+    Op work{.kind = OpKind::If, .regions = {grid.body()}};
+    const BufferUses uses(work);
+    for (Value *buffer : uses.all) {
+      if (inside.contains(buffer))
+        continue;
+      const Kind kind = uses.written.contains(buffer) ? Kind::InOut : Kind::In;
+      values[buffer] = function->addBuffer(kind, "buffer" + std::to_string(buffers.size()),
+                                           Type::whole(buffer->type.dtype, {0}));
+      buffers.push_back(buffer);
+    }
+    Op *trips = Builder(*function, function->body).like(grid).loop("trip", 0, INT64_MAX);
+    inner[grid.variable->identity()] = *trips->variable;
+    copy(grid.body(), trips->body());
+  }
+
+  std::unique_ptr<Function> function;
+  llvm::SmallVector<Value *> buffers;
+  Syms arguments;
+
+private:
+  Sym newArgument(Sym outer) {
+    arguments.push_back(outer);
+    return function->addScalar(outer.isFloat() ? Kind::Float : Kind::Int,
+                               "arg" + std::to_string(arguments.size() - 1));
+  }
+
+  Sym argumentFor(Sym outer) {
+    if (outer.isConstant())
+      return outer;
+    const auto [entry, isNew] = shared.try_emplace({outer.identity(), outer.constantWord()});
+    return isNew ? entry->second = newArgument(outer) : entry->second;
+  }
+
+  /// The terms that do not change within the block become one argument.
+  Sym translate(Sym scalar, bool alwaysArgument = false) {
+    Sym outer = scalar, varying = 0;
+    for (const auto &[coefficient, atom] : termsOf(scalar)) {
+      if (!inside.affects(atom))
+        continue;
+      if (scalar.isFloat())
+        return translateAtom(atom);
+      outer = outer - atom * coefficient;
+      varying = varying + translateAtom(atom) * coefficient;
+    }
+    const Sym argument = alwaysArgument ? newArgument(outer) : argumentFor(outer);
+    return scalar.isFloat() ? argument : argument + varying;
+  }
+
+  Sym translateAtom(Sym atom) {
+    if (const auto known = inner.find(atom.identity()); known != inner.end())
+      return known->second;
+    const Sym lhs = translate(atom.lhs()), rhs = translate(atom.rhs());
+    return inner[atom.identity()] = apply(atom.op(), lhs, rhs);
+  }
+
+  void copy(const Region &from, Region &to) {
+    for (const Op *op : from) {
+      Op *twin = Builder(*function, to).like(*op).op(op->kind, op->operands, op->attrs);
+      for (Value *&operand : twin->operands)
+        operand = values[operand];
+      const bool isAccess =
+          llvm::any_of(op->operands, [&](Value *operand) { return llvm::is_contained(buffers, operand); });
+      for (Attr &attr : twin->attrs)
+        for (Sym &scalar : attr.scalars)
+          scalar = translate(scalar, (isAccess && attr.name == "offset") || op->kind == OpKind::Full);
+      if (op->result) {
+        Type type = op->result->type;
+        for (Sym &size : llvm::concat<Sym>(type.shape, type.valid))
+          size = translate(size);
+        values[op->result] = twin->result = function->newValue(std::move(type), twin);
+      }
+      if (op->variable)
+        twin->variable = inner[op->variable->identity()] =
+            function->newVariable(op->variable->name().split('.').first, factsBoundBy(*twin));
+      for (auto [nested, nestedTwin] : llvm::zip(op->regions, twin->regions))
+        copy(nested, nestedTwin);
+    }
+  }
+
+  Definitions inside;
+  llvm::DenseMap<const Value *, Value *> values;
+  llvm::DenseMap<const SymNode *, Sym> inner;
+  std::map<std::pair<const SymNode *, int64_t>, Sym> shared;
+};
+
+struct BlockGroup {
+  std::unique_ptr<Function> pattern;
+  std::vector<Op *> calls;
+};
+
+Facts factsOfAll(llvm::ArrayRef<Sym> scalars) {
+  Facts facts{scalars[0].range(), 0};
+  for (Sym scalar : scalars) {
+    facts.range = {std::min(facts.range.low, scalar.range().low),
+                   std::max(facts.range.high, scalar.range().high)};
+    facts.divisor = std::gcd(facts.divisor, scalar.divisor());
+  }
+  return scalars[0].isFloat() ? Facts{} : facts;
+}
+
+/// Builds the group's block, keeping only the arguments that tell its calls apart or vary at run time.
+void specialize(Function &block, const BlockGroup &group) {
+  const Function &pattern = *group.pattern;
+  block.core = pattern.core;
+  block.location = pattern.location;
+  Cloner cloner;
+  std::vector<Syms> keptColumns;
+  Syms keptParameters;
+  size_t position = 0;
+  for (const Parameter &parameter : pattern.parameters) {
+    if (parameter.buffer) {
+      cloner.map(parameter.buffer, block.addBuffer(parameter.kind, parameter.name, parameter.buffer->type));
+      continue;
+    }
+    Syms column;
+    for (const Op *call : group.calls)
+      column.push_back(call->list("args")[position]);
+    ++position;
+    if (column[0].isConstant() && llvm::all_equal(column)) {
+      cloner.map(parameter.scalar, column[0]);
+      continue;
+    }
+    const size_t kept = llvm::find(keptColumns, column) - keptColumns.begin();
+    if (kept == keptColumns.size()) {
+      keptParameters.push_back(
+          block.addScalar(parameter.kind, "arg" + std::to_string(kept), nullptr, factsOfAll(column)));
+      keptColumns.push_back(std::move(column));
+    }
+    cloner.map(parameter.scalar, keptParameters[kept]);
+  }
+
+  int64_t mostTrips = 1;
+  for (auto [i, call] : llvm::enumerate(group.calls)) {
+    Syms arguments;
+    for (const Syms &column : keptColumns)
+      arguments.push_back(column[i]);
+    call->set({"block", llvm::StringRef(block.name)});
+    call->set({"args", arguments});
+    mostTrips = std::max(mostTrips, call->sym("count").range().high);
+  }
+  const Sym begin =
+      block.addScalar(Kind::Int, "begin", nullptr, {{0, mostTrips == INT64_MAX ? mostTrips : mostTrips - 1}});
+  const Sym end = block.addScalar(Kind::Int, "end", nullptr, {{1, mostTrips}});
+  const Op &patternTrips = *pattern.body.front();
+  const Builder builder = Builder(block, block.body).like(patternTrips);
+  Op *trips = builder.loop("trip", begin, end);
+  trips->set({"independent", 1});
+  cloner.map(*patternTrips.variable, *trips->variable);
+  cloner.clone(builder.into(trips->body()), patternTrips.body());
+}
+
+} // namespace
+
+void partitionIntoBlocks(Program &program) {
+  std::vector<BlockGroup> groups;
+  llvm::StringMap<size_t> groupByText;
+  for (const auto &kernel : program.kernels)
+    walkRegions(kernel->body, [&](Region &region) {
+      rewriteEach(*kernel, region, [&](Op &grid, const Builder &builder) {
+        if (grid.kind != OpKind::Grid)
+          return false;
+        Template lifted(program, grid);
+        Op *call = builder.op(
+            OpKind::Call, lifted.buffers,
+            {{"block", llvm::StringRef()}, {"count", grid.sym("count")}, {"args", lifted.arguments}});
+        call->body() = grid.regions[1];
+        const auto [entry, isNew] = groupByText.try_emplace(printBare(*lifted.function), groups.size());
+        if (isNew)
+          groups.push_back({std::move(lifted.function)});
+        groups[entry->second].calls.push_back(call);
+        return true;
+      });
+    });
+  for (const BlockGroup &group : groups) {
+    const std::string name = group.pattern->core + "_" + std::to_string(program.blocks.size());
+    specialize(*program.blocks.emplace_back(program.newFunction(name)), group);
+  }
+}
+
+} // namespace ptoc

@@ -1,0 +1,65 @@
+#include "Passes/Pipeline.h"
+
+#include "Passes/Passes.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace ptoc {
+namespace {
+
+template <class Run>
+auto onKernels(Run run) {
+  return [run](Program &program, Diagnostics &) {
+    for (const auto &kernel : program.kernels)
+      run(*kernel);
+  };
+}
+
+} // namespace
+
+Pipeline standardPipeline(const TargetModel &target) {
+  using enum Stage;
+  using enum Pass::Need;
+  Pipeline passes = {
+      {"simplify", Tensor, Optional, "Fold constant control flow, repeated operations and chains of views",
+       onKernels(simplify)},
+      {"dce", Tensor, Optional, "Erase what no output or check needs",
+       onKernels([](Function &kernel) { eraseDeadCode(kernel); })},
+      // After dce, so that a dead read keeps no fill and no dependence alive.
+      {"drop-zero-fills", Tensor, Optional,
+       "Skip the zeroing of buffers that are written before they are read", onKernels(dropZeroFills)},
+      // While windows are still boxes; once they are flat offsets the proof is much harder.
+      {"independent-loops", Tensor, Optional, "Prove which loops have independent trips",
+       onKernels(markIndependentLoops)},
+
+      {"expand", Tile, Required, "Write sorts, scans, arg-reductions and zero fills with simpler operations",
+       onKernels(expandComposites)},
+      {"form-nests", Tile, Required, "Fold views and expressions into loop nests over memory",
+       [&](Program &program, Diagnostics &diagnostics) { formNests(program, target, diagnostics); }},
+      {"fuse", Tile, Optional, "Join nests over the same points, keeping their temporaries on chip",
+       onKernels([&](Function &kernel) { fuseNests(kernel, target); })},
+  };
+  // After fuse, which decides what private memory a trip needs, and before tiles are chosen for it.
+  if (target.runsLoopsInTasks())
+    passes.push_back({"form-tasks", Tile, Optional, "Make each trip of an independent loop one task",
+                      onKernels([&](Function &kernel) { formTasks(kernel, target); })});
+  passes.push_back({"tile", Tile, Required, "Cut each nest into a symbolic grid of tiles",
+                    [&](Program &program, Diagnostics &diagnostics) {
+                      for (const auto &kernel : program.kernels)
+                        tileNests(*kernel, target, diagnostics);
+                    }});
+  llvm::append_range(passes, target.tilePasses());
+
+  // Before the target's costly passes, so that they run once for each distinct block.
+  passes.push_back({"partition", Block, Required, "Move grids into blocks, one for all that are alike",
+                    [](Program &program, Diagnostics &) { partitionIntoBlocks(program); }});
+  llvm::append_range(passes, target.blockPasses());
+
+  passes.push_back({"reuse-gm", Execute, Optional, "Let temporaries whose lives do not overlap share GM",
+                    onKernels(reuseGlobalMemory)});
+  passes.push_back({"insert-frees", Execute, Required, "Hold each temporary from its first use to its last",
+                    onKernels(insertFrees)});
+  return passes;
+}
+
+} // namespace ptoc

@@ -1,0 +1,61 @@
+#include "Passes/Rewriting.h"
+
+namespace ptoc {
+
+void rewriteEach(Function &function, Region &region,
+                 llvm::function_ref<bool(Op &, const Builder &)> rewrite) {
+  const Region original = std::exchange(region, {});
+  for (Op *op : original)
+    if (!rewrite(*op, Builder(function, region).like(*op)))
+      region.push_back(op);
+}
+
+BufferUses::BufferUses(Op &op) {
+  walk({&op}, [&](Op &nested) {
+    for (Value *operand : nested.operands)
+      if (operand->type.isBuffer())
+        all.insert(operand);
+    const bool writes = nested.has(trait::Writes) || (nested.kind == OpKind::Touch && nested.flag("write"));
+    if (writes && nested.operands.back()->type.isBuffer())
+      written.insert(nested.operands.back());
+  });
+}
+
+bool BufferUses::conflictsWith(const BufferUses &other) const {
+  return llvm::any_of(written, [&](Value *buffer) { return other.all.contains(buffer); }) ||
+         llvm::any_of(other.written, [&](Value *buffer) { return all.contains(buffer); });
+}
+
+Definitions::Definitions(Op &op) {
+  walk({&op}, [&](Op &nested) {
+    if (nested.result)
+      values.insert(nested.result);
+    if (nested.variable)
+      variables.insert(nested.variable->identity());
+  });
+}
+
+bool Definitions::affects(Sym scalar, Sym except) const {
+  bool found = false;
+  forEachVariable(
+      scalar, [&](Sym variable) { found |= variable != except && variables.contains(variable.identity()); });
+  return found;
+}
+
+Sym replaced(Sym scalar, Sym atom, Sym value) {
+  return substitute(scalar, [&](Sym other) { return other == atom ? std::optional(value) : std::nullopt; });
+}
+
+Sym tripCount(const Op &loop) { return ceilDiv(loop.sym("stop") - loop.sym("start"), loop.sym("step")); }
+
+Syms delinearize(Sym index, llvm::ArrayRef<Sym> counts) {
+  Syms position(counts.size());
+  const auto *outermost = llvm::find_if(counts, [](Sym count) { return count != 1; });
+  for (size_t axis = counts.size(); axis-- > 0;) {
+    position[axis] = &counts[axis] == outermost ? index : floorMod(index, counts[axis]);
+    index = floorDiv(index, counts[axis]);
+  }
+  return position;
+}
+
+} // namespace ptoc

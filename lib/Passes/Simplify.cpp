@@ -1,0 +1,120 @@
+#include "Passes/Passes.h"
+#include "Passes/Redundancy.h"
+#include "Passes/Rewriting.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace ptoc {
+namespace {
+
+bool isIdentity(const Op &op) {
+  if (!op.has(trait::Layout) || op.result->type != op.operands[0]->type)
+    return false;
+  if (op.kind == OpKind::View)
+    return llvm::all_of(op.list("offset"), [](Sym offset) { return offset == 0; });
+  if (op.kind == OpKind::Permute)
+    return llvm::all_of(llvm::enumerate(op.list("order")),
+                        [](auto axis) { return axis.value() == axis.index(); });
+  return true;
+}
+
+/// Lets a layout operation skip the one before it.
+void shortenLayoutChain(Op &op) {
+  const Op &source = *op.operands[0]->definer;
+  if (source.kind == OpKind::Full && op.kind != OpKind::Bitcast) {
+    op.kind = OpKind::Full;
+    op.attrs = source.attrs;
+    op.operands.clear();
+  } else if (source.kind == op.kind && op.kind == OpKind::Reshape) {
+    op.operands = source.operands;
+  } else if (source.kind == op.kind && op.kind == OpKind::View) {
+    Syms offset;
+    for (auto [outer, inner] : llvm::zip(op.list("offset"), source.list("offset")))
+      offset.push_back(outer + inner);
+    op.set({"offset", offset});
+    op.operands = source.operands;
+  }
+}
+
+bool doesNothing(const Op &op) {
+  if (op.has(trait::Writes))
+    return llvm::is_contained(op.list("extent"), Sym(0));
+  if (op.kind == OpKind::For)
+    return provablyLessOrEqual(op.sym("stop"), op.sym("start"));
+  return op.kind == OpKind::Check && provablyPositive(op.sym("cond"));
+}
+
+class Simplifier {
+public:
+  void simplifyRegion(Region &region) {
+    RedundancyTable earlier;
+    append(std::exchange(region, {}), region, earlier);
+  }
+
+private:
+  void append(const Region &ops, Region &out, RedundancyTable &earlier) {
+    for (Op *op : ops) {
+      applyReplacements(*op);
+      if (doesNothing(*op))
+        continue;
+      if (const Region *body = regionThatRunsOnce(*op))
+        append(*body, out, earlier);
+      else if (!isRedundant(*op, earlier))
+        keep(*op, out);
+    }
+  }
+
+  void applyReplacements(Op &op) {
+    for (Value *&operand : op.operands)
+      if (Value *twin = values.lookup(operand))
+        operand = twin;
+    if (!variables.empty())
+      forEachSym(op, [&](Sym &scalar) {
+        scalar = substitute(scalar, [&](Sym atom) { return variables.lookup(atom.identity()); });
+      });
+  }
+
+  const Region *regionThatRunsOnce(const Op &op) {
+    if (op.kind == OpKind::If && op.sym("cond").isConstant())
+      return &op.regions[op.sym("cond") == 0];
+    if (op.kind != OpKind::For || tripCount(op) != 1)
+      return nullptr;
+    variables[op.variable->identity()] = op.sym("start");
+    return &op.body();
+  }
+
+  bool isRedundant(Op &op, RedundancyTable &earlier) {
+    if (op.has(trait::Layout) && op.operands[0]->definer)
+      shortenLayoutChain(op);
+    if (isIdentity(op)) {
+      values[op.result] = op.operands[0];
+      return true;
+    }
+    if ((!op.has(trait::Pure) && op.kind != OpKind::Check) || op.kind == OpKind::Alloc)
+      return false;
+    const Op *twin = earlier.canonical(&op, op.kind == OpKind::Read ? writeCounts[op.operands[0]] : 0);
+    if (twin != &op && op.result)
+      values[op.result] = twin->result;
+    if (twin != &op && op.variable)
+      variables[op.variable->identity()] = twin->variable;
+    return twin != &op;
+  }
+
+  void keep(Op &op, Region &out) {
+    if (op.has(trait::Writes))
+      ++writeCounts[op.operands.back()];
+    for (Region &nested : op.regions)
+      simplifyRegion(nested);
+    out.push_back(&op);
+  }
+
+  llvm::DenseMap<const Value *, Value *> values;
+  llvm::DenseMap<const SymNode *, std::optional<Sym>> variables;
+  llvm::DenseMap<const Value *, uint64_t> writeCounts;
+};
+
+} // namespace
+
+void simplify(Function &function) { Simplifier().simplifyRegion(function.body); }
+
+} // namespace ptoc

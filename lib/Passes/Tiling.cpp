@@ -1,0 +1,62 @@
+#include "Passes/Tiling.h"
+
+#include "Passes/Access.h"
+#include "Passes/Nest.h"
+#include "Passes/Passes.h"
+#include "Passes/Rewriting.h"
+
+namespace ptoc {
+namespace {
+
+void tileRegion(Function &kernel, Region &region, const TilingContext &context) {
+  rewriteEach(kernel, region, [&](Op &op, Builder builder) {
+    builder.hint = {};
+    if (op.kind == OpKind::Nest) {
+      (matmulOf(op) ? tileMatmulNest : tileVectorNest)(builder, op, context);
+      return true;
+    }
+    for (Region &nested : op.regions)
+      tileRegion(kernel, nested,
+                 {context.target, context.diagnostics, context.insideTask || op.kind == OpKind::Grid});
+    return false;
+  });
+}
+
+} // namespace
+
+Span Span::of(Sym extent, Sym capacity, Sym index) {
+  const Sym start = index * capacity;
+  if (capacity == extent || provablyDivisible(extent, *capacity.constant()))
+    return {start, capacity, capacity};
+  return {start, max(1, min(capacity, extent - start)), capacity};
+}
+
+std::pair<Builder, Syms> openGrid(const Builder &builder, const Op &nest, llvm::ArrayRef<Sym> counts,
+                                  const TilingContext &context) {
+  Op *grid = nullptr;
+  if (context.insideTask) {
+    grid = builder.loop("tile", 0, product(counts));
+    grid->set({"independent", 1});
+  } else {
+    const llvm::StringRef core = context.target.coreFor(matmulOf(nest) != nullptr);
+    grid = builder.binder(OpKind::Grid, "tile", {}, {{"count", product(counts)}, {"core", core}});
+    buildFootprints(builder.into(grid->regions[1]), accessesOf(nest));
+  }
+  return {builder.into(grid->body()), delinearize(*grid->variable, counts)};
+}
+
+void buildEither(const Builder &builder, Sym condition, llvm::function_ref<void(const Builder &)> taken,
+                 llvm::function_ref<void(const Builder &)> otherwise) {
+  if (condition.isConstant())
+    return (condition == 0 ? otherwise : taken)(builder);
+  Op *branch = builder.branch(condition);
+  taken(builder.into(branch->regions[0]));
+  otherwise(builder.into(branch->regions[1]));
+}
+
+void tileNests(Function &kernel, const TargetModel &target, Diagnostics &diagnostics) {
+  eraseDeadCode(kernel);
+  tileRegion(kernel, kernel.body, {target, diagnostics, false});
+}
+
+} // namespace ptoc

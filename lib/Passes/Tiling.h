@@ -1,0 +1,66 @@
+#pragma once
+
+// The parts of the `tile` pass.
+
+#include "IR/Builder.h"
+#include "Passes/TargetModel.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace ptoc {
+
+struct TilingContext {
+  const TargetModel &target;
+  Diagnostics &diagnostics;
+  bool insideTask;
+};
+
+/// Each builds the grids that do the work of `nest`, which it may rearrange.
+void tileVectorNest(const Builder &builder, Op &nest, const TilingContext &context);
+void tileMatmulNest(const Builder &builder, Op &nest, const TilingContext &context);
+
+/// A tile's part of one axis of a nest.
+struct Span {
+  Sym start = 0, valid = 1, capacity = 1;
+
+  /// Tile `index` of an axis of `extent` elements, which is known to reach it.
+  static Span of(Sym extent, Sym capacity, Sym index);
+};
+using Spans = llvm::SmallVector<Span, 4>;
+
+/// Opens a grid with `counts` trips on its axes, or a loop inside a task. Gives a builder for the body, and
+/// the trip's position.
+std::pair<Builder, Syms> openGrid(const Builder &builder, const Op &nest, llvm::ArrayRef<Sym> counts,
+                                  const TilingContext &context);
+
+/// Builds `taken`, `otherwise`, or an `if` with both.
+void buildEither(const Builder &builder, Sym condition, llvm::function_ref<void(const Builder &)> taken,
+                 llvm::function_ref<void(const Builder &)> otherwise);
+
+/// Computes the values of a nest on one tile, each when first needed. The last two spans are the tile.
+class TileEmitter {
+public:
+  TileEmitter(const Builder &builder, Spans spans) : builder(builder), spans(std::move(spans)) {}
+
+  void provide(const Value *value, Value *tile) { tiles[value] = tile; }
+  Value *tileOf(const Value *value);
+  /// The reduction of this tile's part alone.
+  Value *reduceTile(const Op &reduce);
+  /// Computes what all the stores need before the first of them writes.
+  void store(llvm::ArrayRef<Op *> stores);
+
+  /// The type of a tile that varies where `extent` is not 1.
+  Type typeSpanning(DType dtype, llvm::ArrayRef<Sym> extent) const;
+
+private:
+  Value *compute(const Op &op);
+  Builder::Attrs attrsOfAccess(const Op &access, llvm::ArrayRef<Sym> extent) const;
+  Builder at(const Op &op) const;
+  int tileAxis(int64_t axis) const { return static_cast<int>(axis + 2 - std::ssize(spans)); }
+
+  Builder builder;
+  Spans spans;
+  llvm::DenseMap<const Value *, Value *> tiles;
+};
+
+} // namespace ptoc
