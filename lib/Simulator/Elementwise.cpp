@@ -15,7 +15,9 @@ constexpr float Infinity = std::numeric_limits<float>::infinity();
 /// The logarithm of 2, split so that multiples of the first part are exact.
 constexpr float Ln2High = 0x1.62e4p-1F, Ln2Low = 0x1.7f7d1cp-20F;
 
-float powerOfTwo(int32_t exponent) { return std::bit_cast<float>(static_cast<uint32_t>(exponent + 127) << 23); }
+float powerOfTwo(int32_t exponent) {
+  return std::bit_cast<float>(static_cast<uint32_t>(exponent + 127) << 23);
+}
 
 /// x = n ln 2 + r, and a Taylor series in r.
 float exponential(float x) {
@@ -53,8 +55,8 @@ void combineFloats(Arith arith, Apply apply) {
   case Arith::Sub: return apply(std::minus<float>());
   case Arith::Mul: return apply(std::multiplies<float>());
   case Arith::Div: return apply(std::divides<float>());
-  case Arith::Max: return apply([](float x, float y) { return (y > x) | std::isnan(y) ? y : x; });
-  case Arith::Min: return apply([](float x, float y) { return (y < x) | std::isnan(y) ? y : x; });
+  case Arith::Max: return apply([](float x, float y) { return y > x || std::isnan(y) ? y : x; });
+  case Arith::Min: return apply([](float x, float y) { return y < x || std::isnan(y) ? y : x; });
   case Arith::Neg: return apply([](float x, float) { return -x; });
   case Arith::Abs: return apply([](float x, float) { return std::fabs(x); });
   case Arith::Exp: return apply([](float x, float) { return exponential(x); });
@@ -75,8 +77,10 @@ void combineIntegers(Arith arith, uint32_t bits, Apply apply) {
   case Arith::And: return apply(std::bit_and<uint32_t>());
   case Arith::Or: return apply(std::bit_or<uint32_t>());
   case Arith::Xor: return apply(std::bit_xor<uint32_t>());
-  case Arith::Shl: return apply([=](uint32_t x, uint32_t n) { return n < bits ? x << (n & 31) : PoisonBits; });
-  case Arith::Shr: return apply([=](int32_t x, uint32_t n) { return n < bits ? x >> (n & 31) : int32_t{PoisonBits}; });
+  case Arith::Shl:
+    return apply([=](uint32_t x, uint32_t n) { return n < bits ? x << (n & 31) : PoisonBits; });
+  case Arith::Shr:
+    return apply([=](int32_t x, uint32_t n) { return n < bits ? x >> (n & 31) : int32_t{PoisonBits}; });
   case Arith::Neg: return apply([](uint32_t x, uint32_t) { return 0 - x; });
   case Arith::Not: return apply([](uint32_t x, uint32_t) { return ~x; });
   default: return;
@@ -101,11 +105,14 @@ using MaskLane = PlainLane<uint32_t>;
 
 } // namespace
 
-PTOC_VECTORISED void combineLine(Arith arith, DType type, std::byte *d, const std::byte *a, const std::byte *b, int64_t count) {
+PTOC_VECTORISED void combineLine(Arith arith, DType type, std::byte *d, const std::byte *a,
+                                 const std::byte *b, int64_t count) {
   withLane(type, [=]<class Lane>(Lane) {
     using Value = typename Lane::Value;
     const auto apply = [=](auto function) {
-      forLanes(count, [=](int64_t i) { Lane::store(d, i, static_cast<Value>(function(Lane::load(a, i), Lane::load(b, i)))); });
+      forLanes(count, [=](int64_t i) {
+        Lane::store(d, i, static_cast<Value>(function(Lane::load(a, i), Lane::load(b, i))));
+      });
     };
     if constexpr (FloatLane<Lane> && !std::is_same_v<Lane, Bf16Lane>)
       combineFloats(arith, apply);
@@ -114,7 +121,8 @@ PTOC_VECTORISED void combineLine(Arith arith, DType type, std::byte *d, const st
   });
 }
 
-PTOC_VECTORISED void compareLine(isa::CompareMode mode, DType type, std::byte *mask, const std::byte *a, const std::byte *b, int64_t count) {
+PTOC_VECTORISED void compareLine(isa::CompareMode mode, DType type, std::byte *mask, const std::byte *a,
+                                 const std::byte *b, int64_t count) {
   const auto compare = [=]<class Lane>(Lane) {
     withComparison(mode, [=](auto holds) {
       for (int64_t first = 0; first < count; first += MaskBits) {
@@ -135,7 +143,8 @@ PTOC_VECTORISED void compareLine(isa::CompareMode mode, DType type, std::byte *m
     compare(PlainLane<int32_t>());
 }
 
-PTOC_VECTORISED void selectLine(DType type, std::byte *d, const std::byte *mask, const std::byte *a, const std::byte *b, int64_t count) {
+PTOC_VECTORISED void selectLine(DType type, std::byte *d, const std::byte *mask, const std::byte *a,
+                                const std::byte *b, int64_t count) {
   withBits(type, [=]<class Lane>(Lane) {
     for (int64_t first = 0; first < count; first += MaskBits) {
       const uint32_t word = MaskLane::load(mask, first / MaskBits);

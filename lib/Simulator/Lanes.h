@@ -7,7 +7,7 @@
 #include <cstring>
 
 // Compiles a function, and all that it calls, once for each vector width. The source fixes the order of every
-// operation and spells out every FMA, so all versions give the same numbers.
+// operation and spells out every FMA, so all versions give the same bits, except within a NaN.
 #if defined(__x86_64__) && !defined(__clang__)
 #define PTOC_VECTORISED __attribute__((flatten, target_clones("arch=x86-64-v3", "default")))
 #else

@@ -5,7 +5,7 @@
 
 #include <atomic>
 #include <numeric>
-#include <omp.h>
+#include <thread>
 
 namespace ptoc {
 namespace {
@@ -18,14 +18,16 @@ constexpr int64_t CyclesWorthThreads = 20000;
 
 class Simulator final : public Device {
 public:
-  explicit Simulator(const DeviceCode &code) : program(isa::decode(code)), machine(isa::machineFor(code.target)) {
+  explicit Simulator(const DeviceCode &code)
+      : program(isa::decode(code)), machine(isa::machineFor(code.target)) {
     beginLaunch({});
   }
 
   void beginLaunch(const DeviceOptions &launchOptions) override {
     options = launchOptions;
     random.seed(options.seed);
-    const unsigned threads = options.threads ? options.threads : omp_get_num_procs();
+    const unsigned threads =
+        options.threads ? options.threads : std::max(1U, std::thread::hardware_concurrency());
     workers.resize(std::min<unsigned>(threads, machine.cubeCores + machine.vectorCores));
     taskCount = cycles = 0;
   }
@@ -37,12 +39,15 @@ public:
       cutIntoTasks(wave);
       runTasks();
       cycles += &wave == waves.data() ? machine.launchCycles : machine.waveCycles;
-      cycles += std::max(busiestCore(CoreKind::Vector), std::max(busiestCore(CoreKind::Cube), memoryCycles(wave)));
+      cycles +=
+          std::max(busiestCore(CoreKind::Vector), std::max(busiestCore(CoreKind::Cube), memoryCycles(wave)));
       taskCount += std::ssize(tasks);
     }
   }
 
-  DeviceStats stats() const override { return {taskCount, cycles, static_cast<double>(cycles) / machine.clockMHz}; }
+  DeviceStats stats() const override {
+    return {taskCount, cycles, static_cast<double>(cycles) / machine.clockMHz};
+  }
 
 private:
   struct Job {
@@ -69,14 +74,15 @@ private:
     }
   }
 
-  void run(Job &job, int thread) noexcept {
+  void run(Job &job, size_t thread) noexcept {
     try {
       std::unique_ptr<Core> &core = workers[thread];
       if (!core)
         core = std::make_unique<Core>(program);
       job.cycles = machine.taskCycles + core->run(job.task, options.checkHazards);
       for (size_t i = 0; i < core->traffic().size(); ++i)
-        std::atomic_ref(traffic[job.firstBuffer + i]).fetch_add(core->traffic()[i], std::memory_order_relaxed);
+        std::atomic_ref(traffic[job.firstBuffer + i])
+            .fetch_add(core->traffic()[i], std::memory_order_relaxed);
     } catch (...) {
       job.failure = std::current_exception();
     }
@@ -87,14 +93,17 @@ private:
     std::iota(order.begin(), order.end(), 0);
     std::ranges::shuffle(order, random);
     size_t started = 0;
-    for (int64_t done = 0; started < order.size() && (done < CyclesWorthThreads || workers.size() == 1); ++started) {
+    for (int64_t done = 0; started < order.size() && (done < CyclesWorthThreads || workers.size() == 1);
+         ++started) {
       run(tasks[order[started]], 0);
       done += tasks[order[started]].cycles;
     }
     if (started < order.size()) {
-#pragma omp parallel for schedule(dynamic) num_threads(workers.size())
-      for (size_t i = started; i < order.size(); ++i)
-        run(tasks[order[i]], omp_get_thread_num());
+      std::atomic<size_t> next = started;
+#pragma omp parallel for schedule(static) num_threads(workers.size())
+      for (size_t thread = 0; thread < workers.size(); ++thread)
+        for (size_t i = next++; i < order.size(); i = next++)
+          run(tasks[order[i]], thread);
     }
     // The first in program order, whatever the seed and the threads.
     for (const Job &job : tasks)
@@ -120,7 +129,8 @@ private:
         throughL2 += static_cast<double>(*moved);
         fromGm += static_cast<double>(std::min(*moved++, bufferBytes));
       }
-    return static_cast<int64_t>(std::max(throughL2 / machine.l2BytesPerCycle, fromGm / machine.gmBytesPerCycle));
+    return static_cast<int64_t>(
+        std::max(throughL2 / machine.l2BytesPerCycle, fromGm / machine.gmBytesPerCycle));
   }
 
   const isa::Program program;

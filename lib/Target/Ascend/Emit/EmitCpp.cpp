@@ -54,6 +54,7 @@ public:
       : program(program), block(block), expressions(block), bufferTypes(block.buffers.size()),
         inScope(block.tiles.size()) {
     std::set<std::string> taken;
+    bufferNames.reserve(block.buffers.size());
     for (const std::string &buffer : block.buffers)
       bufferNames.push_back(uniqueName(identifierOf(buffer, "buffer") + "_gm", taken));
   }
@@ -61,6 +62,7 @@ public:
   std::string run(const std::string &name) {
     emit(block.body);
     std::vector<std::string> parameters;
+    parameters.reserve(bufferNames.size() + block.scalars.size() + 1);
     for (size_t i = 0; i < bufferNames.size(); ++i)
       parameters.push_back("__gm__ " + cppTypeOf(bufferTypes[i].value_or(DType::U8)) + " *" + bufferNames[i]);
     for (Reg reg : block.scalars)
