@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, Workspace
+
+
+def pytest_addoption(parser):
+    parser.addoption("--ptoc", type=Path, default=ROOT / "build/bin/ptoc", help="the compiler to test")
+    parser.addoption(
+        "--only", default="", metavar="REGEX", help="keep only the matching expressions of test_operations"
+    )
+
+
+@pytest.fixture
+def work(request, tmp_path):
+    return Workspace(request.config.getoption("--ptoc").resolve(), tmp_path)

@@ -1,0 +1,67 @@
+"""Runs ptoc, and what it builds, in a test's own folder."""
+
+import json
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tensors import Typed, load, save
+
+ROOT = Path(__file__).resolve().parents[2]
+TARGETS = ["a2a3", "host"]
+EXECUTORS = ["reference", *TARGETS]
+TIMEOUT_SECONDS = 300
+
+
+def executor_flag(executor):
+    return "--reference" if executor == "reference" else f"--target={executor}"
+
+
+class Workspace:
+    def __init__(self, ptoc, folder):
+        self.binary, self.folder = ptoc, folder
+
+    def call(self, *command, status=0, **options):
+        """Fails the test, with the command to repeat, unless it exits with `status`."""
+        words = [str(word) for word in command]
+        done = subprocess.run(
+            words, cwd=self.folder, capture_output=True, text=True, timeout=TIMEOUT_SECONDS, **options
+        )
+        if done.returncode != status:
+            report = f"exit status {done.returncode}, not {status}, from {self.repeat(words)}\n{done.stderr[:3000]}"
+            pytest.fail(report, pytrace=False)
+        return done
+
+    def repeat(self, words):
+        return f"(cd {shlex.quote(str(self.folder))} && {shlex.join(map(str, words))})"
+
+    def ptoc(self, *arguments, status=0):
+        return self.call(self.binary, *arguments, status=status)
+
+    def input_flags(self, inputs):
+        """Saves the tensors among `inputs`; the rest are scalars."""
+        tensors = {name: value for name, value in inputs.items() if isinstance(value, Typed)}
+        save(self.folder / "in.safetensors", tensors)
+        scalars = [f"--arg={name}={value}" for name, value in inputs.items() if name not in tensors]
+        return ["--in", "in.safetensors", *scalars]
+
+    def outputs(self, *command, **options):
+        """The outputs of a command that launches a kernel."""
+        path = self.folder / "out.safetensors"
+        path.unlink(missing_ok=True)
+        self.call(*command, "--out", path.name, **options)
+        return load(path)
+
+    def run(self, *arguments):
+        return self.outputs(self.binary, "run", *arguments)
+
+    def stats(self, *command):
+        self.call(*command, "--stats=stats.json")
+        return json.loads((self.folder / "stats.json").read_text())
+
+    def files(self):
+        """The contents of every file in the folder, by relative path."""
+        paths = sorted(path for path in self.folder.rglob("*") if path.is_file())
+        return {str(path.relative_to(self.folder)): path.read_bytes() for path in paths}

@@ -1,0 +1,20 @@
+"""Every operation of the language in every element type, with its meaning in NumPy."""
+
+from operations import conversions, elementwise, indexing, layout, reductions, statements
+from tensors import STORAGE
+
+FAMILIES = [
+    elementwise.elementwise,
+    elementwise.broadcasts,
+    conversions.casts,
+    reductions.reductions,
+    reductions.products,
+    reductions.composites,
+    layout.layout,
+    indexing.indexing,
+    statements.statements,
+]
+
+SUITES = {
+    (family.__name__, dtype): suite for family in FAMILIES for dtype in STORAGE if (suite := family(dtype))
+}

@@ -1,0 +1,90 @@
+"""Runs the suites in operations/ on every executor, and checks that they cover the operation table."""
+
+import re
+
+import pytest
+
+from harness import EXECUTORS, ROOT, TARGETS
+from operations import SUITES
+from operations.suite import DYNAMIC, RAGGED, STATIC
+from tensors import FLOATS, INTEGERS, STORAGE
+
+# Every type is run ragged. The other forms differ in tiling, not in arithmetic, so they share out the types.
+FORMS = {
+    RAGGED: STORAGE,
+    DYNAMIC: ["f32", "f16", "i8", "i32", "bool"],
+    STATIC: ["f32", "bf16", "u8", "i16", "i64"],
+}
+RUNS = [
+    (family, dtype, form) for family, dtype in SUITES for form, dtypes in FORMS.items() if dtype in dtypes
+]
+
+
+@pytest.mark.parametrize(("family", "dtype", "form"), RUNS)
+@pytest.mark.parametrize("executor", EXECUTORS)
+def test_suite(work, request, executor, family, dtype, form):
+    suite = SUITES[family, dtype].select(form, re.compile(request.config.getoption("--only")).search)
+    if not suite.probes:
+        pytest.skip("--only leaves nothing")
+    (work.folder / "suite.pto").write_text(suite.source(form))
+    launch = ["suite.pto", "--reference"]
+    if executor != "reference":
+        work.ptoc("suite.pto", f"--target={executor}", "--verify-each", "--emit=module")
+        launch = ["suite.ptom"]
+
+    faults = {}
+    for sizes in suite.sizes(form):
+        arguments = suite.arguments(form, sizes)
+        outputs = work.run(*launch, *work.input_flags(arguments))
+        for probe, fault in suite.faults(sizes, arguments, outputs):
+            faults.setdefault(probe, fault)
+    if faults:
+        pytest.fail("\n".join([str(work.folder / "suite.pto"), *faults.values()]), pytrace=False)
+
+
+def table_rows():
+    """The spelling, traits and type rule of each operation."""
+    table = (ROOT / "lib/IR/Ops.def").read_text()
+    rows = re.findall(
+        r'^PTOC_OP\(\w+, +"(\w+)", +\d+, \w+, +([^,]+), +"[^"]*", +(\w+)\)', table, re.MULTILINE
+    )
+    assert len(rows) == table.count("\nPTOC_OP(")
+    return rows
+
+
+def operations_in(graph):
+    return set(re.findall(r"^ +(?:%\S+ = )?(\w+)", graph, re.MULTILINE))
+
+
+TYPES_BY_RULE = {
+    "floats": FLOATS,
+    "integers": INTEGERS,
+    "numbers": FLOATS | INTEGERS,
+    "bits": [*INTEGERS, "bool"],
+    "scalar": INTEGERS,
+} | dict.fromkeys(["reduce", "argReduce", "cumsum", "indices", "matmul"], FLOATS | INTEGERS)
+
+
+@pytest.mark.parametrize("dtype", STORAGE)
+def test_every_tensor_operation_is_run(work, dtype):
+    seen = set()
+    for suite in (suite for (_, suite_dtype), suite in SUITES.items() if suite_dtype == dtype):
+        (work.folder / "suite.pto").write_text(suite.source(DYNAMIC))
+        seen |= operations_in(work.ptoc("suite.pto", "--emit=tensor", "--passes=", "-o", "-").stdout)
+    wanted = {
+        name
+        for name, traits, rule in table_rows()
+        if "Lowered" not in traits and dtype in TYPES_BY_RULE.get(rule, STORAGE)
+    }
+    assert wanted - seen == set()
+
+
+def test_every_lowered_operation_is_run(work):
+    seen = set()
+    for suite in (suite for (_, dtype), suite in SUITES.items() if dtype in ("f32", "i32")):
+        (work.folder / "suite.pto").write_text(suite.source(DYNAMIC))
+        for target in TARGETS:
+            seen |= operations_in(
+                work.ptoc("suite.pto", f"--target={target}", "--emit=execute", "--print-after=all").stderr
+            )
+    assert {name for name, traits, _ in table_rows() if "Lowered" in traits} - seen == set()
