@@ -30,15 +30,21 @@ class Workspace:
             words, cwd=self.folder, capture_output=True, text=True, timeout=TIMEOUT_SECONDS, **options
         )
         if done.returncode != status:
-            report = f"exit status {done.returncode}, not {status}, from {self.repeat(words)}\n{done.stderr[:3000]}"
-            pytest.fail(report, pytrace=False)
+            again = f"(cd {shlex.quote(str(self.folder))} && {shlex.join(words)})"
+            pytest.fail(f"{done.stderr[:3000]}exit status {done.returncode}, not {status}: {again}", False)
         return done
-
-    def repeat(self, words):
-        return f"(cd {shlex.quote(str(self.folder))} && {shlex.join(map(str, words))})"
 
     def ptoc(self, *arguments, status=0):
         return self.call(self.binary, *arguments, status=status)
+
+    def module(self, program, target):
+        """Compiles a module, and gives its name."""
+        self.ptoc(program, f"--target={target}", "--verify-each", "--emit=module", "-o", "module.ptom")
+        return "module.ptom"
+
+    def prepare(self, program, executor):
+        """The arguments with which `run` launches the program without compiling it again."""
+        return [program, "--reference"] if executor == "reference" else [self.module(program, executor)]
 
     def input_flags(self, inputs):
         """Saves the tensors among `inputs`; the rest are scalars."""

@@ -1,4 +1,4 @@
-"""Ways to compare a result. Each takes a `Typed` and the expected array, and marks the elements that agree."""
+"""Ways to compare a result. Each marks the elements of a `Typed` that agree with an expected array."""
 
 import numpy as np
 

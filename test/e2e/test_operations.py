@@ -27,10 +27,7 @@ def test_suite(work, request, executor, family, dtype, form):
     if not suite.probes:
         pytest.skip("--only leaves nothing")
     (work.folder / "suite.pto").write_text(suite.source(form))
-    launch = ["suite.pto", "--reference"]
-    if executor != "reference":
-        work.ptoc("suite.pto", f"--target={executor}", "--verify-each", "--emit=module")
-        launch = ["suite.ptom"]
+    launch = work.prepare("suite.pto", executor)
 
     faults = {}
     for sizes in suite.sizes(form):

@@ -24,8 +24,8 @@ def statements(dtype):
         meaning=lambda x, R: np.where(np.arange(R)[:, None] % 2, x, np.array(UNTOUCHED, x.dtype)),
     )
     add(
-        f"t = tensor([R + 1, C], {dtype}); assemble(x, [0, 0], t); old = t; assemble(old, [min(R, 1), 0], t); "
-        "assemble(t, [0, 0], Y, valid_shape=[R, C])",
+        f"t = tensor([R + 1, C], {dtype}); assemble(x, [0, 0], t); old = t; "
+        "assemble(old, [min(R, 1), 0], t); assemble(t, [0, 0], Y, valid_shape=[R, C])",
         meaning=lambda x, R: np.vstack([x[:1], x])[:R],
     )
     add(

@@ -1,4 +1,4 @@
-"""A suite is many small computations on the same inputs, packed into one kernel so that one compile serves all."""
+"""A suite is many small computations on the same inputs, in one kernel so that one compile serves all."""
 
 import inspect
 from collections.abc import Callable

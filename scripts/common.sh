@@ -1,0 +1,21 @@
+# Shared by the scripts in this folder, which all work from the top of the repository.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
+
+# Debian's own, which sees the python3-* packages whatever comes first on PATH.
+python=/usr/bin/python3
+llvm=/usr/lib/llvm-19
+
+# Installs those of the named Debian packages that are missing.
+require_packages() {
+  local package missing=() sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing missing Debian packages${sudo:+ with sudo}: ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
