@@ -1,1 +1,1 @@
-ptoc_add_library(Runtime ptocModule)
+ptoc_add_library(Runtime ptocModule ptocSimulator ptocHostDevice)

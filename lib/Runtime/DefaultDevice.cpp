@@ -1,10 +1,11 @@
+#include "Runtime/Host/HostDevice.h"
 #include "Runtime/Runtime.h"
+#include "Simulator/Simulator.h"
 
 namespace ptoc::runtime {
 
 std::unique_ptr<Device> createDefaultDevice(const DeviceCode &code) {
-  throw Error(ErrorCode::DeviceUnavailable,
-              "this build has no device for the target '" + std::string(nameOf(code.target)) + "'");
+  return code.target == TargetKind::Host ? createHostDevice(code) : createSimulator(code);
 }
 
 } // namespace ptoc::runtime

@@ -2,7 +2,7 @@ ptoc_add_library(CApi ptocRuntime)
 target_compile_definitions(ptocCApi PRIVATE PTOC_VERSION="${PROJECT_VERSION}")
 
 # Each form of libptocrt holds every part of the runtime, so that a user links one file.
-set(parts ptocCApi ptocRuntime ptocModule ptocSupport)
+set(parts ptocCApi ptocRuntime ptocSimulator ptocAscendIsa ptocHostDevice ptocHostImage ptocModule ptocSupport)
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 
 add_library(ptocrt-static STATIC ${objects})
@@ -11,5 +11,6 @@ set_target_properties(ptocrt ptocrt-static PROPERTIES OUTPUT_NAME ptocrt LINKER_
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 set_target_properties(ptocrt PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 LINK_DEPENDS ${exports})
-target_link_libraries(ptocrt PRIVATE OpenMP::OpenMP_CXX)
-target_link_options(ptocrt PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+target_link_libraries(ptocrt PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# It is never unloaded, because the threads of OpenMP outlive a launch.
+target_link_options(ptocrt PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined LINKER:-z,nodelete)
