@@ -1,0 +1,26 @@
+#pragma once
+
+// Sizes that fit the work to a CPU's registers and caches. None depends on the number of threads, so no
+// result does.
+
+#include "Module/Host/CpuLevel.h"
+#include "Passes/TargetModel.h"
+
+namespace ptoc::host {
+
+/// The constants of Support/ptoc_matmul.c.
+struct MatmulBlocking {
+  explicit MatmulBlocking(const CpuLevel &cpu);
+
+  int64_t panelVectors; ///< The width of a register tile.
+  int64_t panel;        ///< The same in elements.
+  int64_t blockFloats;  ///< The part of B that stays in the second-level cache.
+  int64_t depthBlock = 1024;
+  int64_t fewRows = 24;     ///< Up to this many rows, B is streamed and not packed.
+  int64_t streamDepth = 16; ///< The rows of B that are streamed side by side.
+};
+
+std::vector<VectorTile> chooseVectorTiles(const VectorWork &work);
+MatmulTile chooseMatmulTile(const MatmulWork &work, const CpuLevel &cpu);
+
+} // namespace ptoc::host

@@ -1,0 +1,6 @@
+ptoc_add_library(Host ptocTarget ptocHostImage)
+foreach(part Task Vector Arithmetic Casts Memory Functions Windows Matmul)
+  string(TOLOWER ${part} stem)
+  ptoc_embed(ptocHost host${part}Header Support/ptoc_${stem}.h)
+endforeach()
+ptoc_embed(ptocHost hostMatmulSource Support/ptoc_matmul.c)

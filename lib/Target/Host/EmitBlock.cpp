@@ -1,0 +1,223 @@
+#include "Target/Host/EmitBlock.h"
+
+#include "Module/Host/Image.h"
+#include "Target/Host/Blocking.h"
+#include "Target/Host/Cost.h"
+#include "Target/Host/EmitSweeps.h"
+
+namespace ptoc::host {
+namespace {
+
+/// Planning sweeps takes time quadratic in this.
+constexpr size_t LongestRun = 512;
+/// The most floats of a right operand that are kept packed from one trip to the next.
+constexpr int64_t MostKeptFloats = 1 << 20;
+
+void requireLegal(const Op &op) {
+  using enum OpKind;
+  const auto need = [&](bool holds, const char *reason) {
+    if (!holds)
+      throw Error(diagnose(op.location, ErrorCode::IllegalBlock,
+                           text("in a host block, '{0}' {1}", op.info().spelling, reason)));
+  };
+  constexpr OpKind Others[] = {For,  If,          Let,   Alloc,        LoadScalar, Variable, Full,      Iota,
+                               Load, LoadIndexed, Store, StoreIndexed, Reduce,     Assign,   MatmulInto};
+  need(op.has(trait::Elementwise) || llvm::is_contained(Others, op.kind), "cannot be used");
+  if (op.result && op.kind != Alloc)
+    need(op.result->type.rank() == 2 && !op.result->type.isBuffer(), "must give a tile of two axes");
+  if (op.kind == MatmulInto) {
+    const DType dtype = op.operands[0]->type.dtype;
+    need(isFloat(dtype) || dtype == DType::I8, "takes only floats or i8");
+    need(op.operands[0] != op.operands[2] && op.operands[1] != op.operands[2],
+         "cannot change its own operand");
+  }
+}
+
+class BlockEmitter {
+public:
+  BlockEmitter(const Function &block, const CpuLevel &cpu, ProductKinds &kinds)
+      : frame(block, cpu), scalars(frame.scalars), blocking(cpu), kinds(kinds) {
+    // One product alone can leave its packed operand behind for the next trip, and for the next task.
+    if (frame.uses.productCount() == 1) {
+      walk(block.body, [&](const Op &op) {
+        if (op.kind == OpKind::MatmulInto)
+          reserveKeptOperand(*op.operands[1]);
+      });
+    }
+    emit(block.body);
+    if (frame.mayStream()) {
+      scalars.code().line("if (task->stream_bytes < __INT64_MAX__)");
+      scalars.code().line("  finish_streaming();");
+    }
+  }
+
+  Code body() { return scalars.leave(); }
+  int64_t scratchBytes() const { return frame.scratchBytes(); }
+
+private:
+  struct Packing {
+    std::string floats;
+    int64_t capacity;
+    std::string kept = "0";
+  };
+
+  void emit(const Region &region) {
+    const int64_t mark = frame.mark();
+    std::vector<const Op *> run;
+    for (const Op *op : region) {
+      if (endsRun(*op) || run.size() == LongestRun)
+        emitSweeps(std::exchange(run, {}), frame);
+      if (!emitStatement(*op) && !(op->result && isRecomputed(op->result, frame.uses)))
+        run.push_back(op);
+    }
+    emitSweeps(run, frame);
+    frame.release(mark);
+  }
+
+  bool endsRun(const Op &op) const {
+    return !op.regions.empty() || op.kind == OpKind::MatmulInto ||
+           (op.kind == OpKind::LoadScalar && frame.uses.isWritten(op.operands[0]));
+  }
+
+  /// False for an operation that belongs in a sweep.
+  bool emitStatement(const Op &op) {
+    switch (op.kind) {
+    case OpKind::For: loop(op); break;
+    case OpKind::If: branch(op); break;
+    case OpKind::Let: scalars.alias(*op.variable, op.sym("value")); break;
+    case OpKind::LoadScalar: loadScalar(op); break;
+    case OpKind::Alloc:
+    case OpKind::Variable: frame.allocate(op.result); break;
+    case OpKind::MatmulInto: product(op); break;
+    default: return false;
+    }
+    return true;
+  }
+
+  void loop(const Op &op) {
+    const std::string start = scalars(op.sym("start")), stop = scalars(op.sym("stop")),
+                      step = scalars(op.sym("step"));
+    scalars.enter();
+    const std::string index = scalars.define(*op.variable);
+    emit(op.body());
+    const Code inner = scalars.leave();
+    // A step that would overflow goes straight to the end.
+    const char *advance =
+        op.sym("step") == 1 ? "++{0}" : "{0} = (u64)({1} - {0}) > (u64){2} ? {0} + {2} : {1}";
+    scalars.code().block(
+        text("for (i64 {0} = {1}; {0} < {2}; {3})", index, start, stop, text(advance, index, stop, step)),
+        inner);
+  }
+
+  void branch(const Op &op) {
+    const std::string condition = scalars(op.sym("cond"));
+    std::vector<Code> arms;
+    for (const Region &region : op.regions) {
+      scalars.enter();
+      emit(region);
+      arms.push_back(scalars.leave());
+    }
+    scalars.code().block(text("if ({0})", condition), arms[0]);
+    if (!arms[1].empty())
+      scalars.code().block("else", arms[1]);
+  }
+
+  void loadScalar(const Op &op) {
+    const llvm::StringRef dtype = op.text("dtype");
+    scalars.bind(*op.variable, text("(({0}_t *){1})[{2}]{3}", dtype, frame.address(op.operands[0]),
+                                    scalars(op.sym("offset")), dtype == "bool" ? " != 0" : ""));
+  }
+
+  /// The floats that hold all of a right operand, or else one block of it.
+  int64_t packedFloats(const Value &right, int64_t most) const {
+    const auto bound = [&](int axis) {
+      return std::clamp<int64_t>(right.type.shape[axis].range().high, 1, MostKeptFloats);
+    };
+    return std::min(roundUp(bound(0), frame.cpu.lanes) * roundUp(bound(1), blocking.panel), most);
+  }
+
+  void reserveKeptOperand(const Value &right) {
+    if (!frame.uses.isReadInPlace(&right) || frame.uses.isWritten(right.definer->operands[0]))
+      return;
+    const int64_t capacity = packedFloats(right, MostKeptFloats);
+    keptOperand = {frame.reserve(4 * capacity), capacity, "kept"};
+    scalars.code().line("struct packing *const kept = (struct packing *){0};", frame.reserve(64));
+    scalars.code().line("if (!task->resumed)");
+    scalars.code().line("  kept->data = 0;");
+  }
+
+  std::string operandWindow(const Value *tile) {
+    const Home home = frame.homeOf(tile);
+    const bool isTransposed = home.isScratch ? home.strides[0] == 1 : contiguousAxis(*tile->definer) == 0;
+    kinds.transposed |= isTransposed;
+    return frame.window(home, isTransposed,
+                        text(isFloat(home.dtype) ? "copy_{0}" : "floats_of_{0}", nameOf(home.dtype)));
+  }
+
+  void product(const Op &op) {
+    const Value *left = op.operands[0], *right = op.operands[1], *result = op.operands[2];
+    const bool isInteger = !isFloat(result->type.dtype);
+    kinds.any = true;
+    kinds.integer |= isInteger;
+
+    const int64_t mark = frame.mark();
+    const int64_t capacity = packedFloats(*right, blocking.blockFloats);
+    const Packing packing = keptOperand ? *keptOperand : Packing{frame.reserve(4 * capacity), capacity};
+    const int64_t lanes = frame.cpu.lanes;
+    const std::string leftScratch =
+        frame.reserve(4 * roundUp(blocking.fewRows, lanes) * (blocking.depthBlock + lanes));
+    frame.release(mark);
+
+    const Home total = frame.homeOf(result);
+    Code fields;
+    fields.line(".a = {0},", operandWindow(left));
+    fields.line(".b = {0},", operandWindow(right));
+    fields.line(".c = (float *){0},", total.base);
+    const std::pair<const char *, Sym> sizes[] = {{"c_stride", total.strides[0]},
+                                                  {"rows", result->type.valid[0]},
+                                                  {"depth", min(left->type.valid[1], right->type.valid[0])},
+                                                  {"cols", result->type.valid[1]},
+                                                  {"is_fresh", logicalNot(equalTo(op.sym("first"), 0))},
+                                                  {"is_integer", int{isInteger}},
+                                                  {"b_capacity", packing.capacity}};
+    for (const auto &[field, size] : sizes)
+      fields.line(".{0} = {1},", field, scalars(size));
+    fields.line(".a_scratch = (float *){0}, .b_scratch = (float *){1}, .kept = {2}", leftScratch,
+                packing.floats, packing.kept);
+    Code call;
+    call.block("const struct product product =", fields);
+    call.line(";");
+    call.line("ptoc_matmul(&product);");
+    scalars.code().block("", call);
+  }
+
+  Frame frame;
+  Scopes &scalars;
+  const MatmulBlocking blocking;
+  ProductKinds &kinds;
+  std::optional<Packing> keptOperand;
+};
+
+Code costFunction(const Function &block, const CpuLevel &cpu) {
+  Scopes scalars;
+  bindScalarParameters(block, scalars);
+  const std::string cost = scalars(tripCost(block, cpu));
+  scalars.code().line("return {0};", cost);
+  return scalars.leave();
+}
+
+} // namespace
+
+BlockSource emitBlock(const Function &block, size_t index, const CpuLevel &cpu, ProductKinds &kinds) {
+  walk(block.body, requireLegal);
+  BlockEmitter emitter(block, cpu, kinds);
+  Code file;
+  file.line("// Block {0}, generated by ptoc for {1}.\n", sanitized(block.name), cpu.name);
+  file.line("#include \"ptoc_functions.h\"\n#include \"ptoc_matmul.h\"\n");
+  file.block(text("EXPORT void {0}(const struct task *task)", runSymbol(index)), emitter.body());
+  file.line("");
+  file.block(text("EXPORT i64 {0}(const i64 *scalars)", costSymbol(index)), costFunction(block, cpu));
+  return {file.str(), emitter.scratchBytes()};
+}
+
+} // namespace ptoc::host

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "IR/Graph.h"
+#include "Module/Host/CpuLevel.h"
+
+namespace ptoc::host {
+
+/// The kinds of product in a block or a module. Code for the others is not compiled.
+struct ProductKinds {
+  bool any = false, integer = false, transposed = false;
+};
+
+struct BlockSource {
+  std::string text;
+  int64_t scratchBytes;
+};
+
+/// The C file for the block at `index` of its program. Adds its products to `kinds`.
+/// Throws `IllegalBlock` if it holds anything but control flow and operations on tiles.
+BlockSource emitBlock(const Function &block, size_t index, const CpuLevel &cpu, ProductKinds &kinds);
+
+} // namespace ptoc::host

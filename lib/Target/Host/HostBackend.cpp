@@ -1,0 +1,80 @@
+#include "Target/Host/HostBackend.h"
+
+#include "Module/Host/Image.h"
+#include "Target/Host/Blocking.h"
+#include "Target/Host/CCompiler.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace ptoc {
+namespace {
+
+using namespace host;
+
+const CpuLevel &cpuNamed(const std::string &name) {
+  if (name == "native")
+    return nativeCpuLevel();
+  if (const CpuLevel *level = findCpuLevel(name))
+    return *level;
+  std::string choices = "native";
+  for (const CpuLevel &level : CpuLevels)
+    choices.append(", ").append(level.name);
+  throw Error({.code = ErrorCode::BadUsage,
+               .message = "unknown CPU '" + name + "'",
+               .fix = "--cpu takes " + choices});
+}
+
+BlockInfo describe(const Function &block) {
+  const auto buffers =
+      static_cast<uint32_t>(llvm::count_if(block.parameters, [](const Parameter &p) { return p.buffer; }));
+  return {block.name, CoreKind::Host, buffers, static_cast<uint32_t>(block.parameters.size()) - buffers - 2};
+}
+
+class HostBackend final : public Backend {
+public:
+  explicit HostBackend(const CpuLevel &cpu) : cpu(cpu) {}
+
+  llvm::StringRef name() const override { return "host"; }
+  llvm::StringRef coreFor(bool) const override { return "host"; }
+  bool runsLoopsInTasks() const override { return true; }
+  bool fusesIntoMatmul(const Op &) const override { return true; }
+  size_t largestNest() const override { return 128; }
+  bool honoursHints() const override { return false; }
+  Pipeline tilePasses() const override { return {}; }
+  Pipeline blockPasses() const override { return {}; }
+
+  std::vector<VectorTile> vectorTiles(const VectorWork &work, std::optional<VectorTile>) const override {
+    return chooseVectorTiles(work);
+  }
+  MatmulTile matmulTile(const MatmulWork &work, Diagnostics &) const override {
+    return chooseMatmulTile(work, cpu);
+  }
+
+  std::vector<SourceFile> emitSources(const Program &program) const override {
+    Sources sources = host::emitSources(program, cpu);
+    llvm::append_range(sources.blocks, sources.support);
+    return std::move(sources.blocks);
+  }
+
+  DeviceCode compile(const Program &program) const override {
+    const Sources sources = host::emitSources(program, cpu);
+    const std::string object = sources.blocks.empty() ? "" : buildSharedObject(sources, cpu);
+    DeviceCode code{.target = TargetKind::Host};
+    for (const auto &block : program.blocks)
+      code.blocks.push_back(describe(*block));
+    code.image = encodeImage({std::string(cpu.name), static_cast<uint64_t>(sources.scratchBytes),
+                              llvm::arrayRefFromStringRef(object)});
+    return code;
+  }
+
+private:
+  const CpuLevel &cpu;
+};
+
+} // namespace
+
+std::unique_ptr<Backend> createHostBackend(const HostOptions &options) {
+  return std::make_unique<HostBackend>(cpuNamed(options.cpu));
+}
+
+} // namespace ptoc

@@ -1,0 +1,126 @@
+// Loads and stores. For each element type T, `T_t` is an element in memory and `packed_T` a vector of them.
+// Each access takes the number of lanes to move, and touches no memory beyond these.
+#pragma once
+
+#include "ptoc_casts.h"
+
+#define ELEMENT(T, type)                                                                                     \
+  typedef type T##_t;                                                                                        \
+  typedef VECTOR_OF(type) packed_##T
+ELEMENT(f32, float);
+ELEMENT(f16, unsigned short);
+ELEMENT(bf16, unsigned short);
+ELEMENT(i8, signed char);
+ELEMENT(u8, unsigned char);
+ELEMENT(i16, short);
+ELEMENT(i32, int);
+ELEMENT(i64, i64);
+ELEMENT(bool, unsigned char);
+
+// Packing expects values that fit the type. Bytes take two steps, as GCC vectorises no longer one.
+INLINE vf unpack_f32(packed_f32 x) { return x; }
+INLINE vf unpack_f16(packed_f16 x) { return from_half(x); }
+INLINE vf unpack_bf16(packed_bf16 x) { return (vf)((vu)zero_extend(x) << 16); }
+INLINE vi unpack_i8(packed_i8 x) { return sign_extend(CONVERT(x, vs)); }
+INLINE vi unpack_u8(packed_u8 x) { return zero_extend(CONVERT(x, vus)); }
+INLINE vi unpack_i16(packed_i16 x) { return sign_extend(x); }
+INLINE vi unpack_i32(packed_i32 x) { return x; }
+INLINE vl unpack_i64(packed_i64 x) { return x; }
+INLINE vb unpack_bool(packed_bool x) { return unpack_u8(x) != 0; }
+
+INLINE packed_f32 pack_f32(vf x) { return x; }
+INLINE packed_f16 pack_f16(vf x) { return to_half(x); }
+INLINE packed_bf16 pack_bf16(vf x) { return CONVERT((vu)x >> 16, vus); }
+INLINE packed_i8 pack_i8(vi x) { return CONVERT(CONVERT(x, vs), packed_i8); }
+INLINE packed_u8 pack_u8(vi x) { return (packed_u8)pack_i8(x); }
+INLINE packed_i16 pack_i16(vi x) { return CONVERT(x, vs); }
+INLINE packed_i32 pack_i32(vi x) { return x; }
+INLINE packed_i64 pack_i64(vl x) { return x; }
+INLINE packed_bool pack_bool(vb x) { return pack_u8(x & 1); }
+
+#define fit_f32
+#define fit_i32
+#define fit_i64
+#define fit_bool
+
+INLINE int can_stream(const void *row) { return (__UINTPTR_TYPE__)row % sizeof(stream_piece) == 0; }
+INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
+
+#define ACCESSES(T, kind)                                                                                    \
+  typedef packed_##T unaligned_##T __attribute__((aligned(1)));                                              \
+  union lanes_##T {                                                                                          \
+    packed_##T packed;                                                                                       \
+    T##_t element[LANES];                                                                                    \
+    vf part[sizeof(T##_t) > 4 ? 2 : 1];                                                                      \
+    stream_piece piece[(sizeof(packed_##T) + 15) / 16];                                                      \
+  };                                                                                                         \
+  INLINE v##kind load_##T(const T##_t *from, i64 lanes) {                                                    \
+    if (lanes == LANES)                                                                                      \
+      return unpack_##T(*(const unaligned_##T *)from);                                                       \
+    const i64 bytes = lanes * sizeof *from,                                                                  \
+              first = sizeof *from > 4 ? scalar_min(bytes, sizeof(vf)) : bytes;                              \
+    union lanes_##T x;                                                                                       \
+    x.part[0] = load_bytes(from, first, sizeof *from);                                                       \
+    if (sizeof *from > 4)                                                                                    \
+      x.part[sizeof *from > 4] = load_bytes(from + LANES / 2, bytes - first, sizeof *from);                  \
+    return unpack_##T(x.packed);                                                                             \
+  }                                                                                                          \
+  INLINE void store_##T(T##_t *to, i64 lanes, v##kind value) {                                               \
+    if (lanes == LANES) {                                                                                    \
+      *(unaligned_##T *)to = pack_##T(value);                                                                \
+      return;                                                                                                \
+    }                                                                                                        \
+    const i64 bytes = lanes * sizeof *to, first = sizeof *to > 4 ? scalar_min(bytes, sizeof(vf)) : bytes;    \
+    const union lanes_##T x = {pack_##T(value)};                                                             \
+    store_bytes(to, first, sizeof *to, x.part[0]);                                                           \
+    if (sizeof *to > 4)                                                                                      \
+      store_bytes(to + LANES / 2, bytes - first, sizeof *to, x.part[sizeof *to > 4]);                        \
+  }                                                                                                          \
+  /* A whole vector; past the cache if `streams`, which needs `can_stream` of the row. */                    \
+  INLINE void stream_##T(T##_t *to, int streams, v##kind value) {                                            \
+    const union lanes_##T x = {pack_##T(value)};                                                             \
+    if (streams && sizeof x.packed >= sizeof(stream_piece))                                                  \
+      _Pragma("GCC unroll 8") for (unsigned i = 0; i < sizeof x.packed / sizeof(stream_piece); ++i)          \
+          stream_out((stream_piece *)to + i, x.piece[i]);                                                    \
+    else                                                                                                     \
+      *(unaligned_##T *)to = x.packed;                                                                       \
+  }                                                                                                          \
+  INLINE v##kind broadcast_##T(const T##_t *from) { return unpack_##T(*from - (packed_##T){0}); }            \
+  INLINE v##kind load_strided_##T(const T##_t *from, i64 stride, i64 lanes) {                                \
+    if (stride == 1)                                                                                         \
+      return load_##T(from, lanes);                                                                          \
+    union lanes_##T x = {{0}};                                                                               \
+    _Pragma("GCC unroll 1") for (i64 i = 0; i < lanes; ++i) x.element[i] = from[i * stride];                 \
+    return unpack_##T(x.packed);                                                                             \
+  }                                                                                                          \
+  INLINE void store_strided_##T(T##_t *to, i64 stride, i64 lanes, v##kind value) {                           \
+    const union lanes_##T x = {pack_##T(value)};                                                             \
+    if (stride == 1)                                                                                         \
+      store_##T(to, lanes, value);                                                                           \
+    else                                                                                                     \
+      _Pragma("GCC unroll 1") for (i64 i = 0; i < lanes; ++i) to[i * stride] = x.element[i];                 \
+  }                                                                                                          \
+  /* Lane i is at i * stride + index[i] * step, unless `skips`. */                                           \
+  INLINE v##kind gather_##T(const T##_t *from, i64 stride, vl index, i64 step, vb skips, i64 lanes) {        \
+    union lanes_##T x = {{0}};                                                                               \
+    _Pragma("GCC unroll 1") for (i64 i = 0; i < lanes; ++i) if (!skips[i]) x.element[i] =                    \
+        from[i * stride + index[i] * step];                                                                  \
+    return unpack_##T(x.packed);                                                                             \
+  }                                                                                                          \
+  INLINE void scatter_##T(T##_t *to, i64 stride, vl index, i64 step, vb skips, i64 lanes, int adds,          \
+                          v##kind value) {                                                                   \
+    _Pragma("GCC unroll 1") for (i64 i = 0; i < lanes; ++i) if (!skips[i]) {                                 \
+      T##_t *element = to + i * stride + index[i] * step;                                                    \
+      *element = pack_##T(adds ? fit_##T(add_##kind(broadcast_##T(element), value)) : value)[i];             \
+    }                                                                                                        \
+  }
+
+ACCESSES(f32, f)
+ACCESSES(f16, f)
+ACCESSES(bf16, f)
+ACCESSES(i8, i)
+ACCESSES(u8, i)
+ACCESSES(i16, i)
+ACCESSES(i32, i)
+ACCESSES(i64, l)
+ACCESSES(bool, b)
