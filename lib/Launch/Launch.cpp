@@ -5,6 +5,7 @@
 #include "Launch/Outputs.h"
 
 #include <chrono>
+#include <cstring>
 #include <ostream>
 
 namespace ptoc {
@@ -48,13 +49,26 @@ std::vector<Expectation> readExpectations(const LaunchOptions &options, const Si
   return expectations;
 }
 
-/// Copies of the outputs as they are before any launch.
+/// The outputs as they are before any launch. An `out` tensor is all zeros, which cost nothing until touched.
 Tensors cloneOutputs(const Signature &signature, const Tensors &tensors) {
   Tensors copies(tensors.size());
-  for (size_t i = 0; i < tensors.size(); ++i)
-    if (signature.parameters[i].isOutput())
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (signature.parameters[i].kind == ParameterKind::InOut)
       copies[i] = tensors[i]->clone();
+    else if (signature.parameters[i].kind == ParameterKind::Out)
+      copies[i].emplace(tensors[i]->name, tensors[i]->dtype, tensors[i]->shape);
+  }
   return copies;
+}
+
+/// A kernel may read an `out` tensor too, so those start afresh as well.
+void resetOutputs(const Signature &signature, const Tensors &initial, const Tensors &tensors) {
+  for (size_t i = 0; i < initial.size(); ++i) {
+    if (signature.parameters[i].kind == ParameterKind::InOut)
+      std::memcpy(tensors[i]->element(0), initial[i]->element(0), tensors[i]->bytes().size());
+    else if (signature.parameters[i].kind == ParameterKind::Out)
+      std::memset(tensors[i]->element(0), 0, tensors[i]->bytes().size());
+  }
 }
 
 Measurement measure(const LaunchOptions &options, Executor &executor, size_t kernel,
@@ -66,10 +80,7 @@ Measurement measure(const LaunchOptions &options, Executor &executor, size_t ker
   }
   Measurement measurement;
   for (int run = 0; run < options.repeat.value_or(1); ++run) {
-    // A kernel may read an `out` tensor too, so those start afresh as well.
-    for (size_t i = 0; i < initial.size(); ++i)
-      if (initial[i])
-        std::ranges::copy(initial[i]->bytes(), tensors[i]->bytes().begin());
+    resetOutputs(arguments.signature(), initial, tensors);
     const auto start = std::chrono::steady_clock::now();
     measurement.stats = executor.launch(kernel, arguments, options.settings);
     measurement.seconds.push_back(

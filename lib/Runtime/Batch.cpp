@@ -5,7 +5,8 @@
 namespace ptoc::runtime {
 
 void Batch::add(const control::Call &call, const int64_t *registers, std::span<Buffer> buffers) {
-  const uint32_t wave = place(call, registers, buffers);
+  gatherAccesses(call, registers, buffers);
+  const uint32_t wave = placeAccesses();
   waveCount = std::max(waveCount, wave);
   calls.push_back({&call, registers[call.gridSize], addresses.size(), scalars.size(), wave});
   for (control::BufferId id : call.buffers) {
@@ -25,8 +26,7 @@ Buffer &Batch::use(Buffer &buffer) const {
   return buffer;
 }
 
-uint32_t Batch::place(const control::Call &call, const int64_t *registers, std::span<Buffer> buffers) {
-  uint32_t latest = 0;
+void Batch::gatherAccesses(const control::Call &call, const int64_t *registers, std::span<Buffer> buffers) {
   accesses.clear();
   for (const control::Footprint &footprint : call.footprints) {
     Buffer &buffer = use(buffers[footprint.buffer]);
@@ -36,13 +36,23 @@ uint32_t Batch::place(const control::Call &call, const int64_t *registers, std::
         footprint.region ? boxOf(*footprint.region, registers, buffer.pitches) : Box::everything();
     if (!box)
       continue;
-    latest = index.latestWave(buffer.writes, *box, latest);
-    if (footprint.isWrite)
-      latest = index.latestWave(buffer.reads, *box, latest);
-    accesses.push_back({*box, footprint.isWrite ? &buffer.writes : &buffer.reads});
+    // An update in place is tracked as its write alone, which conflicts with all that its read does.
+    if (!accesses.empty() && accesses.back().buffer == &buffer && accesses.back().box == *box)
+      accesses.back().isWrite |= footprint.isWrite;
+    else
+      accesses.push_back({*box, &buffer, footprint.isWrite});
   }
-  for (const Access &access : accesses)
-    index.add(*access.set, access.box, latest + 1);
+}
+
+uint32_t Batch::placeAccesses() {
+  uint32_t latest = 0;
+  for (const auto &[box, buffer, isWrite] : accesses) {
+    latest = index.latestWave(buffer->writes, box, latest);
+    if (isWrite)
+      latest = index.latestWave(buffer->reads, box, latest);
+  }
+  for (const auto &[box, buffer, isWrite] : accesses)
+    index.add(isWrite ? buffer->writes : buffer->reads, box, latest + 1);
   return latest + 1;
 }
 

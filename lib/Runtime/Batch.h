@@ -40,11 +40,14 @@ private:
   };
   struct Access {
     Box box;
-    AccessIndex::Set *set;
+    Buffer *buffer;
+    bool isWrite;
   };
 
   Buffer &use(Buffer &buffer) const;
-  uint32_t place(const control::Call &call, const int64_t *registers, std::span<Buffer> buffers);
+  void gatherAccesses(const control::Call &call, const int64_t *registers, std::span<Buffer> buffers);
+  /// Records them, and gives their wave.
+  uint32_t placeAccesses();
 
   uint64_t number = 1;
   uint32_t waveCount = 0;
