@@ -14,7 +14,7 @@ CASES = {}  # By name: the program, and a function that makes its `Case`.
 
 @dataclass
 class Case:
-    """Inputs are Typed tensors or scalars. `want` maps outputs to arrays, or is the text of a run-time error."""
+    """Inputs are tensors or scalars. `want` maps outputs to arrays, or is the text of a run-time error."""
 
     inputs: dict
     want: dict | str

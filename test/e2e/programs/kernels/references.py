@@ -52,7 +52,7 @@ def block_sparse_attention(r):
     picks = np.array([[r.rng.permutation(5)[:4] for _ in range(3)] for _ in range(heads)])
     counts = np.array([[4, 1, 2], [0, 3, 4], [2, 2, 1]])
     o, lse = np.zeros((heads, queries, 128)), np.zeros((heads, queries))
-    for h, u in zip(*np.nonzero(counts)):
+    for h, u in np.argwhere(counts):
         rows, seen = slice(u * 64, u * 64 + 64), np.isin(np.arange(keys) // 64, picks[h, u, : counts[h, u]])
         scores = wide(q)[h, rows] @ wide(k)[h, seen].T * 0.125
         o[h, rows], lse[h, rows] = row_softmax(scores) @ wide(v)[h, seen], np.log(np.exp(scores).sum(-1))
@@ -140,7 +140,7 @@ def cache_update(r, kind):
     )
     slots = [63, 0, 17, 5, 17, 16]
     want = wide(cache)
-    for slot, token in zip(slots, ids.values):
+    for slot, token in zip(slots, ids.values, strict=True):
         want[slot // 16, slot % 16] = table.values[token]
     if kind == "bad_slot":
         slots[3], want = 64, None
