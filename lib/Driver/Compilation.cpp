@@ -43,7 +43,16 @@ void Compilation::lower(Goal goal) {
   if (goal && *goal < graph->stage && !options.passes.list)
     throw Error(ErrorCode::BadUsage, "the input is at the " + nameOf(graph->stage).str() +
                                          " stage, which is past --emit=" + nameOf(*goal).str());
-  passes.run(standardPipeline(*backend), backend->name(), *graph, goal);
+  const Pipeline pipeline = standardPipeline(*backend);
+  const auto warnIfLate = [&](bool given, const std::string &flag, llvm::StringRef pass) {
+    if (given && isPast(pipeline, *graph, pass))
+      session.diagnostics.warn(
+          {ErrorCode::BadUsage, flag + " has no effect: the graph is already past '" + pass.str() + "'"});
+  };
+  warnIfLate(options.target.insertSyncDebug, "--insert-sync-debug", SyncPass);
+  warnIfLate(options.passes.noGmReuse, "--no-gm-reuse", GmReusePass);
+  session.flushDiagnostics();
+  passes.run(pipeline, backend->name(), *graph, goal);
 }
 
 std::vector<SourceFile> Compilation::emitSources() {

@@ -6,8 +6,6 @@
 namespace ptoc {
 namespace {
 
-constexpr llvm::StringLiteral GmReusePass = "reuse-gm";
-
 using Passes = llvm::ArrayRef<Pass>;
 
 [[noreturn]] void refuse(std::string reason,
@@ -106,6 +104,10 @@ std::vector<const Pass *> selectPasses(const Pipeline &pipeline, const Program &
            (options.noGmReuse && pass->name == GmReusePass);
   });
   return chosen;
+}
+
+bool isPast(const Pipeline &pipeline, const Program &program, llvm::StringRef name) {
+  return findNamed(pipeline, name) && !findNamed(remainingPasses(pipeline, program), name);
 }
 
 std::string describePasses(const Pipeline &pipeline) {

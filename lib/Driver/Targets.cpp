@@ -1,19 +1,15 @@
 #include "Driver/Targets.h"
 
 #include "Target/Ascend/AscendBackend.h"
-#if __has_include("Target/Host/HostBackend.h")
 #include "Target/Host/HostBackend.h"
-#endif
 
 namespace ptoc {
 
 std::unique_ptr<Backend> createBackend(const TargetOptions &options, llvm::StringRef fixed) {
   requireTarget(options, fixed);
   const std::string name = !fixed.empty() ? fixed.str() : options.name.empty() ? "a2a3" : options.name;
-#ifdef HAS_createHostBackend
   if (name == "host")
     return createHostBackend({.cpu = options.cpu.empty() ? "native" : options.cpu});
-#endif
   if (name != "a2a3")
     throw Error({.code = fixed.empty() ? ErrorCode::BadUsage : ErrorCode::InvalidGraph,
                  .message = "the target '" + name + "' is not available in this version of ptoc",

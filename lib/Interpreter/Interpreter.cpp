@@ -166,10 +166,9 @@ private:
   /// The buffer that `op` writes, once every live snapshot of it has a copy of its own valid region.
   const Tensor &detachedBuffer(const Op &op) {
     const Tensor &buffer = values[op.operands.back()->id];
-    for (uint32_t id : buffer.storage->readers)
+    for (uint32_t id : std::exchange(buffer.storage->readers, llvm::SmallDenseSet<uint32_t>()))
       if (values[id].storage == buffer.storage)
         values[id] = values[id].clone();
-    buffer.storage->readers.clear();
     return buffer;
   }
 
