@@ -1,5 +1,6 @@
 #include "Simulator/Simulator.h"
 
+#include "Module/Ascend/Dealer.h"
 #include "Simulator/Core.h"
 #include "Simulator/Kernels.h"
 
@@ -39,8 +40,7 @@ public:
       cutIntoTasks(wave);
       runTasks();
       cycles += &wave == waves.data() ? machine.launchCycles : machine.waveCycles;
-      cycles +=
-          std::max(busiestCore(CoreKind::Vector), std::max(busiestCore(CoreKind::Cube), memoryCycles(wave)));
+      cycles += std::max(busiestCore(), memoryCycles(wave));
       taskCount += std::ssize(tasks);
     }
   }
@@ -52,24 +52,20 @@ public:
 private:
   struct Job {
     Task task;
+    int core;
     size_t firstBuffer; ///< In `traffic`.
     int64_t cycles = 0;
     std::exception_ptr failure = nullptr;
   };
 
-  CoreKind kindOf(const Dispatch &dispatch) const { return program.blocks[dispatch.block].core; }
-
-  /// A grid becomes at most one range for each core, all nearly equal.
   void cutIntoTasks(Wave wave) {
     tasks.clear();
     traffic.clear();
+    isa::Dealer dealer(machine.cubeCores, machine.vectorCores);
     for (const Dispatch &dispatch : wave) {
-      const int64_t count = std::min<int64_t>(dispatch.gridSize, machine.cores(kindOf(dispatch)));
-      for (int64_t i = 0, begin = 0; i < count; ++i) {
-        const int64_t end = begin + dispatch.gridSize / count + (i < dispatch.gridSize % count);
-        tasks.push_back({{&dispatch, begin, end, random()}, traffic.size()});
-        begin = end;
-      }
+      dealer.deal(program.blocks[dispatch.block].core, dispatch.gridSize, [&](isa::Share share) {
+        tasks.push_back({{&dispatch, share.begin, share.end, random()}, share.core, traffic.size()});
+      });
       traffic.resize(traffic.size() + dispatch.buffers.size());
     }
   }
@@ -111,12 +107,10 @@ private:
         std::rethrow_exception(job.failure);
   }
 
-  /// Each task, in order, goes to the core that is free first.
-  int64_t busiestCore(CoreKind kind) {
-    loads.assign(machine.cores(kind), 0);
+  int64_t busiestCore() {
+    loads.assign(machine.cubeCores + machine.vectorCores, 0);
     for (const Job &job : tasks)
-      if (kindOf(*job.task.dispatch) == kind)
-        *std::ranges::min_element(loads) += job.cycles;
+      loads[job.core] += job.cycles;
     return std::ranges::max(loads);
   }
 
