@@ -117,13 +117,16 @@ void requireMemory(const Arguments &arguments) {
   const std::vector<ParameterInfo> &parameters = arguments.signature().parameters;
   const int64_t machine = runtime::machineMemoryBytes();
   int64_t left = machine;
-  for (size_t i = 0; i < parameters.size(); ++i)
-    if (const TensorArgument &tensor = arguments.tensor(i); (left -= tensor.bytes) < 0)
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const TensorArgument &tensor = arguments.tensor(i);
+    left -= tensor.bytes;
+    if (left < 0)
       throw Error({ErrorCode::OutOfMemory,
                    "the tensors do not fit in this machine's " + runtime::formatBytes(machine) + ": '" +
                        parameters[i].name + "', of shape " + formatShape(tensor.shape) + ", takes " +
                        runtime::formatBytes(tensor.bytes),
                    parameters[i].where});
+  }
 }
 
 } // namespace

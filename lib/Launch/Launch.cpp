@@ -125,7 +125,7 @@ void printTimes(const Measurement &measurement, std::ostream &console) {
           << " ms of " << measurement.seconds.size() << " launches";
   if (const std::optional<double> modelled = measurement.stats.device.microseconds)
     console << " on the simulator; modelled device time " << *modelled << " us";
-  console << std::endl;
+  console << "\n";
 }
 
 } // namespace

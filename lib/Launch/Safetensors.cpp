@@ -52,7 +52,7 @@ StoredTensor parseEntry(const InputFile &file, const std::string &name, const Js
 }
 
 void requireDisjoint(const InputFile &file, std::vector<StoredTensor> &tensors) {
-  std::ranges::stable_sort(tensors, {}, &StoredTensor::offset);
+  std::ranges::sort(tensors, {}, &StoredTensor::offset);
   const StoredTensor *last = nullptr;
   for (const StoredTensor &next : tensors) {
     if (next.bytes == 0)
@@ -93,8 +93,8 @@ std::vector<StoredTensor> readSafetensorsHeader(InputFile &file) {
 
 void writeSafetensors(OutputFile &file, std::vector<const Tensor *> tensors) {
   // The format allows no padding, so only this order keeps every tensor aligned.
-  std::ranges::stable_sort(tensors, std::greater(),
-                           [](const Tensor *tensor) { return sizeOf(tensor->dtype); });
+  std::ranges::sort(tensors, {},
+                    [](const Tensor *tensor) { return std::pair(-sizeOf(tensor->dtype), tensor->name); });
   Json header = Json::object();
   uint64_t offset = 0;
   for (const Tensor *tensor : tensors) {

@@ -55,7 +55,7 @@ struct Launching : Folder {
     std::ostringstream printed;
     std::streambuf *const console = std::cout.rdbuf(printed.rdbuf());
     const int64_t before = fileCount();
-    const std::string error = errorOf([&] { runLaunch(options, executor, reference); });
+    std::string error = errorOf([&] { runLaunch(options, executor, reference); });
     std::cout.rdbuf(console);
     if (error == "no error")
       return printed.str();
