@@ -16,7 +16,7 @@ void expandComposites(Function &kernel);
 void formNests(Program &program, const TargetModel &target, Diagnostics &diagnostics);
 void fuseNests(Function &kernel, const TargetModel &target);
 void formTasks(Function &kernel, const TargetModel &target);
-void tileNests(Function &kernel, const TargetModel &target, Diagnostics &diagnostics);
+void tileNests(Program &program, Function &kernel, const TargetModel &target, Diagnostics &diagnostics);
 void partitionIntoBlocks(Program &program);
 void reuseGlobalMemory(Function &kernel);
 void insertFrees(Function &kernel);

@@ -46,7 +46,7 @@ Pipeline standardPipeline(const TargetModel &target) {
   passes.push_back({"tile", Tile, Required, "Cut each nest into a symbolic grid of tiles",
                     [&](Program &program, Diagnostics &diagnostics) {
                       for (const auto &kernel : program.kernels)
-                        tileNests(*kernel, target, diagnostics);
+                        tileNests(program, *kernel, target, diagnostics);
                     }});
   llvm::append_range(passes, target.tilePasses());
 

@@ -4,6 +4,11 @@
 
 namespace ptoc {
 
+struct VectorTile {
+  int64_t rows, cols;
+  bool operator==(const VectorTile &) const = default;
+};
+
 /// A vector nest as the tiler sees it: at least two axes, of which the last two are a tile's rows and
 /// columns.
 struct VectorWork {
@@ -13,11 +18,9 @@ struct VectorWork {
   /// The axis that one core must walk in order, as it is reduced or scattered along.
   enum class Sweep : uint8_t { None, Rows, Cols } sweep;
   bool insideTask; ///< The nest is part of a larger task, so splitting it adds no parallelism.
-};
-
-struct VectorTile {
-  int64_t rows, cols;
-  bool operator==(const VectorTile &) const = default;
+  /// A throwaway function with the grids that a tile would give, for a target that must know what they need.
+  /// With `spansColumns`, only those that run when the tile spans the columns.
+  std::function<std::unique_ptr<Function>(VectorTile, bool spansColumns)> sketch;
 };
 
 /// A matmul nest: `batch` products of [m, k] by [k, n].

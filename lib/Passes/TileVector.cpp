@@ -110,8 +110,14 @@ public:
     const auto sweep = !swept          ? VectorWork::Sweep::None
                        : swept == rows ? VectorWork::Sweep::Rows
                                        : VectorWork::Sweep::Cols;
+    const auto sketch = [&](VectorTile tile, bool spansColumns) {
+      std::unique_ptr<Function> grids = context.program.newFunction("sketch");
+      chooseForm(Builder(*grids, grids->body), tile, spansColumns);
+      return grids;
+    };
     const std::vector<VectorTile> tiles = context.target.vectorTiles(
-        {nest, product(extent.drop_back(2)), extent[rows], extent[cols], sweep, context.insideTask}, hint);
+        {nest, product(extent.drop_back(2)), extent[rows], extent[cols], sweep, context.insideTask, sketch},
+        hint);
     if (hint)
       warnIfAdjusted(*hint, tiles.back());
     buildEither(

@@ -17,7 +17,8 @@ void tileRegion(Function &kernel, Region &region, const TilingContext &context) 
     }
     for (Region &nested : op.regions)
       tileRegion(kernel, nested,
-                 {context.target, context.diagnostics, context.insideTask || op.kind == OpKind::Grid});
+                 {context.program, context.target, context.diagnostics,
+                  context.insideTask || op.kind == OpKind::Grid});
     return false;
   });
 }
@@ -54,9 +55,9 @@ void buildEither(const Builder &builder, Sym condition, llvm::function_ref<void(
   otherwise(builder.into(branch->regions[1]));
 }
 
-void tileNests(Function &kernel, const TargetModel &target, Diagnostics &diagnostics) {
+void tileNests(Program &program, Function &kernel, const TargetModel &target, Diagnostics &diagnostics) {
   eraseDeadCode(kernel);
-  tileRegion(kernel, kernel.body, {target, diagnostics, false});
+  tileRegion(kernel, kernel.body, {program, target, diagnostics, false});
 }
 
 } // namespace ptoc

@@ -10,6 +10,7 @@
 namespace ptoc {
 
 struct TilingContext {
+  Program &program;
   const TargetModel &target;
   Diagnostics &diagnostics;
   bool insideTask;

@@ -6,7 +6,7 @@ namespace {
 
 using std::to_string;
 
-constexpr int64_t MaxDmaLines = 4095, MaxCubeExtent = 4095, MaxL1Lines = 16384, MaxL1Stride = 65535;
+constexpr int64_t MaxCubeExtent = 4095, MaxL1Lines = 16384;
 
 std::string shape(int64_t rows, int64_t cols) { return to_string(rows) + " x " + to_string(cols); }
 std::string operandName(int operand) { return "operand " + to_string(operand + 1); }
@@ -14,12 +14,14 @@ std::string operandName(int operand) { return "operand " + to_string(operand + 1
 std::string checkPlacement(const Machine &machine, const BoundTile &bound) {
   const Tile &tile = *bound.tile;
   if (bound.rows < 1 || bound.cols < 1 || bound.rows > tile.rows || bound.cols > tile.cols)
-    return "has valid extents " + shape(bound.rows, bound.cols) + ", outside 1 x 1 to " + shape(tile.rows, tile.cols);
+    return "has valid extents " + shape(bound.rows, bound.cols) + ", outside 1 x 1 to " +
+           shape(tile.rows, tile.cols);
   if (bound.address < 0 || bound.address > machine.bytesOf(tile.memory) - tile.bytes())
     return "has " + to_string(tile.bytes()) + " bytes at address " + to_string(bound.address) + ", outside " +
            std::string(nameOf(tile.memory));
   if (bound.address & (alignmentOf(tile.memory) - 1))
-    return "is at address " + to_string(bound.address) + ", not a multiple of " + to_string(alignmentOf(tile.memory));
+    return "is at address " + to_string(bound.address) + ", not a multiple of " +
+           to_string(alignmentOf(tile.memory));
   return {};
 }
 
@@ -84,7 +86,8 @@ std::string checkGm(const Operation &operation) {
   if (extent > maxLines)
     return "one DMA has " + to_string(extent) + " lines, more than " + to_string(maxLines);
   if (stride < minStride || stride > maxStride)
-    return "the GM stride " + to_string(stride) + " is outside " + to_string(minStride) + " to " + to_string(maxStride);
+    return "the GM stride " + to_string(stride) + " is outside " + to_string(minStride) + " to " +
+           to_string(maxStride);
   return {};
 }
 
@@ -93,10 +96,11 @@ std::string checkWindow(const Operation &operation) {
   const auto [row, col] = operation.scalars;
   const auto [rowStep, colStep] = extractionGranule(window, source);
   if (row < 0 || col < 0 || row > source.rows - window.rows || col > source.cols - window.cols)
-    return "a window of " + shape(window.rows, window.cols) + " at [" + to_string(row) + ", " + to_string(col) +
-           "] leaves its source of " + shape(source.rows, source.cols);
+    return "a window of " + shape(window.rows, window.cols) + " at [" + to_string(row) + ", " +
+           to_string(col) + "] leaves its source of " + shape(source.rows, source.cols);
   if (row % rowStep != 0 || col % colStep != 0)
-    return "the offset [" + to_string(row) + ", " + to_string(col) + "] is no multiple of " + shape(rowStep, colStep);
+    return "the offset [" + to_string(row) + ", " + to_string(col) + "] is no multiple of " +
+           shape(rowStep, colStep);
   return {};
 }
 
@@ -123,7 +127,8 @@ std::string findViolation(const Machine &machine, const Operation &operation) {
   for (int i = 0; i < operation.form->tileCount; ++i) {
     const BoundTile &bound = operation.tiles[i];
     if (const auto [rows, cols] = expectedExtents(operation, i); rows != bound.rows || cols != bound.cols)
-      return operandName(i) + " has valid extents " + shape(bound.rows, bound.cols) + ", but needs " + shape(rows, cols);
+      return operandName(i) + " has valid extents " + shape(bound.rows, bound.cols) + ", but needs " +
+             shape(rows, cols);
     if (bound.tile->layout == Layout::Fractal && std::max(bound.rows, bound.cols) > MaxCubeExtent)
       return operandName(i) + " has a valid extent above " + to_string(MaxCubeExtent);
   }

@@ -20,9 +20,11 @@ inline constexpr int MemoryCount = 5;
 enum class Path : uint8_t { None, GmToUb, UbToGm, GmToL1, L0cToGm, L1ToL0a, L1ToL0b, UbToUb };
 inline constexpr int PathCount = 8;
 
-inline constexpr int64_t BlockBytes = 32;   ///< The unit of UB addresses and of row pitches.
-inline constexpr int64_t RepeatBytes = 256; ///< What the vector unit takes in one step.
-inline constexpr int64_t FractalLines = 16; ///< A cube operand's fractal is 16 blocks.
+inline constexpr int64_t BlockBytes = 32;     ///< The unit of UB addresses and of row pitches.
+inline constexpr int64_t RepeatBytes = 256;   ///< What the vector unit takes in one step.
+inline constexpr int64_t FractalLines = 16;   ///< A cube operand's fractal is 16 blocks.
+inline constexpr int64_t MaxDmaLines = 4095;  ///< Of one copy between GM and UB.
+inline constexpr int64_t MaxL1Stride = 65535; ///< In elements, of the lines of one copy from GM to L1.
 
 struct Machine {
   int cubeCores, vectorCores;
@@ -46,9 +48,9 @@ struct Machine {
 /// Throws `BadModule` unless `target` is an Ascend one.
 const Machine &machineFor(TargetKind target);
 
-/// Of a tile's address, in bytes.
+/// Of a tile's address, in bytes. A tile in L1 may start at any line of another, to be loaded line by line.
 constexpr int64_t alignmentOf(Memory memory) {
-  return memory == Memory::UB ? BlockBytes : memory == Memory::L0C ? 1024 : 512;
+  return memory <= Memory::L1 ? BlockBytes : memory == Memory::L0C ? 1024 : 512;
 }
 constexpr bool hasMemory(CoreKind core, Memory memory) {
   return (core == CoreKind::Vector) == (memory == Memory::UB);

@@ -1,0 +1,102 @@
+#include "Target/Ascend/AscendBackend.h"
+
+#include "Target/Ascend/Emit/EmitCpp.h"
+#include "Target/Ascend/Passes.h"
+#include "Target/Ascend/TileChoice.h"
+
+namespace ptoc {
+namespace {
+
+using namespace ascend;
+
+template <class Run>
+auto onBlocks(Run run) {
+  return [run](Program &program, Diagnostics &) {
+    for (const auto &block : program.blocks)
+      run(*block);
+  };
+}
+
+class AscendBackend final : public Backend {
+public:
+  explicit AscendBackend(AscendOptions options) : options(options) {}
+
+  llvm::StringRef name() const override { return nameOf(TargetKind::A2A3); }
+  llvm::StringRef coreFor(bool isMatmul) const override { return isMatmul ? "cube" : "vector"; }
+  bool runsLoopsInTasks() const override { return false; }
+  size_t largestNest() const override { return 128; }
+  bool honoursHints() const override { return true; }
+
+  /// The store from L0C can round to a half type, and do nothing else.
+  bool fusesIntoMatmul(const Op &op) const override {
+    return op.kind == OpKind::Cast && op.operands[0]->type.dtype == DType::F32 &&
+           isFloat(op.result->type.dtype) && op.text("mode") == "rint";
+  }
+
+  std::vector<VectorTile> vectorTiles(const VectorWork &work, std::optional<VectorTile> hint) const override {
+    return chooseVectorTiles(work, hint, machine);
+  }
+  MatmulTile matmulTile(const MatmulWork &work, Diagnostics &diagnostics) const override {
+    return chooseMatmulTile(work, machine, diagnostics);
+  }
+
+  Pipeline tilePasses() const override {
+    return {{"assign-memory", Stage::Tile, Pass::Required,
+             "Give each tile a memory level, and copy cube operands from L1 to L0",
+             [](Program &program, Diagnostics &) {
+               for (const auto &kernel : program.kernels)
+                 assignMemory(*kernel);
+             }}};
+  }
+
+  Pipeline blockPasses() const override {
+    using enum Pass::Need;
+    constexpr Stage Block = Stage::Block;
+    return {
+        {"legalize", Block, Required, "Write each operation with those that the device has",
+         onBlocks(legalize)},
+        {"select-instructions", Block, Required, "Choose instructions, tile layouts and scratch",
+         onBlocks(selectInstructions)},
+        // Before double-buffer, as a hoisted tile needs no second slot.
+        {"hoist", Block, Optional, "Do once what is the same on every trip, if there is room",
+         onBlocks([this](Function &block) { hoistInvariants(block, machine); })},
+        {"double-buffer", Block, Optional, "Let neighbouring trips use alternate tiles, if there is room",
+         onBlocks([this](Function &block) { doubleBuffer(block, machine); })},
+        {"place", Block, Required, "Give tiles addresses, sharing memory by lifetime",
+         onBlocks([this](Function &block) { placeTiles(block, machine); })},
+        // After place: tiles that share memory conflict too.
+        {"insert-sync", Block, Required, "Order conflicting accesses with flags and barriers",
+         onBlocks([this](Function &block) {
+           options.insertSyncDebug ? insertFullBarriers(block) : insertFlags(block, machine);
+         })},
+    };
+  }
+
+  std::vector<SourceFile> emitSources(const Program &program) const override {
+    std::vector<SourceFile> files;
+    for (isa::SourceFile &file : isa::emitCpp(checkAndEncode(program)))
+      files.push_back({std::move(file.name), std::move(file.text)});
+    return files;
+  }
+  DeviceCode compile(const Program &program) const override { return isa::encode(checkAndEncode(program)); }
+
+private:
+  /// The check is no pass, so no pass list and no edited graph gets round it.
+  isa::Program checkAndEncode(const Program &program) const {
+    isa::Program encoded = encodeBlocks(program);
+    for (const auto &block : program.blocks)
+      checkBlock(*block, machine);
+    return encoded;
+  }
+
+  AscendOptions options;
+  const isa::Machine &machine = isa::machineFor(TargetKind::A2A3);
+};
+
+} // namespace
+
+std::unique_ptr<Backend> createAscendBackend(const AscendOptions &options) {
+  return std::make_unique<AscendBackend>(options);
+}
+
+} // namespace ptoc

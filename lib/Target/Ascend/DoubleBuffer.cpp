@@ -1,0 +1,113 @@
+// Gives two slots to each tile that pipes hand to one another in a loop, so that neighbouring trips overlap.
+#include "Target/Ascend/Instr.h"
+#include "Target/Ascend/Passes.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace ptoc::ascend {
+namespace {
+
+struct Candidate {
+  Op *declaration, *loop;
+  uint32_t pipes = 0;
+
+  /// The scalar unit issues everything, so it cannot run ahead of another pipe.
+  bool isHandedOver() const { return std::popcount(pipes & ~isa::setOf(isa::Pipe::S)) > 1; }
+};
+
+class DoubleBufferer {
+public:
+  explicit DoubleBufferer(Function &block) : block(block) {
+    scan(block.body, nullptr);
+    candidates.remove_if([](const auto &entry) { return !entry.second.isHandedOver(); });
+  }
+
+  /// Until `finish`, a slot is only a mark that placement counts.
+  void mark(isa::Memory memory, llvm::function_ref<bool(const Candidate &)> wanted) const {
+    for (const Candidate &candidate : llvm::make_second_range(candidates)) {
+      if (memoryOf(candidate.declaration->result->type) != memory)
+        continue;
+      if (wanted(candidate))
+        candidate.declaration->set({"slot", 0});
+      else
+        candidate.declaration->unset("slot");
+    }
+  }
+
+  void finish() {
+    llvm::DenseMap<const Op *, Sym> slots;
+    for (const Candidate &candidate : llvm::make_second_range(candidates)) {
+      if (!candidate.declaration->find("slot"))
+        continue;
+      if (!slots.contains(candidate.loop))
+        slots[candidate.loop] = defineSlot(*candidate.loop);
+      candidate.declaration->set({"slot", slots[candidate.loop]});
+    }
+  }
+
+private:
+  void scan(const Region &region, Op *loop) {
+    for (Op *op : region) {
+      if (op->kind == OpKind::For)
+        enclosing[op] = loop;
+      for (const Region &nested : op->regions)
+        scan(nested, op->kind == OpKind::For ? op : loop);
+      if (loop && isInstr(*op, pseudo::Tile) && !op->find("slot"))
+        candidates[op->result] = {op, loop};
+      if (const auto opcode = opcodeOf(*op))
+        forEachAccess(*op, *opcode, [&](Value *target, bool) {
+          if (candidates.contains(target))
+            candidates[target].pipes |= isa::setOf(isa::infoOf(*opcode).pipe);
+        });
+    }
+  }
+
+  /// A loop with an odd number of trips carries on from the last trip of the loop around it.
+  Sym tripOf(const Op &loop) const {
+    const Sym start = loop.sym("start"), step = loop.sym("step");
+    const Sym trip = floorDiv(*loop.variable - start, step);
+    const Op *outer = enclosing.lookup(&loop);
+    const bool isOdd = ceilDiv(loop.sym("stop") - start, step).constant().value_or(0) % 2 != 0;
+    return outer && isOdd ? trip + tripOf(*outer) : trip;
+  }
+
+  Sym defineSlot(Op &loop) const {
+    const Builder builder = Builder(block, loop.body()).like(loop);
+    const Sym slot =
+        *builder.binder(OpKind::Let, "slot", {}, {{"value", floorMod(tripOf(loop), 2)}})->variable;
+    std::ranges::rotate(loop.body(), loop.body().end() - 1);
+    return slot;
+  }
+
+  Function &block;
+  llvm::MapVector<Value *, Candidate> candidates;
+  llvm::DenseMap<const Op *, Op *> enclosing;
+};
+
+bool always(const Candidate &) { return true; }
+bool ifLoaded(const Candidate &candidate) { return candidate.pipes & isa::setOf(isa::Pipe::MTE2); }
+bool never(const Candidate &) { return false; }
+
+} // namespace
+
+void doubleBufferAll(Function &block) {
+  DoubleBufferer bufferer(block);
+  for (isa::Memory memory : memoriesOf(block))
+    bufferer.mark(memory, always);
+  bufferer.finish();
+}
+
+void doubleBuffer(Function &block, const isa::Machine &machine) {
+  requireForm(block, Form::Instructions);
+  DoubleBufferer bufferer(block);
+  for (isa::Memory memory : memoriesOf(block))
+    for (const auto wanted : {always, ifLoaded, never}) {
+      bufferer.mark(memory, wanted);
+      if (bytesNeeded(block, memory) <= machine.usableBytesOf(memory))
+        break;
+    }
+  bufferer.finish();
+}
+
+} // namespace ptoc::ascend

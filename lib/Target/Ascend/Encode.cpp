@@ -1,0 +1,166 @@
+#include "Target/Ascend/Instr.h"
+#include "Target/Ascend/Passes.h"
+#include "Target/ScalarLowering.h"
+
+namespace ptoc::ascend {
+namespace {
+
+/// Numbers source places and labels in order of first use.
+class Origins {
+public:
+  explicit Origins(isa::Program &program) : program(program) {}
+
+  isa::Origin of(const Op &op) {
+    isa::Origin origin;
+    if (const Location *at = op.location) {
+      origin.point = points.try_emplace({at->file, at->line, at->column}, points.size()).first->second;
+      if (origin.point == program.points.size())
+        program.points.push_back(pointOf(at));
+    }
+    if (!op.label.empty()) {
+      origin.label = labels.try_emplace(op.label, labels.size()).first->second;
+      if (origin.label == program.labels.size())
+        program.labels.push_back(op.label.str());
+    }
+    return origin;
+  }
+
+private:
+  isa::Program &program;
+  std::map<std::tuple<llvm::StringRef, uint32_t, uint32_t>, uint32_t> points;
+  std::map<llvm::StringRef, uint32_t> labels;
+};
+
+class BlockEncoder {
+public:
+  BlockEncoder(isa::Block &out, Origins &origins) : out(out), origins(origins), scalars(out.registers) {}
+
+  void encode(const Function &block) {
+    out.name = block.name;
+    out.core = block.core == "cube" ? CoreKind::Cube : CoreKind::Vector;
+    encodeRegion(block.body, out.body, [&] { defineParameters(block); });
+  }
+
+private:
+  void defineParameters(const Function &block) {
+    for (const Parameter &parameter : block.parameters) {
+      if (!parameter.buffer) {
+        out.scalars.push_back(scalars.define(parameter.scalar));
+        continue;
+      }
+      numbers[parameter.buffer] = out.buffers.size();
+      out.buffers.push_back(parameter.name);
+    }
+    for (Reg *end : {&out.end, &out.begin}) {
+      *end = out.scalars.back();
+      out.scalars.pop_back();
+    }
+  }
+
+  void encodeRegion(const Region &region, isa::Body &body, llvm::function_ref<void()> define = [] {}) {
+    scalars.enterScope([&](const ScalarInstr &instr) { body.emplace_back(instr); });
+    define();
+    for (const Op *op : region)
+      encode(*op, body);
+    scalars.leaveScope();
+  }
+
+  void encode(const Op &op, isa::Body &body) {
+    if (op.kind == OpKind::Let)
+      scalars.alias(*op.variable, op.sym("value"));
+    else if (op.kind == OpKind::For)
+      body.emplace_back(encodeLoop(op));
+    else if (op.kind == OpKind::If)
+      body.emplace_back(encodeBranch(op));
+    else if (op.result)
+      declare(op);
+    else if (const auto opcode = opcodeOf(op))
+      body.emplace_back(encodeInstruction(op, *opcode));
+    else
+      body.emplace_back(encodeScalarStep(op));
+  }
+
+  isa::Loop encodeLoop(const Op &op) {
+    isa::Loop loop{.begin = scalars.lower(op.sym("start")),
+                   .end = scalars.lower(op.sym("stop")),
+                   .step = scalars.lower(op.sym("step"))};
+    encodeRegion(op.body(), loop.body, [&] { loop.index = scalars.define(*op.variable); });
+    return loop;
+  }
+
+  isa::Branch encodeBranch(const Op &op) {
+    isa::Branch branch{scalars.lower(op.sym("cond"))};
+    encodeRegion(op.regions[0], branch.then);
+    encodeRegion(op.regions[1], branch.otherwise);
+    return branch;
+  }
+
+  ScalarInstr encodeScalarStep(const Op &op) {
+    const std::vector<Reg> arguments = scalars.lower(op.list("args"));
+    return {*parseScalarOp(op.text("fn")), scalars.define(*op.variable), arguments.front(), arguments.back()};
+  }
+
+  void declare(const Op &op) {
+    const Type &type = op.result->type;
+    const Op &storage = *storageOf(op.result)->definer;
+    numbers[op.result] = out.tiles.size();
+    out.tiles.push_back(
+        {memoryOf(type), type.dtype, enumeratorIn<isa::Layout>(op, "layout", isa::LayoutNames), rowsOf(type),
+         colsOf(type), scalars.lower(type.valid[0]), scalars.lower(type.valid[1]),
+         scalars.lower(addressOf(op.result)), storage.find("name") ? storage.text("name").str() : "tile"});
+  }
+
+  isa::GmOperand gmOperandOf(const Op &op) {
+    const isa::Tile &tile = out.tiles[numbers.at(op.operands[0])];
+    const std::optional<DType> dtype = op.find("dtype") ? parseDType(op.text("dtype")) : tile.type;
+    if (!dtype)
+      refuse(op, "has an unknown element type");
+    return {numbers.at(op.operands.back()),
+            *dtype,
+            scalars.lower(op.sym("offset")),
+            {{tile.linesAreColumns() ? tile.validCols : tile.validRows, scalars.lower(op.sym("stride"))}}};
+  }
+
+  isa::Instr encodeInstruction(const Op &op, isa::Opcode opcode) {
+    const isa::FormInfo &form = isa::formOf(opcode);
+    isa::Instr instr{.op = opcode,
+                     .round = enumeratorIn<isa::RoundMode>(op, "round", isa::RoundModeNames),
+                     .saturate = op.flag("saturate"),
+                     .compare = enumeratorIn<isa::CompareMode>(op, "compare", isa::CompareModeNames),
+                     .pad = enumeratorIn<isa::PadValue>(op, "pad", isa::PadValueNames),
+                     .origin = origins.of(op)};
+    for (int i = 0; i < form.tileCount; ++i)
+      instr.tiles.push_back(numbers.at(op.operands[i]));
+    if (form.scalarCount > 0)
+      instr.scalars = scalars.lower(op.list("args"));
+    if (form.readsGm || form.writesGm)
+      instr.gm = gmOperandOf(op);
+    if (op.find("from"))
+      instr.from = pipeIn(op, "from");
+    if (op.find("to"))
+      instr.to = pipeIn(op, "to");
+    if (op.variable)
+      instr.result = scalars.define(*op.variable);
+    return instr;
+  }
+
+  isa::Block &out;
+  Origins &origins;
+  ScalarLowering scalars;
+  llvm::DenseMap<const Value *, uint32_t> numbers; ///< Of tiles and of buffers.
+};
+
+} // namespace
+
+isa::Program encodeBlocks(const Program &program) {
+  isa::Program encoded;
+  Origins origins(encoded);
+  for (const auto &block : program.blocks) {
+    requireForm(*block, Form::Placed);
+    BlockEncoder(encoded.blocks.emplace_back(), origins).encode(*block);
+  }
+  isa::verify(encoded);
+  return encoded;
+}
+
+} // namespace ptoc::ascend

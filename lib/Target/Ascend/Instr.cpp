@@ -1,0 +1,47 @@
+#include "Target/Ascend/Instr.h"
+
+namespace ptoc::ascend {
+
+std::optional<isa::Opcode> opcodeOf(const Op &op) {
+  if (op.kind != OpKind::Instr || op.result)
+    return std::nullopt;
+  const std::string_view name = op.text("op");
+  for (isa::Opcode opcode : isa::AllOpcodes)
+    if (isa::infoOf(opcode).name == name)
+      return opcode;
+  return std::nullopt;
+}
+
+Op *issue(const Builder &builder, isa::Opcode opcode, Builder::Values operands, Builder::Attrs attrs) {
+  attrs.insert(attrs.begin(), {"op", llvm::StringRef(isa::infoOf(opcode).name)});
+  if (opcode == isa::Opcode::GetValue)
+    return builder.binder(OpKind::Instr, "element", operands, std::move(attrs));
+  return builder.op(OpKind::Instr, operands, std::move(attrs));
+}
+
+void refuse(const Op &op, const std::string &reason) {
+  const llvm::StringRef name = op.kind == OpKind::Instr ? op.text("op") : llvm::StringRef(op.info().spelling);
+  throw Error(diagnose(op.location, ErrorCode::IllegalBlock, "'" + name.str() + "' " + reason));
+}
+
+int64_t slotBytesOf(const Value *storage) {
+  return roundUp(bytesOf(storage->type), isa::alignmentOf(memoryOf(storage->type)));
+}
+
+Sym addressOf(Value *tile) {
+  const Value *storage = storageOf(tile);
+  const Op &declaration = *storage->definer;
+  const Sym slot = declaration.find("slot") ? declaration.sym("slot") : 0;
+  const Sym offset = tile->definer->find("offset") ? tile->definer->sym("offset") : 0;
+  return declaration.sym("address") + slot * slotBytesOf(storage) + offset;
+}
+
+void forEachAccess(const Op &op, isa::Opcode opcode, llvm::function_ref<void(Value *, bool)> visit) {
+  const isa::FormInfo &form = isa::formOf(opcode);
+  for (int i = 0; i < form.tileCount; ++i)
+    visit(storageOf(op.operands[i]), form.tiles[i].role != isa::Role::Read);
+  if (form.readsGm || form.writesGm)
+    visit(op.operands.back(), form.writesGm);
+}
+
+} // namespace ptoc::ascend

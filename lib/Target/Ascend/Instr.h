@@ -1,0 +1,81 @@
+#pragma once
+
+// How the `instr` operation spells Ascend code. docs/ascend.md lists the forms.
+
+#include "IR/Builder.h"
+#include "Module/Ascend/Instructions.h"
+
+namespace ptoc::ascend {
+
+/// The values of `op=` that are no instruction of the device.
+namespace pseudo {
+// Between `legalize` and `select-instructions`.
+inline constexpr llvm::StringLiteral Stretch = "stretch", Bitcast = "bitcast", Get = "get", Set = "set";
+// From `legalize` on: one step of the scalar unit, which the simplifier of symbolic scalars must not see.
+inline constexpr llvm::StringLiteral Scalar = "scalar";
+// From `select-instructions` on: on-chip storage, and another way to see some of it.
+inline constexpr llvm::StringLiteral Tile = "tile", Alias = "alias";
+} // namespace pseudo
+
+inline bool isInstr(const Op &op, llvm::StringRef name) {
+  return op.kind == OpKind::Instr && op.text("op") == name;
+}
+/// Empty for anything but an instruction of the device.
+std::optional<isa::Opcode> opcodeOf(const Op &op);
+Op *issue(const Builder &builder, isa::Opcode opcode, Builder::Values operands, Builder::Attrs attrs = {});
+
+[[noreturn]] void refuse(const Op &op, const std::string &reason);
+
+/// The enumerator that a text attribute names; the first if it is absent.
+template <class Enum>
+Enum enumeratorIn(const Op &op, llvm::StringRef attribute, std::span<const std::string_view> names) {
+  if (!op.find(attribute))
+    return {};
+  const auto found = std::ranges::find(names, std::string_view(op.text(attribute)));
+  if (found == names.end())
+    refuse(op, "has the unknown " + attribute.str() + " '" + op.text(attribute).str() + "'");
+  return static_cast<Enum>(found - names.begin());
+}
+inline isa::Pipe pipeIn(const Op &op, llvm::StringRef attribute) {
+  return enumeratorIn<isa::Pipe>(op, attribute, isa::PipeNames);
+}
+
+inline int64_t rowsOf(const Type &tile) { return *tile.shape[0].constant(); }
+inline int64_t colsOf(const Type &tile) { return *tile.shape[1].constant(); }
+inline int64_t bytesOf(const Type &tile) { return rowsOf(tile) * colsOf(tile) * sizeOf(tile.dtype); }
+inline isa::Memory memoryOf(const Type &tile) {
+  return static_cast<isa::Memory>(static_cast<int>(tile.memory) - static_cast<int>(Memory::UB));
+}
+
+inline llvm::SmallVector<isa::Memory, 4> memoriesOf(const Function &block) {
+  using enum isa::Memory;
+  return block.core == "cube" ? llvm::SmallVector<isa::Memory, 4>{L1, L0A, L0B, L0C}
+                              : llvm::SmallVector<isa::Memory, 4>{UB};
+}
+
+/// Every capacity on the cube is a multiple of this, so that a window can be transposed on its way to L0.
+inline int64_t cubeGranule(DType dtype) {
+  return std::max(isa::FractalLines, isa::BlockBytes / sizeOf(dtype));
+}
+
+/// The `tile` that a value is, or is an alias of.
+inline Value *storageOf(Value *tile) {
+  return tile->definer->operands.empty() ? tile : tile->definer->operands[0];
+}
+/// Storage with a `slot` holds two tiles, this far apart.
+int64_t slotBytesOf(const Value *storage);
+inline int64_t storageBytesOf(const Value *storage) {
+  return slotBytesOf(storage) * (storage->definer->find("slot") ? 2 : 1);
+}
+/// Once tiles are placed.
+Sym addressOf(Value *tile);
+
+/// Visits the storage behind each tile of an instruction, and then its buffer if it has one.
+void forEachAccess(const Op &op, isa::Opcode opcode, llvm::function_ref<void(Value *, bool writes)> visit);
+
+/// The forms that a block takes on its way down.
+enum class Form : uint8_t { Tiles, Legal, Instructions, Placed };
+/// Graph text may have been edited. This refuses what the accessors above and the passes cannot read.
+void requireForm(const Function &block, Form form);
+
+} // namespace ptoc::ascend

@@ -1,0 +1,33 @@
+#pragma once
+
+// The Ascend passes. AscendBackend.cpp gives their order and what each is for.
+
+#include "IR/Graph.h"
+#include "Module/Ascend/Program.h"
+
+namespace ptoc::ascend {
+
+void assignMemory(Function &kernel);
+
+void legalize(Function &block);
+void selectInstructions(Function &block);
+void hoistInvariants(Function &block, const isa::Machine &machine);
+void doubleBuffer(Function &block, const isa::Machine &machine);
+void placeTiles(Function &block, const isa::Machine &machine);
+void insertFlags(Function &block, const isa::Machine &machine);
+void insertFullBarriers(Function &block);
+
+/// The two passes above that take room, as if there were no end to it.
+void hoistAllInvariants(Function &block);
+void doubleBufferAll(Function &block);
+/// How much of `memory` the tiles of a block of instructions take once placed.
+int64_t bytesNeeded(const Function &block, isa::Memory memory);
+
+/// Proves that conflicting accesses are ordered on every path, that flags balance, and that tiles fit and
+/// keep their contents while they are needed. Throws `IllegalBlock`.
+void checkBlock(const Function &block, const isa::Machine &machine);
+
+/// The finished blocks as a verified device program.
+isa::Program encodeBlocks(const Program &program);
+
+} // namespace ptoc::ascend

@@ -1,0 +1,127 @@
+// Gives each tile an address. Tiles share memory when their lifetimes do not meet.
+#include "Target/Ascend/Instr.h"
+#include "Target/Ascend/Passes.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace ptoc::ascend {
+namespace {
+
+struct Lifetime {
+  Value *storage;
+  size_t loopDepth; ///< Of its declaration.
+  int64_t bytes;
+  int64_t first = INT64_MAX, last = -1; ///< Positions in program order.
+  int64_t address = 0;
+};
+
+class LifetimeFinder {
+public:
+  LifetimeFinder(const Function &block, isa::Memory memory) : memory(memory) { scan(block.body); }
+
+  llvm::SmallVector<Lifetime, 0> take() { return llvm::to_vector<0>(llvm::make_second_range(lifetimes)); }
+
+private:
+  struct Loop {
+    int64_t begin;
+    std::vector<Value *> spanning; ///< What must last through all its trips.
+  };
+
+  void extend(Value *storage, int64_t at) {
+    Lifetime &lifetime = lifetimes[storage];
+    lifetime.first = std::min(lifetime.first, at);
+    lifetime.last = std::max(lifetime.last, at);
+  }
+
+  void use(Value *storage) {
+    if (!lifetimes.contains(storage))
+      return;
+    extend(storage, position);
+    // Two slots let one trip overlap the next, so nothing else in their loop may share them.
+    const size_t depth = lifetimes[storage].loopDepth;
+    const size_t spanned = storage->definer->find("slot") && depth > 0 ? depth - 1 : depth;
+    if (spanned < loops.size())
+      loops[spanned].spanning.push_back(storage);
+  }
+
+  void scanLoop(const Op &loop) {
+    loops.push_back({position});
+    scan(loop.body());
+    for (Value *storage : loops.back().spanning)
+      for (int64_t end : {loops.back().begin, position})
+        extend(storage, end);
+    loops.pop_back();
+  }
+
+  void scan(const Region &region) {
+    for (const Op *op : region) {
+      ++position;
+      if (op->kind == OpKind::For)
+        scanLoop(*op);
+      else if (op->kind == OpKind::If)
+        llvm::for_each(op->regions, [&](const Region &nested) { scan(nested); });
+      else if (!op->result)
+        llvm::for_each(op->operands,
+                       [&](Value *operand) { use(operand->definer ? storageOf(operand) : operand); });
+      else if (op->operands.empty() && memoryOf(op->result->type) == memory)
+        lifetimes[op->result] = {op->result, loops.size(), storageBytesOf(op->result)};
+    }
+  }
+
+  isa::Memory memory;
+  llvm::MapVector<Value *, Lifetime> lifetimes;
+  std::vector<Loop> loops;
+  int64_t position = 0;
+};
+
+/// First fit, in order of birth, from `base`. Returns the end of the memory used.
+int64_t pack(llvm::MutableArrayRef<Lifetime> lifetimes, int64_t base) {
+  llvm::stable_sort(lifetimes, [](const Lifetime &a, const Lifetime &b) {
+    return std::pair(a.first, b.last) < std::pair(b.first, a.last);
+  });
+  std::vector<const Lifetime *> live; // By address.
+  int64_t end = base;
+  for (Lifetime &next : lifetimes) {
+    llvm::erase_if(live, [&](const Lifetime *other) { return other->last < next.first; });
+    auto above = live.begin();
+    for (next.address = base; above != live.end() && (*above)->address < next.address + next.bytes; ++above)
+      next.address = (*above)->address + (*above)->bytes;
+    live.insert(above, &next);
+    end = std::max(end, next.address + next.bytes);
+  }
+  return end;
+}
+
+/// Small tiles get an area of their own, so that they do not break up the room for large ones.
+int64_t assignAddresses(llvm::MutableArrayRef<Lifetime> lifetimes) {
+  int64_t largest = 0;
+  for (const Lifetime &lifetime : lifetimes)
+    largest = std::max(largest, slotBytesOf(lifetime.storage));
+  const auto small = std::ranges::stable_partition(
+      lifetimes, [&](const Lifetime &lifetime) { return lifetime.bytes * 16 > largest; });
+  return pack(lifetimes.take_back(small.size()), pack(lifetimes.drop_back(small.size()), 0));
+}
+
+} // namespace
+
+int64_t bytesNeeded(const Function &block, isa::Memory memory) {
+  auto lifetimes = LifetimeFinder(block, memory).take();
+  return assignAddresses(lifetimes);
+}
+
+void placeTiles(Function &block, const isa::Machine &machine) {
+  requireForm(block, Form::Instructions);
+  for (isa::Memory memory : memoriesOf(block)) {
+    auto lifetimes = LifetimeFinder(block, memory).take();
+    if (const int64_t bytes = assignAddresses(lifetimes); bytes > machine.usableBytesOf(memory))
+      refuse(*lifetimes.front().storage->definer, "and the others of its block need " +
+                                                      std::to_string(bytes) + " bytes of " +
+                                                      std::string(nameOf(memory)) + ", which has " +
+                                                      std::to_string(machine.usableBytesOf(memory)));
+    for (const Lifetime &lifetime : lifetimes)
+      lifetime.storage->definer->set({"address", lifetime.address});
+  }
+}
+
+} // namespace ptoc::ascend

@@ -1,0 +1,213 @@
+// Turns orderings into flags and barriers. Both ends of a flag stand in one region, so it balances on every
+// path.
+//
+// An ordering between trips is a token: it is set when the block starts, taken before the first access of a
+// trip, handed back after the last, and collected when the block ends. That holds for any number of trips,
+// and loops that do not nest can share an id.
+#include "Target/Ascend/Instr.h"
+#include "Target/Ascend/Passes.h"
+#include "Target/Ascend/Sync/Orderings.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <map>
+
+namespace ptoc::ascend {
+namespace {
+
+using isa::Opcode, isa::Pipe;
+using Trip = Ordering::Trip;
+using PipePair = std::pair<Pipe, Pipe>;
+using TokenCounts = std::map<PipePair, int>;
+
+void issueBarrier(const Builder &builder, Pipe pipe) {
+  issue(builder, Opcode::Barrier, {}, {{"from", llvm::StringRef(nameOf(pipe))}});
+}
+
+void issueFlag(const Builder &builder, Opcode opcode, PipePair pipes, Sym id) {
+  issue(builder, opcode, {},
+        {{"from", llvm::StringRef(nameOf(pipes.first))},
+         {"to", llvm::StringRef(nameOf(pipes.second))},
+         {"args", Syms{id}}});
+}
+
+/// `double-buffer` defines a loop's slot first thing in its body.
+std::optional<Sym> slotOf(const Region &body) {
+  return !body.empty() && body.front()->kind == OpKind::Let ? body.front()->variable : std::nullopt;
+}
+
+struct Event : Ordering {
+  std::optional<Sym>
+      id; ///< With no id to spare, the flag is set right before its wait, which is always enough.
+
+  PipePair pipes() const { return {from, to}; }
+  bool isToken() const { return trip != Trip::Same && from != to; }
+};
+
+/// One pair of ids for all the slots of a loop: the wait moves up to the first and the set down to the last.
+std::vector<Event> mergeSlotOrderings(const std::vector<Ordering> &orderings) {
+  std::vector<Event> events;
+  std::map<PipePair, size_t> merged;
+  for (const Ordering &ordering : orderings) {
+    if (ordering.trip == Trip::PreviousInSlot && ordering.from != ordering.to) {
+      const auto [entry, isNew] = merged.try_emplace({ordering.from, ordering.to}, events.size());
+      if (!isNew) {
+        events[entry->second].after = std::max(events[entry->second].after, ordering.after);
+        continue;
+      }
+    }
+    events.push_back({ordering});
+  }
+  return events;
+}
+
+class SyncInserter {
+public:
+  SyncInserter(Function &block, const isa::Machine &machine) : block(block), machine(machine) {}
+
+  void run() {
+    plan(block.body, nullptr, tokens);
+    insert(block.body);
+    const Region body = std::exchange(block.body, {});
+    forEachToken(Opcode::SetFlag);
+    llvm::append_range(block.body, body);
+    forEachToken(Opcode::WaitFlag);
+  }
+
+private:
+  Access accessTo(const Value *target, Pipe pipe, bool writes) const {
+    if (target->type.isBuffer())
+      return {pipe, isa::MemoryCount + static_cast<int>(target->id), 0, 1, writes, 0};
+    const Op &declaration = *target->definer;
+    const auto owner = declaration.find("slot") ? llvm::find(slots, declaration.sym("slot")) : slots.end();
+    const int64_t address = declaration.integer("address");
+    return {pipe,    static_cast<int>(memoryOf(target->type)),
+            address, address + storageBytesOf(target),
+            writes,  owner == slots.end() ? 0 : static_cast<int>(owner - slots.begin()) + 1};
+  }
+
+  Item itemOf(const Op &op, TokenCounts &taken) {
+    Item item{.isLoop = op.kind == OpKind::For};
+    if (const auto opcode = opcodeOf(op))
+      forEachAccess(op, *opcode, [&](Value *target, bool writes) {
+        item.accesses.push_back(accessTo(target, isa::infoOf(*opcode).pipe, writes));
+      });
+    for (const Region &nested : op.regions) {
+      TokenCounts inner;
+      llvm::append_range(item.accesses, plan(nested, item.isLoop ? &op : nullptr, inner));
+      for (const auto &[pipes, count] : inner)
+        taken[pipes] = std::max(taken[pipes], count);
+    }
+    llvm::sort(item.accesses);
+    item.accesses.erase(llvm::unique(item.accesses), item.accesses.end());
+    return item;
+  }
+
+  /// Returns the region's accesses. Inner loops choose their tokens first, from the last id down.
+  std::vector<Access> plan(const Region &region, const Op *loop, TokenCounts &taken) {
+    if (loop)
+      slots.push_back(slotOf(region));
+    std::vector<Item> items;
+    for (const Op *op : region)
+      items.push_back(itemOf(*op, taken));
+    const LoopContext context{static_cast<int>(slots.size()), loop && loop->flag("independent")};
+    std::vector<Event> events = mergeSlotOrderings(findOrderings(items, loop ? &context : nullptr));
+    for (Event &event : events)
+      if (event.isToken())
+        chooseToken(event, taken[event.pipes()]);
+    plans[&region] = std::move(events);
+    if (loop)
+      slots.pop_back();
+
+    std::vector<Access> accesses;
+    for (const Item &item : items)
+      llvm::append_range(accesses, item.accesses);
+    return accesses;
+  }
+
+  void chooseToken(Event &event, int &taken) const {
+    const bool perSlot = event.trip == Trip::PreviousInSlot;
+    const int lowest = machine.lastEvent - taken - perSlot;
+    if (lowest <= machine.firstEvent)
+      return;
+    event.id = perSlot ? *slots.back() + lowest : lowest;
+    taken += 1 + perSlot;
+  }
+
+  void forEachToken(Opcode opcode) {
+    for (const auto &[pipes, count] : tokens)
+      for (int id = machine.lastEvent - count + 1; id <= machine.lastEvent; ++id)
+        issueFlag(Builder(block, block.body), opcode, pipes, id);
+  }
+
+  /// The first id stays free for flags that are waited for at once.
+  void chooseId(Event &event) {
+    for (int id = machine.firstEvent + 1; id <= machine.lastEvent - tokens[event.pipes()]; ++id)
+      if (!std::exchange(pending[{event.pipes(), id}], true)) {
+        event.id = id;
+        return;
+      }
+  }
+
+  void wait(const Builder &builder, const Event &event) {
+    if (event.from == event.to)
+      return issueBarrier(builder, event.to);
+    if (!event.id)
+      issueFlag(builder, Opcode::SetFlag, event.pipes(), machine.firstEvent);
+    issueFlag(builder, Opcode::WaitFlag, event.pipes(), event.id.value_or(machine.firstEvent));
+    if (event.id && !event.isToken())
+      pending[{event.pipes(), *event.id->constant()}] = false;
+  }
+
+  void insert(Region &region) {
+    std::vector<Event> &events = plans[&region];
+    std::vector<llvm::SmallVector<Event *, 2>> waits(region.size()), sets(region.size());
+    for (Event &event : events) {
+      waits[event.before].push_back(&event);
+      if (event.from != event.to)
+        sets[event.after].push_back(&event);
+    }
+    const Region ops = std::exchange(region, {});
+    for (size_t position = 0; position < ops.size(); ++position) {
+      const Builder builder = Builder(block, region).like(*ops[position]);
+      for (const Event *event : waits[position])
+        wait(builder, *event);
+      region.push_back(ops[position]);
+      for (Region &nested : ops[position]->regions)
+        insert(nested);
+      for (Event *event : sets[position]) {
+        if (!event->isToken())
+          chooseId(*event);
+        if (event->id)
+          issueFlag(builder, Opcode::SetFlag, event->pipes(), *event->id);
+      }
+    }
+  }
+
+  Function &block;
+  const isa::Machine &machine;
+  std::vector<std::optional<Sym>> slots; ///< Of the loops around the region being planned.
+  std::map<const Region *, std::vector<Event>> plans;
+  TokenCounts tokens;
+  std::map<std::pair<PipePair, int64_t>, bool> pending;
+};
+
+} // namespace
+
+void insertFlags(Function &block, const isa::Machine &machine) {
+  requireForm(block, Form::Placed);
+  SyncInserter(block, machine).run();
+}
+
+void insertFullBarriers(Function &block) {
+  requireForm(block, Form::Placed);
+  walkRegions(block.body, [&](Region &region) {
+    for (Op *op : std::exchange(region, {})) {
+      region.push_back(op);
+      if (opcodeOf(*op))
+        issueBarrier(Builder(block, region).like(*op), Pipe::All);
+    }
+  });
+}
+
+} // namespace ptoc::ascend
