@@ -20,7 +20,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-file(GLOB_RECURSE components CONFIGURE_DEPENDS lib/*/CMakeLists.txt tools/*/CMakeLists.txt)
+file(GLOB_RECURSE components CONFIGURE_DEPENDS lib/*/CMakeLists.txt tools/*/CMakeLists.txt bench/*/CMakeLists.txt)
 foreach(component IN LISTS components)
   get_filename_component(folder ${component} DIRECTORY)
   add_subdirectory(${folder})

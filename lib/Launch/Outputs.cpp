@@ -33,6 +33,8 @@ std::string statsJson(const Measurement &measurement) {
     field("cycles", *stats.device.cycles);
   if (stats.device.microseconds)
     field("microseconds", *stats.device.microseconds);
+  for (const Counter &counter : stats.device.counters)
+    field(counter.name.c_str(), counter.value);
   return json.str() + "\n}\n";
 }
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 namespace ptoc {
 
@@ -23,12 +25,20 @@ struct DeviceOptions {
   unsigned threads = 0; ///< 0: one for each core of this machine.
   uint64_t seed = 0;    ///< The simulator's order of pipes and tasks.
   bool checkHazards = true;
+  bool estimate = false; ///< Timing only: the outputs are not computed.
+};
+
+/// A figure that only some devices have, under its key in `--stats`.
+struct Counter {
+  std::string name;
+  int64_t value;
 };
 
 struct DeviceStats {
   int64_t tasks = 0;
   std::optional<int64_t> cycles; ///< Modelled.
   std::optional<double> microseconds;
+  std::vector<Counter> counters = {};
 };
 
 /// Runs blocks for one launch at a time. Failures are thrown as `Error`.

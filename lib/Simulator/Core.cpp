@@ -4,17 +4,18 @@ namespace ptoc::sim {
 
 using namespace isa;
 
-Core::Core(const Program &program)
-    : program(program), machine(machineFor(program.target)), datapath(machine), pipes(machine),
-      backlog(datapath) {}
+Core::Core(const Program &program, const DeviceOptions &options)
+    : program(program), machine(machineFor(program.target)), options(options), datapath(machine),
+      pipes(machine), backlog(datapath) {}
 
-int64_t Core::run(const Task &task, bool checkHazards) {
-  checksHazards = checkHazards;
+void Core::run(const Task &task, uint64_t seed, TaskLog &taskLog) {
+  log = &taskLog;
+  backlog.reset(seed);
   start(task);
   try {
     run(block->body);
     backlog.drain();
-    return pipes.finish();
+    pipes.finish(taskLog);
   } catch (const Fault &fault) {
     throw Error(report(fault));
   }
@@ -31,12 +32,11 @@ void Core::start(const Task &task) {
     registers[block->scalars[i]] = dispatch->scalars[i];
   registers[block->begin] = task.begin;
   registers[block->end] = task.end;
-  bytesMoved.assign(block->buffers.size(), 0);
+  log->accesses.clear();
   loopIndices.clear();
   datapath.reset();
   pipes.reset();
   races.reset();
-  backlog.reset(task.seed);
 }
 
 void Core::run(const Body &body) {
@@ -86,18 +86,20 @@ void Core::run(const Instr &instr) {
   if (operation.info->isSync())
     return pipes.synchronise(operation);
 
-  std::byte *buffer = operation.usesGm() ? accessGm(operation) : nullptr;
   const Stamp stamp = pipes.issue(operation);
+  std::byte *buffer = operation.usesGm() ? accessGm(operation, stamp.start) : nullptr;
+  if (options.estimate)
+    return;
   // Without a race every legal order gives the same values, so the detector leaves nothing to shuffle.
-  if (checksHazards)
+  if (options.checkHazards)
     races.observe(operation, stamp, buffer);
   const int64_t result =
-      checksHazards ? datapath.execute(operation, buffer) : backlog.push(operation, stamp, buffer);
+      options.checkHazards ? datapath.execute(operation, buffer) : backlog.push(operation, stamp, buffer);
   if (operation.info->form == Form::GetValue)
     registers[instr.result] = result;
 }
 
-std::byte *Core::accessGm(const Operation &operation) {
+std::byte *Core::accessGm(const Operation &operation, int64_t time) {
   const GmOperand &gm = operation.instr->gm;
   const BoundTile &tile = operation.main();
   const int64_t size = sizeOf(gm.type), elements = dispatch->bufferBytes[gm.buffer] / size,
@@ -109,7 +111,9 @@ std::byte *Core::accessGm(const Operation &operation) {
     throw Fault{operation.instr, "it spans " + std::to_string(span) + " elements from offset " +
                                      std::to_string(offset) + " of '" + block->buffers[gm.buffer] +
                                      "', which has " + std::to_string(elements)};
-  bytesMoved[gm.buffer] += tile.rows * tile.cols * size;
+  operation.gm.forEachDma([&](int64_t first) {
+    log->accesses.push_back({dmaOf(operation, first), operation.instr, time, operation.form->writesGm});
+  });
   return dispatch->buffers[gm.buffer];
 }
 

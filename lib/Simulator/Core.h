@@ -7,21 +7,14 @@
 
 namespace ptoc::sim {
 
-struct Task {
-  const Dispatch *dispatch;
-  int64_t begin, end;
-  uint64_t seed;
-};
-
 /// Runs tasks of either kind of core, one at a time: the scalar unit, and all that it drives.
 class Core {
 public:
-  explicit Core(const isa::Program &program);
+  /// `options` are read for each task.
+  Core(const isa::Program &program, const DeviceOptions &options);
 
-  /// Returns the task's cycles. Throws `Error`.
-  int64_t run(const Task &task, bool checkHazards);
-  /// The bytes that the last task moved to or from each of its buffers.
-  std::span<const int64_t> traffic() const { return bytesMoved; }
+  /// Throws `Error`.
+  void run(const Task &task, uint64_t seed, TaskLog &log);
 
 private:
   void start(const Task &task);
@@ -31,13 +24,14 @@ private:
   void run(const isa::Loop &loop);
   void run(const isa::Branch &branch);
   void run(const isa::Check &check);
-  std::byte *accessGm(const isa::Operation &operation);
+  std::byte *accessGm(const isa::Operation &operation, int64_t time);
 
   Diagnostic report(const Fault &fault) const;
   void noteIndices(Diagnostic &diagnostic) const;
 
   const isa::Program &program;
   const isa::Machine &machine;
+  const DeviceOptions &options;
   Datapath datapath;
   Pipes pipes;
   RaceDetector races;
@@ -45,8 +39,8 @@ private:
 
   const Dispatch *dispatch = nullptr;
   const isa::Block *block = nullptr;
-  bool checksHazards = true;
-  std::vector<int64_t> registers, bytesMoved;
+  TaskLog *log = nullptr;
+  std::vector<int64_t> registers;
   std::vector<Reg> loopIndices; ///< Of the loops that are running.
 };
 

@@ -24,9 +24,10 @@ Stamp Pipes::issue(const Operation &operation) {
   const Cost cost = costOf(machine, operation);
   const int64_t start = std::max(state.ready.time, scalarPipe().ready.time);
   state.ready.time = start + (start >= state.drainsAt ? cost.head : 0) + cost.busy;
+  state.busy += state.ready.time - start;
   state.drainsAt = std::max(state.drainsAt, state.ready.time + cost.tail);
 
-  const Stamp stamp{static_cast<int>(pipe), ++state.issued, state.ready.clock};
+  const Stamp stamp{static_cast<int>(pipe), ++state.issued, state.ready.clock, start};
   if (pipe == Pipe::S) // The only pipe that orders its own accesses.
     state.ready.clock[stamp.pipe] = stamp.number;
   return stamp;
@@ -55,7 +56,7 @@ void Pipes::hold(Pipe pipe, const Moment &until) {
 
 void Pipes::synchronise(const Operation &operation) {
   const Instr &instr = *operation.instr;
-  scalarPipe().ready.time += operation.info->cost.head;
+  chargeScalar(operation.info->cost.head);
   if (instr.op == Opcode::Barrier)
     return hold(instr.from, drained(instr.from));
 
@@ -75,10 +76,11 @@ void Pipes::synchronise(const Operation &operation) {
   flags.erase(flag);
 }
 
-int64_t Pipes::finish() {
+void Pipes::finish(TaskLog &log) {
   if (!flags.empty())
     throw Fault{flags[0].setBy, "event " + std::to_string(flags[0].id) + " is still set when the task ends"};
-  return drained(Pipe::All).time;
+  log.cycles = drained(Pipe::All).time;
+  std::ranges::transform(pipes, log.busyCycles.begin(), &PipeState::busy);
 }
 
 } // namespace ptoc::sim

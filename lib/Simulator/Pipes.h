@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Module/Ascend/Operation.h"
+#include "Simulator/Task.h"
 
 namespace ptoc::sim {
 
@@ -12,6 +13,7 @@ struct Stamp {
   int pipe;
   int64_t number; ///< On its pipe, from 1.
   Clock after;
+  int64_t start; ///< In cycles.
 
   bool follows(int otherPipe, int64_t otherNumber) const { return otherNumber <= after[otherPipe]; }
 };
@@ -22,12 +24,15 @@ public:
   explicit Pipes(const isa::Machine &machine) : machine(machine) {}
 
   void reset();
-  void chargeScalar() { ++scalarPipe().ready.time; }
+  void chargeScalar(int64_t cycles = 1) {
+    scalarPipe().ready.time += cycles;
+    scalarPipe().busy += cycles;
+  }
   Stamp issue(const isa::Operation &operation);
   /// For a flag or a barrier. Throws `Fault`.
   void synchronise(const isa::Operation &operation);
-  /// The task's length in cycles. Throws `Fault` if a flag is still set.
-  int64_t finish();
+  /// Writes the task's times into `log`. Throws `Fault` if a flag is still set.
+  void finish(TaskLog &log);
 
 private:
   /// What is certain at some point: which operations are complete, and the earliest time.
@@ -41,6 +46,7 @@ private:
     Moment ready;         ///< For its next operation.
     int64_t issued = 0;   ///< How many operations it has had.
     int64_t drainsAt = 0; ///< When the last of them ends.
+    int64_t busy = 0;     ///< The cycles that it has spent on them.
   };
   struct Flag {
     const isa::Instr *setBy;

@@ -50,11 +50,10 @@ void RaceDetector::collect(const Operation &operation, const std::byte *buffer) 
   }
   if (!operation.usesGm())
     return;
-  const int64_t size = sizeOf(operation.instr->gm.type), lineBytes = operation.main().lineLength() * size;
-  const BoundGm::Axis dma = operation.gm.axes.back();
   operation.gm.forEachDma([&](int64_t offset) {
-    const int64_t start = reinterpret_cast<intptr_t>(buffer) + offset * size;
-    accesses.push_back({Gm, operation.form->writesGm, {start, lineBytes, dma.extent, dma.stride * size}});
+    Region region = dmaOf(operation, offset);
+    region.start += reinterpret_cast<intptr_t>(buffer);
+    accesses.push_back({Gm, operation.form->writesGm, region});
   });
 }
 

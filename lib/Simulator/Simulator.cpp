@@ -1,8 +1,8 @@
 #include "Simulator/Simulator.h"
 
-#include "Module/Ascend/Dealer.h"
 #include "Simulator/Core.h"
 #include "Simulator/Kernels.h"
+#include "Simulator/Timeline.h"
 
 #include <atomic>
 #include <numeric>
@@ -12,7 +12,6 @@ namespace ptoc {
 namespace {
 
 using sim::Core;
-using sim::Task;
 
 /// Waking threads costs about as much as simulating this many cycles.
 constexpr int64_t CyclesWorthThreads = 20000;
@@ -20,7 +19,7 @@ constexpr int64_t CyclesWorthThreads = 20000;
 class Simulator final : public Device {
 public:
   explicit Simulator(const DeviceCode &code)
-      : program(isa::decode(code)), machine(isa::machineFor(code.target)) {
+      : program(isa::decode(code)), machine(isa::machineFor(code.target)), timeline(machine) {
     beginLaunch({});
   }
 
@@ -30,101 +29,75 @@ public:
     const unsigned threads =
         options.threads ? options.threads : std::max(1U, std::thread::hardware_concurrency());
     workers.resize(std::min<unsigned>(threads, machine.cubeCores + machine.vectorCores));
-    taskCount = cycles = 0;
+    timeline.reset();
+    taskCount = 0;
   }
 
-  void discard(std::span<std::byte> bytes) override { sim::poison(bytes.data(), std::ssize(bytes)); }
+  void discard(std::span<std::byte> bytes) override {
+    timeline.discard(bytes);
+    if (!options.estimate)
+      sim::poison(bytes.data(), std::ssize(bytes));
+  }
 
   void runBatch(std::span<const Wave> waves) override {
     for (const Wave &wave : waves) {
       cutIntoTasks(wave);
       runTasks();
-      cycles += &wave == waves.data() ? machine.launchCycles : machine.waveCycles;
-      cycles += std::max(busiestCore(), memoryCycles(wave));
+      timeline.addWave(tasks, logs, &wave == waves.data());
       taskCount += std::ssize(tasks);
     }
   }
 
   DeviceStats stats() const override {
-    return {taskCount, cycles, static_cast<double>(cycles) / machine.clockMHz};
+    DeviceStats stats{taskCount};
+    timeline.report(stats);
+    return stats;
   }
 
 private:
-  struct Job {
-    Task task;
-    int core;
-    size_t firstBuffer; ///< In `traffic`.
-    int64_t cycles = 0;
-    std::exception_ptr failure = nullptr;
-  };
-
   void cutIntoTasks(Wave wave) {
     tasks.clear();
-    traffic.clear();
     isa::Dealer dealer(machine.cubeCores, machine.vectorCores);
-    for (const Dispatch &dispatch : wave) {
-      dealer.deal(program.blocks[dispatch.block].core, dispatch.gridSize, [&](isa::Share share) {
-        tasks.push_back({{&dispatch, share.begin, share.end, random()}, share.core, traffic.size()});
-      });
-      traffic.resize(traffic.size() + dispatch.buffers.size());
-    }
+    for (const Dispatch &dispatch : wave)
+      dealer.deal(program.blocks[dispatch.block].core, dispatch.gridSize,
+                  [&](isa::Share share) { tasks.push_back({share, &dispatch}); });
   }
 
-  void run(Job &job, size_t thread) noexcept {
+  void run(size_t task, size_t thread) noexcept {
     try {
       std::unique_ptr<Core> &core = workers[thread];
       if (!core)
-        core = std::make_unique<Core>(program);
-      job.cycles = machine.taskCycles + core->run(job.task, options.checkHazards);
-      for (size_t i = 0; i < core->traffic().size(); ++i)
-        std::atomic_ref(traffic[job.firstBuffer + i])
-            .fetch_add(core->traffic()[i], std::memory_order_relaxed);
+        core = std::make_unique<Core>(program, options);
+      core->run(tasks[task], waveSeed + task, logs[task]);
     } catch (...) {
-      job.failure = std::current_exception();
+      failures[task] = std::current_exception();
     }
   }
 
   void runTasks() {
+    logs.resize(std::max(logs.size(), tasks.size()));
+    failures.assign(tasks.size(), nullptr);
     order.resize(tasks.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::shuffle(order, random);
+    waveSeed = random();
     size_t started = 0;
     for (int64_t done = 0; started < order.size() && (done < CyclesWorthThreads || workers.size() == 1);
          ++started) {
-      run(tasks[order[started]], 0);
-      done += tasks[order[started]].cycles;
+      run(order[started], 0);
+      done += machine.gmLatency + logs[order[started]].cycles;
     }
     if (started < order.size()) {
       std::atomic<size_t> next = started;
 #pragma omp parallel for schedule(static) num_threads(workers.size())
       for (size_t thread = 0; thread < workers.size(); ++thread)
         for (size_t i = next++; i < order.size(); i = next++)
-          run(tasks[order[i]], thread);
+          run(order[i], thread);
     }
     // The first in program order, whatever the seed and the threads.
-    for (const Job &job : tasks)
-      if (job.failure)
-        std::rethrow_exception(job.failure);
-  }
-
-  int64_t busiestCore() {
-    loads.assign(machine.cubeCores + machine.vectorCores, 0);
-    for (const Job &job : tasks)
-      loads[job.core] += job.cycles;
-    return std::ranges::max(loads);
-  }
-
-  /// Every byte passes through L2; a dispatch takes at most a buffer's size from GM itself.
-  int64_t memoryCycles(Wave wave) const {
-    double throughL2 = 0, fromGm = 0;
-    auto moved = traffic.begin();
-    for (const Dispatch &dispatch : wave)
-      for (int64_t bufferBytes : dispatch.bufferBytes) {
-        throughL2 += static_cast<double>(*moved);
-        fromGm += static_cast<double>(std::min(*moved++, bufferBytes));
-      }
-    return static_cast<int64_t>(
-        std::max(throughL2 / machine.l2BytesPerCycle, fromGm / machine.gmBytesPerCycle));
+    for (const std::exception_ptr &failure : failures)
+      if (failure)
+        std::rethrow_exception(failure);
   }
 
   const isa::Program program;
@@ -132,12 +105,15 @@ private:
   DeviceOptions options;
   std::mt19937_64 random;
   std::vector<std::unique_ptr<Core>> workers; ///< One for each thread.
-  int64_t taskCount = 0, cycles = 0;
+  sim::Timeline timeline;
+  int64_t taskCount = 0;
 
   // Of the wave at hand; members only to keep their storage.
-  std::vector<Job> tasks;
+  std::vector<sim::Task> tasks;
+  std::vector<sim::TaskLog> logs;
+  std::vector<std::exception_ptr> failures;
   std::vector<size_t> order;
-  std::vector<int64_t> traffic, loads;
+  uint64_t waveSeed = 0;
 };
 
 } // namespace

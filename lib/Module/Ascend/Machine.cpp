@@ -15,12 +15,14 @@ constexpr Machine A2A3 = {
     .libraryBytes = 8 * KiB,
     .firstEvent = 1, // The vendor's instructions use id 0 among themselves.
     .lastEvent = 7,
-    .bytesPerCycle = {0, 58.6, 109, 78.4, 40.6, 256, 128, 594},
+    .bytesPerCycle = {0, 69.8, 155, 110, 86, 203, 101.5, 594},
+    .requestCycles = 1.4,
+    .gmLatency = 213,
+    .l2Bytes = 192 * KiB * KiB,
     .gmBytesPerCycle = 24 * 32,
     .l2BytesPerCycle = 24 * 110,
-    .launchCycles = 14800, // 8 microseconds.
-    .waveCycles = 1850,
-    .taskCycles = 50,
+    .launchCycles = 18500, // 10 microseconds.
+    .barrierCycles = 1850,
 };
 
 } // namespace

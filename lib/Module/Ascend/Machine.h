@@ -25,6 +25,7 @@ inline constexpr int64_t RepeatBytes = 256;   ///< What the vector unit takes in
 inline constexpr int64_t FractalLines = 16;   ///< A cube operand's fractal is 16 blocks.
 inline constexpr int64_t MaxDmaLines = 4095;  ///< Of one copy between GM and UB.
 inline constexpr int64_t MaxL1Stride = 65535; ///< In elements, of the lines of one copy from GM to L1.
+inline constexpr int64_t L2LineBytes = 512;   ///< Also the most that one request of a DMA moves.
 
 struct Machine {
   int cubeCores, vectorCores;
@@ -33,9 +34,13 @@ struct Machine {
   int64_t libraryBytes;      ///< At the top of UB, kept for the vendor's library.
   int firstEvent, lastEvent; ///< The ids that each directed pair of pipes may use.
 
+  // The cycle model. docs/cycle-model.md gives the source of each figure.
   std::array<double, PathCount> bytesPerCycle; ///< Of one core.
-  double gmBytesPerCycle, l2BytesPerCycle;     ///< Shared by all cores.
-  int64_t launchCycles, waveCycles, taskCycles;
+  double requestCycles;                        ///< For each request of a DMA to or from GM.
+  int64_t gmLatency;                           ///< From the end of such a DMA until its data can be used.
+  int64_t l2Bytes;
+  double gmBytesPerCycle, l2BytesPerCycle; ///< Shared by all cores.
+  int64_t launchCycles, barrierCycles;
 
   int cores(CoreKind core) const { return core == CoreKind::Cube ? cubeCores : vectorCores; }
   int64_t bytesOf(Memory memory) const { return memoryBytes[static_cast<int>(memory)]; }

@@ -30,11 +30,27 @@ int64_t repeatsOf(const Operation &operation) {
                       : main.rows * ceilDiv(main.cols * size, RepeatBytes);
 }
 
-int64_t bytesCopied(const Operation &operation) {
+int64_t bytesCopiedOnChip(const Operation &operation) {
   const BoundTile &main = operation.main();
-  const int64_t size = operation.usesGm() ? sizeOf(operation.instr->gm.type) : main.elementBytes();
-  const int64_t lines = isExtraction(operation.info->form) ? roundUp(main.lines(), FractalLines) : main.lines();
-  return lines * roundUp(main.lineLength() * size, BlockBytes);
+  const int64_t lines =
+      isExtraction(operation.info->form) ? roundUp(main.lines(), FractalLines) : main.lines();
+  return lines * roundUp(main.lineLength() * main.elementBytes(), BlockBytes);
+}
+
+Cost costOfCopy(const Machine &machine, const Operation &operation) {
+  const double rate = machine.bytesPerCycle[static_cast<int>(operation.info->cost.path)];
+  const auto whole = [](double cycles) { return static_cast<int64_t>(std::ceil(cycles)); };
+  if (!operation.usesGm())
+    return {0, whole(static_cast<double>(bytesCopiedOnChip(operation)) / rate), 0};
+
+  // Lines that follow one another in GM are one run, if they fill whole blocks on chip.
+  Region dma = dmaOf(operation, 0);
+  const int64_t dmas = operation.main().lines() / dma.lines;
+  if (dma.pitch == dma.lineBytes && dma.lineBytes % BlockBytes == 0)
+    dma = {0, dma.lines * dma.lineBytes};
+  const double run = static_cast<double>(roundUp(dma.lineBytes, BlockBytes)) / rate +
+                     static_cast<double>(ceilDiv(dma.lineBytes, L2LineBytes)) * machine.requestCycles;
+  return {0, dmas * whole(static_cast<double>(dma.lines) * run), machine.gmLatency};
 }
 
 } // namespace
@@ -82,12 +98,16 @@ Region footprintOf(const Operation &operation, int operand) {
   return {bound.address, lineBytes, bound.lines(), bound.rowPitch()};
 }
 
+Region dmaOf(const Operation &operation, int64_t offset) {
+  const int64_t size = sizeOf(operation.instr->gm.type);
+  const auto [extent, stride] = operation.gm.axes.back();
+  return {offset * size, operation.main().lineLength() * size, extent, stride * size};
+}
+
 Cost costOf(const Machine &machine, const Operation &operation) {
   const CostInfo &cost = operation.info->cost;
-  if (cost.path != Path::None) {
-    const double rate = machine.bytesPerCycle[static_cast<int>(cost.path)];
-    return {0, static_cast<int64_t>(std::ceil(static_cast<double>(bytesCopied(operation)) / rate)), 0};
-  }
+  if (cost.path != Path::None)
+    return costOfCopy(machine, operation);
   if (operation.info->pipe == Pipe::M)
     return {0, cost.head + cost.slope * fractalProducts(operation), cost.tail};
 

@@ -57,6 +57,8 @@ std::string findViolation(const Machine &machine, const Operation &operation);
 
 /// The bytes of its memory that a tile operand may read or write.
 Region footprintOf(const Operation &operation, int operand);
+/// The bytes of its buffer that one DMA moves. `offset` is one that `BoundGm::forEachDma` gives.
+Region dmaOf(const Operation &operation, int64_t offset);
 
 /// In cycles. The head is paid when the pipe was empty, and the tail when it drains.
 struct Cost {

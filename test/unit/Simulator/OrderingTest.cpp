@@ -214,15 +214,16 @@ TEST_CASE("conflicting dispatches give wrong values in one wave, and never in tw
 TEST_CASE("pipes overlap in time unless barriers stall them") {
   TestKernel kernel = pipelined();
   const Machine &machine = machineFor(TargetKind::A2A3);
-  const auto cycles = [&] { return *run(kernel).stats.cycles - machine.launchCycles - machine.taskCycles; };
+  const auto cycles = [&] { return *run(kernel).stats.cycles - machine.launchCycles - machine.gmLatency; };
   // One trip's load, two vector instructions and store.
   constexpr int64_t Load = 70, Compute = (11 + 16 + 15) + (13 + 16 + 18), Store = 38;
+  const int64_t inTurn = Trips * (Load + Compute + Store + 2 * machine.gmLatency);
   CHECK(cycles() >= Trips * Compute);
-  CHECK(cycles() < Trips * (Compute + Store));
+  CHECK(cycles() < inTurn / 2);
   kernel.barrier();
   Statement barrier = kernel.block.body.back();
   for (Statement &statement : kernel.block.body)
     if (auto *loop = std::get_if<Loop>(&statement))
       loop->body.push_back(barrier);
-  CHECK(cycles() >= Trips * (Load + Compute + Store));
+  CHECK(cycles() >= inTurn);
 }

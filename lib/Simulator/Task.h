@@ -1,0 +1,31 @@
+#pragma once
+
+#include "Module/Ascend/Dealer.h"
+#include "Module/Ascend/Program.h"
+#include "Module/Ascend/Region.h"
+#include "Module/Device.h"
+
+namespace ptoc::sim {
+
+struct Task : isa::Share {
+  const Dispatch *dispatch;
+};
+
+/// One DMA to or from GM.
+struct GmAccess {
+  isa::Region region; ///< From the start of the buffer.
+  const isa::Instr *instr;
+  int64_t time; ///< When it starts, in cycles from the start of its task.
+  bool isWrite;
+
+  uint32_t buffer() const { return instr->gm.buffer; }
+};
+
+/// What a task leaves for the parts of the simulator that see a whole wave.
+struct TaskLog {
+  int64_t cycles = 0;
+  std::array<int64_t, isa::PipeCount> busyCycles{};
+  std::vector<GmAccess> accesses; ///< In program order.
+};
+
+} // namespace ptoc::sim
