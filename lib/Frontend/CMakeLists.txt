@@ -1,0 +1,2 @@
+ptoc_add_library(Frontend ptocIR)
+ptoc_embed(ptocFrontend preludeText prelude.pto)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "IR/Location.h"
+
+namespace ptoc::frontend {
+
+/// Both count from 1; the column counts characters.
+struct Position {
+  uint32_t line = 0, column = 0;
+};
+
+/// Text that is known to be UTF-8. It borrows its name and bytes.
+class SourceFile {
+public:
+  /// Drops a byte order mark. Throws `BadText` for any other encoding.
+  SourceFile(llvm::StringRef name, llvm::StringRef bytes);
+
+  llvm::StringRef name() const { return path; }
+  llvm::StringRef text() const { return contents; }
+  Location locate(Position position) const;
+  SourcePoint pointAt(Position position) const;
+  Diagnostic diagnose(Position position, ErrorCode code, std::string message, std::string fix = {}) const;
+
+private:
+  void requireUtf8() const;
+  [[noreturn]] void refuse(size_t offset, const std::string &message) const;
+
+  llvm::StringRef path, contents;
+  std::vector<uint32_t> lineStarts{0};
+};
+
+/// The bytes in the line ending that `text` starts with: LF, CR LF or a lone CR. 0 if there is none.
+inline size_t lineEndingLength(llvm::StringRef text) {
+  return text.starts_with("\r\n") ? 2 : text.starts_with("\n") || text.starts_with("\r");
+}
+
+inline bool startsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
+
+} // namespace ptoc::frontend
