@@ -67,7 +67,7 @@ private:
     const double storing = area * AccumulatorBytes / rate(isa::Path::L0cToGm);
     const int64_t waves = ceilDiv(batch * ceilDiv(m, tile.m) * ceilDiv(n, tile.n), machine.cubeCores);
     return static_cast<double>(waves) *
-           (std::max(loading, multiplying) + storing + static_cast<double>(machine.taskCycles));
+           (std::max(loading, multiplying) + storing + static_cast<double>(machine.gmLatency));
   }
 
   const isa::Machine &machine;
