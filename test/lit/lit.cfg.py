@@ -29,5 +29,7 @@ config.substitutions += [
     (word + r" run\b", "%plain-ptoc run --verify-each"),
     (word + r"(?=\s)", "%plain-ptoc --verify-each"),
     ("%plain-ptoc", ptoc),
+    ("%include", shlex.quote(str(here.parents[1] / "include"))),
+    ("%lib", shlex.quote(str(build / "lib"))),
     ("%examples", shlex.quote(str(here.parents[1] / "examples"))),
 ]

@@ -3,6 +3,7 @@
 #include "Runtime/CurrentDiagnostic.h"
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <unistd.h>
 
 using namespace ptoc;
@@ -36,6 +37,8 @@ int run(int argc, char **argv) {
 } // namespace
 
 int main(int argc, char **argv) {
+  // A limit on file sizes then gives an error, and leaves no partial file.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     return run(argc, argv);
   } catch (...) {
