@@ -48,7 +48,7 @@ private:
 std::string outputPath(const std::string &input, const OutputOptions &output) {
   if (!output.path.empty())
     return output.path;
-  const std::string stem = input == "-" ? "a" : fs::path(input).stem().string();
+  std::string stem = input == "-" ? "a" : fs::path(input).stem().string();
   switch (output.product) {
   case Product::Executable: return stem;
   case Product::Module: return stem + ".ptom";

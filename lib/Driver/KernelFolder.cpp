@@ -67,6 +67,7 @@ void KernelFolder::stage(const std::vector<SourceFile> &sources) {
 
 std::vector<fs::path> KernelFolder::replacedFiles() const {
   std::vector<fs::path> files;
+  files.reserve(oldNames.size());
   for (const std::string &name : oldNames)
     files.push_back(path / name);
   return files;

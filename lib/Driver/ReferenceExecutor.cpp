@@ -13,6 +13,7 @@ public:
 
   std::vector<Signature> signatures() const override {
     std::vector<Signature> all;
+    all.reserve(program.kernels.size());
     for (const std::unique_ptr<Function> &kernel : program.kernels)
       all.push_back(buildSignature(*kernel));
     return all;

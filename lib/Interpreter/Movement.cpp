@@ -36,8 +36,11 @@ std::optional<Tensor> regroupUnitAxes(const Tensor &x, const Extents &shape) {
 
 /// Steps `index` to the next element of `extent` in row-major order.
 void advance(Extents &index, llvm::ArrayRef<int64_t> extent) {
-  for (size_t axis = index.size(); axis-- > 0 && ++index[axis] == extent[axis];)
+  for (size_t axis = index.size(); axis-- > 0;) {
+    if (++index[axis] < extent[axis])
+      return;
     index[axis] = 0;
+  }
 }
 
 Tensor reshapeByPosition(const Tensor &x, const Layout &result) {

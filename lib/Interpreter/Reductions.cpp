@@ -108,8 +108,10 @@ Tensor argsort(const Tensor &x, size_t axis, bool descending, const Layout &resu
       return !std::isnan(line[i]) && (std::isnan(line[j]) || line[i] < line[j]);
     };
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(
-        order, [&](int64_t i, int64_t j) { return descending ? isBelow(j, i) : isBelow(i, j); });
+    std::ranges::sort(order, [&](int64_t i, int64_t j) {
+      const bool below = isBelow(i, j), isTie = below == isBelow(j, i);
+      return isTie ? i < j : below != descending;
+    });
     for (int64_t i = 0; i < out.length; ++i)
       out.set(i, order[i]);
   });

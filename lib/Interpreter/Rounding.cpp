@@ -27,8 +27,7 @@ constexpr int DoubleFractionBits = 52, DoubleBias = 1023;
 double spacingAt(double x, const FloatFormat &format) {
   const int exponent =
       static_cast<int>(std::bit_cast<uint64_t>(std::abs(x)) >> DoubleFractionBits) - DoubleBias;
-  const auto biased =
-      static_cast<uint64_t>(std::max(exponent, format.lowestExponent) - format.fractionBits + DoubleBias);
+  const int64_t biased = std::max(exponent, format.lowestExponent) - format.fractionBits + DoubleBias;
   return std::bit_cast<double>(biased << DoubleFractionBits);
 }
 
