@@ -33,8 +33,7 @@ def test_suite(work, request, executor, family, dtype, form):
     for sizes in suite.sizes(form):
         arguments = suite.arguments(form, sizes)
         outputs = work.run(*launch, *work.input_flags(arguments))
-        for probe, fault in suite.faults(sizes, arguments, outputs):
-            faults.setdefault(probe, fault)
+        faults = suite.faults(sizes, arguments, outputs) | faults
     if faults:
         pytest.fail("\n".join([str(work.folder / "suite.pto"), *faults.values()]), pytrace=False)
 

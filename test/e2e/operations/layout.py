@@ -4,7 +4,7 @@ import numpy as np
 
 from operations import values
 from operations.suite import Input, Suite
-from tensors import FLOATS, from_bytes, to_bytes, typed
+from tensors import FLOATS, STORAGE, from_bytes
 
 
 def layout(dtype):
@@ -33,8 +33,8 @@ def layout(dtype):
     add("assemble(view(x, [5, 9], [0, 0]), [0, 0], Y)", meaning=lambda x: x[:5, :9], dims="min(R,5) min(C,9)")
     add_creation(suite, dtype)
     if dtype not in FLOATS:  # Widening a float in NumPy would change the bits of a NaN.
-        size = len(to_bytes(typed([0], dtype)))
-        suite.add("view(x, dtype=u8)", "u8", lambda x: x.view(np.uint8), dims=f"R {size}*C")
+        byte, size = "i8" if dtype == "u8" else "u8", np.dtype(STORAGE[dtype]).itemsize
+        suite.add(f"view(x, dtype={byte})", byte, lambda x: x.view(np.uint8), dims=f"R {size}*C")
     else:
         suite.inputs["bits"] = Input("i32" if dtype == "f32" else "i16", "R C", values.special)
         add(

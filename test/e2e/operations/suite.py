@@ -108,7 +108,8 @@ class Suite:
 
     @np.errstate(all="ignore")
     def faults(self, sizes, arguments, outputs):
-        """A line for each probe whose output is wrong."""
+        """A line on each probe whose output is wrong."""
+        faults = {}
         known = sizes | SCALARS | {name: widened(arguments[f"{name}_in"]) for name in self.inputs}
         for i, probe in enumerate(self.probes):
             operands = {
@@ -122,10 +123,10 @@ class Suite:
             overrun = got.values != rounded(UNTOUCHED, got.dtype)
             overrun[inside] = False
             if fault or overrun.any():
-                yield (
-                    probe.text,
-                    f"y{i} = {probe.text} at {sizes}: {fault or 'it wrote outside its valid region'}",
+                faults[probe.text] = (
+                    f"y{i} = {probe.text} at {sizes}: {fault or 'it overran its valid region'}"
                 )
+        return faults
 
 
 def shape_of(dims, sizes):
