@@ -12,6 +12,8 @@ namespace {
 constexpr size_t LongestRun = 512;
 /// The most floats of a right operand that are kept packed from one trip to the next.
 constexpr int64_t MostKeptFloats = 1 << 20;
+/// A block of the right operand must have room for some rows of this length.
+constexpr int64_t WidestProduct = 4096;
 
 void requireLegal(const Op &op) {
   using enum OpKind;
@@ -27,6 +29,7 @@ void requireLegal(const Op &op) {
     need(op.result->type.rank() == 2 && !op.result->type.isBuffer(), "must give a tile of two axes");
   if (op.kind == MatmulInto) {
     const DType dtype = op.operands[0]->type.dtype;
+    need(op.operands[2]->type.shape[1].range().high <= WidestProduct, "has too many columns");
     need(isFloat(dtype) || dtype == DType::I8, "takes only floats or i8");
     need(op.operands[0] != op.operands[2] && op.operands[1] != op.operands[2],
          "cannot change its own operand");

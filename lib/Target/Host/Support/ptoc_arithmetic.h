@@ -4,27 +4,19 @@
 
 #include "ptoc_vector.h"
 
-#define INFIX(name, op, kind)                                                                                \
-  INLINE v##kind name##_##kind(v##kind a, v##kind b) { return a op b; }
-#define COMPARISON(name, op, kind)                                                                           \
-  INLINE vb name##_##kind(v##kind a, v##kind b) { return a op b; }
-#define NUMBERS(kind)                                                                                        \
-  INFIX(add, +, kind) INFIX(sub, -, kind) INFIX(mul, *, kind) INLINE v##kind neg_##kind(v##kind a) {         \
-    return -a;                                                                                               \
-  }
-#define BITS(kind)                                                                                           \
-  INFIX(and, &, kind) INFIX(or, |, kind) INFIX(xor, ^, kind) INLINE v##kind not_##kind(v##kind a) {          \
-    return ~a;                                                                                               \
-  }
-#define COMPARISONS(kind)                                                                                    \
-  COMPARISON(eq, ==, kind) COMPARISON(ne, !=, kind) COMPARISON(lt, <, kind) COMPARISON(le, <=, kind)
-
 // clang-format off
-NUMBERS(f) NUMBERS(i) NUMBERS(l)
-BITS(i) BITS(l) BITS(b)
-COMPARISONS(f) COMPARISONS(i)
-INFIX(div, /, f) INFIX(add, |, b)
-COMPARISON(eq, ==, b) COMPARISON(ne, !=, b) COMPARISON(lt, >, b) COMPARISON(le, >=, b) // True is -1.
+#define INFIX(name, op, kind) INLINE v##kind name##_##kind(v##kind a, v##kind b) { return a op b; }
+#define PREFIX(name, op, kind) INLINE v##kind name##_##kind(v##kind a) { return op a; }
+#define COMPARE(name, op, kind) INLINE vb name##_##kind(v##kind a, v##kind b) { return a op b; }
+#define NUMBERS(kind) INFIX(add, +, kind) INFIX(sub, -, kind) INFIX(mul, *, kind) PREFIX(neg, -, kind)
+#define BITS(kind) INFIX(and, &, kind) INFIX(or, |, kind) INFIX(xor, ^, kind) PREFIX(not, ~, kind)
+#define ORDERED(kind) COMPARE(eq, ==, kind) COMPARE(ne, !=, kind) COMPARE(lt, <, kind) COMPARE(le, <=, kind)
+
+NUMBERS(f) ORDERED(f) INFIX(div, /, f)
+NUMBERS(i) ORDERED(i) BITS(i)
+NUMBERS(l) BITS(l)
+BITS(b) INFIX(add, |, b)
+COMPARE(eq, ==, b) COMPARE(ne, !=, b) COMPARE(lt, >, b) COMPARE(le, >=, b) // True is -1.
 
 // GCC would compare 64-bit lanes one at a time, as their vectors are wider than the machine's.
 INLINE vb is_negative_l(vl a) { return CONVERT((vul)a >> 32, vi) >> 31; }
@@ -50,29 +42,29 @@ INLINE vl floor_div_l(vl a, vl b) {
   return a;
 }
 
-#define INTEGERS(kind, unsigned_vector, bits)                                                                \
-  INLINE v##kind maximum_##kind(v##kind a, v##kind b) { return where_##kind(lt_##kind(a, b), b, a); }        \
-  INLINE v##kind minimum_##kind(v##kind a, v##kind b) { return where_##kind(lt_##kind(a, b), a, b); }        \
-  INLINE v##kind abs_##kind(v##kind a) { return (a ^ a >> (bits - 1)) - (a >> (bits - 1)); }                 \
-  INLINE v##kind remainder_##kind(v##kind a, v##kind b) {                                                    \
-    return where_##kind(eq_##kind(b, splat_##kind(0)), b, a - floor_div_##kind(a, b) * b);                   \
-  }                                                                                                          \
-  INLINE vb is_shift_##kind(v##kind count) { return eq_##kind(count & -bits, splat_##kind(0)); }             \
-  INLINE v##kind shl_##kind(v##kind a, v##kind count) {                                                      \
-    const unsigned_vector shifted = (unsigned_vector)a << (unsigned_vector)(count & (bits - 1));             \
-    return where_##kind(is_shift_##kind(count), (v##kind)shifted, splat_##kind(0));                          \
-  }                                                                                                          \
-  INLINE v##kind shr_##kind(v##kind a, v##kind count) {                                                      \
-    return a >> where_##kind(is_shift_##kind(count), count, splat_##kind(bits - 1));                         \
-  }                                                                                                          \
-  INLINE v##kind pow_##kind(v##kind base, v##kind exponent) {                                                \
-    const v##kind zero = splat_##kind(0), one = splat_##kind(1);                                             \
-    const vb is_inverse = lt_##kind(exponent, zero);                                                         \
-    v##kind power = where_##kind(is_inverse & ne_##kind(abs_##kind(base), one), zero, one);                  \
-    exponent = where_##kind(is_inverse, exponent & 1, exponent);                                             \
-    for (; any(ne_##kind(exponent, zero)); exponent >>= 1, base *= base)                                     \
-      power *= where_##kind(ne_##kind(exponent & 1, zero), base, one);                                       \
-    return power;                                                                                            \
+#define INTEGERS(kind, unsigned_vector, bits)                                                         \
+  INLINE v##kind maximum_##kind(v##kind a, v##kind b) { return where_##kind(lt_##kind(a, b), b, a); } \
+  INLINE v##kind minimum_##kind(v##kind a, v##kind b) { return where_##kind(lt_##kind(a, b), a, b); } \
+  INLINE v##kind abs_##kind(v##kind a) { return (a ^ a >> (bits - 1)) - (a >> (bits - 1)); }          \
+  INLINE v##kind remainder_##kind(v##kind a, v##kind b) {                                             \
+    return where_##kind(eq_##kind(b, splat_##kind(0)), b, a - floor_div_##kind(a, b) * b);            \
+  }                                                                                                   \
+  INLINE vb is_shift_##kind(v##kind count) { return eq_##kind(count & -bits, splat_##kind(0)); }      \
+  INLINE v##kind shl_##kind(v##kind a, v##kind count) {                                               \
+    const unsigned_vector shifted = (unsigned_vector)a << (unsigned_vector)(count & (bits - 1));      \
+    return where_##kind(is_shift_##kind(count), (v##kind)shifted, splat_##kind(0));                   \
+  }                                                                                                   \
+  INLINE v##kind shr_##kind(v##kind a, v##kind count) {                                               \
+    return a >> where_##kind(is_shift_##kind(count), count, splat_##kind(bits - 1));                  \
+  }                                                                                                   \
+  INLINE v##kind pow_##kind(v##kind base, v##kind exponent) {                                         \
+    const v##kind zero = splat_##kind(0), one = splat_##kind(1);                                      \
+    const vb is_inverse = lt_##kind(exponent, zero);                                                  \
+    v##kind power = where_##kind(is_inverse & ne_##kind(abs_##kind(base), one), zero, one);           \
+    exponent = where_##kind(is_inverse, exponent & 1, exponent);                                      \
+    for (; any(ne_##kind(exponent, zero)); exponent >>= 1, base *= base)                              \
+      power *= where_##kind(ne_##kind(exponent & 1, zero), base, one);                                \
+    return power;                                                                                     \
   }
 INTEGERS(i, vu, 32)
 INTEGERS(l, vul, 64)
@@ -120,13 +112,13 @@ INLINE vf floor_div_f(vf a, vf b) {
 // side by side at `rows`. Each step halves two vectors at once, so short rows cost few shuffles.
 #define EVEN_LANE(i) 2 * i
 #define ODD_LANE(i) 2 * i + 1
-#define FOLD(name, kind)                                                                                     \
-  INLINE void fold_##name##_##kind(v##kind *rows, i64 count) {                                               \
-    _Pragma("GCC unroll 1") for (int width = LANES; width > 1; width /= 2, count = (count + 1) >> 1)         \
-        _Pragma("GCC unroll 1") for (i64 i = 0; i < count; i += 2) {                                         \
-      const v##kind a = rows[i], b = rows[i + (i + 1 < count)];                                              \
-      rows[i >> 1] = name##_##kind(SHUFFLE(a, b, EVEN_LANE), SHUFFLE(a, b, ODD_LANE));                       \
-    }                                                                                                        \
+#define FOLD(name, kind)                                                                 \
+  INLINE void fold_##name##_##kind(v##kind *rows, i64 count) {                           \
+    for_rolled (int width = LANES; width > 1; width /= 2, count = (count + 1) >> 1)      \
+      for_rolled (i64 i = 0; i < count; i += 2) {                                        \
+        const v##kind a = rows[i], b = rows[i + (i + 1 < count)];                        \
+        rows[i >> 1] = name##_##kind(SHUFFLE(a, b, EVEN_LANE), SHUFFLE(a, b, ODD_LANE)); \
+      }                                                                                  \
   }
 #define FOLDS(kind) FOLD(add, kind) FOLD(mul, kind) FOLD(maximum, kind) FOLD(minimum, kind)
 FOLDS(f)

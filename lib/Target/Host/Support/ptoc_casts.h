@@ -50,8 +50,7 @@ INLINE vf to_precision(vl x, int precision, enum rounding mode) {
   const vb is_negative = is_negative_l(x);
   const vul magnitude = (vul)abs_l(x);
   vul dropped = magnitude >> precision;
-#pragma GCC unroll 6
-  for (int shift = 1; shift < 64; shift *= 2)
+  for_unrolled (int shift = 1; shift < 64; shift *= 2)
     dropped |= dropped >> shift;
   const vul is_odd = -(magnitude & (dropped + 1)) >> 63;
   const vul bias = mode == MODE_rint    ? (dropped >> 1) + (is_odd & dropped)

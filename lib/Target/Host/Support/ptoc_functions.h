@@ -4,12 +4,11 @@
 #include "ptoc_arithmetic.h"
 
 // The highest power comes first.
-#define POLYNOMIAL(x, ...)                                                                                   \
+#define POLYNOMIAL(x, ...) \
   horner(x, (const float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}) / sizeof(float))
 INLINE vf horner(vf x, const float *coefficients, int count) {
   vf sum = splat_f(coefficients[0]);
-#pragma GCC unroll 16
-  for (int i = 1; i < count; ++i)
+  for_unrolled (int i = 1; i < count; ++i)
     sum = mul_add(sum, x, splat_f(coefficients[i]));
   return sum;
 }
@@ -120,16 +119,14 @@ INLINE vf pow_f(vf x, vf y) {
   const struct log_parts parts = split_for_log(abs_f(x));
   const vd rest = CONVERT(parts.rest, vd), z = rest / (rest + 2), z2 = z * z;
   vd atanh_ratio = {0};
-#pragma GCC unroll 8
-  for (int term = 13; term > 0; term -= 2)
+  for_unrolled (int term = 13; term > 0; term -= 2)
     atanh_ratio = atanh_ratio * z2 + 1.0 / term;
   const vd exponent = CONVERT(y, vd) * (CONVERT(parts.exponent, vd) + z * atanh_ratio * (2 * LOG2_E));
 
   const vf rough = CONVERT(exponent, vf), n = between(rough, -200, 200) + SHIFTER - SHIFTER;
   const vd small = (exponent - CONVERT(n, vd)) * LN_2;
   vd growth = {0};
-#pragma GCC unroll 10
-  for (int term = 10; term > 0; --term)
+  for_unrolled (int term = 10; term > 0; --term)
     growth = growth * small * (1.0 / term) + 1;
   vf power = CONVERT(growth * (vd)((vul)(CONVERT(n, vd) + (0x1.8p52 + 1023)) << 52), vf);
   power = where_f(abs_f(rough) > 200, where_f(rough > 0, splat_f(INF), splat_f(0)), power);

@@ -1,11 +1,12 @@
-// Matrix products. Every type is multiplied as f32, and each element of a result is summed in the order of
-// the depth, however the work is blocked.
+// Matrix products. Every type is multiplied as f32. Except in `multiply_by_dots`, which shapes alone select,
+// each element is summed in the order of the depth, however the work is blocked.
 //
 // ptoc_target.h gives the block sizes, and says which kinds of product the module has.
 
 #include "ptoc_matmul.h"
 
-enum { TILE_ROWS = 6, PANEL = PANEL_VECTORS * LANES };
+enum { TILE_ROWS = 6, THIN = 4, PANEL = PANEL_VECTORS * LANES };
+enum { CACHE_LINE = 64, AHEAD_BYTES = LANES > 8 ? 2 * CACHE_LINE : CACHE_LINE };
 
 // Some rows of A times a panel of B, for one block of the depth.
 struct strip {
@@ -13,53 +14,50 @@ struct strip {
   i64 a_row_stride, a_depth_stride, b_stride;
   i64 rows, depth;
   int is_fresh;
+  // Each step of the depth prefetches AHEAD_BYTES from here on. Spread out like this, fetching hides behind
+  // the arithmetic; in bursts it would stall it.
+  const char *ahead;
+  i64 ahead_stride;
 };
 
 INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c_stride, const int rows,
                           const int vectors) {
   vf sum[TILE_ROWS][PANEL_VECTORS];
-  i64 row_offset[TILE_ROWS];
-#pragma GCC unroll 6
-  for (int r = 0; r < rows; ++r) {
-    row_offset[r] = scalar_min(r, s->rows - 1) * s->a_row_stride; // Spare rows repeat the last.
-#pragma GCC unroll 4
-    for (int v = 0; v < vectors; ++v)
-      sum[r][v] = splat_f(0);
-  }
-  if (!s->is_fresh)
-#pragma GCC unroll 6
-    for (int r = 0; r < rows; ++r)
-#pragma GCC unroll 4
-      for (int v = 0; v < vectors; ++v)
-        sum[r][v] = ((vf *)(c + r * c_stride))[v];
+  i64 row_offset[TILE_ROWS] = {0};
+  for_unrolled (int r = 1; r < rows; ++r) // Spare rows repeat the last.
+    row_offset[r] = row_offset[r - 1] + (r < s->rows ? s->a_row_stride : 0);
+
+  static const vf zeros[PANEL_VECTORS];
+  const float *start = s->is_fresh ? (const float *)zeros : c;
+  for_unrolled (int r = 0; r < rows; ++r, start += s->is_fresh ? 0 : c_stride)
+    for_unrolled (int v = 0; v < vectors; ++v)
+      sum[r][v] = ((const vf *)start)[v];
 
   const float *a = s->a;
+  const char *ahead = s->ahead;
   i64 remaining = s->depth;
   do {
     vf right[PANEL_VECTORS];
-#pragma GCC unroll 4
-    for (int v = 0; v < vectors; ++v)
+    for_unrolled (int v = 0; v < vectors; ++v)
       right[v] = load_f32(b + v * LANES, LANES);
-#pragma GCC unroll 6
-    for (int r = 0; r < rows; ++r) {
+    for_unrolled (int i = 0; i < AHEAD_BYTES; i += CACHE_LINE)
+      prefetch(ahead + i);
+    for_unrolled (int r = 0; r < rows; ++r) {
       const vf left = splat_f(a[row_offset[r]]);
-#pragma GCC unroll 4
-      for (int v = 0; v < vectors; ++v)
+      for_unrolled (int v = 0; v < vectors; ++v)
         sum[r][v] = mul_add(left, right[v], sum[r][v]);
     }
-    a += s->a_depth_stride, b += s->b_stride;
+    a += s->a_depth_stride, b += s->b_stride, ahead += s->ahead_stride;
   } while (--remaining);
 
-#pragma GCC unroll 6
-  for (int r = 0; r < rows; ++r)
-#pragma GCC unroll 4
-    for (int v = 0; v < vectors; ++v)
-      ((vf *)(c + r * c_stride))[v] = sum[r][v];
+  for_unrolled (int r = 0; r < rows; ++r, c += c_stride)
+    for_unrolled (int v = 0; v < vectors; ++v)
+      ((vf *)c)[v] = sum[r][v];
 }
 
-#define TILE_KERNEL(name, rows, vectors)                                                                     \
-  OUTLINE void name(const struct strip *s, const float *b, float *c, i64 c_stride) {                         \
-    multiply_tile(s, b, c, c_stride, rows, vectors);                                                         \
+#define TILE_KERNEL(name, rows, vectors)                                             \
+  OUTLINE void name(const struct strip *s, const float *b, float *c, i64 c_stride) { \
+    multiply_tile(s, b, c, c_stride, rows, vectors);                                 \
   }
 TILE_KERNEL(multiply_6_rows, 6, PANEL_VECTORS)
 TILE_KERNEL(multiply_4_rows, 4, PANEL_VECTORS)
@@ -106,14 +104,15 @@ INLINE i64 next_rows(i64 remaining) {
   return remaining == 7 || remaining == 8 ? 4 : scalar_min(remaining, TILE_ROWS);
 }
 
-// Points `s` at rows of A. Elements are broadcast one at a time, so f32 rows are read where they are.
+// Points `s` at rows of A. Elements are broadcast one at a time, so many f32 rows are read where they are.
+// A few are read again for each panel, and a copy keeps them from evicting one another.
 INLINE void take_left(const struct product *p, struct strip *s, i64 row, i64 rows, i64 k) {
   const void *from = element_at(&p->a, row, k);
   s->a = p->a_scratch, s->a_row_stride = DEPTH_BLOCK + LANES, s->a_depth_stride = 1;
   if (TRANSPOSED_PRODUCTS && p->a.is_transposed) {
     s->a_row_stride = 1, s->a_depth_stride = round_up(rows, LANES);
     p->a.copy(p->a_scratch, s->a_depth_stride, from, p->a.col_stride, s->depth, rows);
-  } else if (p->a.is_plain) {
+  } else if (p->a.is_plain && p->rows > FEW_ROWS) {
     s->a = from, s->a_row_stride = p->a.row_stride;
   } else {
     p->a.copy(p->a_scratch, s->a_row_stride, from, p->a.row_stride, rows, s->depth);
@@ -122,47 +121,52 @@ INLINE void take_left(const struct product *p, struct strip *s, i64 row, i64 row
 
 INLINE void prefetch_lines(const void *start, i64 stride_bytes, i64 lines, i64 bytes) {
   for (const char *line = start; lines > 0; --lines, line += stride_bytes)
-    for (i64 i = 0; i < bytes; i += 64)
+    for (i64 i = 0; i < bytes; i += CACHE_LINE)
       prefetch(line + i);
 }
 
 // Lays a block of B out as panels: each holds PANEL columns, row after row.
-INLINE void pack_right(float *to, const struct window *b, i64 k, i64 depth, i64 col, i64 cols) {
+INLINE void pack_right(float *to, const struct window *b, i64 k, i64 depth, i64 cols) {
   const i64 panel_floats = round_up(depth, LANES) * PANEL;
   if (TRANSPOSED_PRODUCTS && b->is_transposed) {
     for (i64 j = 0; j < cols; j += PANEL, to += panel_floats)
-      copy_transposed(to, PANEL, b, k, col + j, depth, scalar_min(PANEL, cols - j));
+      copy_transposed(to, PANEL, b, k, j, depth, scalar_min(PANEL, cols - j));
     return;
   }
   enum { RUN = 4, AHEAD = 8 };
   for (i64 i = 0; i < depth; i += RUN) {
-    prefetch_lines(element_at(b, k + i + AHEAD, col), b->row_stride * b->element_bytes, RUN,
+    prefetch_lines(element_at(b, k + i + AHEAD, 0), b->row_stride * b->element_bytes, RUN,
                    cols * b->element_bytes);
     for (i64 j = 0; j < cols; j += PANEL)
-      b->copy(to + j / PANEL * panel_floats + i * PANEL, PANEL, element_at(b, k + i, col + j), b->row_stride,
+      b->copy(to + j / PANEL * panel_floats + i * PANEL, PANEL, element_at(b, k + i, j), b->row_stride,
               scalar_min(RUN, depth - i), scalar_min(PANEL, cols - j));
   }
 }
 
+INLINE int is_packed(const struct product *p) {
+  const struct packing *kept = p->kept;
+  return kept && kept->data == p->b.data && kept->row_stride == p->b.row_stride &&
+         kept->col_stride == p->b.col_stride && kept->depth == p->depth && kept->cols == p->cols;
+}
+
 // A block of B stays in the second-level cache while the rows of A pass it.
-INLINE void multiply_many_rows(const struct product *p) {
+INLINE void multiply_many_rows(const struct product *p, int was_packed) {
   const i64 width = round_up(p->cols, PANEL);
   const int in_place =
       p->b.is_plain && !p->b.is_transposed && p->cols % LANES == 0 && p->depth * p->b.row_stride <= 4096;
-  const int keeps = p->kept && round_up(p->depth, LANES) * width <= p->b_capacity;
-  const int is_packed =
-      keeps && p->kept->data == p->b.data && p->kept->depth == p->depth && p->kept->cols == p->cols;
-  if (p->kept)
-    *p->kept = (struct packing){keeps ? p->b.data : 0, p->depth, p->cols};
+  const int keeps = p->kept && !in_place && round_up(p->depth, LANES) * width <= p->b_capacity;
+  if (keeps)
+    *p->kept = (struct packing){p->b.data, p->b.row_stride, p->b.col_stride, p->depth, p->cols};
 
   const i64 block = scalar_min(DEPTH_BLOCK, BLOCK_FLOATS / width & -LANES);
   for (i64 k = 0; k < p->depth; k += block) {
     struct strip s = {.b_stride = in_place ? p->b.row_stride : PANEL,
                       .depth = scalar_min(block, p->depth - k),
-                      .is_fresh = p->is_fresh && k == 0};
+                      .is_fresh = p->is_fresh && k == 0,
+                      .ahead = (const char *)p};
     float *panels = p->b_scratch + (keeps ? k * width : 0);
-    if (!in_place && !is_packed)
-      pack_right(panels, &p->b, k, s.depth, 0, p->cols);
+    if (!in_place && !was_packed)
+      pack_right(panels, &p->b, k, s.depth, p->cols);
     for (i64 group = 0; group < p->rows; group += FEW_ROWS) {
       const i64 end = scalar_min(p->rows, group + FEW_ROWS);
       take_left(p, &s, group, end - group, k);
@@ -177,31 +181,97 @@ INLINE void multiply_many_rows(const struct product *p) {
   }
 }
 
-// B is used too little to be worth keeping: it streams past once, in pieces that fit the first-level cache.
+// B is used too little to be worth keeping: it streams past once, a few of its rows side by side.
 INLINE void multiply_few_rows(const struct product *p) {
+  enum { LEAD_BYTES = 16 << 10 };
   const struct window *b = &p->b;
-  const int is_transposed = TRANSPOSED_PRODUCTS && b->is_transposed;
-  const i64 block = is_transposed ? 128 : STREAM_DEPTH;
+  const i64 lead = scalar_max(STREAM_DEPTH, LEAD_BYTES / (p->cols * b->element_bytes));
+  const i64 row_bytes = b->row_stride * b->element_bytes;
+  const i64 block = STREAM_DEPTH * (p->cols > 2 * PANEL ? 1 : 2);
   for (i64 k = 0; k < p->depth; k += block) {
     struct strip s = {.depth = scalar_min(block, p->depth - k), .is_fresh = p->is_fresh && k == 0};
     take_left(p, &s, 0, p->rows, k);
     const float *a = s.a;
     for (i64 col = 0; col < p->cols; col += PANEL) {
       const i64 cols = scalar_min(PANEL, p->cols - col);
-      s.b = p->b_scratch, s.b_stride = PANEL;
-      if (is_transposed) {
-        copy_transposed(p->b_scratch, PANEL, b, k, col, s.depth, cols);
-      } else {
-        prefetch_lines(element_at(b, k + block, col), b->row_stride * b->element_bytes, block,
-                       cols * b->element_bytes);
-        if (b->is_plain && cols % LANES == 0)
-          s.b = element_at(b, k, col), s.b_stride = b->row_stride;
-        else
-          b->copy(p->b_scratch, PANEL, element_at(b, k, col), b->row_stride, s.depth, cols);
+      s.b = element_at(b, k, col), s.b_stride = b->row_stride;
+      if (!b->is_plain || cols % LANES != 0) {
+        b->copy(p->b_scratch, PANEL, s.b, b->row_stride, s.depth, cols);
+        s.b = p->b_scratch, s.b_stride = PANEL;
       }
-      for (i64 row = 0; row < p->rows; row += s.rows) {
+      const char *wanted = element_at(b, k + lead, col), *end = wanted + cols * b->element_bytes;
+      for (i64 row = 0; row < p->rows; row += s.rows, wanted += AHEAD_BYTES) {
         s.rows = next_rows(p->rows - row), s.a = a + row * s.a_row_stride;
+        s.ahead = wanted < end ? wanted : (const char *)p, s.ahead_stride = wanted < end ? row_bytes : 0;
         multiply_strip(p, &s, row, col);
+      }
+      if (wanted < end)
+        prefetch_lines(wanted, row_bytes, s.depth, end - wanted);
+    }
+  }
+}
+
+// Multiplies up to four lines by `y`, which is padded with zeros, leaving a vector of partial sums for each.
+OUTLINE void multiply_lines(vf *sums, const float *x, i64 stride, i64 lines, const vf *y, i64 depth) {
+  const float *line[4];
+  vf sum[4];
+  for_unrolled (int i = 0; i < 4; ++i)
+    line[i] = x + scalar_min(i, lines - 1) * stride, sum[i] = splat_f(0);
+  i64 k = 0;
+  for (; k + LANES <= depth; k += LANES, ++y)
+    for_unrolled (int i = 0; i < 4; ++i)
+      sum[i] = mul_add(load_f32(line[i] + k, LANES), *y, sum[i]);
+  for_unrolled (int i = 0; i < 4; ++i)
+    sums[i] = sum[i];
+  for (i64 i = 0; k < depth && i < lines; ++i)
+    sums[i] = mul_add(load_f32(x + i * stride + k, depth & (LANES - 1)), *y, sums[i]);
+}
+
+// An operand as lines along the depth.
+struct lines {
+  const struct window *window;
+  i64 count, stride;
+  i64 result_stride;
+};
+
+INLINE const float *line_at(const struct lines *x, i64 line, i64 k) {
+  return (const float *)(x->window->data + (line * x->stride + k) * x->window->element_bytes);
+}
+
+// Where both operands lie along the depth and one is thin, transposing the other would cost more than the
+// product. Each element is then a dot product, summed in LANES interleaved parts.
+INLINE void multiply_by_dots(const struct product *p) {
+  enum { RUN = 4, PITCH = DEPTH_BLOCK + LANES };
+  const struct lines a = {&p->a, p->rows, p->a.row_stride, p->c_stride},
+                     b = {&p->b, p->cols, p->b.col_stride, 1};
+  const struct lines *thin = p->rows <= p->cols ? &a : &b, *wide = p->rows <= p->cols ? &b : &a;
+  float *const staged = p->a_scratch + THIN * PITCH;
+  vf sums[THIN][LANES];
+  for (i64 k = 0; k < p->depth; k += DEPTH_BLOCK) {
+    const i64 depth = scalar_min(DEPTH_BLOCK, p->depth - k);
+    const int is_fresh = p->is_fresh && k == 0;
+    thin->window->copy(p->a_scratch, PITCH, line_at(thin, 0, k), thin->stride, thin->count, depth);
+    for (i64 first = 0; first < wide->count; first += LANES) {
+      const i64 count = scalar_min(LANES, wide->count - first);
+      for (i64 i = 0; i < count; i += RUN) {
+        const i64 lines = scalar_min(RUN, count - i);
+        const float *x = line_at(wide, first + i, k);
+        i64 stride = wide->stride;
+        if (!wide->window->is_plain) {
+          wide->window->copy(staged, PITCH, x, stride, lines, depth);
+          x = staged, stride = PITCH;
+        }
+        for (i64 j = 0; j < thin->count; ++j)
+          multiply_lines(sums[j] + i, x, stride, lines, (const vf *)(p->a_scratch + j * PITCH), depth);
+      }
+      for (i64 j = 0; j < thin->count; ++j) {
+        fold_add_f(sums[j], count);
+        float *c = p->c + j * thin->result_stride + first * wide->result_stride;
+        for (i64 i = 0; i < count; ++i, c += wide->result_stride)
+          if (INTEGER_PRODUCTS && p->is_integer)
+            *(int *)c = (is_fresh ? 0 : *(int *)c) + (int)sums[j][0][i];
+          else
+            *c = is_fresh ? sums[j][0][i] : *c + sums[j][0][i];
       }
     }
   }
@@ -211,8 +281,15 @@ void ptoc_matmul(const struct product *p) {
   if (p->depth == 0 && p->is_fresh)
     for (i64 i = 0; i < p->rows * p->c_stride; i += LANES)
       *(vf *)(p->c + i) = splat_f(0);
-  if (p->rows <= FEW_ROWS)
+  if (TRANSPOSED_PRODUCTS && p->b.is_transposed && !p->a.is_transposed &&
+      scalar_min(p->rows, p->cols) <= THIN)
+    return multiply_by_dots(p);
+
+  const int was_packed = is_packed(p);
+  if (p->kept)
+    p->kept->data = 0;
+  if (p->rows <= FEW_ROWS && !p->b.is_transposed && !was_packed)
     multiply_few_rows(p);
   else
-    multiply_many_rows(p);
+    multiply_many_rows(p, was_packed);
 }

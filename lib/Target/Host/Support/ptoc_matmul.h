@@ -5,7 +5,7 @@
 // Which right operand a thread has packed in full; the trips that share it need not pack it again.
 struct packing {
   const void *data;
-  i64 depth, cols;
+  i64 row_stride, col_stride, depth, cols;
 };
 
 struct product {

@@ -4,8 +4,8 @@
 
 #include "ptoc_casts.h"
 
-#define ELEMENT(T, type)                                                                                     \
-  typedef type T##_t;                                                                                        \
+#define ELEMENT(T, type) \
+  typedef type T##_t;    \
   typedef VECTOR_OF(type) packed_##T
 ELEMENT(f32, float);
 ELEMENT(f16, unsigned short);
@@ -46,73 +46,77 @@ INLINE packed_bool pack_bool(vb x) { return pack_u8(x & 1); }
 INLINE int can_stream(const void *row) { return (__UINTPTR_TYPE__)row % sizeof(stream_piece) == 0; }
 INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
 
-#define ACCESSES(T, kind)                                                                                    \
-  typedef packed_##T unaligned_##T __attribute__((aligned(1)));                                              \
-  union lanes_##T {                                                                                          \
-    packed_##T packed;                                                                                       \
-    T##_t element[LANES];                                                                                    \
-    vf part[sizeof(T##_t) > 4 ? 2 : 1];                                                                      \
-    stream_piece piece[(sizeof(packed_##T) + 15) / 16];                                                      \
-  };                                                                                                         \
-  INLINE v##kind load_##T(const T##_t *from, i64 lanes) {                                                    \
-    if (lanes == LANES)                                                                                      \
-      return unpack_##T(*(const unaligned_##T *)from);                                                       \
-    const i64 bytes = lanes * sizeof *from,                                                                  \
-              first = sizeof *from > 4 ? scalar_min(bytes, sizeof(vf)) : bytes;                              \
-    union lanes_##T x;                                                                                       \
-    x.part[0] = load_bytes(from, first, sizeof *from);                                                       \
-    if (sizeof *from > 4)                                                                                    \
-      x.part[sizeof *from > 4] = load_bytes(from + LANES / 2, bytes - first, sizeof *from);                  \
-    return unpack_##T(x.packed);                                                                             \
-  }                                                                                                          \
-  INLINE void store_##T(T##_t *to, i64 lanes, v##kind value) {                                               \
-    if (lanes == LANES) {                                                                                    \
-      *(unaligned_##T *)to = pack_##T(value);                                                                \
-      return;                                                                                                \
-    }                                                                                                        \
-    const i64 bytes = lanes * sizeof *to, first = sizeof *to > 4 ? scalar_min(bytes, sizeof(vf)) : bytes;    \
-    const union lanes_##T x = {pack_##T(value)};                                                             \
-    store_bytes(to, first, sizeof *to, x.part[0]);                                                           \
-    if (sizeof *to > 4)                                                                                      \
-      store_bytes(to + LANES / 2, bytes - first, sizeof *to, x.part[sizeof *to > 4]);                        \
-  }                                                                                                          \
-  /* A whole vector; past the cache if `streams`, which needs `can_stream` of the row. */                    \
-  INLINE void stream_##T(T##_t *to, int streams, v##kind value) {                                            \
-    const union lanes_##T x = {pack_##T(value)};                                                             \
-    if (streams && sizeof x.packed >= sizeof(stream_piece))                                                  \
-      _Pragma("GCC unroll 8") for (unsigned i = 0; i < sizeof x.packed / sizeof(stream_piece); ++i)          \
-          stream_out((stream_piece *)to + i, x.piece[i]);                                                    \
-    else                                                                                                     \
-      *(unaligned_##T *)to = x.packed;                                                                       \
-  }                                                                                                          \
-  INLINE v##kind broadcast_##T(const T##_t *from) { return unpack_##T(*from - (packed_##T){0}); }            \
-  INLINE v##kind load_strided_##T(const T##_t *from, i64 stride, i64 lanes) {                                \
-    if (stride == 1)                                                                                         \
-      return load_##T(from, lanes);                                                                          \
-    union lanes_##T x = {{0}};                                                                               \
-    _Pragma("GCC unroll 1") for (i64 i = 0; i < lanes; ++i) x.element[i] = from[i * stride];                 \
-    return unpack_##T(x.packed);                                                                             \
-  }                                                                                                          \
-  INLINE void store_strided_##T(T##_t *to, i64 stride, i64 lanes, v##kind value) {                           \
-    const union lanes_##T x = {pack_##T(value)};                                                             \
-    if (stride == 1)                                                                                         \
-      store_##T(to, lanes, value);                                                                           \
-    else                                                                                                     \
-      _Pragma("GCC unroll 1") for (i64 i = 0; i < lanes; ++i) to[i * stride] = x.element[i];                 \
-  }                                                                                                          \
-  /* Lane i is at i * stride + index[i] * step, unless `skips`. */                                           \
-  INLINE v##kind gather_##T(const T##_t *from, i64 stride, vl index, i64 step, vb skips, i64 lanes) {        \
-    union lanes_##T x = {{0}};                                                                               \
-    _Pragma("GCC unroll 1") for (i64 i = 0; i < lanes; ++i) if (!skips[i]) x.element[i] =                    \
-        from[i * stride + index[i] * step];                                                                  \
-    return unpack_##T(x.packed);                                                                             \
-  }                                                                                                          \
-  INLINE void scatter_##T(T##_t *to, i64 stride, vl index, i64 step, vb skips, i64 lanes, int adds,          \
-                          v##kind value) {                                                                   \
-    _Pragma("GCC unroll 1") for (i64 i = 0; i < lanes; ++i) if (!skips[i]) {                                 \
-      T##_t *element = to + i * stride + index[i] * step;                                                    \
-      *element = pack_##T(adds ? fit_##T(add_##kind(broadcast_##T(element), value)) : value)[i];             \
-    }                                                                                                        \
+#define ACCESSES(T, kind)                                                                                 \
+  typedef packed_##T unaligned_##T __attribute__((aligned(1)));                                           \
+  union lanes_##T {                                                                                       \
+    packed_##T packed;                                                                                    \
+    T##_t element[LANES];                                                                                 \
+    vf part[sizeof(T##_t) > 4 ? 2 : 1];                                                                   \
+    stream_piece piece[(sizeof(packed_##T) + 15) / 16];                                                   \
+  };                                                                                                      \
+  INLINE v##kind load_##T(const T##_t *from, i64 lanes) {                                                 \
+    if (lanes == LANES)                                                                                   \
+      return unpack_##T(*(const unaligned_##T *)from);                                                    \
+    const i64 bytes = lanes * sizeof *from,                                                               \
+              first = sizeof *from > 4 ? scalar_min(bytes, sizeof(vf)) : bytes;                           \
+    union lanes_##T x;                                                                                    \
+    x.part[0] = load_bytes(from, first, sizeof *from);                                                    \
+    if (sizeof *from > 4)                                                                                 \
+      x.part[sizeof *from > 4] = load_bytes(from + LANES / 2, bytes - first, sizeof *from);               \
+    return unpack_##T(x.packed);                                                                          \
+  }                                                                                                       \
+  INLINE void store_##T(T##_t *to, i64 lanes, v##kind value) {                                            \
+    if (lanes == LANES) {                                                                                 \
+      *(unaligned_##T *)to = pack_##T(value);                                                             \
+      return;                                                                                             \
+    }                                                                                                     \
+    const i64 bytes = lanes * sizeof *to, first = sizeof *to > 4 ? scalar_min(bytes, sizeof(vf)) : bytes; \
+    const union lanes_##T x = {pack_##T(value)};                                                          \
+    store_bytes(to, first, sizeof *to, x.part[0]);                                                        \
+    if (sizeof *to > 4)                                                                                   \
+      store_bytes(to + LANES / 2, bytes - first, sizeof *to, x.part[sizeof *to > 4]);                     \
+  }                                                                                                       \
+  /* A whole vector; past the cache if `streams`, which needs `can_stream` of the row. */                 \
+  INLINE void stream_##T(T##_t *to, int streams, v##kind value) {                                         \
+    const union lanes_##T x = {pack_##T(value)};                                                          \
+    if (streams && sizeof x.packed >= sizeof(stream_piece))                                               \
+      for_unrolled (unsigned i = 0; i < sizeof x.packed / sizeof(stream_piece); ++i)                      \
+        stream_out((stream_piece *)to + i, x.piece[i]);                                                   \
+    else                                                                                                  \
+      *(unaligned_##T *)to = x.packed;                                                                    \
+  }                                                                                                       \
+  INLINE v##kind broadcast_##T(const T##_t *from) { return unpack_##T(*from - (packed_##T){0}); }         \
+  INLINE v##kind load_strided_##T(const T##_t *from, i64 stride, i64 lanes) {                             \
+    if (stride == 1)                                                                                      \
+      return load_##T(from, lanes);                                                                       \
+    union lanes_##T x = {{0}};                                                                            \
+    for_rolled (i64 i = 0; i < lanes; ++i)                                                                \
+      x.element[i] = from[i * stride];                                                                    \
+    return unpack_##T(x.packed);                                                                          \
+  }                                                                                                       \
+  INLINE void store_strided_##T(T##_t *to, i64 stride, i64 lanes, v##kind value) {                        \
+    const union lanes_##T x = {pack_##T(value)};                                                          \
+    if (stride == 1)                                                                                      \
+      store_##T(to, lanes, value);                                                                        \
+    else                                                                                                  \
+      for_rolled (i64 i = 0; i < lanes; ++i)                                                              \
+        to[i * stride] = x.element[i];                                                                    \
+  }                                                                                                       \
+  /* Lane i is at i * stride + index[i] * step, unless `skips`. */                                        \
+  INLINE v##kind gather_##T(const T##_t *from, i64 stride, vl index, i64 step, vb skips, i64 lanes) {     \
+    union lanes_##T x = {{0}};                                                                            \
+    for_rolled (i64 i = 0; i < lanes; ++i)                                                                \
+      if (!skips[i])                                                                                      \
+        x.element[i] = from[i * stride + index[i] * step];                                                \
+    return unpack_##T(x.packed);                                                                          \
+  }                                                                                                       \
+  INLINE void scatter_##T(T##_t *to, i64 stride, vl index, i64 step, vb skips, i64 lanes, int adds,       \
+                          v##kind value) {                                                                \
+    for_rolled (i64 i = 0; i < lanes; ++i)                                                                \
+      if (!skips[i]) {                                                                                    \
+        T##_t *element = to + i * stride + index[i] * step;                                               \
+        *element = pack_##T(adds ? fit_##T(add_##kind(broadcast_##T(element), value)) : value)[i];        \
+      }                                                                                                   \
   }
 
 ACCESSES(f32, f)

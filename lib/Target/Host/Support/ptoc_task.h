@@ -7,6 +7,8 @@ typedef __UINT64_TYPE__ u64;
 
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINE static __attribute__((noinline, unused))
+#define for_unrolled _Pragma("GCC unroll 16") for
+#define for_rolled _Pragma("GCC unroll 1") for
 #define EXPORT __attribute__((visibility("default")))
 
 struct task {

@@ -50,17 +50,17 @@ typedef vf unaligned_vf __attribute__((aligned(1)));
 #error "these kernels were generated for another CPU: pass the -march that ptoc's --cpu named"
 #endif
 
-#define UNARY(type, text, a)                                                                                 \
-  ({                                                                                                         \
-    type out;                                                                                                \
-    __asm__(text : "=" REGISTER(out) : REGISTER(a));                                                         \
-    out;                                                                                                     \
+#define UNARY(type, text, a)                         \
+  ({                                                 \
+    type out;                                        \
+    __asm__(text : "=" REGISTER(out) : REGISTER(a)); \
+    out;                                             \
   })
-#define BINARY(type, text, a, b)                                                                             \
-  ({                                                                                                         \
-    type out;                                                                                                \
-    __asm__(text : "=" REGISTER(out) : REGISTER(a), REGISTER(b));                                            \
-    out;                                                                                                     \
+#define BINARY(type, text, a, b)                                  \
+  ({                                                              \
+    type out;                                                     \
+    __asm__(text : "=" REGISTER(out) : REGISTER(a), REGISTER(b)); \
+    out;                                                          \
   })
 
 INLINE vf splat_f(float x) { return x - (vf){0}; }
@@ -82,8 +82,7 @@ INLINE int any(vb mask) {
     u64 words[LANES / 2];
   } lanes = {mask};
   u64 found = 0;
-#pragma GCC unroll 8
-  for (int i = 0; i < LANES / 2; ++i)
+  for_unrolled (int i = 0; i < LANES / 2; ++i)
     found |= lanes.words[i];
   return found != 0;
 }
@@ -203,8 +202,7 @@ INLINE void store_bytes(void *to, i64 bytes, int unit, vf x) {
 }
 #else
 INLINE void copy_bytes(void *to, const void *from, i64 bytes) {
-#pragma GCC unroll 6
-  for (int piece = 4 * LANES; piece > 0; piece /= 2)
+  for_unrolled (int piece = 4 * LANES; piece > 0; piece /= 2)
     if (bytes & piece) {
       __builtin_memcpy(to, from, piece);
       to = (char *)to + piece, from = (const char *)from + piece;

@@ -6,16 +6,16 @@
 // Each row of `to` is padded with zeros to whole vectors. Strides are in elements.
 typedef void copy_rows(float *to, i64 to_stride, const void *from, i64 from_stride, i64 rows, i64 cols);
 
-#define COPY_ROWS(name, T, lanes_of)                                                                         \
-  OUTLINE void name(float *to, i64 to_stride, const void *from, i64 from_stride, i64 rows, i64 cols) {       \
-    const T##_t *row = from;                                                                                 \
-    for (; rows > 0; --rows, row += from_stride, to += to_stride) {                                          \
-      i64 c = 0;                                                                                             \
-      for (; c + LANES <= cols; c += LANES)                                                                  \
-        *(vf *)(to + c) = lanes_of(load_##T(row + c, LANES));                                                \
-      if (c < cols)                                                                                          \
-        *(vf *)(to + c) = lanes_of(load_##T(row + c, cols & (LANES - 1)));                                   \
-    }                                                                                                        \
+#define COPY_ROWS(name, T, lanes_of)                                                                   \
+  OUTLINE void name(float *to, i64 to_stride, const void *from, i64 from_stride, i64 rows, i64 cols) { \
+    const T##_t *row = from;                                                                           \
+    for (; rows > 0; --rows, row += from_stride, to += to_stride) {                                    \
+      i64 c = 0;                                                                                       \
+      for (; c + LANES <= cols; c += LANES)                                                            \
+        *(vf *)(to + c) = lanes_of(load_##T(row + c, LANES));                                          \
+      if (c < cols)                                                                                    \
+        *(vf *)(to + c) = lanes_of(load_##T(row + c, cols & (LANES - 1)));                             \
+    }                                                                                                  \
   }
 #define SAME_BITS(x) (vf)(x)
 #define AS_FLOATS(x) CONVERT(x, vf)
@@ -55,16 +55,16 @@ INLINE const void *element_at(const struct window *x, i64 row, i64 col) {
 #define EIGHTS_LOW(i) (i & ~8) + (i >> 3 & 1) * LANES
 #define EIGHTS_HIGH(i) EIGHTS_LOW(i) + 8
 
-#define EXCHANGE(x, distance, pattern)                                                                       \
-  _Pragma("GCC unroll 16") for (int i = 0; i < LANES; ++i) if (!(i & distance)) {                            \
-    const vf a = x[i], b = x[i + distance];                                                                  \
-    x[i] = SHUFFLE(a, b, pattern##_LOW), x[i + distance] = SHUFFLE(a, b, pattern##_HIGH);                    \
-  }
+#define EXCHANGE(x, distance, pattern)                                                      \
+  for_unrolled (int i = 0; i < LANES; ++i)                                                  \
+    if (!(i & distance)) {                                                                  \
+      const vf a = x[i], b = x[i + distance];                                               \
+      x[i] = SHUFFLE(a, b, pattern##_LOW), x[i + distance] = SHUFFLE(a, b, pattern##_HIGH); \
+    }
 
 OUTLINE void transpose_square(float *to, i64 to_stride, const float *from, i64 from_stride) {
   vf x[LANES];
-#pragma GCC unroll 16
-  for (int i = 0; i < LANES; ++i, from += from_stride)
+  for_unrolled (int i = 0; i < LANES; ++i, from += from_stride)
     x[i] = load_f32(from, LANES);
   EXCHANGE(x, 1, ZIP)
   EXCHANGE(x, 2, PAIRS)
@@ -74,8 +74,8 @@ OUTLINE void transpose_square(float *to, i64 to_stride, const float *from, i64 f
 #if LANES >= 16
   EXCHANGE(x, 8, EIGHTS)
 #endif
-#pragma GCC unroll 16
-  for (int i = 0; i < LANES; ++i, to += to_stride) // The first two steps leave vectors 1 and 2 swapped.
+  for_unrolled (int i = 0; i < LANES;
+                ++i, to += to_stride) // The first two steps leave vectors 1 and 2 swapped.
     *(vf *)to = x[(i & ~3) | (i >> 1 & 1) | (i & 1) << 1];
 }
 
