@@ -7,8 +7,6 @@ namespace {
 
 constexpr int64_t CacheLine = 64;
 constexpr int64_t LargestReservation = int64_t{1} << 36;
-/// A register tile of a product may overhang the valid rows by this many.
-constexpr int64_t SpareProductRows = 5;
 
 int64_t constantSize(const Value &value, Sym size) {
   if (size.constant() && *size.constant() <= LargestReservation)
@@ -70,11 +68,9 @@ Home Frame::layOut(const Value *tile) {
   Sym rows = type.shape[0];
   if (op.kind == OpKind::Reduce && op.integer("axis") == 1)
     return home(rows * cpu.lanes, 1); // A vector for each row, until they are folded.
-  if (uses.isProduct(tile))
-    rows = rows + SpareProductRows;
-  else if (isTransposingLoad(op))
+  if (isTransposingLoad(op))
     rows = padded(rows);
-  else if (type.shape[1] == 1)
+  else if (type.shape[1] == 1 && !uses.isProduct(tile))
     return home(padded(rows), 1);
 
   const int64_t cols = constantSize(*tile, padded(type.shape[1]));

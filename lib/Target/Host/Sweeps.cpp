@@ -10,28 +10,42 @@ namespace {
 struct Access {
   const Value *storage;
   bool isWrite;
-  /// Whether each element of the operation touches only its own place, which `place` then describes.
+  /// Whether each element of the operation touches only its own place, which the other fields then describe.
   bool isOneToOne;
-  Syms place = {};
+  Domain domain = {};
+  int64_t elementBytes = 0;
+  Sym offset = 0;
+  std::array<Sym, 2> strides = {};
 
+  bool isParallelTo(const Access &other) const {
+    return isOneToOne && other.isOneToOne && domain == other.domain && elementBytes == other.elementBytes &&
+           strides == other.strides;
+  }
+  /// Such as the two halves of the same rows.
+  bool liesBeside(const Access &other) const {
+    const Sym gap = other.offset - offset, cols = domain.extent[1];
+    return isParallelTo(other) && strides[1] == 1 && provablyLessOrEqual(cols, gap) &&
+           (domain.extent[0] == 1 || provablyLessOrEqual(gap + cols, strides[0]));
+  }
   bool conflictsWith(const Access &other) const {
-    return storage == other.storage && (isWrite || other.isWrite);
+    return storage == other.storage && (isWrite || other.isWrite) && !liesBeside(other) &&
+           !other.liesBeside(*this);
   }
-  bool sharesSweepWith(const Access &other) const {
-    return isOneToOne && other.isOneToOne && place == other.place;
-  }
+  bool sharesSweepWith(const Access &other) const { return isParallelTo(other) && offset == other.offset; }
 };
 
 Access stridedAccess(const Op &op, DType dtype, const Domain &visitor) {
   const Domain own = domainOf(op);
-  Access access{op.operands[op.result ? 0 : op.operands.size() - 1],
-                !op.result,
-                own == visitor && !op.find("step") && !isTransposingLoad(op),
-                {sizeOf(dtype), op.sym("offset")}};
+  Access access{.storage = op.result ? op.operands.front() : op.operands.back(),
+                .isWrite = !op.result,
+                .isOneToOne = own == visitor && !op.find("step") && !isTransposingLoad(op),
+                .domain = own,
+                .elementBytes = sizeOf(dtype),
+                .offset = op.sym("offset")};
   for (const int axis : {0, 1})
     if (own.extent[axis] != 1) {
-      access.place.push_back(op.list("strides")[axis]);
-      access.isOneToOne &= access.place.back() != 0;
+      access.strides[axis] = op.list("strides")[axis];
+      access.isOneToOne &= access.strides[axis] != 0;
     }
   return access;
 }

@@ -29,7 +29,7 @@ INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c
 
   static const vf zeros[PANEL_VECTORS];
   const float *start = s->is_fresh ? (const float *)zeros : c;
-  for_unrolled (int r = 0; r < rows; ++r, start += s->is_fresh ? 0 : c_stride)
+  for_unrolled (int r = 0; r < rows; ++r, start += s->is_fresh || r >= s->rows ? 0 : c_stride)
     for_unrolled (int v = 0; v < vectors; ++v)
       sum[r][v] = ((const vf *)start)[v];
 
@@ -51,8 +51,9 @@ INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c
   } while (--remaining);
 
   for_unrolled (int r = 0; r < rows; ++r, c += c_stride)
-    for_unrolled (int v = 0; v < vectors; ++v)
-      ((vf *)c)[v] = sum[r][v];
+    if (r < s->rows)
+      for_unrolled (int v = 0; v < vectors; ++v)
+        ((vf *)c)[v] = sum[r][v];
 }
 
 #define TILE_KERNEL(name, rows, vectors)                                             \

@@ -10,7 +10,7 @@ struct packing {
 
 struct product {
   struct window a, b;
-  float *c; // Holds i32 if `is_integer`. Its rows are padded to whole vectors, and there are 5 spare rows.
+  float *c; // Holds i32 if `is_integer`. Its rows are padded to whole vectors.
   i64 c_stride;
   i64 rows, depth, cols;
   int is_fresh; // `c` is set, not added to.
