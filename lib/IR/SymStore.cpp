@@ -34,6 +34,16 @@ int64_t divisorOfApply(ScalarOp op, Sym a, Sym b) {
   return 1;
 }
 
+/// The extent of a tail tile, `min(16, n - i)`, is positive by facts that ranges alone do not carry.
+Range tightRangeOf(ScalarOp op, Sym a, Sym b) {
+  Range range = rangeOfApply(op, a.range(), b.range());
+  for (int64_t floor : {1, 0})
+    if (op == ScalarOp::Min && range.low < floor && range.high >= floor && provablyLessOrEqual(floor, a) &&
+        provablyLessOrEqual(floor, b))
+      range.low = floor;
+  return range;
+}
+
 } // namespace
 
 struct SymContext::Store {
@@ -88,7 +98,7 @@ Sym internApply(ScalarOp op, Sym a, Sym b) {
                       .isFloat = givesFloat(op),
                       .lhs = a,
                       .rhs = b,
-                      .range = rangeOfApply(op, a.range(), b.range()),
+                      .range = tightRangeOf(op, a, b),
                       .divisor = std::max<int64_t>(divisorOfApply(op, a, b), 1),
                       .treeSize = cappedSize(uint64_t{1} + a.treeSize() + b.treeSize()),
                       .hash = hash});

@@ -2,6 +2,7 @@
 #include "Passes/Laziness.h"
 #include "Passes/NestBuilder.h"
 #include "Passes/Passes.h"
+#include "Passes/Rewriting.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -94,8 +95,8 @@ private:
 
   StridedView storeSnapshot(Value *value) {
     constexpr int64_t LargestQuietCopy = 1 << 20;
-    const Sym bytes = product(value->type.valid) * sizeOf(value->type.dtype);
-    if (!homes.contains(value) && laziness.isView(value) && bytes.range().high > LargestQuietCopy) {
+    const int64_t bytes = mostElements({mostElements(value->type.valid), sizeOf(value->type.dtype)});
+    if (!homes.contains(value) && laziness.isView(value) && bytes > LargestQuietCopy) {
       Diagnostic warning = diagnose(
           value->definer->location, ErrorCode::ForcedCopy,
           "this snapshot is copied, and may exceed 1 MiB, as its buffer is written while it is still needed");

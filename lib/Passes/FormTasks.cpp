@@ -22,13 +22,14 @@ std::optional<int64_t> largestNestIn(const Op &loop) {
     if (op.kind == OpKind::EndBatch || op.kind == OpKind::Grid)
       roomLeft = -1;
     if (op.kind == OpKind::Alloc)
-      roomLeft -= std::min(op.result->type.bytes().range().high, MostPrivateBytes + 1);
+      roomLeft -=
+          std::min(mostElements(op.result->type.shape), MostPrivateBytes + 1) * sizeOf(op.result->type.dtype);
     if (op.kind != OpKind::Nest)
       return;
-    Sym work = product(op.list("extent"));
+    int64_t work = mostElements(op.list("extent"));
     if (const Op *matmul = matmulOf(op))
-      work = ceilDiv(work * matmul->operands[0]->type.valid.back(), MultiplyAddsPerElement);
-    largest = std::max(largest.value_or(0), work.range().high);
+      work = mostElements({work, matmul->operands[0]->type.valid.back()}) / MultiplyAddsPerElement;
+    largest = std::max(largest.value_or(0), work);
   });
   return roomLeft < 0 ? std::nullopt : largest;
 }
@@ -122,7 +123,7 @@ bool tryToAbsorb(const Builder &builder, Op &loop, const TargetModel &target) {
   walk(grid->body(), [](Op &op) {
     if (op.kind == OpKind::Alloc && !op.result->type.bytes().isConstant()) {
       Type &type = op.result->type;
-      type = Type::whole(type.dtype, {Sym(product(type.shape).range().high)}, Memory::GM);
+      type = Type::whole(type.dtype, {Sym(mostElements(type.shape))}, Memory::GM);
     }
   });
   buildTaskFootprints(builder.into(grid->regions[1]), loop);

@@ -46,6 +46,14 @@ Sym replaced(Sym scalar, Sym atom, Sym value) {
   return substitute(scalar, [&](Sym other) { return other == atom ? std::optional(value) : std::nullopt; });
 }
 
+int64_t mostElements(llvm::ArrayRef<Sym> sizes) {
+  int64_t most = 1;
+  for (Sym size : sizes)
+    if (__builtin_mul_overflow(most, std::max<int64_t>(size.range().high, 0), &most))
+      most = INT64_MAX;
+  return most;
+}
+
 Sym tripCount(const Op &loop) { return ceilDiv(loop.sym("stop") - loop.sym("start"), loop.sym("step")); }
 
 Syms delinearize(Sym index, llvm::ArrayRef<Sym> counts) {

@@ -36,6 +36,9 @@ private:
 /// `scalar` with `value` in place of the variable or application `atom`.
 Sym replaced(Sym scalar, Sym atom, Sym value);
 
+/// The most elements that an array of these sizes can have; INT64_MAX if there is no bound.
+int64_t mostElements(llvm::ArrayRef<Sym> sizes);
+
 /// May be negative.
 Sym tripCount(const Op &loop);
 
