@@ -65,7 +65,8 @@ void Stitcher::makeRoom(int64_t bytes, const SourcePoint &where) {
        .message = "the temporaries that are live here need " + formatBytes(need) + ", but " +
                   (isUserLimit ? "the workspace limit is " : "this machine has ") + formatBytes(hardLimit),
        .where = where,
-       .fix = isUserLimit ? "raise --max-workspace-kb to at least " + std::to_string(ceilDiv(need, 1024))
+       .fix = isUserLimit ? "raise --max-workspace-kb to at least " + std::to_string(ceilDiv(need, 1024)) +
+                                "; later temporaries may need more"
                           : "work on a smaller part in each trip of a loop"});
 }
 
