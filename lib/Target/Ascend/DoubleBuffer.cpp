@@ -41,7 +41,7 @@ public:
       if (!candidate.declaration->find("slot"))
         continue;
       if (!slots.contains(candidate.loop))
-        slots[candidate.loop] = defineSlot(*candidate.loop);
+        slots[candidate.loop] = addSlotTo(*candidate.loop);
       candidate.declaration->set({"slot", slots[candidate.loop]});
     }
   }
@@ -53,7 +53,7 @@ private:
         enclosing[op] = loop;
       for (const Region &nested : op->regions)
         scan(nested, op->kind == OpKind::For ? op : loop);
-      if (loop && isInstr(*op, pseudo::Tile) && !op->find("slot"))
+      if (loop && mayRepeat(*loop) && isInstr(*op, pseudo::Tile) && !op->find("slot"))
         candidates[op->result] = {op, loop};
       if (const auto opcode = opcodeOf(*op))
         forEachAccess(*op, *opcode, [&](Value *target, bool) {
@@ -61,6 +61,12 @@ private:
             candidates[target].pipes |= isa::setOf(isa::infoOf(*opcode).pipe);
         });
     }
+  }
+
+  bool mayRepeat(const Op &loop) const {
+    const Op *outer = enclosing.lookup(&loop);
+    return !provablyLessOrEqual(loop.sym("stop"), loop.sym("start") + loop.sym("step")) ||
+           (outer && mayRepeat(*outer));
   }
 
   /// A loop with an odd number of trips carries on from the last trip of the loop around it.
@@ -72,10 +78,8 @@ private:
     return outer && isOdd ? trip + tripOf(*outer) : trip;
   }
 
-  Sym defineSlot(Op &loop) const {
-    const Builder builder = Builder(block, loop.body()).like(loop);
-    const Sym slot =
-        *builder.binder(OpKind::Let, "slot", {}, {{"value", floorMod(tripOf(loop), 2)}})->variable;
+  Sym addSlotTo(Op &loop) const {
+    const Sym slot = defineSlot(Builder(block, loop.body()).like(loop), tripOf(loop));
     std::ranges::rotate(loop.body(), loop.body().end() - 1);
     return slot;
   }

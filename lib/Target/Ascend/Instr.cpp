@@ -19,6 +19,25 @@ Op *issue(const Builder &builder, isa::Opcode opcode, Builder::Values operands, 
   return builder.op(OpKind::Instr, operands, std::move(attrs));
 }
 
+Sym scalarStep(const Builder &builder, llvm::StringRef stem, ScalarOp step, Sym a, Sym b,
+               std::optional<DType> dtype) {
+  Builder::Attrs attrs{{"op", pseudo::Scalar},
+                       {"fn", llvm::StringRef(nameOf(step))},
+                       {"args", isUnary(step) ? Syms{a} : Syms{a, b}}};
+  if (dtype)
+    attrs.emplace_back("dtype", llvm::StringRef(nameOf(*dtype)));
+  return *builder.binder(OpKind::Instr, stem, {}, std::move(attrs))->variable;
+}
+
+Sym defineSlot(const Builder &builder, Sym trip) {
+  return scalarStep(builder, "slot", ScalarOp::And, trip, 1, DType::Bool);
+}
+
+bool definesSlot(const Op &op) {
+  return isInstr(op, pseudo::Scalar) && parseScalarOp(op.text("fn")) == ScalarOp::And &&
+         op.list("args")[1] == 1;
+}
+
 void refuse(const Op &op, const std::string &reason) {
   const llvm::StringRef name = op.kind == OpKind::Instr ? op.text("op") : llvm::StringRef(op.info().spelling);
   throw Error(diagnose(op.location, ErrorCode::IllegalBlock, "'" + name.str() + "' " + reason));

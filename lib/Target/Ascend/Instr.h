@@ -24,6 +24,10 @@ inline bool isInstr(const Op &op, llvm::StringRef name) {
 std::optional<isa::Opcode> opcodeOf(const Op &op);
 Op *issue(const Builder &builder, isa::Opcode opcode, Builder::Values operands, Builder::Attrs attrs = {});
 
+/// Gives the variable that holds the result, of type `dtype` if that is given.
+Sym scalarStep(const Builder &builder, llvm::StringRef stem, ScalarOp step, Sym a, Sym b,
+               std::optional<DType> dtype);
+
 [[noreturn]] void refuse(const Op &op, const std::string &reason);
 
 /// The enumerator that a text attribute names; the first if it is absent.
@@ -67,6 +71,9 @@ int64_t slotBytesOf(const Value *storage);
 inline int64_t storageBytesOf(const Value *storage) {
   return slotBytesOf(storage) * (storage->definer->find("slot") ? 2 : 1);
 }
+/// The slot of a loop's trip: the last bit of `trip`, hidden from the simplifier.
+Sym defineSlot(const Builder &builder, Sym trip);
+bool definesSlot(const Op &op);
 /// Once tiles are placed.
 Sym addressOf(Value *tile);
 

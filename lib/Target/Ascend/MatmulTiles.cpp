@@ -6,7 +6,7 @@ namespace {
 
 using isa::Memory;
 
-constexpr int64_t LongestSide = 256, StepsPerLoad = 4;
+constexpr int64_t LongestSide = 256, ShortestSide = 32, StepsPerLoad = 4;
 constexpr int64_t LongestHintedSide = 2048; ///< Within the cube's limit on extents.
 constexpr int64_t AccumulatorBytes = 4;
 
@@ -18,9 +18,9 @@ public:
         n(plannedSize(work.n)) {}
 
   MatmulTile choose() const {
-    MatmulTile best{granule, granule, 0};
-    for (int64_t rows = LongestSide; rows >= granule; rows /= 2)
-      for (int64_t cols = LongestSide; cols >= granule; cols /= 2) {
+    MatmulTile best{evenPiece(m, ShortestSide, granule), evenPiece(n, 2 * ShortestSide, granule), 0};
+    for (int64_t rows = LongestSide; rows >= ShortestSide; rows /= 2)
+      for (int64_t cols = LongestSide; cols >= 2 * ShortestSide; cols /= 2) {
         const MatmulTile tile{evenPiece(m, rows, granule), evenPiece(n, cols, granule), 0};
         if (fitsAccumulator(tile) &&
             std::pair(cyclesFor(tile), -tile.n) < std::pair(cyclesFor(best), -best.n))

@@ -14,6 +14,7 @@ struct Lifetime {
   int64_t bytes;
   int64_t first = INT64_MAX, last = -1; ///< Positions in program order.
   int64_t address = 0;
+  bool isCopied = false; ///< Some pipe other than V and S touches it.
 };
 
 class LifetimeFinder {
@@ -34,9 +35,10 @@ private:
     lifetime.last = std::max(lifetime.last, at);
   }
 
-  void use(Value *storage) {
+  void use(Value *storage, isa::Pipe pipe) {
     if (!lifetimes.contains(storage))
       return;
+    lifetimes[storage].isCopied |= pipe != isa::Pipe::V && pipe != isa::Pipe::S;
     extend(storage, position);
     // Two slots let one trip overlap the next, so nothing else in their loop may share them.
     const size_t depth = lifetimes[storage].loopDepth;
@@ -61,10 +63,9 @@ private:
         scanLoop(*op);
       else if (op->kind == OpKind::If)
         llvm::for_each(op->regions, [&](const Region &nested) { scan(nested); });
-      else if (!op->result)
-        llvm::for_each(op->operands,
-                       [&](Value *operand) { use(operand->definer ? storageOf(operand) : operand); });
-      else if (op->operands.empty() && memoryOf(op->result->type) == memory)
+      else if (const auto opcode = opcodeOf(*op))
+        forEachAccess(*op, *opcode, [&](Value *target, bool) { use(target, isa::infoOf(*opcode).pipe); });
+      else if (isInstr(*op, pseudo::Tile) && memoryOf(op->result->type) == memory)
         lifetimes[op->result] = {op->result, loops.size(), storageBytesOf(op->result)};
     }
   }
@@ -103,6 +104,18 @@ int64_t assignAddresses(llvm::MutableArrayRef<Lifetime> lifetimes) {
   return pack(lifetimes.take_back(small.size()), pack(lifetimes.drop_back(small.size()), 0));
 }
 
+/// Sharing memory between pipes costs flags and stalls, so it is only done for want of room.
+bool tryToKeepCopiesApart(llvm::SmallVector<Lifetime, 0> &lifetimes, int64_t room) {
+  llvm::SmallVector<Lifetime, 0> apart = lifetimes;
+  for (Lifetime &lifetime : apart)
+    if (lifetime.isCopied)
+      std::tie(lifetime.first, lifetime.last) = std::pair(0, INT64_MAX);
+  if (assignAddresses(apart) > room)
+    return false;
+  lifetimes = std::move(apart);
+  return true;
+}
+
 } // namespace
 
 int64_t bytesNeeded(const Function &block, isa::Memory memory) {
@@ -114,11 +127,12 @@ void placeTiles(Function &block, const isa::Machine &machine) {
   requireForm(block, Form::Instructions);
   for (isa::Memory memory : memoriesOf(block)) {
     auto lifetimes = LifetimeFinder(block, memory).take();
-    if (const int64_t bytes = assignAddresses(lifetimes); bytes > machine.usableBytesOf(memory))
-      refuse(*lifetimes.front().storage->definer, "and the others of its block need " +
-                                                      std::to_string(bytes) + " bytes of " +
-                                                      std::string(nameOf(memory)) + ", which has " +
-                                                      std::to_string(machine.usableBytesOf(memory)));
+    const int64_t room = machine.usableBytesOf(memory);
+    if (const int64_t bytes = tryToKeepCopiesApart(lifetimes, room) ? 0 : assignAddresses(lifetimes);
+        bytes > room)
+      refuse(*lifetimes.front().storage->definer,
+             "and the others of its block need " + std::to_string(bytes) + " bytes of " +
+                 std::string(nameOf(memory)) + ", which has " + std::to_string(room));
     for (const Lifetime &lifetime : lifetimes)
       lifetime.storage->definer->set({"address", lifetime.address});
   }

@@ -39,8 +39,8 @@ public:
   }
 
   void run() {
-    State state{std::vector(isa::PipeCount + trace.eventCount, Bits(trace.sites.size())),
-                std::vector<const Op *>(trace.eventCount), Bits(trace.copies.size()),
+    State state{std::vector(isa::PipeCount + trace.waiters.size(), Bits(trace.sites.size())),
+                std::vector<const Op *>(trace.waiters.size()), Bits(trace.copies.size()),
                 Bits(trace.copies.size())};
     play(trace.steps, state);
     for (const Op *set : state.setBy)
@@ -83,6 +83,14 @@ private:
       case Step::Kind::Branch:
       case Step::Kind::Slot: fork(step, state); break;
       }
+    settle(state);
+  }
+
+  /// A join forgets which path a fact came from. So first each event learns what its waiter knows anyway.
+  void settle(State &state) const {
+    for (auto [event, waiter] : llvm::enumerate(trace.waiters))
+      if (waiter != Pipe::S)
+        state.unordered[isa::PipeCount + event] &= state.unordered[static_cast<int>(waiter)];
   }
 
   void fork(const Step &step, State &state) {
@@ -96,6 +104,7 @@ private:
   }
 
   void loop(const Step &step, State &state) {
+    settle(state);
     State entry = state;
     for (bool grew = true; grew;) {
       State exit = entry;

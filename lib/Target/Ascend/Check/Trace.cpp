@@ -23,16 +23,14 @@ public:
       const Op &op = *ops.front();
       if (depth > DeepestNesting)
         refuse(op, "is nested too deeply to be checked");
-      if (op.kind == OpKind::Let && !op.variable->isFloat() && op.variable->range() == Range{0, 1}) {
+      if (definesSlot(op) && op.find("dtype")) {
         slots.push_back(*op.variable);
         const BySlot slot{trace.slotCount++};
         steps.push_back({.kind = Kind::Slot, .op = &op, .number = slot});
         steps.back().regions.push_back(read(ops.drop_front(), depth + 1));
         break;
       }
-      if (op.kind == OpKind::Let)
-        lets[op.variable->identity()] = op.sym("value");
-      else if (!op.regions.empty())
+      if (!op.regions.empty())
         steps.push_back(readControl(op, depth));
       else if (op.result && op.operands.empty())
         steps.push_back({.kind = Kind::Declare, .op = &op, .number = declare(op)});
@@ -54,9 +52,6 @@ private:
 
   /// Applies `number` to the range of `scalar` for each value of the slot variable that it mentions, if any.
   BySlot bySlot(Sym scalar, llvm::function_ref<int(Range)> number) const {
-    scalar = substitute(scalar, [&](Sym atom) {
-      return lets.contains(atom.identity()) ? std::optional(lets.at(atom.identity())) : std::nullopt;
-    });
     const auto slot = llvm::find_if(slots, [&](Sym variable) { return mentions(scalar, variable); });
     if (slot == slots.end()) {
       const int only = number(scalar.range());
@@ -127,15 +122,17 @@ private:
       if (id.low != id.high || id.low < machine.firstEvent || id.low > machine.lastEvent)
         refuse(op, "needs an id from " + std::to_string(machine.firstEvent) + " to " +
                        std::to_string(machine.lastEvent) + " that only a slot changes");
-      return events.try_emplace({step.from, step.to, id.low}, events.size()).first->second;
+      const auto [entry, isNew] = events.try_emplace({step.from, step.to, id.low}, events.size());
+      if (isNew)
+        trace.waiters.push_back(step.to);
+      return entry->second;
     });
-    trace.eventCount = static_cast<int>(events.size());
     return step;
   }
 
   const isa::Machine &machine;
   Syms slots;
-  llvm::DenseMap<const SymNode *, Sym> lets;
+
   llvm::DenseMap<const Value *, BySlot> copies;
   std::map<std::tuple<const Value *, isa::Memory, int64_t, int64_t, isa::Pipe, bool>, int> sites;
   std::map<std::tuple<isa::Pipe, isa::Pipe, int64_t>, int> events;

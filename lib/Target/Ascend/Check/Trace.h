@@ -59,7 +59,8 @@ struct Trace {
   std::vector<Step> steps;
   std::vector<Site> sites;
   std::vector<Copy> copies;
-  int slotCount = 0, eventCount = 0;
+  std::vector<isa::Pipe> waiters; ///< For each event.
+  int slotCount = 0;
 };
 
 /// Refuses a tile or an event id that may be out of bounds.

@@ -97,12 +97,7 @@ void Expander::when(Sym condition, llvm::function_ref<void()> body) {
 }
 
 Sym Expander::scalar(ScalarOp op, Sym a, Sym b) const {
-  Builder::Attrs attrs{{"op", pseudo::Scalar},
-                       {"fn", llvm::StringRef(nameOf(op))},
-                       {"args", isUnary(op) ? Syms{a} : Syms{a, b}}};
-  if (givesFloat(op))
-    attrs.emplace_back("dtype", llvm::StringRef(nameOf(DType::F32)));
-  return *builder.binder(OpKind::Instr, "s", {}, std::move(attrs))->variable;
+  return scalarStep(builder, "s", op, a, b, givesFloat(op) ? std::optional(DType::F32) : std::nullopt);
 }
 
 Sym Expander::get(Expr tile, Sym row, Sym col) const {

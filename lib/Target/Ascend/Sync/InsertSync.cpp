@@ -33,7 +33,7 @@ void issueFlag(const Builder &builder, Opcode opcode, PipePair pipes, Sym id) {
 
 /// `double-buffer` defines a loop's slot first thing in its body.
 std::optional<Sym> slotOf(const Region &body) {
-  return !body.empty() && body.front()->kind == OpKind::Let ? body.front()->variable : std::nullopt;
+  return !body.empty() && definesSlot(*body.front()) ? body.front()->variable : std::nullopt;
 }
 
 struct Event : Ordering {
