@@ -12,6 +12,11 @@ llvm::ArrayRef<Level> carryingLevels(const Buffers::Record &buffer, llvm::ArrayR
 
 } // namespace
 
+llvm::StringRef Buffers::nameOf(const Value *buffer) const {
+  const auto found = records.find(buffer);
+  return found == records.end() ? llvm::StringRef() : found->second.name;
+}
+
 void Buffers::noteRead(const Value *buffer, llvm::ArrayRef<Level> levels,
                        llvm::function_ref<const Location *()> locate) {
   const Record &record = (*this)[buffer];
@@ -44,7 +49,7 @@ void Buffers::eitherOf(llvm::function_ref<void()> first, llvm::function_ref<void
       reached.push_back(buffer);
 }
 
-Diagnostic Buffers::explain(const EarlyRead &read, bool isWrittenLater) const {
+Diagnostic Buffers::blame(const EarlyRead &read, bool isWrittenLater) const {
   const Record &record = records.find(read.buffer)->second;
   const std::string subject = record.name.empty() ? "this buffer" : "'" + record.name + "'";
   const std::string start = "`" + (record.name.empty() ? "buf" : record.name) + "[:] = 0`";
@@ -65,14 +70,15 @@ void Buffers::review(Reporter &reporter) const {
     if (records.find(read.buffer)->second.isExcused || (isWrittenLater && read.isGuarded))
       continue;
     if (blamed.insert(read.buffer).second)
-      reporter.report(explain(read, isWrittenLater));
+      reporter.report(blame(read, isWrittenLater));
   }
   for (const auto &[buffer, record] : records) {
     if (record.role != Parameter::Kind::Out || record.everWritten || record.isExcused)
       continue;
     Diagnostic diagnostic = diagnose(record.location, ErrorCode::OutputNotWritten,
                                      "the output '" + record.name + "' is never written");
-    diagnostic.fix = "write it with `" + record.name + "[:] = ...` or assemble(x, offsets, " + record.name + ")";
+    diagnostic.fix =
+        "write it with `" + record.name + "[:] = ...` or assemble(x, offsets, " + record.name + ")";
     reporter.report(std::move(diagnostic));
   }
 }

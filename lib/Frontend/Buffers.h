@@ -19,7 +19,7 @@ class Buffers {
 public:
   struct Record {
     std::optional<Parameter::Kind> role; ///< None for a local buffer.
-    std::string name; ///< A local buffer may have none.
+    std::string name;                    ///< A local buffer may have none.
     const Location *location;
     size_t depth = 0; ///< The levels around its declaration.
     bool everWritten = false;
@@ -29,11 +29,12 @@ public:
 
   void declare(const Value *buffer, Record record) { records.insert({buffer, std::move(record)}); }
   Record &operator[](const Value *buffer) { return records.find(buffer)->second; }
-  /// Empty for a buffer that the compiler made.
-  std::string nameOf(const Value *buffer) const { return records.lookup(buffer).name; }
+  /// Empty for anything but a named buffer.
+  llvm::StringRef nameOf(const Value *buffer) const;
 
   /// `locate` is called only if the read may have to be reported.
-  void noteRead(const Value *buffer, llvm::ArrayRef<Level> levels, llvm::function_ref<const Location *()> locate);
+  void noteRead(const Value *buffer, llvm::ArrayRef<Level> levels,
+                llvm::function_ref<const Location *()> locate);
   void noteWrite(const Value *buffer, llvm::ArrayRef<Level> levels);
   /// A statement that failed might have written it.
   void excuse(const Value *buffer) { (*this)[buffer].isExcused = true; }
@@ -52,7 +53,7 @@ private:
     bool isGuarded;
   };
 
-  Diagnostic explain(const EarlyRead &read, bool isWrittenLater) const;
+  Diagnostic blame(const EarlyRead &read, bool isWrittenLater) const;
 
   llvm::MapVector<const Value *, Record> records;
   std::vector<const Value *> reached; ///< In the order that they became so.

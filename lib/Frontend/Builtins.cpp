@@ -196,8 +196,18 @@ Syms Invocation::shape(llvm::StringRef name) {
   if (sizes.empty() || sizes.size() > MaxRank)
     emitter.fail(ErrorCode::InvalidValue, "'", name, "' of '", emitter.operation, "' has length ",
                  sizes.size(), ", but tensors have rank 1 to ", MaxRank);
+  const bool isArbitrary = !llvm::all_of(sizes, provablyNonNegative);
   for (Sym &size : sizes)
     size = checkedSize(emitter, size);
+  // Sizes that come from tensors fit in memory. Other numbers could make the count of bytes wrap.
+  constexpr int64_t MostElements = int64_t{1} << 59;
+  if (isArbitrary && product(sizes).range().high > MostElements) {
+    Sym count = Sym::ofFloat(1);
+    for (Sym size : sizes)
+      count = apply(ScalarOp::FloatMul, count, toFloat(size));
+    emitter.require(logicalNot(apply(ScalarOp::FloatLess, toFloat(MostElements), count)),
+                    ErrorCode::OutOfMemory, "a tensor of shape ", sizes, " cannot fit in memory");
+  }
   return sizes;
 }
 

@@ -151,7 +151,8 @@ Value *Emitter::writable(const Object &target, llvm::StringRef name) {
          Fix{target.is<List>() ? "lists never change: build a new one with slices and +" : ""});
   Value *buffer = target.buffer();
   if (!buffer)
-    fail(ErrorCode::WriteToValue, written, " is a value, and values never change: a write would reach no buffer",
+    fail(ErrorCode::WriteToValue, written,
+         " is a value, and values never change: a write would reach no buffer",
          Note{pointOf(target.tensor()->definer->location), "the value comes from here"},
          Fix{"write to the buffer itself, as in `buf[a:b] = x` or assemble(x, offsets, buf); "
              "tensor(shape, dtype) makes one"});
@@ -163,11 +164,13 @@ Value *Emitter::writable(const Object &target, llvm::StringRef name) {
   return buffer;
 }
 
-std::string Emitter::subject(const Value *x) {
-  if (x->definer && x->definer->kind == OpKind::Read)
-    x = x->definer->operands[0];
-  const std::string name = x->type.isBuffer() ? buffers.nameOf(x) : "";
-  return name.empty() ? "the tensor" : "'" + name + "'";
+llvm::StringRef Emitter::nameOf(const Value *x) const {
+  const bool isSnapshot = x->definer && x->definer->kind == OpKind::Read;
+  return buffers.nameOf(isSnapshot ? x->definer->operands[0] : x);
+}
+
+std::string Emitter::subject(const Value *x) const {
+  return nameOf(x).empty() ? "the tensor" : "'" + nameOf(x).str() + "'";
 }
 
 void Emitter::splice(const Region &operations) {

@@ -79,8 +79,10 @@ public:
   Value *declareBuffer(DType dtype, llvm::ArrayRef<Sym> shape, llvm::StringRef name);
   /// The buffer that `target` refers to, which is about to be written.
   Value *writable(const Object &target, llvm::StringRef name);
-  /// For messages: "'x'" if `x` is a named buffer or a snapshot of one, else "the tensor".
-  std::string subject(const Value *x);
+  /// Empty unless `x` is a named buffer or a snapshot of one.
+  llvm::StringRef nameOf(const Value *x) const;
+  /// For messages: that name in quotes, or "the tensor".
+  std::string subject(const Value *x) const;
 
   /// The body of a run-time loop or branch is built while one of these lives.
   class Inside {

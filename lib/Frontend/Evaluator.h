@@ -45,8 +45,8 @@ private:
 
   // Kernels.cpp
   void declareParameters(Function &function, const Declaration &kernel);
-  void declareSizes(Function &function, const ParameterDecl &parameter);
-  void declareTensor(Function &function, const ParameterDecl &parameter);
+  void declareSizes(Function &function, const Declaration &kernel);
+  Value *declareTensor(Function &function, const ParameterDecl &parameter);
   Sym sizeInSignature(const Function &function, const Expr &dimension);
   Object constant(const Declaration &declaration);
 
@@ -90,6 +90,7 @@ private:
   Object unary(const Expr &expr);
   Truth condition(const Expr &expr);
   Object binaryChain(const Expr &expr);
+  Object comparisons(const Expr &chain);
   Object comparisons(const Object &left, llvm::ArrayRef<const Expr *> links);
   Truth shortCircuit(Truth left, OpKind kind, llvm::function_ref<Truth()> right);
   Object attribute(const Expr &expr);

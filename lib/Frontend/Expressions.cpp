@@ -42,7 +42,7 @@ Object Evaluator::evaluateReference(const Expr &expr) {
   case List: return list(expr);
   case Unary: return unary(expr);
   case Binary: return binaryChain(expr);
-  case Chain: return comparisons(evaluate(*expr.parts[0]), expr.parts.drop_front());
+  case Chain: return comparisons(expr);
   case Attribute: return attribute(expr);
   case Call: return call(expr);
   case Subscript: return subscript(expr);
@@ -101,6 +101,13 @@ Object Evaluator::binaryChain(const Expr &expr) {
   return left;
 }
 
+Object Evaluator::comparisons(const Expr &chain) {
+  // Asking whether an optional buffer was given does not read it.
+  const bool asksForNone = chain.parts[1]->parts[0]->is(Expr::Kind::None);
+  const Expr &first = *chain.parts[0];
+  return comparisons(asksForNone ? evaluateReference(first) : evaluate(first), chain.parts.drop_front());
+}
+
 Object Evaluator::comparisons(const Object &left, llvm::ArrayRef<const Expr *> links) {
   const auto deeper = descend();
   const Expr &link = *links.front();
@@ -110,7 +117,8 @@ Object Evaluator::comparisons(const Object &left, llvm::ArrayRef<const Expr *> l
   if (links.size() == 1)
     return result;
   if (result.tensor())
-    emitter->fail(ErrorCode::InvalidType, "comparisons of tensors cannot be chained", Fix{"write (a < b) & (b < c)"});
+    emitter->fail(ErrorCode::InvalidType, "comparisons of tensors cannot be chained",
+                  Fix{"write (a < b) & (b < c)"});
   return shortCircuit(truthOf(*emitter, result), OpKind::And,
                       [&] { return truthOf(*emitter, comparisons(right, links.drop_front())); });
 }

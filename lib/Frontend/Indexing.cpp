@@ -33,13 +33,13 @@ void checkIndices(Emitter &emitter, Value *index, llvm::ArrayRef<Sym> extent, Sy
     return;
   if (position.size() < extent.size()) {
     const Sym count = extent[position.size()];
-    Op *loop = emitter.build().loop("at", 0, count);
+    Op *loop = emitter.control().loop("at", 0, count);
     const Emitter::Inside inside(emitter, loop->body(), true, 1);
     position.push_back(*loop->variable);
     return checkIndices(emitter, index, extent, limit, skip, things, position);
   }
   const Sym value =
-      *emitter.build().binder(OpKind::Scalar, "index", {index}, {{"index", position}})->variable;
+      *emitter.control().binder(OpKind::Scalar, "index", {index}, {{"index", position}})->variable;
   const Sym isInside = logicalAnd(lessOrEqual(0, value), lessThan(value, limit));
   emitter.checkAtRunTime(skip ? logicalOr(isInside, equalTo(value, *skip)) : isInside,
                          ErrorCode::ViewOutOfRange,

@@ -39,6 +39,15 @@ llvm::StringSet<> wholeDimensionsOf(const Declaration &kernel) {
   return names;
 }
 
+Sym declareScalar(Emitter &emitter, Function &function, const ParameterDecl &parameter, bool isDimension) {
+  if (!parameter.direction.empty())
+    emitter.fail(ErrorCode::InvalidType, "a scalar cannot be '", parameter.direction, "'",
+                 Fix{"return a number in a tensor of shape [1]"});
+  // A launch refuses a negative dimension.
+  const Facts facts{.range = {.low = isDimension ? 0 : INT64_MIN}};
+  return function.addScalar(*scalarKindOf(parameter), parameter.name.str(), emitter.location(), facts);
+}
+
 bool isCompileTime(const Object &object, Emitter &emitter) {
   emitter.step();
   if (const List *list = object.as<List>())
@@ -62,14 +71,16 @@ Object Evaluator::constant(const Declaration &declaration) {
   const auto [entry, isNew] = constants.try_emplace(declaration.name);
   std::optional<Object> &value = entry->second;
   if (!isNew && !value)
-    emitter->fail(ErrorCode::InvalidValue, "the constant '", declaration.name, "' is defined in terms of itself");
+    emitter->fail(ErrorCode::InvalidValue, "the constant '", declaration.name,
+                  "' is defined in terms of itself");
   if (isNew) {
     const bool succeeded = attempt([&] {
       const Frame own(*this, declaration);
       const Object result = evaluate(*declaration.value);
       focus(*declaration.value);
       if (!isCompileTime(result, *emitter))
-        emitter->fail(ErrorCode::NotConstant, "a constant is a number, a bool, an element type or a list of those, but this is ",
+        emitter->fail(ErrorCode::NotConstant,
+                      "a constant is a number, a bool, an element type or a list of those, but this is ",
                       result.describe(), Fix{"make a tensor in a kernel, or in a helper that returns it"});
       value = result;
     });
@@ -94,56 +105,58 @@ void Evaluator::translateKernel(const Declaration &kernel) {
 }
 
 void Evaluator::declareParameters(Function &function, const Declaration &kernel) {
-  Scope &scope = frame->scopes.back();
+  const auto declare = [&](const ParameterDecl &parameter, llvm::function_ref<Object()> make) {
+    frame->activation.at = parameter.at;
+    Object declared = Poison{};
+    attempt([&] { declared = make(); });
+    frame->scopes.back()[parameter.name] = {declared, parameter.at};
+  };
   // Scalars go first, as a shape may use one that is declared after it.
   const llvm::StringSet<> wholeDimensions = wholeDimensionsOf(kernel);
-  for (const ParameterDecl &parameter : kernel.parameters) {
-    scope[parameter.name] = {Poison{}, parameter.at};
-    const std::optional<Parameter::Kind> kind = scalarKindOf(parameter);
-    if (!kind)
-      continue;
-    frame->activation.at = parameter.at;
-    attempt([&] {
-      if (!parameter.direction.empty())
-        emitter->fail(ErrorCode::InvalidType, "a scalar cannot be '", parameter.direction, "'",
-                      Fix{"return a number in a tensor of shape [1]"});
-      Facts facts;
-      if (kind == Parameter::Kind::Int && wholeDimensions.contains(parameter.name))
-        facts.range.low = 0;
-      scope[parameter.name].object = function.addScalar(*kind, parameter.name.str(), emitter->location(), facts);
-    });
-  }
   for (const ParameterDecl &parameter : kernel.parameters)
-    declareSizes(function, parameter);
+    if (scalarKindOf(parameter))
+      declare(parameter, [&] {
+        return declareScalar(*emitter, function, parameter, wholeDimensions.contains(parameter.name));
+      });
+  declareSizes(function, kernel);
   for (const ParameterDecl &parameter : kernel.parameters)
     if (!scalarKindOf(parameter))
-      attempt([&] { declareTensor(function, parameter); });
+      declare(parameter, [&] { return declareTensor(function, parameter); });
 
   // Callers pass arguments in the order that they were written.
   const auto placeOf = [](const Parameter &parameter) {
-    return std::tuple(parameter.kind != Parameter::Kind::Size, parameter.location->line, parameter.location->column);
+    return std::tuple(parameter.kind != Parameter::Kind::Size, parameter.location->line,
+                      parameter.location->column);
   };
-  llvm::stable_sort(function.parameters, [&](const Parameter &a, const Parameter &b) { return placeOf(a) < placeOf(b); });
+  llvm::stable_sort(function.parameters,
+                    [&](const Parameter &a, const Parameter &b) { return placeOf(a) < placeOf(b); });
 }
 
-void Evaluator::declareSizes(Function &function, const ParameterDecl &parameter) {
-  for (const Expr *dimension : dimensionsOf(parameter))
-    forEachOperandName(dimension, [&](const Expr &name) {
-      if (findConstant(name.text) || frame->find(name.text) || parseDType(name.text))
-        return;
-      focus(name);
-      const Sym size = function.addScalar(Parameter::Kind::Size, name.text.str(), emitter->location());
-      frame->scopes.back()[name.text] = {size, name.at};
-    });
+void Evaluator::declareSizes(Function &function, const Declaration &kernel) {
+  llvm::StringSet<> taken;
+  for (const ParameterDecl &parameter : kernel.parameters)
+    taken.insert(parameter.name);
+  for (const ParameterDecl &parameter : kernel.parameters)
+    for (const Expr *dimension : dimensionsOf(parameter))
+      forEachOperandName(dimension, [&](const Expr &name) {
+        if (findConstant(name.text) || parseDType(name.text) || !taken.insert(name.text).second)
+          return;
+        focus(name);
+        const Sym size = function.addScalar(Parameter::Kind::Size, name.text.str(), emitter->location());
+        frame->scopes.back()[name.text] = {size, name.at};
+      });
 }
 
-void Evaluator::declareTensor(Function &function, const ParameterDecl &parameter) {
+Value *Evaluator::declareTensor(Function &function, const ParameterDecl &parameter) {
   const Expr &type = *parameter.type;
   const llvm::ArrayRef<const Expr *> dimensions = dimensionsOf(parameter);
   const Object element = dimensions.empty() ? Object() : evaluate(*type.parts[0]);
   focus(type);
   if (!element.is<DType>())
-    emitter->fail(ErrorCode::InvalidType, "the type of '", parameter.name, "' must be a tensor such as f32[N, 64], int or float");
+    emitter->fail(
+        ErrorCode::InvalidType, "the type of '", parameter.name,
+        "' must be a tensor such as f32[N, 64], int or float",
+        Fix{parseDType(type.text) ? "a scalar parameter is an int (64 bits) or a float (32 bits)" : ""});
   if (dimensions.size() > MaxRank)
     emitter->fail(ErrorCode::InvalidValue, "'", parameter.name, "' has rank ", dimensions.size(),
                   ", but tensors have rank 1 to ", MaxRank);
@@ -155,24 +168,30 @@ void Evaluator::declareTensor(Function &function, const ParameterDecl &parameter
   emitter->requireAddressable(whole);
 
   using Kind = Parameter::Kind;
-  const Kind kind = parameter.direction.empty() ? Kind::In : parameter.direction == "out" ? Kind::Out : Kind::InOut;
+  const Kind kind = parameter.direction.empty()    ? Kind::In
+                    : parameter.direction == "out" ? Kind::Out
+                                                   : Kind::InOut;
   Value *buffer = function.addBuffer(kind, parameter.name.str(), std::move(whole), emitter->location());
   emitter->buffers.declare(buffer, {kind, parameter.name.str(), emitter->location()});
-  frame->find(parameter.name)->object = buffer;
+  return buffer;
 }
 
 Sym Evaluator::sizeInSignature(const Function &function, const Expr &dimension) {
   const Object size = evaluate(dimension);
   focus(dimension);
   if (!size.is<Sym>() || size.isFloat())
-    emitter->fail(ErrorCode::InvalidType, "a dimension must be an integer, but this is ", size.describe(), Fix{scalarAdvice(size)});
+    emitter->fail(ErrorCode::InvalidType, "a dimension must be an integer, but this is ", size.describe(),
+                  Fix{scalarAdvice(size)});
   const Sym value = *size.integer();
   if (provablyPositive(-value))
     emitter->fail(ErrorCode::InvalidValue, "a dimension cannot be negative, but this is ", value,
                   Fix{"for a size that is known only at launch, use a new name, as in f32[N, 64]"});
   forEachVariable(value, [&](Sym variable) {
-    if (llvm::none_of(function.parameters, [&](const Parameter &parameter) { return parameter.scalar == variable; }))
-      emitter->fail(ErrorCode::NotConstant, "a dimension must be a short expression over constants, dynamic sizes and int parameters");
+    if (llvm::none_of(function.parameters,
+                      [&](const Parameter &parameter) { return parameter.scalar == variable; }))
+      emitter->fail(
+          ErrorCode::NotConstant,
+          "a dimension must be a short expression over constants, dynamic sizes and int parameters");
   });
   return value;
 }

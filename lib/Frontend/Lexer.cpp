@@ -8,12 +8,11 @@ namespace ptoc::frontend {
 namespace {
 
 // Some are only here to be refused with advice.
-constexpr llvm::StringLiteral LongPunctuation[] = {"...", "//=", "<<=", ">>=", "//", "<<", ">>", "<=",
-                                                   ">=",  "==",  "!=",  "**",  "&&", "||", "->", "+=",
-                                                   "-=",  "*=",  "/=",  "%=",  "&=", "|=", "^=", "@="};
+constexpr llvm::StringLiteral LongPunctuation[] = {
+    "...", "//=", "<<=", ">>=", "//", "<<", ">>", "<=", ">=", "==", "!=", "**",
+    "&&",  "||",  "->",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^=", "@="};
 constexpr llvm::StringLiteral ShortPunctuation = "()[]{},:;.=+-*/%@&|^~<>!?";
 
-bool continuesName(char c) { return llvm::isAlnum(c) || c == '_'; }
 bool endsLine(char c) { return c == '\n' || c == '\r'; }
 
 struct Lookalike {
@@ -77,7 +76,8 @@ Token Lexer::next() {
     if (ShortPunctuation.contains(first)) {
       const auto *longer = llvm::find_if(
           LongPunctuation, [&](llvm::StringRef text) { return text[0] == first && rest.starts_with(text); });
-      return punctuation(take(Token::Kind::Punctuation, longer == std::end(LongPunctuation) ? 1 : longer->size()));
+      return punctuation(
+          take(Token::Kind::Punctuation, longer == std::end(LongPunctuation) ? 1 : longer->size()));
     }
     if (const std::optional<Token> token = foreign())
       return *token;
@@ -170,7 +170,8 @@ std::optional<Token> Lexer::foreign() {
   const std::optional<Lookalike> lookalike = lookalikeOf(code);
   if (!lookalike) {
     const bool isControl = code < 0xA0 && !llvm::isPrint(static_cast<char>(code));
-    report(token.at, (isControl ? number : "'" + token.text.str() + "' (" + number + ")") + " cannot appear in code",
+    report(token.at,
+           (isControl ? number : "'" + token.text.str() + "' (" + number + ")") + " cannot appear in code",
            code < 0xA0 ? "" : "names are ASCII; other scripts belong in comments and strings");
     take(Token::Kind::Invalid, rest.take_until([](char c) { return llvm::isASCII(c); }).size());
     return token;

@@ -1,6 +1,7 @@
 #include "Frontend/Object.h"
 
 #include "Frontend/Message.h"
+#include "Frontend/Source.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -53,8 +54,8 @@ std::string Object::describe() const {
   if (const Truth *truth = as<Truth>())
     return !truth->isStatic ? "a run-time condition" : truth->value == 1 ? "true" : "false";
   if (const Sym *scalar = as<Sym>())
-    return std::string(scalar->isConstant() ? "the " : "the run-time ") + (isFloat() ? "float " : "integer ") +
-           spell(*scalar);
+    return std::string(scalar->isConstant() ? "the " : "the run-time ") +
+           (isFloat() ? "float " : "integer ") + spell(*scalar);
   if (is<double>())
     return "the float " + spell(*as<double>());
   if (is<DType>())
@@ -72,7 +73,7 @@ std::string spell(Sym scalar) {
   std::string text;
   for (llvm::StringRef rest = graphText; !rest.empty();) {
     const auto [before, variable] = rest.split('$');
-    const llvm::StringRef name = variable.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+    const llvm::StringRef name = variable.take_while(continuesName);
     text += before.str() + name.str();
     rest = variable.drop_front(name.size());
     if (rest.consume_front("."))

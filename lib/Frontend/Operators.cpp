@@ -138,7 +138,7 @@ Sym onlyIf(Emitter &emitter, Sym guard, llvm::function_ref<Sym()> operand) {
     return result;
   }
   // A scalar cannot leave a branch, but a buffer's contents can.
-  const Builder builder = emitter.build();
+  const Builder builder = emitter.control();
   Value *answer = builder.alloc(DType::I32, {1});
   answer->definer->set({"zero", 1});
   Region &taken = builder.branch(guard)->body() = std::move(body);

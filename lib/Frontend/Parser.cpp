@@ -74,6 +74,8 @@ void Parser::unexpected(const std::string &wanted) {
   if (token.kind == Token::Kind::Invalid)
     throw AlreadyReported{};
   llvm::StringRef advice = syntaxAdvice(token.text);
+  if (token.kind == Token::Kind::LineEnd && previous.kind == Token::Kind::Punctuation && wanted == "a value")
+    advice = "to continue an expression over lines, put it in ( )";
   if (advice.empty() && previous.kind == Token::Kind::Name)
     advice = syntaxAdvice(previous.text);
   fail(token.at, "expected " + wanted + ", but found " + describe(token), advice.str());
@@ -174,7 +176,8 @@ Declaration Parser::declaration() {
     fail(token.at, "only constants can be bound outside a kernel or helper",
          "write `const " + token.text.str() + " = ...`");
   if (token.is("@"))
-    fail(token.at, "there are no decorators", "declare an entry point as `kernel name(x: f32[N], out y: f32[N]) { }`");
+    fail(token.at, "there are no decorators",
+         "declare an entry point as `kernel name(x: f32[N], out y: f32[N]) { }`");
   if (!accept("kernel") && !accept("def"))
     unexpected("'kernel', 'def', 'const' or 'include'");
 
@@ -183,8 +186,13 @@ Declaration Parser::declaration() {
   expect("(", "and the parameters");
   llvm::SmallVector<ParameterDecl> parameters;
   commaSeparated(Token(previous), [&] { parameters.push_back(parameter(isKernel)); });
-  return {isKernel ? Declaration::Kind::Kernel : Declaration::Kind::Def, name.text, &file, name.at, nullptr,
-          llvm::ArrayRef(parameters).copy(arena.memory), block()};
+  return {isKernel ? Declaration::Kind::Kernel : Declaration::Kind::Def,
+          name.text,
+          &file,
+          name.at,
+          nullptr,
+          llvm::ArrayRef(parameters).copy(arena.memory),
+          block()};
 }
 
 ParameterDecl Parser::parameter(bool ofKernel) {
@@ -255,8 +263,9 @@ const Stmt *Parser::simpleStatement() {
   if (targets.size() > 1 || !targets[0]->is(Expr::Kind::Call)) {
     const llvm::StringRef advice = syntaxAdvice(first.text);
     fail(first.at, "this statement has no effect",
-         advice.empty() ? "bind the value with `name = ...`; to continue an expression over lines, put it in ( )"
-                        : advice.str());
+         advice.empty()
+             ? "bind the value with `name = ...`; to continue an expression over lines, put it in ( )"
+             : advice.str());
   }
   return make({Stmt::Kind::Call, first.at, targets[0]});
 }

@@ -86,6 +86,15 @@ void carryEmptiness(const Type &from, Type &to) {
   }
 }
 
+/// `a` and `b` without their dynamic part, if it is the same factor in both: 160 and 8 for 160*T and 8*T.
+std::pair<Sym, Sym> cancelled(Sym a, Sym b) {
+  const auto left = termsOf(a), right = termsOf(b);
+  if (left.size() != 1 || right.size() != 1 || left[0].atom != right[0].atom || a.constantWord() ||
+      b.constantWord())
+    return {a, b};
+  return {left[0].coefficient, right[0].coefficient};
+}
+
 /// The call's shape, with its -1 worked out.
 Syms resolveShape(Invocation &call, const Type &type) {
   Emitter &emitter = call.emitter;
@@ -103,14 +112,16 @@ Syms resolveShape(Invocation &call, const Type &type) {
     size = checkedSize(emitter, size);
   const Sym total = product(type.shape);
   if (open != shape.end()) {
-    const Sym rest = product(shape);
-    const std::optional<Sym> exact = divideExactly(total, rest);
+    const auto [whole, rest] = cancelled(total, product(shape));
+    const std::optional<Sym> exact = divideExactly(whole, rest);
     if (!exact)
       emitter.require(lessThan(0, rest), ErrorCode::InvalidValue, "'reshape' cannot work out the -1 in ",
                       written, ", as another size is 0");
-    *open = exact ? *exact : floorDiv(total, rest);
+    *open = exact ? *exact : floorDiv(whole, rest);
   }
-  emitter.require(equalTo(total, product(shape)), ErrorCode::InvalidValue, "cannot reshape ", type.shape,
+  // Sizes that agree only for an empty tensor are a mistake.
+  const auto [before, after] = cancelled(total, product(shape));
+  emitter.require(equalTo(before, after), ErrorCode::InvalidValue, "cannot reshape ", type.shape,
                   ", which has ", total, " elements, to ", written);
   return shape;
 }
@@ -141,7 +152,11 @@ Value *reshape(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> shape) {
     if (valid == sizes)
       continue;
     const Sym count = product(valid);
-    const Syms box = boxAround(count, pick(shape, group.to));
+    const Syms newSizes = pick(shape, group.to);
+    Syms box = boxAround(count, newSizes);
+    // When another group has no elements, this one's two sizes may differ.
+    if (!box.empty() && product(sizes) != product(newSizes))
+      box[0] = min(box[0], newSizes[0]);
     for (auto [axis, extent] : llvm::zip(group.to, box))
       to.valid[axis] = extent;
     if (box.empty())

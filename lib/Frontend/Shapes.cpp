@@ -7,12 +7,30 @@
 namespace ptoc::frontend {
 namespace {
 
-bool overflowsFloat(double value, DType dtype) {
-  const auto single = static_cast<float>(value);
-  const float rounded = dtype == DType::F16    ? f16ToFloat(floatToF16(single))
-                        : dtype == DType::BF16 ? bf16ToFloat(floatToBf16(single))
-                                               : single;
-  return std::isfinite(value) && !std::isfinite(rounded);
+float roundedTo(DType dtype, float value) {
+  return dtype == DType::F16    ? f16ToFloat(floatToF16(value))
+         : dtype == DType::BF16 ? bf16ToFloat(floatToBf16(value))
+                                : value;
+}
+
+/// The nearest f32, or its neighbour if going through the nearest would round to the wrong `dtype` value.
+float singleFor(DType dtype, double value) {
+  const auto nearest = static_cast<float>(value);
+  if (dtype == DType::F32 || nearest == value || !std::isfinite(nearest) || floatToWord(nearest) % 2)
+    return nearest;
+  const float odd = std::nextafter(nearest, value > nearest ? HUGE_VALF : -HUGE_VALF);
+  return roundedTo(dtype, odd) == roundedTo(dtype, nearest) ? nearest : odd;
+}
+
+Sym floatElementOf(Emitter &emitter, const Object &scalar, DType dtype) {
+  const std::optional<double> number = scalar.constantNumber();
+  if (!number)
+    return scalar.runTimeFloat();
+  const float single = singleFor(dtype, *number);
+  if (std::isfinite(*number) && !std::isfinite(roundedTo(dtype, single)))
+    emitter.fail(ErrorCode::InvalidValue, scalar.describe(), " does not fit in ", dtype,
+                 Fix{"use a smaller number or inf, or cast the tensor to a wider type"});
+  return Sym::ofFloat(single);
 }
 
 } // namespace
@@ -25,7 +43,8 @@ Sym anyEmpty(llvm::ArrayRef<Sym> extents) {
 }
 
 Sym checkedSize(Emitter &emitter, Sym size) {
-  emitter.require(lessOrEqual(0, size), ErrorCode::InvalidValue, "'", emitter.operation, "' got the negative size ", size);
+  emitter.require(lessOrEqual(0, size), ErrorCode::InvalidValue, "'", emitter.operation,
+                  "' got the negative size ", size);
   // What the check will refuse must still make a well-formed type.
   return provablyPositive(-size) ? 0 : size;
 }
@@ -144,7 +163,8 @@ void requireSameDType(Emitter &emitter, const Value *a, const Value *b) {
   const DType first = a->type.dtype, second = b->type.dtype;
   if (first == second)
     return;
-  const bool firstIsWider = std::pair(isFloat(first), sizeOf(first)) >= std::pair(isFloat(second), sizeOf(second));
+  const bool firstIsWider =
+      std::pair(isFloat(first), sizeOf(first)) >= std::pair(isFloat(second), sizeOf(second));
   const DType suggested = a->type.isBuffer() || firstIsWider ? first : second;
   emitter.fail(ErrorCode::InvalidType, "'", emitter.operation, "' needs one element type, but got ", a->type,
                " and ", b->type,
@@ -153,21 +173,18 @@ void requireSameDType(Emitter &emitter, const Value *a, const Value *b) {
 
 Sym elementOf(Emitter &emitter, const Object &scalar, DType dtype) {
   if (!scalar.isScalar())
-    emitter.fail(ErrorCode::InvalidType, "'", emitter.operation, "' needs a number, but got ", scalar.describe());
-  if (isFloat(dtype)) {
-    if (const std::optional<double> number = scalar.constantNumber(); number && overflowsFloat(*number, dtype))
-      emitter.fail(ErrorCode::InvalidValue, scalar.describe(), " does not fit in ", dtype,
-                   Fix{"use a smaller number or inf, or cast the tensor to a wider type"});
-    return scalar.runTimeFloat();
-  }
+    emitter.fail(ErrorCode::InvalidType, "'", emitter.operation, "' needs a number, but got ",
+                 scalar.describe());
+  if (isFloat(dtype))
+    return floatElementOf(emitter, scalar, dtype);
   if (scalar.isFloat())
-    emitter.fail(ErrorCode::InvalidType, "'", emitter.operation, "' cannot use ", scalar.describe(), " with ", dtype,
-                 " elements", Fix{"use an integer, or cast the tensor to a float type"});
+    emitter.fail(ErrorCode::InvalidType, "'", emitter.operation, "' cannot use ", scalar.describe(), " with ",
+                 dtype, " elements", Fix{"use an integer, or cast the tensor to a float type"});
   const Sym value = *scalar.integer();
   const int64_t lowest = lowestInteger(dtype), highest = highestInteger(dtype);
   if (value.constant() && (value.constant() < lowest || value.constant() > highest))
-    emitter.fail(ErrorCode::InvalidValue, scalar.describe(), " does not fit in ", dtype, ", which holds ", lowest,
-                 " to ", highest);
+    emitter.fail(ErrorCode::InvalidValue, scalar.describe(), " does not fit in ", dtype, ", which holds ",
+                 lowest, " to ", highest);
   return dtype == DType::Bool ? logicalNot(equalTo(value, 0)) : value;
 }
 

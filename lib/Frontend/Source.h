@@ -2,6 +2,8 @@
 
 #include "IR/Location.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace ptoc::frontend {
 
 /// Both count from 1; the column counts characters.
@@ -34,6 +36,7 @@ inline size_t lineEndingLength(llvm::StringRef text) {
   return text.starts_with("\r\n") ? 2 : text.starts_with("\n") || text.starts_with("\r");
 }
 
+inline bool continuesName(char c) { return llvm::isAlnum(c) || c == '_'; }
 inline bool startsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 
 } // namespace ptoc::frontend

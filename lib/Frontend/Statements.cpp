@@ -11,7 +11,8 @@ Evaluator::Frame::Frame(Evaluator &evaluator, const Declaration &declaration)
     : evaluator(evaluator), declaration(declaration), outer(evaluator.frame),
       activation{declaration.file, declaration.at}, callDepth(outer ? outer->callDepth + 1 : 0) {
   if (callDepth > MaxNesting)
-    evaluator.emitter->fail(ErrorCode::LimitExceeded, "helpers and constants are nested more than ", MaxNesting, " deep");
+    evaluator.emitter->fail(ErrorCode::LimitExceeded, "helpers and constants are nested more than ",
+                            MaxNesting, " deep");
   if (declaration.kind == Declaration::Kind::Def) {
     activation.helper = declaration.name;
     activation.caller = &outer->activation;
@@ -41,7 +42,9 @@ bool Evaluator::attempt(llvm::function_ref<void()> action) {
     return true;
   } catch (const Error &error) {
     reporter.report(error.diagnostic());
-  } catch (const AlreadyReported &) { // NOLINT(bugprone-empty-catch): only the result is left to give.
+  } catch (const AlreadyReported &) {
+    if (!reporter.hasErrors())
+      compilerBug("a statement was skipped, but no error was reported");
   }
   ++failures;
   effort.steps += FailureCost;
@@ -88,7 +91,8 @@ void Evaluator::forget(const Stmt &failed) {
       forEachExpr(target, excuse);
       // A name that could not have been rebound keeps its meaning.
       Binding *bound = frame->find(target->text);
-      if (target->is(Expr::Kind::Name) && (!bound || (frame->scopes.back().contains(target->text) && !isOutput(*bound))))
+      if (target->is(Expr::Kind::Name) &&
+          (!bound || (frame->scopes.back().contains(target->text) && !isOutput(*bound))))
         frame->scopes.back()[target->text] = {Poison{}, target->at};
     }
     if (stmt.kind == Stmt::Kind::Return && frame->declaration.kind == Declaration::Kind::Def)
@@ -103,7 +107,8 @@ void Evaluator::assign(const Stmt &stmt) {
   const List *items = value.as<List>();
   focus(*stmt.targets[0]);
   if (!items || items->size() != stmt.targets.size())
-    emitter->fail(ErrorCode::InvalidValue, "there are ", stmt.targets.size(), " targets, but the value is ", value.describe());
+    emitter->fail(ErrorCode::InvalidValue, "there are ", stmt.targets.size(), " targets, but the value is ",
+                  value.describe());
   for (auto [i, target] : llvm::enumerate(stmt.targets))
     assign(*target, Object(items->items()[i]));
 }
@@ -118,7 +123,8 @@ void Evaluator::assign(const Expr &target, const Object &value) {
   if (base.is(Expr::Kind::Subscript) && written.tensor() && !written.buffer())
     emitter->fail(ErrorCode::WriteToValue, "the first brackets give a value, and values never change",
                   Fix{"put all the indices in one pair of brackets: `buf[i, j] = x`"});
-  writeSubscript(*emitter, emitter->writable(written, base.is(Expr::Kind::Name) ? base.text : ""), subscripts, value);
+  writeSubscript(*emitter, emitter->writable(written, base.is(Expr::Kind::Name) ? base.text : ""), subscripts,
+                 value);
 }
 
 bool Evaluator::isOutput(const Binding &binding) const {
@@ -132,8 +138,8 @@ void Evaluator::bind(const Expr &target, const Object &value) {
   focus(target);
   const Binding *bound = frame->find(name);
   if (bound && isOutput(*bound))
-    emitter->fail(ErrorCode::OutputNotWritten, "this rebinds the name '", name, "', and leaves the output unwritten",
-                  Fix{"write into it: `" + name.str() + "[:] = ...`"});
+    emitter->fail(ErrorCode::OutputNotWritten, "this rebinds the name '", name,
+                  "', and leaves the output unwritten", Fix{"write into it: `" + name.str() + "[:] = ...`"});
   if (frame->scopes.size() > 1 && !frame->scopes.back().contains(name) && name != "_")
     refuseIfOuter(name, bound);
   // A buffer is known by the first name that it gets.
@@ -153,10 +159,15 @@ void Evaluator::refuseIfOuter(llvm::StringRef name, const Binding *bound) {
   const std::string own = name.str();
   const std::string fix = bound && bound->object.buffer() ? "write into the buffer: `" + own + "[:] = ...`"
                           : bound && bound->object.tensor()
-                              ? "use a buffer: make it with `" + own + " = tensor(shape, dtype)` and write `" + own + "[:] = ...`; or choose a new name"
-                              : "use a buffer: make it with `" + own + " = tensor([1], i64)` and write `" + own + "[0] = ...`; or choose a new name";
-  emitter->fail(ErrorCode::CarriedName, "'", name, "' is bound outside this run-time loop or branch, so it cannot be rebound here",
-                Note{bound ? frame->declaration.file->pointAt(bound->at) : global->file->pointAt(global->at), "it is bound here"},
+                              ? "use a buffer: make it with `" + own +
+                                    " = tensor(shape, dtype)` and write `" + own +
+                                    "[:] = ...`; or choose a new name"
+                              : "use a buffer: make it with `" + own + " = tensor([1], i64)` and write `" +
+                                    own + "[0] = ...`; or choose a new name";
+  emitter->fail(ErrorCode::CarriedName, "'", name,
+                "' is bound outside this run-time loop or branch, so it cannot be rebound here",
+                Note{bound ? frame->declaration.file->pointAt(bound->at) : global->file->pointAt(global->at),
+                     "it is bound here"},
                 Fix{fix});
 }
 
@@ -174,7 +185,8 @@ void Evaluator::runTimeBody(Region &region, bool isLoop, Sym entered, llvm::func
 void Evaluator::branch(const Stmt &stmt) {
   if (stmt.otherwise.empty()) {
     llvm::SmallVector<const Expr *> conditions{stmt.value};
-    while (conditions.back()->is(Expr::Kind::Binary) && conditions.back()->op->precedence == Precedence::And) {
+    while (conditions.back()->is(Expr::Kind::Binary) &&
+           conditions.back()->op->precedence == Precedence::And) {
       const Expr *both = conditions.pop_back_val();
       conditions.append({both->parts[1], both->parts[0]});
     }
@@ -211,8 +223,9 @@ void Evaluator::branchOnAll(llvm::ArrayRef<const Expr *> conditions, Block body)
 
 void Evaluator::leave(const Stmt &stmt) {
   if (frame->scopes.size() > 1)
-    emitter->fail(ErrorCode::NotConstant, "'return' cannot depend on a run-time loop or branch",
-                  Fix{"put the rest under `else`, and pass results out through a buffer or with where(c, a, b)"});
+    emitter->fail(
+        ErrorCode::NotConstant, "'return' cannot depend on a run-time loop or branch",
+        Fix{"put the rest under `else`, and pass results out through a buffer or with where(c, a, b)"});
   if (stmt.value && frame->declaration.kind == Declaration::Kind::Kernel) {
     for (const ParameterDecl &parameter : frame->declaration.parameters)
       if (const Value *buffer = frame->find(parameter.name)->object.buffer())

@@ -5,6 +5,7 @@
 #include "Frontend/Windows.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace ptoc::frontend {
 namespace {
@@ -67,6 +68,10 @@ Selection selectWindow(Emitter &emitter, const Type &type, llvm::ArrayRef<Subscr
   return selection;
 }
 
+bool isIdentifier(llvm::StringRef text) {
+  return !text.empty() && !llvm::isDigit(text.front()) && llvm::all_of(text, continuesName);
+}
+
 Object readElement(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> index) {
   const std::string subject = emitter.subject(x);
   for (auto [axis, position, valid] : llvm::enumerate(index, x->type.valid))
@@ -74,7 +79,11 @@ Object readElement(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> index) {
                     ErrorCode::ViewOutOfRange, "index ", position, " is outside axis ", axis, " of ", subject,
                     x->type.valid == x->type.shape ? ", whose shape is " : ", whose valid shape is ",
                     x->type.valid);
-  const Sym element = *emitter.build().binder(OpKind::Scalar, "element", {x}, {{"index", index}})->variable;
+  const llvm::StringRef name = emitter.nameOf(x);
+  const Sym element =
+      *emitter.control()
+           .binder(OpKind::Scalar, isIdentifier(name) ? name : "element", {x}, {{"index", index}})
+           ->variable;
   return x->type.dtype == DType::Bool ? Object(Truth{element, false}) : element;
 }
 

@@ -18,10 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void refuseSize(const std::string &path, int64_t bytes) {
-  throw Error({ErrorCode::LimitExceeded,
-               "the source has " + std::to_string(bytes) + " bytes, more than the limit of 16 MiB",
-               {path, 1, 1}});
+[[noreturn]] void refuseSize(const std::string &path) {
+  throw Error({ErrorCode::LimitExceeded, "the source is larger than the limit of 16 MiB", {path, 1, 1}});
 }
 
 } // namespace
@@ -29,7 +27,7 @@ namespace fs = std::filesystem;
 std::string readSource(const std::string &path) {
   InputFile file(path);
   if (file.size() > MaxSourceBytes)
-    refuseSize(path, file.size());
+    refuseSize(path);
   return file.read(0, file.size());
 }
 
@@ -50,7 +48,7 @@ void Unit::load(const std::string &path, std::string_view text) {
   filesRead.push_back(path);
   bytesRead += text.size();
   if (bytesRead > MaxSourceBytes)
-    refuseSize(path, bytesRead);
+    refuseSize(path);
   for (const Declaration &declaration : Parser(open(path, text), arena, reporter).parseFile())
     if (declaration.kind == Declaration::Kind::Include)
       include(declaration);
@@ -96,7 +94,8 @@ void Unit::include(const Declaration &directive) {
       return;
     const llvm::SaveAndRestore deeper(includeDepth, includeDepth + 1);
     if (includeDepth > MaxNesting)
-      throw Error(ErrorCode::LimitExceeded, "includes are nested more than " + std::to_string(MaxNesting) + " deep");
+      throw Error(ErrorCode::LimitExceeded,
+                  "includes are nested more than " + std::to_string(MaxNesting) + " deep");
     load(path, readSource(path));
   } catch (const Error &error) {
     Diagnostic diagnostic = error.diagnostic();
@@ -125,9 +124,10 @@ void Unit::applyDefines() {
     std::string fix = spellingAdvice(define->name, constants);
     if (fix.empty() && !constants.empty())
       fix = "its constants include " + llvm::join(llvm::ArrayRef(constants).take_front(20), ", ");
-    Diagnostic diagnostic = define->file->diagnose(define->at, ErrorCode::UnknownName,
-                                                   "the program has no constant '" + define->name.str() + "'", fix);
-    diagnostic.notes.push_back({{}, "-D replaces a `const`; a dynamic size or an int is given at launch, with --arg"});
+    Diagnostic diagnostic = define->file->diagnose(
+        define->at, ErrorCode::UnknownName, "the program has no constant '" + define->name.str() + "'", fix);
+    diagnostic.notes.push_back(
+        {{}, "-D replaces a `const`; a dynamic size or an int is given at launch, with --arg"});
     reporter.report(std::move(diagnostic));
   }
 }
