@@ -1,0 +1,25 @@
+import pytest
+
+from generated.judge import Judge
+from generated.statements import generate
+from generated.tree import shrunk
+from harness import TARGETS
+
+SEEDS_PER_TEST = 20
+
+
+@pytest.mark.parametrize("first", range(0, 300, SEEDS_PER_TEST))
+def test_executors_agree(work, first):
+    judge = Judge(work.binary, work.folder)
+    for seed in range(first, first + SEEDS_PER_TEST):
+        kernel = generate(seed)
+        fault = judge.fault(kernel, TARGETS)
+        assert not fault, f"seed {seed}: {judge.report(kernel, fault)}"
+
+
+def test_shrinking_keeps_only_what_fails():
+    kernels = (generate(seed) for seed in range(300))
+    large = next(kernel for kernel in kernels if "matmul" in str(kernel) and len(str(kernel.body)) > 2000)
+    small = str(shrunk(large, lambda kernel: "matmul" in str(kernel)).body)
+    assert small.count("matmul") == 1
+    assert len(small) < 600
