@@ -66,7 +66,9 @@ def test_functions_are_within_4_ulp(load):
     got = launch({"x": typed(x), "p": typed(power)})
 
     wide = x.astype(np.float64)
-    want = {name: function(wide) for name, function in FUNCTIONS.items()} | {"pow": wide ** power.astype(float)}
+    want = {name: function(wide) for name, function in FUNCTIONS.items()} | {
+        "pow": wide ** power.astype(float)
+    }
     faults = {name: difference(got[f"y_{name}"], want[name], within_ulps(4), {"x": x}) for name in want}
     assert {name: fault for name, fault in faults.items() if fault} == {}
 
@@ -160,7 +162,11 @@ def test_compiling_twice_gives_the_same_bytes(work):
 
 @pytest.mark.parametrize(
     ("compiler", "message"),
-    [("no-such-compiler", "'no-such-compiler' was not found"), ("false", "'false' failed"), ("true", "failed")],
+    [
+        ("no-such-compiler", "'no-such-compiler' was not found"),
+        ("false", "'false' failed"),
+        ("true", "failed"),
+    ],
 )
 def test_a_broken_compiler_is_named(work, compiler, message):
     stderr = build(work, MIXED, compiler=compiler, status=1).stderr

@@ -59,7 +59,9 @@ class Expressions:
     def stretchable(self, shape):
         if self.scope.chance(0.6):
             return shape
-        return tuple(1 if self.scope.chance(0.5) else size for size in shape)[self.scope.chance(0.2) - len(shape) :]
+        return tuple(1 if self.scope.chance(0.5) else size for size in shape)[
+            self.scope.chance(0.2) - len(shape) :
+        ]
 
     def leaf(self, shape, dtype):
         scope = self.scope
@@ -87,7 +89,9 @@ class Expressions:
         scope = self.scope
         if scope.chance(0.2):
             other = self.of(self.stretchable(shape), "bool", depth)
-            return derived(f"({{}} {scope.pick('&|^')} logical_not({{}}))", other, self.of(shape, "bool", depth))
+            return derived(
+                f"({{}} {scope.pick('&|^')} logical_not({{}}))", other, self.of(shape, "bool", depth)
+            )
         dtype = scope.pick([scope.dtype(), "f32"])
         a, b = self.of(self.stretchable(shape), dtype, depth), self.of(shape, dtype, depth)
         relation = scope.pick(["==", "!=", "<", "<=", ">", ">="][: 2 if dtype == "bool" else 6])
@@ -101,7 +105,10 @@ class Expressions:
             a = Expr(scope.pick(["2", "3", f"({scope.scalar()} % 4)"]), (), dtype, 3)
         total = 255 if dtype == "u8" else a.bound + b.bound
         choices = [("({} + {})", total), ("({1} - {0})", total), ("({} - {})", total)]
-        choices += [("({} * {})", a.bound * b.bound), (scope.pick(["maximum", "minimum"]) + "({}, {})", total)]
+        choices += [
+            ("({} * {})", a.bound * b.bound),
+            (scope.pick(["maximum", "minimum"]) + "({}, {})", total),
+        ]
         text, bound = scope.pick(choices)
         return derived(text, a, b, bound=bound)
 
@@ -110,14 +117,22 @@ class Expressions:
         choices = ["abs({})", "(-{})", "clip({}, 1, 6)", "({} // 3)", "({} % 5)"]
         if dtype in FLOATS:
             # No whole number takes these near a tie.
-            choices += ["round(sqrt(abs({})))", "round(tanh({}) * 4)", "round(exp(minimum({}, 1)))", "floor({} / 4)"]
+            choices += [
+                "round(sqrt(abs({})))",
+                "round(tanh({}) * 4)",
+                "round(exp(minimum({}, 1)))",
+                "floor({} / 4)",
+            ]
         else:
             choices += ["(~{})", "({} >> 1)", "({} ^ 5)"]
         choices += ["tril({})", "triu({}, diagonal=1)"] * (len(shape) > 1)
         return derived(self.scope.pick(choices), x, bound=255 if dtype == "u8" else x.bound + 8)
 
     def selection(self, shape, dtype, depth):
-        condition, a = self.of(self.stretchable(shape), "bool", depth), self.of(self.stretchable(shape), dtype, 0)
+        condition, a = (
+            self.of(self.stretchable(shape), "bool", depth),
+            self.of(self.stretchable(shape), dtype, 0),
+        )
         b = self.of(shape, dtype, depth)
         return derived("where({}, {}, {})", condition, a, b, bound=max(a.bound, b.bound))
 
@@ -155,16 +170,26 @@ class Expressions:
         if len(shape) < 2:
             return None
         *batch, m, n = shape
-        k, operands = scope.size_beside((*batch, m), (*batch, n)), scope.pick([*FLOATS, "f32", "f16", "i8", "i32"])
+        k, operands = (
+            scope.size_beside((*batch, m), (*batch, n)),
+            scope.pick([*FLOATS, "f32", "f16", "i8", "i32"]),
+        )
         turned = [scope.chance(0.3) for _ in "ab"]
         a = self.of((*batch, *((k, m) if turned[0] else (m, k))), operands, depth)
-        b = self.of((*batch[: len(batch) * scope.chance(0.5)], *((n, k) if turned[1] else (k, n))), operands, depth)
+        b = self.of(
+            (*batch[: len(batch) * scope.chance(0.5)], *((n, k) if turned[1] else (k, n))), operands, depth
+        )
         if scope.length(k) > 500:
             a, b = (derived("clip({}, -9, 9)", x, bound=9) for x in (a, b))
         bound = a.bound * b.bound * scope.length(k)
         result = "i32" if operands[0] == "i" else dtype if dtype in FLOATS and bound < 60_000 else "f32"
-        flags = ", ".join(f"{name}_trans={str(flag).lower()}" for name, flag in zip("ab", turned, strict=True))
-        return cast(derived(f"matmul({{}}, {{}}, {result}, {flags})", a, b, shape=shape, dtype=result, bound=bound), dtype)
+        flags = ", ".join(
+            f"{name}_trans={str(flag).lower()}" for name, flag in zip("ab", turned, strict=True)
+        )
+        return cast(
+            derived(f"matmul({{}}, {{}}, {result}, {flags})", a, b, shape=shape, dtype=result, bound=bound),
+            dtype,
+        )
 
     def permutation(self, shape, dtype, depth):
         order = self.scope.random.sample(range(len(shape)), len(shape))
@@ -177,7 +202,9 @@ class Expressions:
             return derived(f"expand_clone({{}}, {listed(shape)})", self.of(source, dtype, depth), shape=shape)
         source = [*shape, 1][: min(len(shape) + self.scope.chance(0.3), 5)]
         self.scope.random.shuffle(source)
-        return derived(f"reshape({{}}, {listed(shape)})", padded(self.of(tuple(source), dtype, depth)), shape=shape)
+        return derived(
+            f"reshape({{}}, {listed(shape)})", padded(self.of(tuple(source), dtype, depth)), shape=shape
+        )
 
     def concat(self, shape, dtype, depth):
         axis = self.axis(shape)
@@ -185,7 +212,9 @@ class Expressions:
             return None
         first = self.scope.pick([shape[axis] // 2, self.scope.random.randrange(1, shape[axis])])
         a, b = (self.of(changed(shape, axis, size), dtype, depth) for size in (first, shape[axis] - first))
-        return derived(f"concat([{{}}, {{}}], {axis})", padded(a), b, shape=shape, bound=max(a.bound, b.bound, 1))
+        return derived(
+            f"concat([{{}}, {{}}], {axis})", padded(a), b, shape=shape, bound=max(a.bound, b.bound, 1)
+        )
 
     def ordering(self, shape, dtype, depth):
         axis = self.axis(shape)
@@ -197,7 +226,9 @@ class Expressions:
         return length < 400 and cast(derived(call, x, dtype="i32", bound=length), dtype)
 
     def indices(self, shape, size):
-        return self.scope.parameter(shape, self.scope.pick(["i32", "i64"]), low=0, high=self.scope.length(size))
+        return self.scope.parameter(
+            shape, self.scope.pick(["i32", "i64"]), low=0, high=self.scope.length(size)
+        )
 
     def indexing(self, shape, dtype, depth):
         axis = self.axis(shape)

@@ -17,8 +17,18 @@ class Judge:
 
     def outcome(self, flag):
         """The outputs, or what was said instead."""
-        command = [self.ptoc, "run", "case.pto", flag, "--verify-each", *self.arguments, "--out=out.safetensors"]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+        command = [
+            self.ptoc,
+            "run",
+            "case.pto",
+            flag,
+            "--verify-each",
+            *self.arguments,
+            "--out=out.safetensors",
+        ]
+        done = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, timeout=TIMEOUT_SECONDS
+        )
         if done.returncode == 0:
             return load(self.folder / "out.safetensors")
         return (re.findall(r"error: .*", done.stderr) or [done.stderr])[0]

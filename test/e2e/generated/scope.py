@@ -19,10 +19,15 @@ class Scope:
         if self.chance(0.1):
             self.lengths["C"] = self.pick([1000, 5001, 20000])
         constants = [1, 2, 3, 4, 5, 8, 16, 17, 24, 32, 33, 64, 100, 128, 200, 300]
-        self.sizes = self.random.sample(constants, 3) + self.random.sample(["R", "C"], self.pick([0, 1, 1, 2]))
+        self.sizes = self.random.sample(constants, 3) + self.random.sample(
+            ["R", "C"], self.pick([0, 1, 1, 2])
+        )
         self.parameters = ["r: i8[R]", "c: i8[C]", "n: int", "picks: i32[8]"]
         self.inputs = {name.lower(): typed(np.zeros(length), "i8") for name, length in self.lengths.items()}
-        self.inputs |= {"n": self.pick([0, 1, 2, 3, 7]), "picks": typed(self.numbers.integers(0, 90, 8), "i32")}
+        self.inputs |= {
+            "n": self.pick([0, 1, 2, 3, 7]),
+            "picks": typed(self.numbers.integers(0, 90, 8), "i32"),
+        }
         self.values, self.buffers, self.indices = [], [], []
         self.names = 0
 
@@ -61,7 +66,9 @@ class Scope:
         self.parameters.append(f"{kind}{name}: {dtype}{listed(shape)}")
         if dtype in ("u8", "bool"):
             low, high = 0, 2 if dtype == "bool" else high
-        self.inputs[name] = typed(self.numbers.integers(low, high, [self.length(size) for size in shape]), dtype)
+        self.inputs[name] = typed(
+            self.numbers.integers(low, high, [self.length(size) for size in shape]), dtype
+        )
         return Expr(name, shape, dtype, max(-low, high))
 
     def scalar(self):
@@ -79,4 +86,6 @@ class Scope:
 
     def condition(self):
         choices = [f"{self.scalar()} % 2 == 0", f"{self.scalar()} > 1", "n < R and C > 3"]
-        return self.pick(choices + [f"is_loop_{end}({index})" for index in self.indices for end in ("begin", "end")])
+        return self.pick(
+            choices + [f"is_loop_{end}({index})" for index in self.indices for end in ("begin", "end")]
+        )

@@ -31,7 +31,9 @@ class Statements:
         scope = self.scope
         outer = list(scope.values), list(scope.buffers)
         statements = [
-            scope.pick(self.compound)(nesting + 1) if nesting < 2 and scope.chance(0.3) else scope.pick(self.simple)()
+            scope.pick(self.compound)(nesting + 1)
+            if nesting < 2 and scope.chance(0.3)
+            else scope.pick(self.simple)()
             for _ in range(count)
         ]
         statements += [last()] if last else []
@@ -44,7 +46,9 @@ class Statements:
     def buffer(self):
         scope = self.scope
         if not scope.buffers or scope.chance(0.25):
-            scope.buffers.append(replace(scope.parameter(scope.shape(), scope.dtype(), "inout "), bound=LARGEST))
+            scope.buffers.append(
+                replace(scope.parameter(scope.shape(), scope.dtype(), "inout "), bound=LARGEST)
+            )
         return scope.pick(scope.buffers)
 
     def assignment(self):
@@ -61,7 +65,16 @@ class Statements:
     def part_of(self, to):
         """A value no larger than the buffer, and offsets for it."""
         scope = self.scope
-        shape = tuple(scope.pick([other for other in [1, size, *scope.sizes] if scope.length(other) <= scope.length(size) or other == 1]) for size in to.shape)
+        shape = tuple(
+            scope.pick(
+                [
+                    other
+                    for other in [1, size, *scope.sizes]
+                    if scope.length(other) <= scope.length(size) or other == 1
+                ]
+            )
+            for size in to.shape
+        )
         return self.expression(shape, to.dtype), listed(map(scope.offset, to.shape))
 
     def assembly(self):
@@ -88,7 +101,9 @@ class Statements:
         to = self.buffer()
         if len(to.shape) < 2 or not self.scope.length(to.shape[0]):
             return None
-        return Statement(f"{to}[{self.scope.offset(to.shape[0])}] = {{}}", (self.expression(to.shape[1:], to.dtype),))
+        return Statement(
+            f"{to}[{self.scope.offset(to.shape[0])}] = {{}}", (self.expression(to.shape[1:], to.dtype),)
+        )
 
     def scatter(self):
         to = self.buffer()
@@ -106,12 +121,14 @@ class Statements:
     def hint(self):
         pick = self.scope.pick
         if self.scope.chance(0.3):
-            return Statement(f"set_cube_tile_shapes({', '.join(listed([n, n * pick([1, 2])]) for n in [pick([16, 32, 64, 100]) for _ in 'mkn'])})")
+            return Statement(
+                f"set_cube_tile_shapes({', '.join(listed([n, n * pick([1, 2])]) for n in [pick([16, 32, 64, 100]) for _ in 'mkn'])})"
+            )
         sizes = [pick([1, 2, 8, 16]) for _ in self.buffer().shape[1:]] + [pick([8, 16, 32, 50, 64, 512])]
         return Statement(f"set_vec_tile_shapes({listed(sizes)[1:-1]})")
 
     def looping(self, bounds, nesting, count, last=None):
-        index = self.scope.name("i")
+        index = self.scope.name("j")
         self.scope.indices.append(index)
         body = self.block(nesting, count, last and (lambda: last(index)))
         self.scope.indices.pop()
@@ -131,14 +148,19 @@ class Statements:
         def write(index):
             offsets = listed(changed((0,) * len(shape), axis, index))
             for x in [scope.parameter(to.shape, to.dtype), *[to] * scope.chance(0.3)]:
-                scope.values.append(replace(x, text=f"view({x}, {listed(shape)}, {offsets})", shape=shape, whole=False))
+                scope.values.append(
+                    replace(x, text=f"view({x}, {listed(shape)}, {offsets})", shape=shape, whole=False)
+                )
             return Statement(f"assemble({{}}, {offsets}, {to})", (self.expression(shape, to.dtype),))
 
         return self.looping(f"0, {to.shape[axis]}, {step}", nesting, scope.pick([0, 0, 1]), write)
 
     def branch(self, nesting):
         condition = self.scope.condition()
-        return Statement(f"if {condition} {{}} else {{}}", tuple(self.block(nesting, count) for count in (2, self.scope.pick([0, 1]))))
+        return Statement(
+            f"if {condition} {{}} else {{}}",
+            tuple(self.block(nesting, count) for count in (2, self.scope.pick([0, 1]))),
+        )
 
 
 def generate(seed):
