@@ -84,10 +84,8 @@ private:
       buildReduction(builder, op, home);
     else if (op.kind == OpKind::Matmul)
       buildMatmul(builder, op, home);
-    else if (op.kind == OpKind::Concat)
-      buildConcat(nests, op, home);
     else
-      buildCopy(nests, op, value, home, value->type.valid);
+      buildWrite(nests, op, value, home, value->type.valid);
     llvm::append_range(replacements[&op], nests);
     homes[value] = home.buffer;
     return home;
@@ -126,15 +124,31 @@ private:
     buildCopy(out, root, value, to, extent, origin, cutsLeft - 1);
   }
 
-  void buildConcat(Region &out, const Op &op, const StridedView &home) {
-    const int64_t axis = op.integer("axis");
-    const Type &type = op.result->type;
-    Syms start(type.rank(), 0), extent = type.valid;
-    for (Value *piece : op.operands) {
-      extent[axis] = max(0, min(piece->type.valid[axis], type.valid[axis] - start[axis]));
-      buildCopy(out, op, piece, home.at(start), extent);
-      start[axis] = start[axis] + piece->type.shape[axis];
+  /// As `buildCopy`, but an outermost concat or reshape folds into the destination.
+  void buildWrite(Region &out, const Op &root, Value *value, const StridedView &to, Syms extent) {
+    const Op &op = *value->definer;
+    const bool folds =
+        isLazy(value, root) && llvm::none_of(llvm::zip(value->type.shape, extent), [](auto sizes) {
+          return std::get<0>(sizes) == 1 && std::get<1>(sizes).range().high > 1;
+        });
+    if (folds && op.kind == OpKind::Concat) {
+      const int64_t axis = op.integer("axis");
+      const Sym length = extent[axis];
+      Syms start(extent.size(), 0);
+      for (Value *piece : op.operands) {
+        extent[axis] = max(0, min(piece->type.valid[axis], length - start[axis]));
+        buildWrite(out, root, piece, to.at(start), extent);
+        start[axis] = start[axis] + piece->type.shape[axis];
+      }
+      return;
     }
+    if (folds && op.kind == OpKind::Reshape && extent == value->type.valid && !axesKeptBy(op)) {
+      const Type &source = op.operands[0]->type;
+      const std::optional<StridedView> view = to.reshaped(value->type.shape, source.shape);
+      if (view && product(source.valid) == product(extent))
+        return buildWrite(out, root, op.operands[0], *view, source.valid);
+    }
+    buildCopy(out, root, value, to, std::move(extent));
   }
 
   void buildReduction(const Builder &builder, const Op &op, const StridedView &home) {
@@ -191,12 +205,12 @@ private:
     const StridedView to = StridedView::whole(op.operands[1]).at(op.list("offset"));
     const Syms extent(op.list("extent"));
     Region nests;
-    buildCopy(nests, op, value, to, extent);
+    buildWrite(nests, op, value, to, extent);
     if (readsOtherPoints(
             nests, {nullptr, to.buffer, value->type.dtype, to.offset, to.strides, extent, true, false})) {
       nests.clear();
       storeSnapshot(value);
-      buildCopy(nests, op, value, to, extent);
+      buildWrite(nests, op, value, to, extent);
     }
     llvm::append_range(replacements[&op], nests);
   }

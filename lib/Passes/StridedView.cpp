@@ -55,6 +55,11 @@ std::optional<StridedView> reinterpreted(StridedView view, const Type &from, con
 
 } // namespace
 
+std::optional<StridedView> StridedView::reshaped(llvm::ArrayRef<Sym> from, llvm::ArrayRef<Sym> to) const {
+  const std::optional<Syms> newStrides = reshapedStrides(from, strides, to);
+  return newStrides ? std::optional(StridedView{buffer, offset, *newStrides}) : std::nullopt;
+}
+
 std::optional<StridedView> StridedView::through(const Op &layout, bool isWhole) const {
   const Type &from = layout.operands[0]->type, &to = layout.result->type;
   StridedView result = *this;
@@ -75,8 +80,7 @@ std::optional<StridedView> StridedView::through(const Op &layout, bool isWhole) 
     return StridedView{buffer, 0, contiguousStrides(to.shape)};
   if (layout.kind == OpKind::Bitcast)
     return reinterpreted(*this, from, to);
-  const std::optional<Syms> reshaped = reshapedStrides(from.shape, strides, to.shape);
-  return reshaped ? std::optional(StridedView{buffer, offset, *reshaped}) : std::nullopt;
+  return reshaped(from.shape, to.shape);
 }
 
 std::optional<llvm::SmallVector<int>> axesKeptBy(const Op &reshape) {

@@ -13,6 +13,9 @@ struct StridedView {
   static StridedView whole(Value *buffer) { return {buffer, 0, contiguousStrides(buffer->type.shape)}; }
   StridedView at(llvm::ArrayRef<Sym> index) const { return {buffer, offset + dot(index, strides), strides}; }
 
+  /// The same elements in another shape; none if no strides describe them.
+  std::optional<StridedView> reshaped(llvm::ArrayRef<Sym> from, llvm::ArrayRef<Sym> to) const;
+
   /// Where the result of a layout operation is, if its operand is here; none if that takes a copy.
   /// It never does when the operand is whole and row-major, for which pass `isWhole`.
   std::optional<StridedView> through(const Op &layout, bool isWhole = false) const;

@@ -121,9 +121,8 @@ class Statements:
     def hint(self):
         pick = self.scope.pick
         if self.scope.chance(0.3):
-            return Statement(
-                f"set_cube_tile_shapes({', '.join(listed([n, n * pick([1, 2])]) for n in [pick([16, 32, 64, 100]) for _ in 'mkn'])})"
-            )
+            pairs = [[size, size * pick([1, 2])] for size in [pick([16, 32, 64, 100]) for _ in "mkn"]]
+            return Statement(f"set_cube_tile_shapes({listed(pairs)[1:-1]})")
         sizes = [pick([1, 2, 8, 16]) for _ in self.buffer().shape[1:]] + [pick([8, 16, 32, 50, 64, 512])]
         return Statement(f"set_vec_tile_shapes({listed(sizes)[1:-1]})")
 
