@@ -23,7 +23,7 @@ public:
 
   void addFile(const std::string &path, std::string_view bytes, bool isExecutable = false) {
     requireNotAnInput(path, inputs);
-    files.emplace_back(path, isExecutable).write(bytes);
+    files.emplace_front(path, isExecutable).write(bytes);
   }
 
   void addFolder(const std::string &path, const std::vector<SourceFile> &sources) {
@@ -31,7 +31,7 @@ public:
       requireNotAnInput(file, inputs);
   }
 
-  /// The last file added comes last, since make takes it to mean that the others are there.
+  /// The first file added comes last, since make takes it to mean that the others are there.
   void commit() {
     if (folder)
       folder->commit();
@@ -95,10 +95,10 @@ void compileCommand(const CompileOptions &options, const OutputOptions &output, 
   compilation.lower(output.product == Product::Graph ? Goal(output.stage) : std::nullopt);
 
   Outputs outputs(compilation.filesRead());
+  addProduct(compilation, output.product, path, outputs);
   if (output.writeDependencies)
     outputs.addFile(dependencyPath(path, output),
                     dependencyRules(path, compilation.filesRead(), output.phonyDependencies));
-  addProduct(compilation, output.product, path, outputs);
   outputs.commit();
   compilation.reportTimes();
 }

@@ -79,6 +79,8 @@ Object assemble(Invocation &call, bool adds) {
     Value *present = emitter.value(OpKind::View, {emitter.build().read(buffer)},
                                    {x->type.dtype, x->type.shape, extent}, {{"offset", window.offsets}});
     x = elementwise(emitter, OpKind::Add, {present, corner(emitter, x, x->type.shape, extent)});
+  } else if (wanted != x->type.valid) { // So that --strict-valid can tell valid_shape from clipping.
+    x = corner(emitter, x, x->type.shape, wanted);
   }
   emitter.build().write(x, buffer, window.offsets, extent);
   return {};

@@ -60,6 +60,13 @@ def test_compiling_twice_gives_the_same_bytes(work, target):
     assert work.files() == first
 
 
+def test_the_host_has_no_pipes_to_synchronise(work):
+    work.ptoc(MLP, "--target=host", "--emit=kernels")
+    usual = work.files()
+    work.ptoc(MLP, "--target=host", "--emit=kernels", "--insert-sync-debug")
+    assert work.files() == usual
+
+
 @pytest.mark.parametrize("emit", ["exe", "module", "kernels", "tile"])
 def test_failed_compile_changes_no_file(work, emit):
     source = work.folder / "k.pto"

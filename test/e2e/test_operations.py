@@ -7,6 +7,7 @@ import pytest
 from harness import EXECUTORS, ROOT, TARGETS
 from operations import SUITES
 from operations.suite import DYNAMIC, RAGGED, STATIC
+from programs import CASES
 from tensors import FLOATS, INTEGERS, STORAGE
 
 # Every type is run ragged. The other forms differ in tiling, not in arithmetic, so they share out the types.
@@ -84,3 +85,13 @@ def test_every_lowered_operation_is_run(work):
                 work.ptoc("suite.pto", f"--target={target}", "--emit=execute", "--print-after=all").stderr
             )
     assert {name for name, traits, _ in table_rows() if "Lowered" in traits} - seen == set()
+
+
+def test_every_function_of_the_language_is_called():
+    """Those that the frontend makes from the operation table are covered above."""
+    frontend = "".join(path.read_text() for path in (ROOT / "lib/Frontend").iterdir())
+    defined = set(re.findall(r'(?:library\.add\("|^def )([a-z]\w*)', frontend, re.MULTILINE))
+    assert {"view", "softmax"} <= defined
+    sources = [suite.source(DYNAMIC) for suite in SUITES.values()]
+    sources += [program.read_text() for program, _ in CASES.values()]
+    assert defined - set(re.findall(r"(\w+)\(", "".join(sources))) == set()

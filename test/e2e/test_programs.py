@@ -10,11 +10,10 @@ from matching import close, difference
 from programs import CASES
 from tensors import to_bytes
 
-COMPILE_SWITCHES = ["--insert-sync-debug", "--no-gm-reuse"]
+COMPILE_SWITCHES = {"a2a3": ["--insert-sync-debug", "--no-gm-reuse"], "host": ["--no-gm-reuse"]}
 LAUNCH_SWITCHES = ["--stitch-max=1", "--threads=1", "--seed=5"]
 STAGES = ["tensor", "tile", "block", "execute"]
 
-PROGRAMS = {program.stem: program for program, _ in CASES.values()}
 EXAMPLES = [path.name for path in sorted(ROOT.glob("examples/*.pto")) if "\nkernel " in path.read_text()]
 
 
@@ -43,20 +42,15 @@ def test_program(work, executor, name):
         return
     for switch in LAUNCH_SWITCHES:
         assert bits(work.run(*launch, *inputs, switch)) == bits(outputs), switch
-    for switch in COMPILE_SWITCHES:
+    for switch in COMPILE_SWITCHES[executor]:
         assert bits(work.run(program, executor_flag(executor), *inputs, switch)) == bits(outputs), switch
 
-
-@pytest.mark.parametrize("name", PROGRAMS)
-@pytest.mark.parametrize("target", TARGETS)
-def test_each_graph_compiles_to_the_same_module(work, target, name):
-    flag = f"--target={target}"
-    module = (work.folder / work.module(PROGRAMS[name], target)).read_bytes()
+    # Each graph is made from the text of the one before, so all four are read back.
+    graph = program
     for stage in STAGES:
-        graph = work.ptoc(PROGRAMS[name], flag, f"--emit={stage}", "-o", "-").stdout
-        (work.folder / "graph.ptog").write_text(graph)
-        assert work.ptoc("graph.ptog", f"--emit={stage}", "--passes=", "-o", "-").stdout == graph, stage
-        assert (work.folder / work.module("graph.ptog", target)).read_bytes() == module, stage
+        work.ptoc(graph, executor_flag(executor), f"--emit={stage}", "-o", f"{stage}.ptog")
+        graph = f"{stage}.ptog"
+    assert bits(work.run(graph, *inputs)) == bits(outputs), "by way of graph text"
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

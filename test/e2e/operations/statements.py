@@ -25,7 +25,7 @@ def statements(dtype):
     )
     add(
         f"t = tensor([R + 1, C], {dtype}); assemble(x, [0, 0], t); old = t; "
-        "assemble(old, [min(R, 1), 0], t); assemble(t, [0, 0], Y, valid_shape=[R, C])",
+        "assemble(old, [max(min(R, 1), 0), 0], t); assemble(t, [0, 0], Y, valid_shape=[R, C])",
         meaning=lambda x, R: np.vstack([x[:1], x])[:R],
     )
     add(
