@@ -60,7 +60,7 @@ MatmulTile chooseMatmulTile(const MatmulWork &work, const CpuLevel &cpu) {
   const MatmulBlocking blocking(cpu);
   const bool hasFewRows = work.m.range().high <= blocking.fewRows;
   // Few rows want long runs of B. Many want all the depth of their columns in the cache.
-  int64_t n = hasFewRows
+  int64_t n = hasFewRows && !transposes(work.nest)
                   ? 1024
                   : std::clamp<int64_t>(
                         blocking.blockFloats / std::clamp<int64_t>(work.k.range().high, 1, 1024), 128, 256);

@@ -8,7 +8,7 @@
 
 namespace ptoc::host {
 
-/// The constants of Support/ptoc_matmul.c.
+/// The constants of Support/ptoc_matmul.c and ptoc_dots.h.
 struct MatmulBlocking {
   explicit MatmulBlocking(const CpuLevel &cpu);
 
@@ -17,6 +17,7 @@ struct MatmulBlocking {
   int64_t blockFloats;  ///< The part of B that stays in the second-level cache.
   int64_t depthBlock = 1024;
   int64_t fewRows = 24;     ///< Up to this many rows, B is streamed and not packed.
+  int64_t thinLines = 4;    ///< Up to this many rows or columns, dot products may be quicker.
   int64_t streamDepth = 16; ///< The rows of B that are streamed side by side.
 };
 

@@ -1,5 +1,5 @@
 ptoc_add_library(Host ptocTarget ptocHostImage)
-foreach(part Task Vector Arithmetic Casts Memory Functions Windows Matmul)
+foreach(part Task Vector Arithmetic Casts Memory Functions Windows Matmul Dots)
   string(TOLOWER ${part} stem)
   ptoc_embed(ptocHost host${part}Header Support/ptoc_${stem}.h)
 endforeach()

@@ -21,12 +21,12 @@ public:
   }
   void append(const Code &other) { lines += other.lines; }
   /// `header { body }`
-  void block(const std::string &header, const Code &body) {
+  void block(const std::string &header, const Code &body, const char *suffix = "") {
     lines += header.empty() ? "{\n" : header + " {\n";
     for (const llvm::StringRef inner : llvm::split(body.lines, '\n'))
       if (!inner.empty())
         lines.append("  ").append(inner).append("\n");
-    lines += "}\n";
+    lines.append("}").append(suffix).append("\n");
   }
 
   bool empty() const { return lines.empty(); }

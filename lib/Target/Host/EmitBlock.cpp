@@ -1,7 +1,6 @@
 #include "Target/Host/EmitBlock.h"
 
 #include "Module/Host/Image.h"
-#include "Target/Host/Blocking.h"
 #include "Target/Host/Cost.h"
 #include "Target/Host/EmitSweeps.h"
 
@@ -10,8 +9,6 @@ namespace {
 
 /// Planning sweeps takes time quadratic in this.
 constexpr size_t LongestRun = 512;
-/// The most floats of a right operand that are kept packed from one trip to the next.
-constexpr int64_t MostKeptFloats = 1 << 20;
 /// A block of the right operand must have room for some rows of this length.
 constexpr int64_t WidestProduct = 4096;
 
@@ -39,14 +36,7 @@ void requireLegal(const Op &op) {
 class BlockEmitter {
 public:
   BlockEmitter(const Function &block, const CpuLevel &cpu, ProductKinds &kinds)
-      : frame(block, cpu), scalars(frame.scalars), blocking(cpu), kinds(kinds) {
-    // One product alone can leave its packed operand behind for the next trip, and for the next task.
-    if (frame.uses.productCount() == 1) {
-      walk(block.body, [&](const Op &op) {
-        if (op.kind == OpKind::MatmulInto)
-          reserveKeptOperand(*op.operands[1]);
-      });
-    }
+      : frame(block, cpu), scalars(frame.scalars), products(block, frame, kinds) {
     emit(block.body);
     if (frame.mayStream()) {
       scalars.code().line("if (task->stream_bytes < __INT64_MAX__)");
@@ -58,12 +48,6 @@ public:
   int64_t scratchBytes() const { return frame.scratchBytes(); }
 
 private:
-  struct Packing {
-    std::string floats;
-    int64_t capacity;
-    std::string kept = "0";
-  };
-
   void emit(const Region &region) {
     const int64_t mark = frame.mark();
     std::vector<const Op *> run;
@@ -91,7 +75,7 @@ private:
     case OpKind::LoadScalar: loadScalar(op); break;
     case OpKind::Alloc:
     case OpKind::Variable: frame.allocate(op.result); break;
-    case OpKind::MatmulInto: product(op); break;
+    case OpKind::MatmulInto: products.emit(op); break;
     default: return false;
     }
     return true;
@@ -131,74 +115,9 @@ private:
                                     scalars(op.sym("offset")), dtype == "bool" ? " != 0" : ""));
   }
 
-  /// The floats that hold all of a right operand, or else one block of it.
-  int64_t packedFloats(const Value &right, int64_t most) const {
-    const auto bound = [&](int axis) {
-      return std::clamp<int64_t>(right.type.shape[axis].range().high, 1, MostKeptFloats);
-    };
-    return std::min(roundUp(bound(0), frame.cpu.lanes) * roundUp(bound(1), blocking.panel), most);
-  }
-
-  void reserveKeptOperand(const Value &right) {
-    if (!frame.uses.isReadInPlace(&right) || frame.uses.isWritten(right.definer->operands[0]))
-      return;
-    const int64_t capacity = packedFloats(right, MostKeptFloats);
-    keptOperand = {frame.reserve(4 * capacity), capacity, "kept"};
-    scalars.code().line("struct packing *const kept = (struct packing *){0};", frame.reserve(64));
-    scalars.code().line("if (!task->resumed)");
-    scalars.code().line("  kept->data = 0;");
-  }
-
-  std::string operandWindow(const Value *tile) {
-    const Home home = frame.homeOf(tile);
-    const bool isTransposed = home.isScratch ? home.strides[0] == 1 : contiguousAxis(*tile->definer) == 0;
-    kinds.transposed |= isTransposed;
-    return frame.window(home, isTransposed,
-                        text(isFloat(home.dtype) ? "copy_{0}" : "floats_of_{0}", nameOf(home.dtype)));
-  }
-
-  void product(const Op &op) {
-    const Value *left = op.operands[0], *right = op.operands[1], *result = op.operands[2];
-    const bool isInteger = !isFloat(result->type.dtype);
-    kinds.any = true;
-    kinds.integer |= isInteger;
-
-    const int64_t mark = frame.mark();
-    const int64_t capacity = packedFloats(*right, blocking.blockFloats);
-    const Packing packing = keptOperand ? *keptOperand : Packing{frame.reserve(4 * capacity), capacity};
-    const int64_t lanes = frame.cpu.lanes;
-    const std::string leftScratch =
-        frame.reserve(4 * roundUp(blocking.fewRows, lanes) * (blocking.depthBlock + lanes));
-    frame.release(mark);
-
-    const Home total = frame.homeOf(result);
-    Code fields;
-    fields.line(".a = {0},", operandWindow(left));
-    fields.line(".b = {0},", operandWindow(right));
-    fields.line(".c = (float *){0},", total.base);
-    const std::pair<const char *, Sym> sizes[] = {{"c_stride", total.strides[0]},
-                                                  {"rows", result->type.valid[0]},
-                                                  {"depth", min(left->type.valid[1], right->type.valid[0])},
-                                                  {"cols", result->type.valid[1]},
-                                                  {"is_fresh", logicalNot(equalTo(op.sym("first"), 0))},
-                                                  {"is_integer", int{isInteger}},
-                                                  {"b_capacity", packing.capacity}};
-    for (const auto &[field, size] : sizes)
-      fields.line(".{0} = {1},", field, scalars(size));
-    fields.line(".a_scratch = (float *){0}, .b_scratch = (float *){1}, .kept = {2}", leftScratch,
-                packing.floats, packing.kept);
-    Code call;
-    call.block("const struct product product =", fields);
-    call.line(";");
-    call.line("ptoc_matmul(&product);");
-    scalars.code().block("", call);
-  }
-
   Frame frame;
   Scopes &scalars;
-  const MatmulBlocking blocking;
-  ProductKinds &kinds;
-  std::optional<Packing> keptOperand;
+  ProductEmitter products;
 };
 
 Code costFunction(const Function &block, const CpuLevel &cpu) {
@@ -216,7 +135,7 @@ BlockSource emitBlock(const Function &block, size_t index, const CpuLevel &cpu, 
   BlockEmitter emitter(block, cpu, kinds);
   Code file;
   file.line("// Block {0}, generated by ptoc for {1}.\n", sanitized(block.name), cpu.name);
-  file.line("#include \"ptoc_functions.h\"\n#include \"ptoc_matmul.h\"\n");
+  file.line("#include \"ptoc_dots.h\"\n#include \"ptoc_functions.h\"\n");
   file.block(text("EXPORT void {0}(const struct task *task)", runSymbol(index)), emitter.body());
   file.line("");
   file.block(text("EXPORT i64 {0}(const i64 *scalars)", costSymbol(index)), costFunction(block, cpu));

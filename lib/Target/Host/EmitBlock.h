@@ -1,14 +1,8 @@
 #pragma once
 
-#include "IR/Graph.h"
-#include "Module/Host/CpuLevel.h"
+#include "Target/Host/EmitProduct.h"
 
 namespace ptoc::host {
-
-/// The kinds of product in a block or a module. Code for the others is not compiled.
-struct ProductKinds {
-  bool any = false, integer = false, transposed = false;
-};
 
 struct BlockSource {
   std::string text;

@@ -157,9 +157,10 @@ private:
     if (!mayStream)
       return write(home, vector, buffer);
     const std::string row = rowPointer(home, home.strides[1 - lane]), streams = fresh('z');
-    rowStart.line("const int {0} = {1} && can_stream({2});", streams, frame.streamCondition(buffer), row);
-    whole.line("stream_{0}({1} + c, {2}, {3});", nameOf(home.dtype), row, streams, vector);
-    tail.line("{0}", storeStatement(home, row, vector));
+    const std::string rowBytes = frame.scalars(domain.cols() * sizeOf(home.dtype));
+    rowStart.line("const int {0} = {1} && can_stream({2}, {3}, {4});", streams, frame.streamCondition(buffer),
+                  row, rowBytes, frame.scalars(home.strides[1 - lane] * sizeOf(home.dtype)));
+    step("stream_{0}({1} + c, n, {2}, {3});", nameOf(home.dtype), row, streams, vector);
   }
 
   /// The arguments that `gather_*` and `scatter_*` start with.

@@ -52,6 +52,14 @@ std::string castExpression(const Op &op, std::string x) {
   return integerToInteger(x, from, to, saturate);
 }
 
+/// 2 or 3 if `exponent` is that constant, else 0.
+int smallExponent(const Value &exponent) {
+  if (exponent.definer->kind != OpKind::Full)
+    return 0;
+  const Sym value = toFloat(exponent.definer->sym("value"));
+  return value == Sym::ofFloat(2) ? 2 : value == Sym::ofFloat(3) ? 3 : 0;
+}
+
 } // namespace
 
 DType laneType(DType dtype) { return isFloat(dtype) ? DType::F32 : dtype == DType::I64 ? dtype : DType::I32; }
@@ -72,6 +80,8 @@ std::string splatExpression(DType dtype, const std::string &scalar) {
 std::string elementwiseExpression(const Op &op, llvm::ArrayRef<std::string> operands) {
   if (op.kind == OpKind::Cast)
     return castExpression(op, operands[0]);
+  if (const int factors = op.kind == OpKind::Pow ? smallExponent(*op.operands[1]) : 0)
+    return fitted(op.result->type.dtype, llvm::join(std::vector(factors, operands[0]), " * "));
   const std::string call = text("{0}_{1}({2})", op.info().spelling, kindOf(op.operands.back()->type.dtype),
                                 llvm::join(operands, ", "));
   return op.kind == OpKind::Where ? call : fitted(op.result->type.dtype, call);

@@ -9,7 +9,8 @@ namespace ptoc {
 
 // The files of Support/.
 std::string_view hostTaskHeader(), hostVectorHeader(), hostArithmeticHeader(), hostCastsHeader(),
-    hostMemoryHeader(), hostFunctionsHeader(), hostWindowsHeader(), hostMatmulHeader(), hostMatmulSource();
+    hostMemoryHeader(), hostFunctionsHeader(), hostWindowsHeader(), hostMatmulHeader(), hostDotsHeader(),
+    hostMatmulSource();
 
 namespace host {
 namespace {
@@ -22,6 +23,7 @@ std::string targetHeader(const CpuLevel &cpu, const ProductKinds &kinds) {
       {"BLOCK_FLOATS", blocking.blockFloats},
       {"DEPTH_BLOCK", blocking.depthBlock},
       {"FEW_ROWS", blocking.fewRows},
+      {"THIN_LINES", blocking.thinLines},
       {"STREAM_DEPTH", blocking.streamDepth},
       {"INTEGER_PRODUCTS", kinds.integer},
       {"TRANSPOSED_PRODUCTS", kinds.transposed},
@@ -56,6 +58,7 @@ Sources emitSources(const Program &program, const CpuLevel &cpu) {
   add("ptoc_functions.h", hostFunctionsHeader());
   add("ptoc_windows.h", hostWindowsHeader());
   add("ptoc_matmul.h", hostMatmulHeader());
+  add("ptoc_dots.h", hostDotsHeader());
   if (kinds.any)
     add("ptoc_matmul.c", hostMatmulSource());
   return sources;

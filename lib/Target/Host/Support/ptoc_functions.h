@@ -126,8 +126,9 @@ INLINE vf pow_f(vf x, vf y) {
   const vf rough = CONVERT(exponent, vf), n = between(rough, -200, 200) + SHIFTER - SHIFTER;
   const vd small = (exponent - CONVERT(n, vd)) * LN_2;
   vd growth = {0};
-  for_unrolled (int term = 10; term > 0; --term)
-    growth = growth * small * (1.0 / term) + 1;
+  for_unrolled (int term = 9, factorial = 362880; term > 0; factorial /= term--)
+    growth = growth * small + 1.0 / factorial;
+  growth = growth * small + 1;
   vf power = CONVERT(growth * (vd)((vul)(CONVERT(n, vd) + (0x1.8p52 + 1023)) << 52), vf);
   power = where_f(abs_f(rough) > 200, where_f(rough > 0, splat_f(INF), splat_f(0)), power);
   power = where_f((y == 0) | (x == 1) | ((x == -1) & (y == y)), splat_f(1), power);

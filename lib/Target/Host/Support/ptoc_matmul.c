@@ -1,11 +1,11 @@
-// Matrix products. Every type is multiplied as f32. Except in `multiply_by_dots`, which shapes alone select,
-// each element is summed in the order of the depth, however the work is blocked.
+// Matrix products. Every type is multiplied as f32, and each element of a result is summed in the order of
+// the depth, however the work is blocked.
 //
 // ptoc_target.h gives the block sizes, and says which kinds of product the module has.
 
 #include "ptoc_matmul.h"
 
-enum { TILE_ROWS = 6, THIN = 4, PANEL = PANEL_VECTORS * LANES };
+enum { TILE_ROWS = 6, PANEL = PANEL_VECTORS * LANES };
 enum { CACHE_LINE = 64, AHEAD_BYTES = LANES > 8 ? 2 * CACHE_LINE : CACHE_LINE };
 
 // Some rows of A times a panel of B, for one block of the depth.
@@ -212,80 +212,10 @@ INLINE void multiply_few_rows(const struct product *p) {
   }
 }
 
-// Multiplies up to four lines by `y`, which is padded with zeros, leaving a vector of partial sums for each.
-OUTLINE void multiply_lines(vf *sums, const float *x, i64 stride, i64 lines, const vf *y, i64 depth) {
-  const float *line[4];
-  vf sum[4];
-  for_unrolled (int i = 0; i < 4; ++i)
-    line[i] = x + scalar_min(i, lines - 1) * stride, sum[i] = splat_f(0);
-  i64 k = 0;
-  for (; k + LANES <= depth; k += LANES, ++y)
-    for_unrolled (int i = 0; i < 4; ++i)
-      sum[i] = mul_add(load_f32(line[i] + k, LANES), *y, sum[i]);
-  for_unrolled (int i = 0; i < 4; ++i)
-    sums[i] = sum[i];
-  for (i64 i = 0; k < depth && i < lines; ++i)
-    sums[i] = mul_add(load_f32(x + i * stride + k, depth & (LANES - 1)), *y, sums[i]);
-}
-
-// An operand as lines along the depth.
-struct lines {
-  const struct window *window;
-  i64 count, stride;
-  i64 result_stride;
-};
-
-INLINE const float *line_at(const struct lines *x, i64 line, i64 k) {
-  return (const float *)(x->window->data + (line * x->stride + k) * x->window->element_bytes);
-}
-
-// Where both operands lie along the depth and one is thin, transposing the other would cost more than the
-// product. Each element is then a dot product, summed in LANES interleaved parts.
-INLINE void multiply_by_dots(const struct product *p) {
-  enum { RUN = 4, PITCH = DEPTH_BLOCK + LANES };
-  const struct lines a = {&p->a, p->rows, p->a.row_stride, p->c_stride},
-                     b = {&p->b, p->cols, p->b.col_stride, 1};
-  const struct lines *thin = p->rows <= p->cols ? &a : &b, *wide = p->rows <= p->cols ? &b : &a;
-  float *const staged = p->a_scratch + THIN * PITCH;
-  vf sums[THIN][LANES];
-  for (i64 k = 0; k < p->depth; k += DEPTH_BLOCK) {
-    const i64 depth = scalar_min(DEPTH_BLOCK, p->depth - k);
-    const int is_fresh = p->is_fresh && k == 0;
-    thin->window->copy(p->a_scratch, PITCH, line_at(thin, 0, k), thin->stride, thin->count, depth);
-    for (i64 first = 0; first < wide->count; first += LANES) {
-      const i64 count = scalar_min(LANES, wide->count - first);
-      for (i64 i = 0; i < count; i += RUN) {
-        const i64 lines = scalar_min(RUN, count - i);
-        const float *x = line_at(wide, first + i, k);
-        i64 stride = wide->stride;
-        if (!wide->window->is_plain) {
-          wide->window->copy(staged, PITCH, x, stride, lines, depth);
-          x = staged, stride = PITCH;
-        }
-        for (i64 j = 0; j < thin->count; ++j)
-          multiply_lines(sums[j] + i, x, stride, lines, (const vf *)(p->a_scratch + j * PITCH), depth);
-      }
-      for (i64 j = 0; j < thin->count; ++j) {
-        fold_add_f(sums[j], count);
-        float *c = p->c + j * thin->result_stride + first * wide->result_stride;
-        for (i64 i = 0; i < count; ++i, c += wide->result_stride)
-          if (INTEGER_PRODUCTS && p->is_integer)
-            *(int *)c = (is_fresh ? 0 : *(int *)c) + (int)sums[j][0][i];
-          else
-            *c = is_fresh ? sums[j][0][i] : *c + sums[j][0][i];
-      }
-    }
-  }
-}
-
 void ptoc_matmul(const struct product *p) {
   if (p->depth == 0 && p->is_fresh)
     for (i64 i = 0; i < p->rows * p->c_stride; i += LANES)
       *(vf *)(p->c + i) = splat_f(0);
-  if (TRANSPOSED_PRODUCTS && p->b.is_transposed && !p->a.is_transposed &&
-      scalar_min(p->rows, p->cols) <= THIN)
-    return multiply_by_dots(p);
-
   const int was_packed = is_packed(p);
   if (p->kept)
     p->kept->data = 0;

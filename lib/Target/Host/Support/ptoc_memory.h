@@ -43,7 +43,10 @@ INLINE packed_bool pack_bool(vb x) { return pack_u8(x & 1); }
 #define fit_i64
 #define fit_bool
 
-INLINE int can_stream(const void *row) { return (__UINTPTR_TYPE__)row % sizeof(stream_piece) == 0; }
+// Only whole pieces can be streamed, and sharing a cache line with an ordinary store is very slow.
+INLINE int can_stream(const void *row, i64 row_bytes, i64 stride_bytes) {
+  return ((__UINTPTR_TYPE__)row | row_bytes | stride_bytes) % sizeof(stream_piece) == 0;
+}
 INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
 
 #define ACCESSES(T, kind)                                                                                 \
@@ -76,14 +79,14 @@ INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
     if (sizeof *to > 4)                                                                                   \
       store_bytes(to + LANES / 2, bytes - first, sizeof *to, x.part[sizeof *to > 4]);                     \
   }                                                                                                       \
-  /* A whole vector; past the cache if `streams`, which needs `can_stream` of the row. */                 \
-  INLINE void stream_##T(T##_t *to, int streams, v##kind value) {                                         \
+  /* Past the cache if `streams`, which needs `can_stream`. */                                            \
+  INLINE void stream_##T(T##_t *to, i64 lanes, int streams, v##kind value) {                              \
     const union lanes_##T x = {pack_##T(value)};                                                          \
-    if (streams && sizeof x.packed >= sizeof(stream_piece))                                               \
-      for_unrolled (unsigned i = 0; i < sizeof x.packed / sizeof(stream_piece); ++i)                      \
+    if (!streams || sizeof x.packed < sizeof(stream_piece))                                               \
+      return store_##T(to, lanes, value);                                                                 \
+    for_unrolled (unsigned i = 0; i < sizeof x.packed / sizeof(stream_piece); ++i)                        \
+      if (i * sizeof(stream_piece) < lanes * sizeof *to)                                                  \
         stream_out((stream_piece *)to + i, x.piece[i]);                                                   \
-    else                                                                                                  \
-      *(unaligned_##T *)to = x.packed;                                                                    \
   }                                                                                                       \
   INLINE v##kind broadcast_##T(const T##_t *from) { return unpack_##T(*from - (packed_##T){0}); }         \
   INLINE v##kind load_strided_##T(const T##_t *from, i64 stride, i64 lanes) {                             \
