@@ -163,7 +163,7 @@ def test_compiling_twice_gives_the_same_bytes(work):
 @pytest.mark.parametrize(
     ("compiler", "message"),
     [
-        ("no-such-compiler", "'no-such-compiler' was not found"),
+        ("no-such-compiler", "'no-such-compiler' cannot be run"),
         ("false", "'false' failed"),
         ("true", "failed"),
     ],

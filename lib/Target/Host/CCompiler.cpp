@@ -17,6 +17,8 @@ namespace {
 constexpr size_t UnitBytes = 12 << 10;
 constexpr size_t MostUnits = 16;
 constexpr size_t LongestReport = 2000;
+/// The status that LLVM gives a command that could not be started.
+constexpr int NotStarted = -1;
 
 using Arguments = std::vector<std::string>;
 
@@ -55,13 +57,12 @@ std::string compilerCommand() {
 }
 
 [[noreturn]] void reportFailure(int status, const std::string &output) {
-  constexpr int NotFound = 127;
   Diagnostic diagnostic{ErrorCode::ToolFailed,
-                        text(status == NotFound
-                                 ? "the host target needs a C compiler, but '{0}' was not found"
+                        text(status == NotStarted
+                                 ? "the host target needs a C compiler, but '{0}' cannot be run"
                                  : "the C compiler '{0}' failed",
                              compilerCommand())};
-  if (status != NotFound && !output.empty())
+  if (!output.empty())
     diagnostic.notes.push_back(
         {{}, "it said:\n" + llvm::StringRef(output).take_front(LongestReport).rtrim().str()});
   diagnostic.fix = "install GCC 12 or Clang 14 or later, and name it in CC if it is not 'cc'; for another "
@@ -80,7 +81,7 @@ void runCompiler(const std::vector<Arguments> &jobs, const TemporaryFolder &fold
   while (statuses.size() < jobs.size()) {
     if (processes.size() == jobs.size() || processes.size() == statuses.size() + cores) {
       const llvm::sys::ProcessInfo &oldest = processes[statuses.size()];
-      statuses.push_back(oldest.Pid ? llvm::sys::Wait(oldest, std::nullopt).ReturnCode : -1);
+      statuses.push_back(oldest.Pid ? llvm::sys::Wait(oldest, std::nullopt).ReturnCode : NotStarted);
       continue;
     }
     std::vector<llvm::StringRef> command = {"sh", "-c", script, "sh"};

@@ -124,9 +124,11 @@ private:
   std::string read(const Home &home, const Type &type) {
     const std::string pointer = rowPointer(home, strideOf(home, type, 1 - lane));
     const Sym stride = strideOf(home, type, lane);
-    if (stride == 0)
-      return perRow(type.dtype, text("broadcast_{0}({1})", nameOf(home.dtype), pointer));
-    return loadExpression(home.dtype, pointer, stride, home.isScratch && stride == 1 ? "LANES" : "n");
+    if (stride != 0)
+      return loadExpression(home.dtype, pointer, stride, home.isScratch && stride == 1 ? "LANES" : "n");
+    // A lone element is not stretched, so an earlier step of this very sweep may write it.
+    const std::string element = text("broadcast_{0}({1})", nameOf(home.dtype), pointer);
+    return domain.cols() == 1 ? element : perRow(type.dtype, element);
   }
 
   std::string loadExpression(DType dtype, const std::string &row, Sym stride, const std::string &lanes) {

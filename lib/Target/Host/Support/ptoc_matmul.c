@@ -6,7 +6,7 @@
 #include "ptoc_matmul.h"
 
 enum { TILE_ROWS = 6, PANEL = PANEL_VECTORS * LANES };
-enum { CACHE_LINE = 64, AHEAD_BYTES = LANES > 8 ? 2 * CACHE_LINE : CACHE_LINE };
+enum { AHEAD_BYTES = LANES > 8 ? 2 * CACHE_LINE : CACHE_LINE };
 
 // Some rows of A times a panel of B, for one block of the depth.
 struct strip {

@@ -43,9 +43,11 @@ INLINE packed_bool pack_bool(vb x) { return pack_u8(x & 1); }
 #define fit_i64
 #define fit_bool
 
-// Only whole pieces can be streamed, and sharing a cache line with an ordinary store is very slow.
+// Only whole pieces can be streamed, and a cache line that is streamed in part is very slow.
 INLINE int can_stream(const void *row, i64 row_bytes, i64 stride_bytes) {
-  return ((__UINTPTR_TYPE__)row | row_bytes | stride_bytes) % sizeof(stream_piece) == 0;
+  const int leaves_few_gaps = row_bytes >= 2048 || row_bytes == stride_bytes;
+  return (((i64)row | row_bytes | stride_bytes) &
+          ((leaves_few_gaps ? sizeof(stream_piece) : CACHE_LINE) - 1)) == 0;
 }
 INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
 

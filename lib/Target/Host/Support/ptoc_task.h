@@ -11,6 +11,8 @@ typedef __UINT64_TYPE__ u64;
 #define for_rolled _Pragma("GCC unroll 1") for
 #define EXPORT __attribute__((visibility("default")))
 
+enum { CACHE_LINE = 64 };
+
 struct task {
   char *const *buffers;
   const i64 *buffer_bytes;
