@@ -88,9 +88,10 @@ private:
 
   /// A join forgets which path a fact came from. So first each event learns what its waiter knows anyway.
   void settle(State &state) const {
+    Bits forScalarUnit = state.unordered[static_cast<int>(Pipe::S)];
+    forScalarUnit |= onPipe[static_cast<int>(Pipe::S)]; // Its waits tell every pipe, but not of its own work.
     for (auto [event, waiter] : llvm::enumerate(trace.waiters))
-      if (waiter != Pipe::S)
-        state.unordered[isa::PipeCount + event] &= state.unordered[static_cast<int>(waiter)];
+      state.unordered[isa::PipeCount + event] &= waiter == Pipe::S ? forScalarUnit : state.unordered[static_cast<int>(waiter)];
   }
 
   void fork(const Step &step, State &state) {
