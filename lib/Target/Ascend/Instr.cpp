@@ -43,6 +43,25 @@ void refuse(const Op &op, const std::string &reason) {
   throw Error(diagnose(op.location, ErrorCode::IllegalBlock, "'" + name.str() + "' " + reason));
 }
 
+Type storageTypeOf(const Type &type) {
+  Type stored{type.dtype == DType::Bool ? DType::U8 : type.dtype, type.shape, type.valid, Memory::UB};
+  for (int axis : {0, 1})
+    if (stored.shape[axis] == 1)
+      stored.valid[axis] = 1;
+  if (isColumn(type)) {
+    std::swap(stored.shape[0], stored.shape[1]);
+    std::swap(stored.valid[0], stored.valid[1]);
+  }
+  stored.shape[1] = roundUp(colsOf(stored), isa::BlockBytes / sizeOf(stored.dtype));
+  return stored;
+}
+
+bool isIndexedByRows(const Op &load) {
+  const Value *index = load.operands[1];
+  return index->definer->kind == OpKind::Full ||
+         (colsOf(index->type) == 1 && !(isColumn(index->type) && isColumn(load.result->type)));
+}
+
 int64_t slotBytesOf(const Value *storage) {
   return roundUp(bytesOf(storage->type), isa::alignmentOf(memoryOf(storage->type)));
 }

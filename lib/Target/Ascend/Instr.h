@@ -10,7 +10,8 @@ namespace ptoc::ascend {
 /// The values of `op=` that are no instruction of the device.
 namespace pseudo {
 // Between `legalize` and `select-instructions`.
-inline constexpr llvm::StringLiteral Stretch = "stretch", Bitcast = "bitcast", Get = "get", Set = "set";
+inline constexpr llvm::StringLiteral Stretch = "stretch", Bitcast = "bitcast", Gather = "gather", Get = "get",
+                                     Set = "set";
 // From `legalize` on: one step of the scalar unit, which the simplifier of symbolic scalars must not see.
 inline constexpr llvm::StringLiteral Scalar = "scalar";
 // From `select-instructions` on: on-chip storage, and another way to see some of it.
@@ -56,6 +57,12 @@ inline llvm::SmallVector<isa::Memory, 4> memoriesOf(const Function &block) {
   return block.core == "cube" ? llvm::SmallVector<isa::Memory, 4>{L1, L0A, L0B, L0C}
                               : llvm::SmallVector<isa::Memory, 4>{UB};
 }
+
+/// How a value lies in UB: a column lies as one row, bool as u8, and each row fills whole blocks.
+Type storageTypeOf(const Type &type);
+inline bool isColumn(const Type &type) { return colsOf(type) == 1 && rowsOf(type) > 1; }
+/// Whether a `load_indexed` has one index for each row of its result, as that lies in UB.
+bool isIndexedByRows(const Op &load);
 
 /// Every capacity on the cube is a multiple of this, so that a window can be transposed on its way to L0.
 inline int64_t cubeGranule(DType dtype) {

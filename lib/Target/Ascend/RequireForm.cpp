@@ -86,8 +86,10 @@ private:
 
   void checkLegalPseudo() const {
     const bool gets = isInstr(op, pseudo::Get), sets = isInstr(op, pseudo::Set);
-    need(gets || sets || isInstr(op, pseudo::Stretch) || isInstr(op, pseudo::Bitcast), "is unknown");
-    signature(1, 0, !gets && !sets, gets);
+    const bool gathers = isInstr(op, pseudo::Gather);
+    need(gets || sets || gathers || isInstr(op, pseudo::Stretch) || isInstr(op, pseudo::Bitcast),
+         "is unknown");
+    signature(1 + gathers, 0, !gets && !sets, gets);
     if (gets || sets)
       integers({"row", "col"});
     attribute("value", Attr::Kind::Scalar, sets);

@@ -61,6 +61,21 @@ void Expander::assign(Expr x, Expr variable) {
   builder.op(OpKind::Assign, {source.value, variable.value});
 }
 
+Expr Expander::positions(const Type &type, int axis) {
+  // Those of a whole tile are the same on every trip, so they can be hoisted.
+  const Expr whole = wrap(builder.iota(DType::I32, 2, axis, type.shape[axis], type.shape[axis]));
+  Type line = whole.type();
+  line.valid[axis] = type.valid[axis];
+  return line == whole.type() ? whole : stretch(whole, line);
+}
+
+Sym Expander::extremeOf(Expr x, llvm::StringRef kind) {
+  for (int axis : {0, 1})
+    if (x.type().shape[axis] != 1)
+      x = wrap(builder.reduce(kind, x.value, axis));
+  return get(x, 0, 0);
+}
+
 Expr Expander::compare(OpKind kind, Expr a, Expr b) {
   const Expr mask = native(kind, {a, b});
   const Expr halves = native(OpKind::Where, {mask, splat(1, DType::F16), splat(0, DType::F16)});
@@ -75,25 +90,6 @@ Expr Expander::select(Expr condition, Expr a, Expr b) {
     return native(OpKind::Where, {wrap(masks.lookup(condition.value)), a, b});
   const Expr halves = materialize(convert(condition, DType::F16), type);
   return native(OpKind::Where, {native(OpKind::Ne, {halves, splat(0, DType::F16)}), a, b});
-}
-
-void Expander::inside(Region &region, llvm::function_ref<void()> build) {
-  const Builder outer = std::exchange(builder, builder.into(region));
-  build();
-  builder = outer;
-}
-
-void Expander::loop(llvm::StringRef index, Sym count, llvm::function_ref<void(Sym)> body) {
-  if (count == 1)
-    return body(0);
-  Op *made = builder.loop(index, 0, count);
-  inside(made->body(), [&] { body(*made->variable); });
-}
-
-void Expander::when(Sym condition, llvm::function_ref<void()> body) {
-  if (condition == 1)
-    return body();
-  inside(builder.branch(condition)->body(), body);
 }
 
 Sym Expander::scalar(ScalarOp op, Sym a, Sym b) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Target/Ascend/Instr.h"
+#include "Target/Ascend/NestedBuilder.h"
 
 #include "llvm/ADT/DenseMap.h"
 
@@ -52,6 +53,7 @@ Expr expandFunction(OpKind kind, llvm::ArrayRef<Expr> operands);
 Expr expandSineOrCosine(Expr x, bool isCosine);
 Expr expandPower(Expr x, Expr y);
 Expr expandFlooredDivision(Expr a, Expr b, bool wantsRemainder);
+Expr expandIndexedLoad(Expander &in, const Op &load);
 /// The lowest power comes first.
 Expr polynomial(Expr x, llvm::ArrayRef<double> coefficients);
 /// `x * 2^n` for i32 `n` from -252 to 254.
@@ -61,9 +63,9 @@ Expr timesPowerOfTwo(Expr x, Expr n);
 std::optional<Sym> constantIn(const Value *tile);
 
 /// Builds the operations that instruction selection accepts, and loops on the scalar unit.
-class Expander {
+class Expander : public NestedBuilder {
 public:
-  explicit Expander(Builder builder) : builder(builder) {}
+  using NestedBuilder::NestedBuilder;
 
   Expr wrap(Value *value) { return {*this, value}; }
   Expr splat(Sym value, DType dtype) { return wrap(builder.splat(value, dtype, 2)); }
@@ -74,16 +76,16 @@ public:
   /// `x` itself, if it has those sizes and the vector unit can read it.
   Expr materialize(Expr x, const Type &like);
   void assign(Expr x, Expr variable);
+  /// In i32: the positions along one axis of `type`, stretchable along the other.
+  Expr positions(const Type &type, int axis);
+  /// The "min" or "max" of a whole tile, in a scalar.
+  Sym extremeOf(Expr x, llvm::StringRef kind);
 
   /// The device's comparisons give packed bits, which only a `where` of the same shape can read. The result
   /// here is a `bool` tile, which is dead if all its users can take the bits.
   Expr compare(OpKind kind, Expr a, Expr b);
   Expr select(Expr condition, Expr a, Expr b);
   bool hasMask(Expr condition) const { return masks.contains(condition.value); }
-
-  /// Builds inside a new loop or branch.
-  void loop(llvm::StringRef index, Sym count, llvm::function_ref<void(Sym)> body);
-  void when(Sym condition, llvm::function_ref<void()> body);
 
   Sym scalar(ScalarOp op, Sym a, Sym b = 0) const;
   /// The position on a stretched axis is ignored.
@@ -94,11 +96,7 @@ public:
   Expr mapElements(const Type &type, llvm::ArrayRef<Expr> operands,
                    llvm::function_ref<Sym(llvm::ArrayRef<Sym>)> function);
 
-  Builder builder;
-
 private:
-  void inside(Region &region, llvm::function_ref<void()> build);
-
   llvm::DenseMap<const Value *, Value *> masks;
 };
 

@@ -35,6 +35,8 @@ private:
       store(operand(op, 0), op, op.sym("offset"), op.list("extent"));
     else if (op.kind == OpKind::StoreIndexed)
       scatter(op);
+    else if (op.kind == OpKind::LoadIndexed && !isIndexedByRows(op) && op.result->type.dtype != DType::I64)
+      replace(op, expandIndexedLoad(in, op));
     else if (op.has(trait::Elementwise) || op.kind == OpKind::Iota || op.kind == OpKind::Reduce)
       replace(op, expandValue(op));
     else
@@ -69,14 +71,10 @@ private:
   Expr iota(const Op &op) {
     const Type &type = op.result->type;
     const int axis = static_cast<int>(op.integer("axis"));
-    const Sym start = op.sym("start"), size = type.shape[axis];
-    if (size == 1)
+    const Sym start = op.sym("start");
+    if (type.shape[axis] == 1)
       return in.splat(start, type.dtype);
-    // The positions in a whole tile are the same on every trip, so they can be hoisted.
-    Expr positions = in.wrap(in.builder.iota(DType::I32, 2, axis, size, size));
-    Type line = positions.type();
-    line.valid[axis] = type.valid[axis];
-    positions = convert(line == positions.type() ? positions : in.stretch(positions, line), type.dtype);
+    const Expr positions = convert(in.positions(type, axis), type.dtype);
     return start == 0 ? positions : positions + in.splat(start, type.dtype);
   }
 

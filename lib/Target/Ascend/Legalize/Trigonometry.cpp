@@ -35,10 +35,7 @@ Sym fractionOfTurn(const Expander &in, Sym bits, Sym exponent) {
 void reduceLargeAngles(Expr x, Expr angle, Expr quadrant) {
   using enum ScalarOp;
   Expander &in = *x.owner;
-  Value *peak = magnitude(x).value;
-  for (int axis : {1, 0})
-    peak = peak->type.shape[axis] == 1 ? peak : in.builder.reduce("max", peak, axis);
-  const Sym allSmall = apply(FloatLess, in.get(in.wrap(peak), 0, 0), Sym::ofFloat(1 << LargeExponent));
+  const Sym allSmall = apply(FloatLess, in.extremeOf(magnitude(x), "max"), Sym::ofFloat(1 << LargeExponent));
   in.when(logicalNot(allSmall), [&] {
     const Expr allBits = reinterpret(x, DType::I32);
     in.forEachElement(x.type(), [&](Sym row, Sym col) {

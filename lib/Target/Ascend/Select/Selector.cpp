@@ -14,19 +14,6 @@ void setLayout(Op &declaration, isa::Layout layout) {
 
 } // namespace
 
-Type storageTypeOf(const Type &type) {
-  Type stored{type.dtype == DType::Bool ? DType::U8 : type.dtype, type.shape, type.valid, Memory::UB};
-  for (int axis : {0, 1})
-    if (stored.shape[axis] == 1)
-      stored.valid[axis] = 1;
-  if (isColumn(type)) {
-    std::swap(stored.shape[0], stored.shape[1]);
-    std::swap(stored.valid[0], stored.valid[1]);
-  }
-  stored.shape[1] = roundUp(colsOf(stored), isa::BlockBytes / sizeOf(stored.dtype));
-  return stored;
-}
-
 void Selector::rewrite(Region &region) {
   for (Op *op : std::exchange(region, {})) {
     for (Region &nested : op->regions)
@@ -76,6 +63,11 @@ void Selector::selectPseudo(const Op &op) {
     return;
   }
   Value *tile = tileOf(x);
+  if (isInstr(op, pseudo::Gather)) {
+    Value *positions = stretched(op.operands[1], op.result->type);
+    emit(Opcode::Gather, {declareResult(op), tile, positions});
+    return;
+  }
   if (isInstr(op, pseudo::Bitcast)) {
     tiles[op.result] = alias(tile, tile->type.withDType(op.result->type.dtype));
     return;
@@ -143,27 +135,6 @@ Op *Selector::emit(Opcode opcode, llvm::ArrayRef<Value *> given, Attrs attrs) {
     operands.push_back(declare(type, "scratch"));
   }
   return issue(builder, opcode, operands, std::move(attrs));
-}
-
-void Selector::inside(Region &region, llvm::function_ref<void()> build) {
-  const Builder outer = std::exchange(builder, builder.into(region));
-  build();
-  builder = outer;
-}
-
-void Selector::loop(llvm::StringRef index, Sym count, llvm::function_ref<void(Sym)> body) {
-  if (count == 1)
-    return body(0);
-  Op *made = builder.loop(index, 0, count);
-  inside(made->body(), [&] { body(*made->variable); });
-}
-
-void Selector::branch(Sym condition, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise) {
-  if (condition.isConstant())
-    return condition != 0 ? then() : otherwise();
-  Op *made = builder.branch(condition);
-  inside(made->regions[0], then);
-  inside(made->regions[1], otherwise);
 }
 
 void selectInstructions(Function &block) {

@@ -1,14 +1,11 @@
 #pragma once
 
 #include "Target/Ascend/Instr.h"
+#include "Target/Ascend/NestedBuilder.h"
 
 #include "llvm/ADT/DenseMap.h"
 
 namespace ptoc::ascend {
-
-/// How a value lies in UB: a column lies as one row, bool as u8, and each row fills whole blocks.
-Type storageTypeOf(const Type &type);
-inline bool isColumn(const Type &type) { return colsOf(type) == 1 && rowsOf(type) > 1; }
 
 /// Where a tile's elements are in GM, counted in elements.
 struct Window {
@@ -18,9 +15,9 @@ struct Window {
 
 /// Replaces the legal operations of a block by instructions on declared tiles. Below, a "value" belongs to
 /// the old operations and a "tile" to the new.
-class Selector {
+class Selector : NestedBuilder {
 public:
-  explicit Selector(Function &block) : block(block), builder(block, block.body) {}
+  explicit Selector(Function &block) : NestedBuilder(Builder(block, block.body)), block(block) {}
   void rewrite(Region &region);
 
 private:
@@ -39,9 +36,6 @@ private:
   Value *asColumn(Value *tile, Sym rows);
   /// Adds the scratch operand, if the instruction has one.
   Op *emit(Opcode opcode, llvm::ArrayRef<Value *> operands, Attrs attrs = {});
-  void inside(Region &region, llvm::function_ref<void()> build);
-  void loop(llvm::StringRef index, Sym count, llvm::function_ref<void(Sym)> body);
-  void branch(Sym condition, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise = [] {});
 
   // Vector arithmetic: Arithmetic.cpp.
   /// How an operand relates to the tile of a result.
@@ -80,7 +74,7 @@ private:
   void fillWithZeros(Value *tile);
 
   Function &block;
-  Builder builder;
+
   llvm::DenseMap<const Value *, Value *> tiles;
 };
 

@@ -34,7 +34,7 @@ void Selector::transferRows(Opcode opcode, Value *tile, const Window &window) {
   const int64_t longest = std::min<int64_t>(INT32_MAX, UINT32_MAX / sizeOf(type.dtype));
   const Sym isOneDma =
       rows == 1 || rowsOf(type) > isa::MaxDmaLines ? 0 : isDmaStride(window.rowStride, cols, longest);
-  branch(
+  when(
       isOneDma, [&] { dma(opcode, tile, window.buffer, window.offset, window.rowStride); },
       [&] {
         loop("row", rows, [&](Sym row) {
@@ -130,12 +130,12 @@ void Selector::selectIndexedLoad(const Op &op) {
                        {{"args", Syms{own}}, {"dtype", llvm::StringRef(nameOf(index->type.dtype))}})
                       ->variable;
     }
-    branch(skips ? logicalNot(equalTo(position, op.sym("skip"))) : 1, [&] {
+    when(skips ? logicalNot(equalTo(position, op.sym("skip"))) : 1, [&] {
       load(window.offset + row * window.rowStride + col * window.colStride + position * op.sym("step"));
     });
   };
 
-  const bool byRows = isSplat || (colsOf(index->type) == 1 && !(isColumn(index->type) && isColumn(result)));
+  const bool byRows = isIndexedByRows(op);
   if (byRows && skips)
     fillWithZeros(tile);
   loop("row", tile->type.valid[0], [&](Sym row) {
@@ -182,7 +182,7 @@ void Selector::loadCubeOperand(const Op &op) {
     storage.shape[1 - across] = storage.shape[1 - across] + cubeGranule(type.dtype);
   Value *tile = declare(storage, "load", across == 0 ? isa::Layout::NZ : isa::Layout::ZN);
   tiles[op.result] = tile;
-  branch(
+  when(
       isOneDma, [&] { dma(Opcode::LoadMat, tile, op.operands[0], op.sym("offset"), stride); },
       [&] {
         loop("line", lines, [&](Sym line) {
@@ -213,7 +213,7 @@ void Selector::selectProduct(const Op &op) {
   const auto multiply = [&](Opcode opcode) {
     emit(opcode, {tileOf(op.operands[2]), tileOf(op.operands[0]), tileOf(op.operands[1])});
   };
-  branch(op.sym("first"), [&] { multiply(Opcode::Matmul); }, [&] { multiply(Opcode::MatmulAcc); });
+  when(op.sym("first"), [&] { multiply(Opcode::Matmul); }, [&] { multiply(Opcode::MatmulAcc); });
 }
 
 } // namespace ptoc::ascend
