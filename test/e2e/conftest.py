@@ -1,8 +1,12 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from harness import ROOT, Workspace
+
+# Tests run side by side, so threads that spin while they wait would take each other's cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
 def pytest_addoption(parser):
