@@ -74,13 +74,13 @@ Object assemble(Invocation &call, bool adds) {
   Syms wanted = x->type.valid;
   window.isExempt = logicalOr(window.isExempt, call.narrowToValidShape(x->type, wanted));
   const Syms extent = clipToTensor(emitter, buffer, window, wanted);
+  // Narrowed by valid_shape alone, so that --strict-valid sees what the buffer clips.
+  x = corner(emitter, x, x->type.shape, wanted);
   if (adds) {
     // Not a read that needs a producer: a fresh buffer is a total of zero.
     Value *present = emitter.value(OpKind::View, {emitter.build().read(buffer)},
                                    {x->type.dtype, x->type.shape, extent}, {{"offset", window.offsets}});
-    x = elementwise(emitter, OpKind::Add, {present, corner(emitter, x, x->type.shape, extent)});
-  } else if (wanted != x->type.valid) { // So that --strict-valid can tell valid_shape from clipping.
-    x = corner(emitter, x, x->type.shape, wanted);
+    x = elementwise(emitter, OpKind::Add, {present, x});
   }
   emitter.build().write(x, buffer, window.offsets, extent);
   return {};
