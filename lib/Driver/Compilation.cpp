@@ -61,10 +61,12 @@ std::vector<SourceFile> Compilation::emitSources() {
   return sources;
 }
 
-Module Compilation::buildModule() {
+Module Compilation::buildModule(const DeviceChoice &device) {
   DeviceCode code;
   Module module;
   passes.step("(device code)", "the code generator", [&] { code = backend->compile(*graph); });
+  if (device.device)
+    passes.step("(device library)", "the build for the device", [&] { prepareForDevice(code, device); });
   passes.step("(module)", "the lowering to a module", [&] {
     module = ptoc::buildModule(*graph, std::move(code), options.stitchMax.value_or(DefaultStitchMax));
   });

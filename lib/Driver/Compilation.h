@@ -21,7 +21,7 @@ public:
   void lower(Goal goal);
   // These two need `lower` to have run to the end.
   std::vector<SourceFile> emitSources();
-  Module buildModule();
+  Module buildModule(const DeviceChoice &device);
 
   void reportTimes() const { passes.reportTimes(); }
 

@@ -69,14 +69,15 @@ std::string dependencyPath(const std::string &path, const OutputOptions &output)
   return file;
 }
 
-void addProduct(Compilation &compilation, Product product, const std::string &path, Outputs &outputs) {
+void addProduct(Compilation &compilation, const OutputOptions &output, const std::string &path,
+                Outputs &outputs) {
   std::error_code ignored;
-  switch (product) {
+  switch (output.product) {
   case Product::Graph: return outputs.addFile(path, print(compilation.program()));
-  case Product::Module: return outputs.addFile(path, encodeModule(compilation.buildModule()));
+  case Product::Module: return outputs.addFile(path, encodeModule(compilation.buildModule(output.device)));
   case Product::Kernels: return outputs.addFolder(path, compilation.emitSources());
   case Product::Executable:
-    outputs.addFile(path, makeLaunchable(launcherStub(), compilation.buildModule()), true);
+    outputs.addFile(path, makeLaunchable(launcherStub(), compilation.buildModule(output.device)), true);
     if (!fs::is_other(path, ignored)) // Nothing belongs beside /dev/null.
       outputs.addFolder(path + ".kernels", compilation.emitSources());
   }
@@ -95,7 +96,7 @@ void compileCommand(const CompileOptions &options, const OutputOptions &output, 
   compilation.lower(output.product == Product::Graph ? Goal(output.stage) : std::nullopt);
 
   Outputs outputs(compilation.filesRead());
-  addProduct(compilation, output.product, path, outputs);
+  addProduct(compilation, output, path, outputs);
   if (output.writeDependencies)
     outputs.addFile(dependencyPath(path, output),
                     dependencyRules(path, compilation.filesRead(), output.phonyDependencies));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "IR/Graph.h"
+#include "Launch/DeviceChoice.h"
 
 #include <optional>
 #include <string>
@@ -42,6 +43,7 @@ struct OutputOptions {
   bool writeDependencies = false;
   std::string dependencyFile; ///< If empty: named after the output.
   bool phonyDependencies = false;
+  DeviceChoice device; ///< Of a module or a binary.
 };
 
 struct ReferenceOptions {

@@ -47,7 +47,7 @@ Module compileModule(const Input &input, const CompileOptions &options, const La
   Compilation compilation(input, options, session);
   protectFromLaunch(compilation.filesRead(), launch);
   compilation.lower(std::nullopt);
-  Module module = compilation.buildModule();
+  Module module = compilation.buildModule(launch.device);
   compilation.reportTimes();
   return module;
 }
@@ -64,7 +64,9 @@ void runCommand(const CompileOptions &options, const ReferenceOptions &reference
   std::unique_ptr<Executor> onTarget, onReference;
   std::optional<Compilation> untouched; // The reference runs a graph that no pass has seen.
   if (input.kind == Input::Kind::Module) {
-    onTarget = createModuleExecutor(openModule(input, options, reference));
+    Module module = openModule(input, options, reference);
+    prepareForDevice(module.code, launch.device);
+    onTarget = createModuleExecutor(std::move(module));
   } else {
     if (reference.only || reference.verify) {
       untouched.emplace(input, options, session);

@@ -1,5 +1,7 @@
 #include "Driver/Session.h"
 
+#include "Support/Shell.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Signals.h"
 
@@ -7,16 +9,6 @@
 #include <unistd.h>
 
 namespace ptoc {
-namespace {
-
-std::string quotedForShell(const std::string &word) {
-  const auto isPlain = [](char c) { return llvm::isAlnum(c) || llvm::StringRef("+,-./:=@_").contains(c); };
-  if (!word.empty() && llvm::all_of(word, isPlain))
-    return word;
-  return "'" + llvm::join(llvm::split(word, '\''), "'\\''") + "'";
-}
-
-} // namespace
 
 Session::Session(std::ostream &log, bool colour, std::vector<std::string> commandLine)
     : stream(log), colour(colour), commandLine(std::move(commandLine)) {

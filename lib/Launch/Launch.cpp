@@ -131,10 +131,6 @@ void printTimes(const Measurement &measurement, std::ostream &console) {
 } // namespace
 
 void runLaunch(const LaunchOptions &options, Executor &executor, Executor *reference) {
-  if (options.device != "sim")
-    throw Error({.code = ErrorCode::DeviceUnavailable,
-                 .message = "this ptoc cannot launch on --device=" + options.device,
-                 .fix = "leave out --device, to run on the built-in simulator"});
   const std::vector<Signature> signatures = executor.signatures();
   const size_t kernel = chooseKernel(signatures, options.kernel);
   const Signature &signature = signatures[kernel];

@@ -64,6 +64,21 @@ void addStitchMaxOption(CLI::App &app, std::optional<int> &stitchMax) {
              [&](int64_t count) { stitchMax = count; });
 }
 
+void addDeviceOptions(CLI::App &app, DeviceChoice &choice) {
+  addValue(app, "--device", "NAME",
+           "Where Ascend kernels run\n"
+           "sim: the built-in simulator\n"
+           "vendor-sim: the emitted C++, on PTO-ISA's CPU simulator\n"
+           "npu: the emitted C++, on hardware",
+           [&](const std::string &name) {
+             choice.device = parseDeviceKind(name);
+             if (!choice.device)
+               throw Error(ErrorCode::BadUsage, "--device takes sim, vendor-sim or npu, not '" + name + "'");
+           });
+  addText(app, "--pto-isa", "DIR", "PTO-ISA's headers (default: PTO_ISA_ROOT, or ASCEND_HOME_PATH)",
+          choice.ptoIsa);
+}
+
 void addLaunchOptions(CLI::App &app, LaunchOptions &options) {
   addText(app, "--kernel", "NAME", "The kernel to launch, if there are several", options.kernel);
   addList(app, "--in", "[NAME=]FILE", "Inputs, from a .safetensors or .npy file", options.inputs);
@@ -77,11 +92,7 @@ void addLaunchOptions(CLI::App &app, LaunchOptions &options) {
   addInteger(app, "--repeat", 1, 10'000'000, "Time N launches after one warm-up",
              [&](int64_t count) { options.repeat = count; });
   addText(app, "--stats", "FILE", "Write times and counts as JSON", options.statsFile);
-  addValue(app, "--device", "NAME", "Where Ascend kernels run: sim", [&](const std::string &name) {
-    if (name != "sim" && name != "vendor-sim" && name != "npu")
-      throw Error(ErrorCode::BadUsage, "--device takes sim, vendor-sim or npu, not '" + name + "'");
-    options.device = name;
-  });
+  addDeviceOptions(app, options.device);
   addSettings(app, options.settings);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Launch/DeviceChoice.h"
 #include "Module/LaunchSettings.h"
 
 #include <string>
@@ -19,7 +20,7 @@ struct LaunchOptions {
   std::optional<double> rtol, atol;
   std::optional<int> repeat;
   std::string statsFile;
-  std::string device = "sim";
+  DeviceChoice device;
   LaunchSettings settings;
 };
 
@@ -27,5 +28,7 @@ struct LaunchOptions {
 void addLaunchOptions(CLI::App &app, LaunchOptions &options);
 /// Only `--stitch-max`, for a compile. `addLaunchOptions` includes it.
 void addStitchMaxOption(CLI::App &app, std::optional<int> &stitchMax);
+/// Likewise, only `--device` and `--pto-isa`.
+void addDeviceOptions(CLI::App &app, DeviceChoice &choice);
 
 } // namespace ptoc

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -41,10 +42,24 @@ struct DeviceStats {
   std::vector<Counter> counters = {};
 };
 
+/// Memory that only its device can address. The copies return when they are complete.
+class DeviceMemory {
+public:
+  virtual ~DeviceMemory() = default;
+
+  /// `bytes` is positive. The result must not outlive the device.
+  virtual std::shared_ptr<std::byte> allocate(int64_t bytes) = 0;
+  virtual void copyIn(std::byte *onDevice, std::span<const std::byte> bytes) = 0;
+  virtual void copyOut(std::span<std::byte> bytes, const std::byte *onDevice) = 0;
+};
+
 /// Runs blocks for one launch at a time. Failures are thrown as `Error`.
 class Device {
 public:
   virtual ~Device() = default;
+
+  /// Where the buffers of dispatches must be, if not in the host's memory.
+  virtual DeviceMemory *memory() { return nullptr; }
 
   virtual void beginLaunch(const DeviceOptions &options) = 0;
   /// `bytes` now belongs to a new temporary, which no pending task touches, and holds nothing meaningful.

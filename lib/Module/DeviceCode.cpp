@@ -4,6 +4,18 @@ namespace ptoc {
 
 std::string_view nameOf(TargetKind target) { return target == TargetKind::Host ? "host" : "a2a3"; }
 
+std::string_view nameOf(DeviceKind device) {
+  constexpr std::string_view Names[] = {"sim", "vendor-sim", "npu"};
+  return Names[static_cast<int>(device)];
+}
+
+std::optional<DeviceKind> parseDeviceKind(std::string_view name) {
+  for (DeviceKind device : {DeviceKind::Sim, DeviceKind::VendorSim, DeviceKind::Npu})
+    if (nameOf(device) == name)
+      return device;
+  return std::nullopt;
+}
+
 std::string_view nameOf(CoreKind core) {
   constexpr std::string_view Names[] = {"vector", "cube", "host"};
   return Names[static_cast<int>(core)];

@@ -63,6 +63,7 @@ std::optional<Enum> among(std::initializer_list<Enum> choices, std::string_view 
 
 auto parse(DType, std::string_view name) { return parseDType(name); }
 auto parse(ScalarOp, std::string_view name) { return parseScalarOp(name); }
+auto parse(DeviceKind, std::string_view name) { return parseDeviceKind(name); }
 auto parse(ErrorCode, std::string_view name) { return parseErrorCode(name); }
 auto parse(TargetKind, std::string_view name) { return among({TargetKind::A2A3, TargetKind::Host}, name); }
 auto parse(CoreKind, std::string_view name) {

@@ -145,10 +145,16 @@ void describe(Is<BlockInfo> auto &block, auto &&field) {
   field("scalar_count", block.scalarCount);
 }
 
+void describe(Is<DeviceLibrary> auto &library, auto &&field) {
+  field("device", library.device);
+  field("bytes", library.bytes);
+}
+
 void describe(Is<Module> auto &module, auto &&field) {
   field("target", module.code.target);
   field("blocks", module.code.blocks);
   field("image", module.code.image);
+  field("library", module.code.library);
   field("kernels", module.kernels);
   field("stitch_max", module.stitchMax);
 }

@@ -138,6 +138,9 @@ void validate(const Kernel &kernel, const DeviceCode &code) {
 
 void validate(const Module &module) {
   require(module.stitchMax >= 1 && module.stitchMax <= LargestStitchMax, "its stitch limit is out of range");
+  const std::optional<DeviceLibrary> &library = module.code.library;
+  require(!library || (library->device != DeviceKind::Sim && module.code.target != TargetKind::Host),
+          "its library is for a device that takes none");
   for (const Kernel &kernel : module.kernels)
     validate(kernel, module.code);
 }

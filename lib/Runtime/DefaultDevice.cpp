@@ -1,10 +1,14 @@
 #include "Runtime/Host/HostDevice.h"
 #include "Runtime/Runtime.h"
+#include "Runtime/Vendor/VendorDevices.h"
 #include "Simulator/Simulator.h"
 
 namespace ptoc::runtime {
 
 std::unique_ptr<Device> createDefaultDevice(const DeviceCode &code) {
+  if (code.library)
+    return code.library->device == DeviceKind::Npu ? createNpuDevice(code, *code.library)
+                                                   : createVendorSimulator(code, *code.library);
   return code.target == TargetKind::Host ? createHostDevice(code) : createSimulator(code);
 }
 

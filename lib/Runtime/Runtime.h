@@ -12,7 +12,7 @@ namespace ptoc::runtime {
 
 using DeviceFactory = std::function<std::unique_ptr<Device>(const DeviceCode &)>;
 
-/// The simulator for an Ascend target, and this CPU for the host.
+/// For an Ascend target the device of its library, or else the simulator; this CPU for the host.
 std::unique_ptr<Device> createDefaultDevice(const DeviceCode &code);
 
 /// A module that is ready to launch, from any number of threads. Launches that overlap in time each get a

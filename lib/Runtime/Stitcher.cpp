@@ -2,6 +2,11 @@
 
 namespace ptoc::runtime {
 
+Stitcher::Stitcher(Device &device) : device(device), workspace(device.memory()) {
+  if (DeviceMemory *memory = device.memory())
+    staging.emplace(*memory);
+}
+
 void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
                            const LaunchSettings &launchSettings) {
   // The last launch may have ended in an error, at any point.
@@ -20,10 +25,14 @@ void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
   for (size_t i = 0; i < parameterCount; ++i)
     buffers[i] = {arguments.tensor(i).data, arguments.tensor(i).bytes, !parameters[i].isOutput()};
   device.beginLaunch(settings.device);
+  if (staging)
+    staging->copyIn(std::span(buffers).first(parameterCount));
 }
 
 LaunchStats Stitcher::endLaunch() {
   endBatch();
+  if (staging)
+    staging->copyOut(std::span(buffers).first(parameterCount));
   stats.workspaceBytes = workspace.peakBytes();
   stats.device = device.stats();
   return stats;
@@ -89,7 +98,7 @@ const std::byte *Stitcher::await(control::BufferId id, int64_t element, int64_t 
     throw Error(ErrorCode::BadModule, "a scalar is read from outside its buffer");
   if (batch.mayWrite(buffer, offset, elementSize))
     endBatch();
-  return buffer.data + offset;
+  return staging ? staging->fetch(id, buffer, offset, elementSize) : buffer.data + offset;
 }
 
 void Stitcher::endInstance() {

@@ -3,6 +3,7 @@
 #include "Module/Arguments.h"
 #include "Module/LaunchSettings.h"
 #include "Runtime/Batch.h"
+#include "Runtime/Staging.h"
 #include "Runtime/Workspace.h"
 
 namespace ptoc::runtime {
@@ -13,7 +14,7 @@ public:
   /// Without `maxWorkspaceBytes`, batches end here, but one instance may still take more.
   static constexpr int64_t DefaultWorkspaceBytes = 256 << 20;
 
-  explicit Stitcher(Device &device) : device(device) {}
+  explicit Stitcher(Device &device);
 
   /// `settings` has a `stitchMax`.
   void beginLaunch(uint32_t bufferCount, const Arguments &arguments, const LaunchSettings &settings);
@@ -22,7 +23,7 @@ public:
   void call(const control::Call &call, const int64_t *registers);
   void allocate(control::BufferId id, int64_t bytes, const SourcePoint &where);
   void free(control::BufferId id);
-  /// The address of an element, after any pending write to it has been carried out.
+  /// An element, after any pending write to it has been carried out. Valid until the next call.
   const std::byte *await(control::BufferId id, int64_t element, int64_t elementSize);
   void endInstance();
   void endBatch();
@@ -39,6 +40,7 @@ private:
   int instances = 0;
   size_t callsBeforeInstance = 0;
 
+  std::optional<Staging> staging; ///< For a device with memory of its own.
   Workspace workspace;
   size_t parameterCount = 0;
   std::vector<Buffer> buffers;

@@ -4,6 +4,14 @@
 #include <bit>
 
 namespace ptoc::runtime {
+namespace {
+
+std::shared_ptr<std::byte> mapPages(int64_t bytes) {
+  const auto pages = std::make_shared<Pages>(bytes);
+  return {pages, pages->data()};
+}
+
+} // namespace
 
 void Workspace::reset() {
   gaps.clear();
@@ -49,7 +57,7 @@ void Workspace::addChunk(int64_t atLeast) {
   constexpr int64_t SmallestChunk = 256 << 10, LargestSpareChunk = 64 << 20;
   const auto bytes = std::max<int64_t>(std::bit_ceil<uint64_t>(atLeast),
                                        std::clamp(capacity, SmallestChunk, LargestSpareChunk));
-  chunks.push_back({Pages(bytes), bytes});
+  chunks.push_back({memory ? memory->allocate(bytes) : mapPages(bytes), bytes});
   gaps.push_back({chunks.size() - 1, 0, bytes});
   capacity += bytes;
 }

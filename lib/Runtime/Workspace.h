@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Module/Device.h"
 #include "Runtime/Memory.h"
 
 #include <vector>
@@ -20,24 +21,28 @@ public:
     auto operator<=>(const Range &) const = default;
   };
 
+  /// By default it is in the host's memory.
+  explicit Workspace(DeviceMemory *memory = nullptr) : memory(memory) {}
+
   /// Releases everything, and forgets the peak.
   void reset();
   /// `bytes` is a positive multiple of `Alignment`.
   Range allocate(int64_t bytes);
   void release(Range range);
 
-  std::byte *addressOf(Range range) const { return chunks[range.chunk].pages.data() + range.offset; }
+  std::byte *addressOf(Range range) const { return chunks[range.chunk].start.get() + range.offset; }
   int64_t bytesInUse() const { return inUse; }
   int64_t peakBytes() const { return peak; }
 
 private:
   struct Chunk {
-    Pages pages;
+    std::shared_ptr<std::byte> start;
     int64_t bytes;
   };
 
   void addChunk(int64_t atLeast);
 
+  DeviceMemory *memory;
   std::vector<Chunk> chunks;
   std::vector<Range> gaps; ///< Sorted, and never adjacent.
   int64_t capacity = 0, inUse = 0, peak = 0;

@@ -30,6 +30,7 @@ int run(int argc, char **argv) {
   } catch (const CLI::ParseError &error) {
     throw Error({.code = ErrorCode::BadUsage, .message = error.what(), .fix = "see --help"});
   }
+  prepareForDevice(module.code, options.device);
   runLaunch(options, *createModuleExecutor(std::move(module)));
   return 0;
 }

@@ -136,6 +136,7 @@ void compile(llvm::ArrayRef<std::string> words, Session &session) {
   app.add_flag("--list-passes", listPasses, "Show the target's passes");
   app.option_defaults()->group("Compiling");
   addStitchMaxOption(app, options.stitchMax);
+  addDeviceOptions(app, output.device);
   if (!parse(app, words))
     return;
   if (listPasses)

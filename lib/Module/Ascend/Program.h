@@ -120,6 +120,30 @@ struct Program {
   }
 };
 
+/// Calls `visit` on every statement in program order, nested ones included.
+template <typename Visitor>
+void forEachStatement(const Body &body, Visitor &&visit) {
+  for (const Statement &statement : body) {
+    visit(statement);
+    if (const auto *loop = std::get_if<Loop>(&statement)) {
+      forEachStatement(loop->body, visit);
+    } else if (const auto *branch = std::get_if<Branch>(&statement)) {
+      forEachStatement(branch->then, visit);
+      forEachStatement(branch->otherwise, visit);
+    }
+  }
+}
+
+/// In program order, which is how a core's report numbers them.
+inline std::vector<const Check *> checksOf(const Block &block) {
+  std::vector<const Check *> checks;
+  forEachStatement(block.body, [&](const Statement &statement) {
+    if (const auto *check = std::get_if<Check>(&statement))
+      checks.push_back(check);
+  });
+  return checks;
+}
+
 inline constexpr int MaxNesting = 512; ///< Of loops and branches.
 
 /// The type and the least capacity of the scratch operand of `op`, whose main operand (`FormInfo::main`) is

@@ -14,7 +14,7 @@ SharedObject::SharedObject(std::span<const uint8_t> bytes) : descriptor(memfd_cr
   const auto failure = [&](const std::string &reason) {
     if (descriptor >= 0)
       close(descriptor);
-    return Error(ErrorCode::DeviceUnavailable, "cannot load the module's host code: " + reason);
+    return Error(ErrorCode::DeviceUnavailable, "cannot load the module's native code: " + reason);
   };
   if (descriptor < 0)
     throw failure(std::strerror(errno));
@@ -24,20 +24,26 @@ SharedObject::SharedObject(std::span<const uint8_t> bytes) : descriptor(memfd_cr
       throw failure(std::strerror(errno));
     bytes = bytes.subspan(written);
   }
-  handle = dlopen(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), RTLD_NOW | RTLD_LOCAL);
+  handle = dlopen(path().c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!handle)
     throw failure(dlerror());
 }
 
 SharedObject::~SharedObject() {
   dlclose(handle);
-  close(descriptor);
+  // The loader never unloads some C++ libraries, and would give this one to the next user of its path.
+  if (void *resident = dlopen(path().c_str(), RTLD_NOW | RTLD_NOLOAD))
+    dlclose(resident);
+  else
+    close(descriptor);
 }
+
+std::string SharedObject::path() const { return "/proc/self/fd/" + std::to_string(descriptor); }
 
 void *SharedObject::address(const std::string &name) const {
   if (void *found = dlsym(handle, name.c_str()))
     return found;
-  throw Error(ErrorCode::BadModule, "the module's host code lacks " + name);
+  throw Error(ErrorCode::BadModule, "the module's native code lacks " + name);
 }
 
 } // namespace ptoc::host

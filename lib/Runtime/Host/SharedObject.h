@@ -21,6 +21,7 @@ public:
   }
 
 private:
+  std::string path() const;
   void *address(const std::string &name) const;
 
   // The loader knows an object by its path, so the descriptor stays open to keep that path unique.

@@ -1,13 +1,11 @@
 #include "Target/Host/CCompiler.h"
 
-#include "Support/InputFile.h"
+#include "Support/TemporaryFolder.h"
 #include "Target/Host/Code.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Threading.h"
-
-#include <fstream>
 
 namespace ptoc::host {
 namespace {
@@ -21,35 +19,6 @@ constexpr size_t LongestReport = 2000;
 constexpr int NotStarted = -1;
 
 using Arguments = std::vector<std::string>;
-
-class TemporaryFolder {
-public:
-  TemporaryFolder() {
-    if (const std::error_code failure = llvm::sys::fs::createUniqueDirectory("ptoc", root))
-      throw Error({.code = ErrorCode::FileAccess,
-                   .message = "cannot make a temporary folder for the C compiler: " + failure.message(),
-                   .fix = "set TMPDIR to a folder that you can write to"});
-  }
-  TemporaryFolder(const TemporaryFolder &) = delete;
-  TemporaryFolder &operator=(const TemporaryFolder &) = delete;
-  ~TemporaryFolder() { std::ignore = llvm::sys::fs::remove_directories(root); }
-
-  std::string path(const std::string &name) const { return (root + "/" + name).str(); }
-
-  std::string write(const SourceFile &file) const {
-    if (!(std::ofstream(path(file.name)) << file.text << std::flush))
-      throw Error(ErrorCode::FileAccess, "cannot write " + path(file.name));
-    return path(file.name);
-  }
-
-  std::string read(const std::string &name) const {
-    InputFile file(path(name));
-    return file.read(0, file.size());
-  }
-
-private:
-  llvm::SmallString<128> root;
-};
 
 std::string compilerCommand() {
   const char *chosen = std::getenv("CC");
@@ -86,7 +55,7 @@ void runCompiler(const std::vector<Arguments> &jobs, const TemporaryFolder &fold
     }
     std::vector<llvm::StringRef> command = {"sh", "-c", script, "sh"};
     llvm::append_range(command, jobs[processes.size()]);
-    const std::string log = folder.write({logName(processes.size()), ""});
+    const std::string log = folder.write(logName(processes.size()), "");
     processes.push_back(llvm::sys::ExecuteNoWait("/bin/sh", command, std::nullopt, {"", log, log}));
   }
   for (const auto [job, status] : llvm::enumerate(statuses))
@@ -98,7 +67,7 @@ void runCompiler(const std::vector<Arguments> &jobs, const TemporaryFolder &fold
 std::vector<std::string> writeUnits(const Sources &sources, const TemporaryFolder &folder) {
   std::vector<std::string> units;
   for (const SourceFile &file : sources.support)
-    if (std::string path = folder.write(file); path.ends_with(".c"))
+    if (std::string path = folder.write(file.name, file.text); path.ends_with(".c"))
       units.push_back(std::move(path));
 
   size_t total = 0;
@@ -109,7 +78,7 @@ std::vector<std::string> writeUnits(const Sources &sources, const TemporaryFolde
   for (const SourceFile &block : sources.blocks) {
     unit += block.text;
     if (unit.size() >= share || &block == &sources.blocks.back())
-      units.push_back(folder.write({text("unit{0}.c", units.size()), std::exchange(unit, {})}));
+      units.push_back(folder.write(text("unit{0}.c", units.size()), std::exchange(unit, {})));
   }
   return units;
 }

@@ -134,7 +134,6 @@ TEST_CASE_METHOD(Launching, "a wrong input or option names the cause and leaves 
       {[](LaunchOptions &o) { o.statsFile = "none/s.json"; }, "cannot write"},
       {[](LaunchOptions &o) { o.expectations = {"y=short.npy"}; }, "'y' has shape [3], not [1]"},
       {[](LaunchOptions &o) { o.kernel = "other"; }, "no kernel named 'other'"},
-      {[](LaunchOptions &o) { o.device = "npu"; }, "DEVICE_UNAVAILABLE"},
   }));
   edit(options);
   CHECK_THAT(run(), Contains(cause));

@@ -28,6 +28,13 @@ std::string identifierOf(std::string_view name, std::string_view fallback) {
   return identifier.empty() ? std::string(fallback) : identifier;
 }
 
+std::string uniqueName(const std::string &base, std::set<std::string> &taken) {
+  std::string name = base;
+  for (int suffix = 2; !taken.insert(name).second; ++suffix)
+    name = base + std::to_string(suffix);
+  return name;
+}
+
 std::string callOf(std::string_view function, const std::vector<std::string> &arguments) {
   std::string call = std::string(function) + "(";
   for (const std::string &argument : arguments)

@@ -2,6 +2,7 @@
 
 #include "Support/DType.h"
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ namespace ptoc::isa {
 std::string commentOf(std::string_view text);
 /// Letters, digits and single underscores, starting with a letter; `fallback` if nothing of `name` is left.
 std::string identifierOf(std::string_view name, std::string_view fallback);
+/// `base`, or that with a number; the result joins `taken`.
+std::string uniqueName(const std::string &base, std::set<std::string> &taken);
 std::string callOf(std::string_view function, const std::vector<std::string> &arguments);
 std::string cppTypeOf(DType type);
 

@@ -9,7 +9,8 @@ struct SourceFile {
   std::string text;
 };
 
-/// PTO-ISA C++17 for a verified program: one file for each block, in order, then the header that they share.
+/// PTO-ISA C++17 for a verified program: one file for each block, in order, then the launcher, which includes
+/// them all, the headers and a Makefile.
 /// In the library ptocAscendEmit.
 std::vector<SourceFile> emitCpp(const Program &program);
 

@@ -111,7 +111,10 @@ void Expressions::countUses(const Body &body) {
       countUses(branch->otherwise);
       ++uses[branch->condition];
     } else {
-      ++uses[std::get<Check>(*statement).condition];
+      const auto &check = std::get<Check>(*statement);
+      ++uses[check.condition];
+      for (Reg reg : check.arguments)
+        ++uses[reg];
     }
   }
 }
@@ -123,9 +126,13 @@ Expressions::Expression Expressions::compose(const ScalarInstr &instr) const {
   if (level == Level::Primary)
     return {callOf(text, {of(instr.a), of(instr.b)})};
   // Literals and comparisons are only `int` in C++.
-  const auto isNarrow = [&](Reg reg) { return block.constantIn(reg) || expressions[reg].level == Level::Loose; };
-  const bool mayOverflow = level != Level::Loose && !takesFloats(instr.op) && isNarrow(instr.a) && isNarrow(instr.b);
-  const std::string left = mayOverflow ? callOf("int64_t", {of(instr.a)}) : of(instr.a, level == Level::Loose ? Level::Sum : level);
+  const auto isNarrow = [&](Reg reg) {
+    return block.constantIn(reg) || expressions[reg].level == Level::Loose;
+  };
+  const bool mayOverflow =
+      level != Level::Loose && !takesFloats(instr.op) && isNarrow(instr.a) && isNarrow(instr.b);
+  const std::string left = mayOverflow ? callOf("int64_t", {of(instr.a)})
+                                       : of(instr.a, level == Level::Loose ? Level::Sum : level);
   const auto tighter = static_cast<Level>(static_cast<int>(level) + 1);
   return {left + " " + std::string(text) + " " + of(instr.b, tighter), level};
 }

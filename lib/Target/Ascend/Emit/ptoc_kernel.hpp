@@ -1,11 +1,15 @@
 // Shorthand for the kernels that ptoc generates. Build them with -fwrapv: their integers wrap.
 #pragma once
 
+#include "ptoc_table.hpp"
+
 #include <cstdint>
 #include <type_traits>
 
 #include <pto/pto-inst.hpp>
 
+// bisheng reads each file once for cube cores, once for vector cores and once for the host.
+#if defined(__DAV_CUBE__) || defined(__DAV_VEC__)
 namespace ptoc_kernel {
 
 using namespace pto;
@@ -60,11 +64,9 @@ AICORE inline float minFloat(float a, float b) { return b < a || b != b ? b : a;
 AICORE inline float maxFloat(float a, float b) { return b > a || b != b ? b : a; }
 
 #ifdef __CPU_SIM
-inline void fail() { __builtin_trap(); }
 inline bfloat16_t toBf16(float value) { return static_cast<bfloat16_t>(value); }
 inline float fromBf16(bfloat16_t value) { return static_cast<float>(value); }
 #else
-AICORE inline void fail() { trap(); }
 // On bits, so as not to ask bf16 arithmetic of the scalar unit.
 AICORE inline bfloat16_t toBf16(float value) {
   const uint32_t bits = __builtin_bit_cast(uint32_t, value);
@@ -76,10 +78,51 @@ AICORE inline float fromBf16(bfloat16_t value) {
 }
 #endif
 
-/// The cores take contiguous, nearly equal ranges of a grid.
-AICORE inline int64_t firstTrip(int64_t trips, int64_t core) {
-  const int64_t cores = get_block_num();
-  return trips / cores * core + minInt(core, trips % cores);
-}
+// Checks.
+
+/// What a core tells the host.
+struct Report {
+  __gm__ int64_t *words;
+  bool failed = false;
+
+  template <class... Value>
+  AICORE void fail(int check, Value... values) {
+    failed = true;
+    words[ptoc_table::FailedCheck] = check;
+    [[maybe_unused]] int next = ptoc_table::Values;
+    (put(next++, values), ...);
+  }
+
+  template <class Value>
+  AICORE void put(int word, Value value) {
+    if constexpr (std::is_same_v<Value, float>)
+      words[word] = __builtin_bit_cast(uint32_t, value);
+    else
+      words[word] = value;
+  }
+};
+
+/// The flags between two pipes, in a block that a failed check may leave early. No flag outlives the block.
+template <pipe_t From, pipe_t To>
+class Flags {
+public:
+  AICORE void set(int id) {
+    pending |= 1U << id;
+    set_flag(From, To, static_cast<event_t>(id));
+  }
+  AICORE void wait(int id) {
+    pending &= ~(1U << id);
+    wait_flag(From, To, static_cast<event_t>(id));
+  }
+  AICORE ~Flags() {
+    for (int id = 0; pending != 0; ++id)
+      if (pending >> id & 1)
+        wait(id);
+  }
+
+private:
+  uint32_t pending = 0;
+};
 
 } // namespace ptoc_kernel
+#endif

@@ -1,0 +1,41 @@
+// The task table of one batch: what the runtime puts in GM and the dispatcher kernel reads.
+// It is made of 64-bit words, and an offset counts words from its start. In order, it holds:
+//   a Header;
+//   a report for each core, the only part that the cores write;
+//   for each core the offset of its first Task, then the offset of the table's end;
+//   the calls: a block's number, its buffers' addresses, then its scalars (an f32 as its bits);
+//   the tasks, by core and then by wave.
+// Modules carry launchers that were built with this layout: another one needs another ptoc_launch_v.
+#pragma once
+
+#include <cstdint>
+
+namespace ptoc_table {
+
+/// A line of the scalar unit's cache. Two cores must not write to one.
+constexpr int64_t LineWords = 8;
+
+struct Header {
+  int64_t waves;
+  int64_t cubeCores;   ///< Numbered from 0. Twice as many vector cores follow.
+  int64_t reportWords; ///< Whole lines. The first report is at `LineWords`.
+  int64_t starts;      ///< The offset of the offsets.
+};
+
+constexpr int64_t VectorsPerCube = 2;
+
+struct Task {
+  int64_t wave;
+  int64_t call; ///< An offset.
+  int64_t begin, end;
+};
+
+/// The words of a report. From `Values` on, they are the arguments of a failed check's message.
+enum ReportWord { Outcome, FailedTask, FailedCheck, Values };
+enum Outcomes { NotRun, Finished, CheckFailed };
+
+/// Starts the dispatcher on `cubeCores` groups of cores; returns 0, or an errno. `syncAddress` is what
+/// rtGetC2cCtrlAddr gives, on A2/A3. On PTO-ISA's CPU simulator it returns when the batch is complete.
+using Launch = int(int64_t *table, uint32_t cubeCores, uint64_t syncAddress, void *stream);
+
+} // namespace ptoc_table

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace ptoc {
+
+/// A private folder under TMPDIR for a compiler's files, removed with all that it holds.
+/// Failures are `FileAccess` errors.
+class TemporaryFolder {
+public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder &) = delete;
+  TemporaryFolder &operator=(const TemporaryFolder &) = delete;
+  ~TemporaryFolder();
+
+  std::string path(std::string_view name) const { return root / name; }
+  /// Returns the file's path.
+  std::string write(std::string_view name, std::string_view bytes) const;
+  std::string read(std::string_view name) const;
+
+private:
+  std::filesystem::path root;
+};
+
+} // namespace ptoc

@@ -1,0 +1,306 @@
+#include "Target/Ascend/Emit/EmitBlock.h"
+
+#include "Module/Ascend/Operation.h"
+#include "Target/Ascend/Emit/CppText.h"
+#include "Target/Ascend/Emit/Expressions.h"
+
+#include <set>
+
+namespace ptoc::isa {
+namespace {
+
+using std::to_string;
+using Level = Expressions::Level;
+
+std::string templateOf(const Tile &tile) {
+  switch (tile.memory) {
+  case Memory::UB: return tile.linesAreColumns() ? "ColumnTile" : "VecTile";
+  case Memory::L1: return tile.linesAreColumns() ? "ZnTile" : "NzTile";
+  // The cube unit takes its strides from the valid extents, which only the compact layouts follow.
+  case Memory::L0A: return "TileLeftCompact";
+  case Memory::L0B: return "TileRightCompact";
+  case Memory::L0C: break;
+  }
+  return "TileAccCompact";
+}
+
+std::string capacityOf(const Tile &tile) {
+  return cppTypeOf(tile.type) + ", " + to_string(tile.rows) + ", " + to_string(tile.cols);
+}
+
+std::string pipeName(Pipe pipe) { return "PIPE_" + std::string(nameOf(pipe)); }
+std::string flagsName(Pipe from, Pipe to) {
+  return std::string(nameOf(from)) + "_to_" + std::string(nameOf(to));
+}
+
+template <class Enum>
+std::string enumerator(std::string_view prefix, std::span<const std::string_view> names, Enum value) {
+  return std::string(prefix) + std::string(names[static_cast<size_t>(value)]);
+}
+
+class BlockEmitter {
+public:
+  BlockEmitter(const Program &program, const Block &block)
+      : program(program), block(block), checks(checksOf(block)), expressions(block),
+        bufferTypes(block.buffers.size()), inScope(block.tiles.size()) {
+    std::set<std::string> taken;
+    bufferNames.reserve(block.buffers.size());
+    for (const std::string &buffer : block.buffers)
+      bufferNames.push_back(uniqueName(identifierOf(buffer, "buffer") + "_gm", taken));
+  }
+
+  BlockText run(const std::string &function) {
+    emit(block.body);
+    std::vector<std::string> parameters, arguments;
+    const auto add = [&](std::string parameter, const std::string &reader) {
+      parameters.push_back(std::move(parameter));
+      arguments.push_back(callOf("call." + reader, {to_string(arguments.size())}));
+    };
+    for (size_t i = 0; i < bufferNames.size(); ++i) {
+      const std::string type = cppTypeOf(bufferTypes[i].value_or(DType::U8));
+      add("__gm__ " + type + " *" + bufferNames[i], "buffer<" + type + ">");
+    }
+    for (Reg reg : block.scalars)
+      add(expressions.declarator(reg), block.registers[reg].isFloat ? "real" : "integer");
+    parameters.insert(parameters.end(), {"int64_t begin", "int64_t end"});
+    arguments.insert(arguments.end(), {"begin", "end"});
+    if (!checks.empty()) {
+      parameters.emplace_back("Report &report");
+      arguments.emplace_back("report");
+    }
+    std::string definition = "AICORE inline void " + callOf(function, parameters) + " {\n";
+    for (auto [from, to] : flagPairs)
+      definition += "  Flags<" + pipeName(from) + ", " + pipeName(to) + "> " + flagsName(from, to) + ";\n";
+    return {definition + text + "}\n", callOf(function, arguments)};
+  }
+
+private:
+  void line(const std::string &content) { text.append(2 * depth, ' ').append(content) += '\n'; }
+
+  void emit(const Body &body) {
+    const size_t outer = declared.size();
+    ++depth;
+    for (const Statement &statement : body)
+      std::visit([this](const auto &action) { emit(action); }, statement);
+    --depth;
+    for (; declared.size() > outer; declared.pop_back())
+      inScope[declared.back()] = false;
+  }
+
+  void emit(const ScalarInstr &instr) {
+    if (const std::string statement = expressions.define(instr); !statement.empty())
+      line(statement);
+  }
+
+  void emit(const Loop &loop) {
+    const std::string index = expressions.of(loop.index);
+    const std::string advance =
+        block.constantIn(loop.step) == 1 ? "++" + index : index + " += " + expressions.of(loop.step);
+    line("for (int64_t " + index + " = " + expressions.of(loop.begin) + "; " + index + " < " +
+         expressions.of(loop.end, Level::Sum) + "; " + advance + ") {");
+    emit(loop.body);
+    line("}");
+  }
+
+  void emit(const Branch &branch) {
+    line("if (" + expressions.of(branch.condition) + ") {");
+    emit(branch.then);
+    if (!branch.otherwise.empty()) {
+      line("} else {");
+      emit(branch.otherwise);
+    }
+    line("}");
+  }
+
+  void emit(const Check &check) {
+    showSource(check.where);
+    line("if (!" + expressions.of(check.condition, Level::Primary) + ")");
+    std::vector<std::string> arguments = {to_string(std::ranges::find(checks, &check) - checks.begin())};
+    for (Reg reg : check.arguments)
+      arguments.push_back(expressions.of(reg));
+    line("  return " + callOf("report.fail", arguments) + "; " +
+         commentOf(std::string(nameOf(check.code)) + ": " + check.message));
+  }
+
+  void emit(const Instr &instr) {
+    showOrigin(instr.origin);
+    std::vector<std::string> arguments;
+    arguments.reserve(instr.tiles.size());
+    const FormInfo &form = formOf(instr.op);
+    for (int i = 0; i < form.tileCount; ++i)
+      arguments.push_back(declareOperand(instr, i));
+    for (int i = 0; i < form.scalarCount; ++i)
+      arguments.push_back(i == form.valueScalar ? elementOf(instr.scalars[i], tileOf(instr, form.main).type)
+                                                : expressions.of(instr.scalars[i]));
+    if (form.readsGm || form.writesGm)
+      arguments.insert(form.readsGm ? arguments.end() : arguments.begin(), declareWindow(instr));
+    line(statementOf(instr, std::move(arguments)) + ";");
+  }
+
+  /// `arguments` are the tiles, then the scalars.
+  std::string statementOf(const Instr &instr, std::vector<std::string> arguments) {
+    std::string function(infoOf(instr.op).spelling);
+    switch (infoOf(instr.op).form) {
+    case Form::MatmulAcc: arguments.insert(arguments.begin(), std::string(arguments[0])); break;
+    case Form::ScalarFirst: std::swap(arguments[1], arguments[2]); break;
+    case Form::Convert:
+      arguments.push_back(enumerator("RoundMode::CAST_", RoundModeNames, instr.round));
+      arguments.emplace_back(instr.saturate || isFloat(tileOf(instr, 1).type) ? "SaturationMode::ON"
+                                                                              : "SaturationMode::OFF");
+      break;
+    case Form::Compare:
+    case Form::CompareS: arguments.push_back(enumerator("CmpMode::", CompareModeNames, instr.compare)); break;
+    case Form::FillPad: arguments.insert(arguments.begin(), declarePadded(instr)); break;
+    case Form::Iota:
+      function += "<decltype(" + arguments[0] + "), " + cppTypeOf(tileOf(instr, 0).type) + ", 0>";
+      break;
+    case Form::GetValue: {
+      const std::string element = callOf(arguments[0] + "." + function, {arguments[1]});
+      return "const " + expressions.declarator(instr.result) + " = " +
+             (tileOf(instr, 0).type == DType::BF16 ? callOf("fromBf16", {element}) : element);
+    }
+    case Form::SetValue: return callOf(arguments[0] + "." + function, {arguments[1], arguments[2]});
+    case Form::Flag: return flagStatementOf(instr, arguments[0]);
+    case Form::Barrier: return callOf(function, {pipeName(instr.from)});
+    default: break;
+    }
+    return callOf(function, arguments);
+  }
+
+  std::string flagStatementOf(const Instr &instr, const std::string &id) {
+    if (checks.empty())
+      return callOf(infoOf(instr.op).spelling,
+                    {pipeName(instr.from), pipeName(instr.to),
+                     block.constantIn(instr.scalars[0]) ? "EVENT_ID" + id : callOf("event_t", {id})});
+    flagPairs.emplace(instr.from, instr.to);
+    return callOf(flagsName(instr.from, instr.to) + (instr.op == Opcode::SetFlag ? ".set" : ".wait"), {id});
+  }
+
+  const Tile &tileOf(const Instr &instr, int operand) const { return block.tiles[instr.tiles[operand]]; }
+
+  std::string elementOf(Reg reg, DType type) const {
+    if (type == DType::F32)
+      return expressions.of(reg);
+    return callOf(type == DType::BF16 ? "toBf16" : cppTypeOf(type), {expressions.of(reg)});
+  }
+
+  /// The vendor's CPU simulator asks more of two instructions' tile types than the device does.
+  std::string declareOperand(const Instr &instr, int operand) {
+    Tile tile = tileOf(instr, operand);
+    const bool isScratch = formOf(instr.op).tiles[operand].role == Role::Scratch;
+    if (instr.op == Opcode::Transpose && !isScratch) // The static valid extents must mirror each other.
+      return declare(tile, temporary("view"), /*allDynamic=*/true);
+    if (instr.op == Opcode::RowSum && !isScratch && tileOf(instr, 0).rows != tileOf(instr, 1).rows) {
+      tile.rows = roundUp(tileOf(instr, 1).rows, granuleOf(tileOf(instr, 0)).first); // Must be equal.
+      if (tile.rows != tileOf(instr, operand).rows)
+        return declare(tile, temporary("view"));
+    }
+    return declareOnce(instr.tiles[operand]);
+  }
+
+  /// At its first use in a scope, where its registers are sure to be set.
+  std::string declareOnce(TileId id) {
+    std::string name = identifierOf(block.tiles[id].name, "tile") + "_t" + to_string(id);
+    if (inScope[id])
+      return name;
+    inScope[id] = true;
+    declared.push_back(id);
+    return declare(block.tiles[id], std::move(name));
+  }
+
+  std::string temporary(const char *stem) { return stem + to_string(temporaries++); }
+
+  std::string declare(const Tile &tile, std::string name, bool allDynamic = false) {
+    // Even a constant extent is dynamic unless it is the capacity: TEXPANDS takes a static one for the pitch.
+    std::string extents;
+    std::vector<std::string> dynamic;
+    for (auto [valid, capacity] :
+         {std::pair(tile.validRows, tile.rows), std::pair(tile.validCols, tile.cols)}) {
+      const bool isWhole = !allDynamic && block.constantIn(valid) == capacity;
+      extents += ", " + (isWhole ? to_string(capacity) : "DYNAMIC");
+      if (!isWhole)
+        dynamic.push_back(expressions.of(valid));
+    }
+    const std::string type =
+        templateOf(tile) + "<" + capacityOf(tile) + (dynamic.empty() ? "" : extents) + "> ";
+    line(type + (dynamic.empty() ? name : callOf(name, dynamic)) + ";");
+    line(callOf("TASSIGN", {name, expressions.of(tile.address)}) + ";");
+    // A transposing extraction pads f32 to 16 along k, and the cube unit has to be told.
+    if (tile.memory == Memory::L0A && tile.type == DType::F32 && tile.cols % FractalLines == 0)
+      line(name + ".SetKAligned(true);");
+    return name;
+  }
+
+  std::string declarePadded(const Instr &instr) {
+    const Tile &tile = tileOf(instr, 0);
+    std::string name = temporary("padded");
+    line("PaddedTile<" + capacityOf(tile) + enumerator(", PadValue::", PadValueNames, instr.pad) + "> " +
+         name + ";");
+    line(callOf("TASSIGN", {name, expressions.of(tile.address)}) + ";");
+    return name;
+  }
+
+  std::string declareWindow(const Instr &instr) {
+    const GmOperand &gm = instr.gm;
+    const Tile &tile = tileOf(instr, 0);
+    std::string first = bufferNames[gm.buffer];
+    if (!bufferTypes[gm.buffer])
+      bufferTypes[gm.buffer] = gm.type;
+    else if (bufferTypes[gm.buffer] != gm.type)
+      first = callOf("reinterpret_cast<__gm__ " + cppTypeOf(gm.type) + " *>", {first});
+    if (block.constantIn(gm.offset) != 0)
+      first += " + " + expressions.of(gm.offset, Level::Product);
+
+    const bool byColumns = tile.linesAreColumns();
+    std::vector<std::string> arguments = {first, expressions.of(byColumns ? tile.validRows : tile.validCols)};
+    const auto axes = std::span(gm.axes).last(byColumns ? 1 : gm.axes.size());
+    for (size_t count = axes.size(); count > 1 && count < MaxGmAxes; ++count)
+      arguments.insert(arguments.end(), {"1", "0"});
+    for (GmAxis axis : axes)
+      arguments.insert(arguments.end(), {expressions.of(axis.extent), expressions.of(axis.stride)});
+    std::string name = temporary("window");
+    line("auto " + name + " = " + callOf(byColumns ? "gmColumns" : "gmRows", arguments) + ";");
+    return name;
+  }
+
+  void showOrigin(Origin origin) {
+    if (origin.label != lastLabel && origin.label < program.labels.size() &&
+        !program.labels[origin.label].empty()) {
+      line(commentOf("[" + program.labels[origin.label] + "]"));
+      lastLabel = origin.label;
+    }
+    if (origin.point < program.points.size())
+      showSource(program.points[origin.point]);
+  }
+
+  void showSource(const SourcePoint &point) {
+    if (point.line == 0 || (lastPoint && lastPoint->line == point.line && lastPoint->file == point.file))
+      return;
+    lastPoint = &point;
+    const size_t indent = std::min(point.lineText.find_first_not_of(" \t"), point.lineText.size());
+    const std::string file = point.file.substr(point.file.rfind('/') + 1);
+    line(commentOf(file + ":" + to_string(point.line) + ": " + point.lineText.substr(indent)));
+  }
+
+  const Program &program;
+  const Block &block;
+  const std::vector<const Check *> checks;
+  Expressions expressions;
+  std::set<std::pair<Pipe, Pipe>> flagPairs; ///< Only if there are checks.
+  std::vector<std::string> bufferNames;
+  std::vector<std::optional<DType>> bufferTypes; ///< That of the first use.
+  std::vector<bool> inScope;
+  std::vector<TileId> declared;
+  std::string text;
+  size_t depth = 0, temporaries = 0;
+  uint32_t lastLabel = NoIndex;
+  const SourcePoint *lastPoint = nullptr;
+};
+
+} // namespace
+
+BlockText emitBlock(const Program &program, const Block &block, const std::string &function) {
+  return BlockEmitter(program, block).run(function);
+}
+
+} // namespace ptoc::isa

@@ -1,0 +1,118 @@
+// The dispatcher: one launch runs a whole batch. Each core runs its own tasks of a wave, and then waits for
+// all the others.
+#pragma once
+
+#include "ptoc_kernel.hpp"
+
+#if defined(__DAV_CUBE__) || defined(__DAV_VEC__)
+namespace ptoc_kernel {
+
+/// A call in the table.
+struct Call {
+  __gm__ const int64_t *words;
+
+  AICORE int64_t block() const { return words[0]; }
+  AICORE int64_t integer(int argument) const { return words[1 + argument]; }
+  AICORE float real(int argument) const {
+    return __builtin_bit_cast(float, static_cast<uint32_t>(integer(argument)));
+  }
+  template <class T>
+  AICORE __gm__ T *buffer(int argument) const {
+    return reinterpret_cast<__gm__ T *>(integer(argument));
+  }
+};
+
+/// Defined by launcher.cpp.
+AICORE inline void runBlock(Call call, int64_t begin, int64_t end, Report &report);
+
+/// After a failed check a core runs no more tasks, but it still meets the others at every barrier.
+template <class Barrier>
+AICORE inline void runCore(__gm__ int64_t *table, int64_t core, Barrier &barrier) {
+  using namespace ptoc_table;
+  // The scalar unit's cache may still hold the table of the batch before.
+  dcci(static_cast<__gm__ void *>(table), cache_line_t::ENTIRE_DATA_CACHE);
+  dsb(DSB_DDR);
+
+  const auto *header = reinterpret_cast<__gm__ const Header *>(table);
+  Report report{table + LineWords + core * header->reportWords};
+  int64_t next = table[header->starts + core];
+  const int64_t last = table[header->starts + core + 1];
+  for (int64_t wave = 0; wave < header->waves; ++wave) {
+    if (wave > 0)
+      barrier.arrive_and_wait();
+    for (; next < last && !report.failed; next += sizeof(Task) / sizeof(int64_t)) {
+      const auto *task = reinterpret_cast<__gm__ const Task *>(table + next);
+      if (task->wave != wave)
+        break;
+      runBlock(Call{table + task->call}, task->begin, task->end, report);
+      // The next task takes over the memories on chip, and the barrier does not wait for stores.
+      pipe_barrier(PIPE_ALL);
+      if (report.failed)
+        report.words[FailedTask] = next;
+    }
+  }
+
+  report.words[Outcome] = report.failed ? CheckFailed : Finished;
+  dcci(static_cast<__gm__ void *>(table), cache_line_t::ENTIRE_DATA_CACHE);
+  dsb(DSB_DDR);
+}
+
+/// Among all cube and vector cores. Tensors move only by DMA, so no cache needs flushing here.
+struct CoreBarrier {
+  AICORE void arrive_and_wait() { SYNCALL<SyncCoreType::Mix>(); }
+};
+
+} // namespace ptoc_kernel
+#endif
+
+extern "C" __attribute__((visibility("default"))) ptoc_table::Launch ptoc_launch_v1;
+
+#ifndef __CPU_SIM
+
+extern "C" __global__ AICORE void ptoc_dispatch(__gm__ int64_t *table, uint64_t syncAddress) {
+#if defined(__DAV_CUBE__) || defined(__DAV_VEC__)
+#ifdef PTO_NPU_ARCH_A2A3
+  set_ffts_base_addr(syncAddress);
+#endif
+#ifdef __DAV_CUBE__
+  const int64_t core = get_block_idx();
+#else
+  const int64_t core = get_block_num() + get_block_idx() * ptoc_table::VectorsPerCube + get_subblockid();
+#endif
+  ptoc_kernel::CoreBarrier barrier;
+  ptoc_kernel::runCore(table, core, barrier);
+#endif
+}
+
+int ptoc_launch_v1(int64_t *table, uint32_t cubeCores, uint64_t syncAddress, void *stream) {
+  ptoc_dispatch<<<cubeCores, nullptr, stream>>>(table, syncAddress);
+  return 0;
+}
+
+#else
+
+#include <barrier>
+#include <system_error>
+#include <thread>
+
+__attribute__((constructor)) static void chooseMemories() {
+  pto::NPUMemoryModel::SetDefaultArch(pto::NPUArch::PTOC_ARCH);
+}
+
+// PTO-ISA's CPU simulator keeps a core's memories in its thread, and its SYNCALL does nothing.
+int ptoc_launch_v1(int64_t *table, uint32_t cubeCores, uint64_t, void *) {
+  const size_t cores = cubeCores * (1 + ptoc_table::VectorsPerCube);
+  std::barrier<> barrier(cores);
+  std::vector<std::jthread> threads;
+  try {
+    while (threads.size() < cores)
+      threads.emplace_back([&, core = threads.size()] { ptoc_kernel::runCore(table, core, barrier); });
+  } catch (const std::system_error &failure) {
+    for (size_t absent = threads.size(); absent < cores; ++absent)
+      barrier.arrive_and_drop();
+    return failure.code().value();
+  }
+  return 0;
+}
+
+#endif
