@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import EXECUTORS, ROOT, TARGETS
+from harness import EXECUTORS, ROOT, TARGETS, needs_pto_isa
 from operations import SUITES
 from operations.suite import DYNAMIC, RAGGED, STATIC
 from programs import CASES
@@ -24,6 +24,16 @@ RUNS = [
 @pytest.mark.parametrize(("family", "dtype", "form"), RUNS)
 @pytest.mark.parametrize("executor", EXECUTORS)
 def test_suite(work, request, executor, family, dtype, form):
+    run_suite(work, request, executor, family, dtype, form)
+
+
+@needs_pto_isa
+@pytest.mark.parametrize(("family", "dtype"), SUITES)
+def test_suite_on_vendor_sim(work, request, family, dtype):
+    run_suite(work, request, "vendor-sim", family, dtype, RAGGED)
+
+
+def run_suite(work, request, executor, family, dtype, form):
     suite = SUITES[family, dtype].select(form, re.compile(request.config.getoption("--only")).search)
     if not suite.probes:
         pytest.skip("--only leaves nothing")

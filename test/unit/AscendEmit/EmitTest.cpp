@@ -13,9 +13,11 @@ TEST_CASE("tiles are declared where they are used, and single-use scalars are fo
   k.loop(k.block.begin, k.block.end, [&](Reg i) {
     const Reg back = k.compute(ScalarOp::Sub, k.number(100), k.compute(ScalarOp::Sub, i, k.number(1)));
     const TileId tile = k.tile(DType::F16, 4, 20);
-    k.block.tiles[tile].address = k.compute(ScalarOp::Mul, k.compute(ScalarOp::Mod, back, k.number(2)), k.number(256));
+    k.block.tiles[tile].address =
+        k.compute(ScalarOp::Mul, k.compute(ScalarOp::Mod, back, k.number(2)), k.number(256));
     k.compute(ScalarOp::Xor, i, i);
-    k.issue(k.transfer(Opcode::LoadVec, tile, x, k.compute(ScalarOp::Mul, k.compute(ScalarOp::Add, back, i), k.number(80))));
+    k.issue(k.transfer(Opcode::LoadVec, tile, x,
+                       k.compute(ScalarOp::Mul, k.compute(ScalarOp::Add, back, i), k.number(80))));
     k.handOver(Pipe::MTE2, Pipe::V);
     k.issue({Opcode::MulS, {tile, tile}, {k.real(2)}});
   });
@@ -49,10 +51,30 @@ TEST_CASE("the user's text stays text") {
   program.blocks.push_back(Block(program.blocks[0]));
 
   const std::vector<SourceFile> files = emitCpp(program);
-  REQUIRE(files.size() == 3);
   CHECK(files[0].name == "lives.cpp");
   CHECK(files[1].name == "lives2.cpp");
-  CHECK_THAT(files[0].text, Contains("#include \"" + files[2].name + "\""));
-  CHECK_THAT(files[0].text, Contains("ptoc_lives(__gm__ uint8_t *class_gm, __gm__ uint8_t *class_gm2, __gm__ uint8_t *buffer_gm,"));
-  CHECK_THAT(files[0].text, Contains("  // [*/ one two]\n  // test.pto:1: y = x # C:\\dir\\ //\n  pipe_barrier"));
+  CHECK(files[2].name == "launcher.cpp");
+  CHECK_THAT(files[2].text, Contains("#include \"lives2.cpp\""));
+  CHECK_THAT(
+      files[0].text,
+      Contains("run_lives(__gm__ uint8_t *class_gm, __gm__ uint8_t *class_gm2, __gm__ uint8_t *buffer_gm,"));
+  CHECK_THAT(files[0].text,
+             Contains("  // [*/ one two]\n  // test.pto:1: y = x # C:\\dir\\ //\n  pipe_barrier"));
+}
+
+TEST_CASE("a failed check reports its values and leaves no flag set") {
+  TestKernel k;
+  const Reg scale = k.variable("scale", true);
+  k.block.scalars = {scale};
+  k.flag(Opcode::SetFlag, Pipe::V, Pipe::MTE2, k.number(2));
+  const Reg last = k.compute(ScalarOp::Sub, k.block.end, k.number(1));
+  k.block.body.emplace_back(Check{k.block.begin, ErrorCode::AssertionFailed, "first"});
+  k.block.body.emplace_back(Check{k.block.end, ErrorCode::InvalidValue, "{} and {}", {last, scale}});
+  k.flag(Opcode::WaitFlag, Pipe::V, Pipe::MTE2, k.number(2));
+
+  const std::vector<SourceFile> files = emitCpp(k.program());
+  CHECK_THAT(files[0].text, Contains("Flags<PIPE_V, PIPE_MTE2> V_to_MTE2;") &&
+                                Contains("V_to_MTE2.set(2);") &&
+                                Contains("return report.fail(1, end - 1, scale_2);"));
+  CHECK_THAT(files[1].text, Contains("case 0: return run_test(call.real(0), begin, end, report);"));
 }

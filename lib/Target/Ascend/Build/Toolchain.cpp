@@ -11,10 +11,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Where CXX names none. GCC comes first, because only it has bf16.
-constexpr const char *UsualCompilers[] = {"c++",        "g++-15",     "g++-14",     "g++-13",
-                                          "clang++",    "clang++-21", "clang++-20", "clang++-19",
-                                          "clang++-18", "clang++-17"};
+/// Where CXX names none. Clang builds the kernels in half the time, but only GCC has bf16.
+constexpr const char *UsualCompilers[] = {"clang++",    "clang++-21", "clang++-20", "clang++-19",
+                                          "clang++-18", "clang++-17", "c++",        "g++-15",
+                                          "g++-14",     "g++-13"};
 
 /// Older compilers reject the headers' `static_assert(false)`.
 constexpr const char *IsNewEnough = "__GNUC__ >= 13 || __clang_major__ >= 17";

@@ -145,8 +145,7 @@ private:
     case Form::ScalarFirst: std::swap(arguments[1], arguments[2]); break;
     case Form::Convert:
       arguments.push_back(enumerator("RoundMode::CAST_", RoundModeNames, instr.round));
-      arguments.emplace_back(instr.saturate || isFloat(tileOf(instr, 1).type) ? "SaturationMode::ON"
-                                                                              : "SaturationMode::OFF");
+      arguments.emplace_back(saturates(instr) ? "SaturationMode::ON" : "SaturationMode::OFF");
       break;
     case Form::Compare:
     case Form::CompareS: arguments.push_back(enumerator("CmpMode::", CompareModeNames, instr.compare)); break;
@@ -177,6 +176,11 @@ private:
   }
 
   const Tile &tileOf(const Instr &instr, int operand) const { return block.tiles[instr.tiles[operand]]; }
+
+  /// Between floats the device ignores the mode, but the vendor's CPU simulator would clamp infinities.
+  bool saturates(const Instr &convert) const {
+    return !isFloat(tileOf(convert, 0).type) && (convert.saturate || isFloat(tileOf(convert, 1).type));
+  }
 
   std::string elementOf(Reg reg, DType type) const {
     if (type == DType::F32)

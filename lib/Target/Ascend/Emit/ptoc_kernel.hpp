@@ -8,6 +8,10 @@
 
 #include <pto/pto-inst.hpp>
 
+#ifdef __CPU_SIM
+#include "ptoc_cpu_sim.hpp"
+#endif
+
 // bisheng reads each file once for cube cores, once for vector cores and once for the host.
 #if defined(__DAV_CUBE__) || defined(__DAV_VEC__)
 namespace ptoc_kernel {
