@@ -24,12 +24,13 @@ Object Evaluator::call(const Expr &expr) {
   const Expr &callee = *expr.parts[0];
   if (callee.is(Expr::Kind::Attribute))
     refuseAttribute(callee, true);
-  if (!callee.is(Expr::Kind::Name) || frame->find(callee.text) || findConstant(callee.text) ||
-      parseDType(callee.text))
+  if (!callee.is(Expr::Kind::Name) || frame->find(callee.text) || findConstant(callee.text))
     refuseToCall(callee);
   if (const Declaration *helper = findHelper(callee.text))
     return inlineHelper(*helper, expr);
   const Builtin *builtin = findBuiltin(callee.text);
+  if (!builtin && parseDType(callee.text))
+    refuseToCall(callee);
   if (!builtin)
     refuseUnknown(callee, true);
   Invocation bound = builtinCall(*builtin, expr);

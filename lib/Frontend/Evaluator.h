@@ -73,9 +73,14 @@ private:
     Sym start, stop, step;
     llvm::StringRef name;
   };
+  struct Unrolling {
+    uint64_t tripsLeft;
+    int64_t decisionsBefore;
+  };
   void loop(const Stmt &stmt);
   uint64_t tripCount(const Bounds &bounds);
   void noteDecision() { decisions += !frame->activation.isPrelude; }
+  void refuseIfHopeless(int64_t operationsPerTrip);
   void unrolled(const Stmt &stmt, const Bounds &bounds);
   void runTimeLoop(const Stmt &stmt, const Bounds &whole, Sym start, int64_t factor);
   void greedyLoops(const Stmt &stmt, const Bounds &bounds, llvm::ArrayRef<int64_t> factors);
@@ -129,6 +134,7 @@ private:
   int64_t failures = 0;
   /// Counts the choices that may go another way on the next trip of an unrolled loop.
   int64_t decisions = 0;
+  std::vector<Unrolling> unrollings;
 };
 
 } // namespace ptoc::frontend

@@ -90,6 +90,17 @@ uint64_t Evaluator::tripCount(const Bounds &bounds) {
   return std::max<__int128>((span + step - (step > 0 ? 1 : -1)) / step, 0);
 }
 
+// Trips that make no choices differ only by what folds, so a program that is far too large can be refused
+// before it fills memory.
+void Evaluator::refuseIfHopeless(int64_t operationsPerTrip) {
+  auto expected = static_cast<double>(operationsPerTrip);
+  for (const Unrolling &loop : unrollings)
+    if (loop.decisionsBefore == decisions)
+      expected *= static_cast<double>(loop.tripsLeft);
+  if (expected > 2 * MaxOperations)
+    emitter->refuseSize();
+}
+
 void Evaluator::unrolled(const Stmt &stmt, const Bounds &bounds) {
   const uint64_t count = tripCount(bounds);
   if (count > MaxOperations)
@@ -109,19 +120,19 @@ void Evaluator::unrolled(const Stmt &stmt, const Bounds &bounds) {
     hidden = *bound;
 
   const uint32_t id = emitter->newId();
-  const int64_t failuresBefore = failures, decisionsBefore = decisions;
+  const int64_t failuresBefore = failures;
+  unrollings.push_back({count, decisions});
+  const auto pop = llvm::make_scope_exit([&] { unrollings.pop_back(); });
   for (uint64_t i = 0; i < count && !frame->result; ++i) {
+    unrollings.back().tripsLeft = count - i;
     const int64_t operationsBefore = emitter->operationCount();
     runTrip(stmt, {id, name, bounds.start + bounds.step * i, Truth::of(i == 0), Truth::of(i + 1 == count)});
     if (failures != failuresBefore && i + 1 < count)
       throw AlreadyReported{};
     focus(*stmt.value);
     emitter->step();
-    // Trips that make no choices differ only by what folds, so a hopeless loop is refused before it fills
-    // memory.
-    const uint64_t expected = (emitter->operationCount() - operationsBefore) * (count - i - 1);
-    if (i >= 2 && decisions == decisionsBefore && expected > 2 * MaxOperations)
-      emitter->refuseSize();
+    if (i >= 2)
+      refuseIfHopeless(emitter->operationCount() - operationsBefore);
   }
   if (hidden)
     frame->scopes.back()[name] = *hidden;
