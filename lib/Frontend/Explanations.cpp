@@ -104,12 +104,12 @@ kernel k(x: f32[N, 8], out y: f32[8]) {
 const D = 63
 kernel k(x: f32[D], out y: f32[D // 2]) {
   assert(D % 2 == 0, "D must be even")
-  y[:] = x[:D // 2] + x[D // 2:]
+  y[:] = x[D // 2:D // 2 * 2] - x[:D // 2]
 })", R"(
 const D = 64
 kernel k(x: f32[D], out y: f32[D // 2]) {
   assert(D % 2 == 0, "D must be even")
-  y[:] = x[:D // 2] + x[D // 2:]
+  y[:] = x[D // 2:D // 2 * 2] - x[:D // 2]
 })"},
 {OutputNotWritten, "An `out` parameter is never written, or the name of an output is rebound. `y = ...` only "
   "gives the name a new meaning; `y[:] = ...` and `assemble` write.", R"(

@@ -48,6 +48,35 @@ Sym declareScalar(Emitter &emitter, Function &function, const ParameterDecl &par
   return function.addScalar(*scalarKindOf(parameter), parameter.name.str(), emitter.location(), facts);
 }
 
+/// Dynamic sizes first, then the order of the source; but an int moves up to the first shape that uses it.
+void orderAsWritten(std::vector<Parameter> &parameters) {
+  const auto placeOf = [](const Parameter &parameter) {
+    return std::tuple(parameter.kind != Parameter::Kind::Size, parameter.location->line,
+                      parameter.location->column);
+  };
+  llvm::stable_sort(parameters,
+                    [&](const Parameter &a, const Parameter &b) { return placeOf(a) < placeOf(b); });
+  llvm::DenseMap<const SymNode *, const Parameter *> unplaced;
+  for (const Parameter &parameter : parameters)
+    if (!parameter.buffer)
+      unplaced[parameter.scalar.identity()] = &parameter;
+  std::vector<Parameter> ordered;
+  const auto place = [&](Sym scalar) {
+    if (const Parameter *parameter = std::exchange(unplaced[scalar.identity()], nullptr))
+      ordered.push_back(*parameter);
+  };
+  for (const Parameter &parameter : parameters) {
+    if (!parameter.buffer) {
+      place(parameter.scalar);
+      continue;
+    }
+    for (Sym size : parameter.buffer->type.shape)
+      forEachVariable(size, place);
+    ordered.push_back(parameter);
+  }
+  parameters = std::move(ordered);
+}
+
 bool isCompileTime(const Object &object, Emitter &emitter) {
   emitter.step();
   if (const List *list = object.as<List>())
@@ -122,14 +151,7 @@ void Evaluator::declareParameters(Function &function, const Declaration &kernel)
   for (const ParameterDecl &parameter : kernel.parameters)
     if (!scalarKindOf(parameter))
       declare(parameter, [&] { return declareTensor(function, parameter); });
-
-  // Callers pass arguments in the order that they were written.
-  const auto placeOf = [](const Parameter &parameter) {
-    return std::tuple(parameter.kind != Parameter::Kind::Size, parameter.location->line,
-                      parameter.location->column);
-  };
-  llvm::stable_sort(function.parameters,
-                    [&](const Parameter &a, const Parameter &b) { return placeOf(a) < placeOf(b); });
+  orderAsWritten(function.parameters);
 }
 
 void Evaluator::declareSizes(Function &function, const Declaration &kernel) {

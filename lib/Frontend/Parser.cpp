@@ -109,11 +109,15 @@ void Parser::sequence(bool inBlock, llvm::function_ref<void()> item) {
       advance();
       continue;
     }
+    const char *start = token.text.data();
     try {
       item();
       if (!previous.is("}") && !atStatementEnd())
         unexpected("the end of the statement");
     } catch (const AlreadyReported &) {
+      // A statement that fails at its first token must not be tried again.
+      if (token.kind == Token::Kind::Name && token.text.data() == start)
+        advance();
       skipStatement(inBlock);
     }
   }

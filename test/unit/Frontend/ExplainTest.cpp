@@ -5,15 +5,10 @@
 
 #include <catch2/catch.hpp>
 
-#include <filesystem>
-
 using namespace ptoc;
 
-namespace {
-
-std::string pagePath() { return std::filesystem::path(__FILE__).parent_path() / "../../../docs/errors.md"; }
-
-} // namespace
+// Tests run from the root of the project.
+constexpr const char *PagePath = "docs/errors.md";
 
 TEST_CASE("each wrong example gets its own code, and each right one compiles") {
   for (ErrorCode code : AllErrorCodes) {
@@ -31,10 +26,8 @@ TEST_CASE("each wrong example gets its own code, and each right one compiles") {
 
 TEST_CASE("docs/errors.md is the table of explanations") {
   INFO("to rewrite the page, run: build/unit/unit-Frontend [update]");
-  InputFile page(pagePath());
+  InputFile page(PagePath);
   CHECK(page.read(0, page.size()) == errorsPage());
 }
 
-TEST_CASE("rewrite docs/errors.md", "[.update]") {
-  REQUIRE_NOTHROW(writeWholeFile(pagePath(), errorsPage()));
-}
+TEST_CASE("rewrite docs/errors.md", "[.update]") { REQUIRE_NOTHROW(writeWholeFile(PagePath, errorsPage())); }
