@@ -8,17 +8,18 @@ namespace ptoc {
 std::unique_ptr<Backend> createBackend(const TargetOptions &options, llvm::StringRef fixed) {
   requireTarget(options, fixed);
   const std::string name = !fixed.empty() ? fixed.str() : options.name.empty() ? "a2a3" : options.name;
-  if (name == "host")
+  const std::optional<TargetKind> target = parseTargetKind(name);
+  if (target == TargetKind::Host)
     return createHostBackend({.cpu = options.cpu.empty() ? "native" : options.cpu});
-  if (name != "a2a3")
+  if (!target)
     throw Error({.code = fixed.empty() ? ErrorCode::BadUsage : ErrorCode::InvalidGraph,
                  .message = "the target '" + name + "' is not available in this version of ptoc",
-                 .fix = "the targets are a2a3 and host"});
+                 .fix = "the targets are a2a3, a5 and host"});
   if (!options.cpu.empty())
     throw Error({.code = ErrorCode::BadUsage,
                  .message = "--cpu is for the host, but the target is " + name,
                  .fix = "add --target=host"});
-  return createAscendBackend({.insertSyncDebug = options.insertSyncDebug});
+  return createAscendBackend({.target = *target, .insertSyncDebug = options.insertSyncDebug});
 }
 
 void requireTarget(const TargetOptions &options, llvm::StringRef fixed) {

@@ -2,7 +2,17 @@
 
 namespace ptoc {
 
-std::string_view nameOf(TargetKind target) { return target == TargetKind::Host ? "host" : "a2a3"; }
+std::string_view nameOf(TargetKind target) {
+  constexpr std::string_view Names[] = {"a2a3", "host", "a5"};
+  return Names[static_cast<int>(target)];
+}
+
+std::optional<TargetKind> parseTargetKind(std::string_view name) {
+  for (TargetKind target : {TargetKind::A2A3, TargetKind::Host, TargetKind::A5})
+    if (nameOf(target) == name)
+      return target;
+  return std::nullopt;
+}
 
 std::string_view nameOf(DeviceKind device) {
   constexpr std::string_view Names[] = {"sim", "vendor-sim", "npu"};

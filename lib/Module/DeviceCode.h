@@ -7,7 +7,7 @@
 
 namespace ptoc {
 
-enum class TargetKind : uint8_t { A2A3, Host };
+enum class TargetKind : uint8_t { A2A3, Host, A5 };
 enum class CoreKind : uint8_t { Vector, Cube, Host };
 /// Where Ascend code runs: ptoc's simulator, PTO-ISA's CPU simulator, or hardware.
 enum class DeviceKind : uint8_t { Sim, VendorSim, Npu };
@@ -15,6 +15,7 @@ enum class DeviceKind : uint8_t { Sim, VendorSim, Npu };
 std::string_view nameOf(DeviceKind device);
 std::optional<DeviceKind> parseDeviceKind(std::string_view name);
 std::string_view nameOf(TargetKind target);
+std::optional<TargetKind> parseTargetKind(std::string_view name);
 std::string_view nameOf(CoreKind core);
 
 /// What the runtime knows of one block. A block runs the trips [begin, end) of a grid.

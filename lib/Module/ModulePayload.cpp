@@ -65,7 +65,7 @@ auto parse(DType, std::string_view name) { return parseDType(name); }
 auto parse(ScalarOp, std::string_view name) { return parseScalarOp(name); }
 auto parse(DeviceKind, std::string_view name) { return parseDeviceKind(name); }
 auto parse(ErrorCode, std::string_view name) { return parseErrorCode(name); }
-auto parse(TargetKind, std::string_view name) { return among({TargetKind::A2A3, TargetKind::Host}, name); }
+auto parse(TargetKind, std::string_view name) { return parseTargetKind(name); }
 auto parse(CoreKind, std::string_view name) {
   return among({CoreKind::Vector, CoreKind::Cube, CoreKind::Host}, name);
 }

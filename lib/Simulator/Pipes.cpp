@@ -28,7 +28,7 @@ Stamp Pipes::issue(const Operation &operation) {
   state.drainsAt = std::max(state.drainsAt, state.ready.time + cost.tail);
 
   const Stamp stamp{static_cast<int>(pipe), ++state.issued, state.ready.clock, start};
-  if (pipe == Pipe::S) // The only pipe that orders its own accesses.
+  if (machine.isInOrder(pipe))
     state.ready.clock[stamp.pipe] = stamp.number;
   return stamp;
 }

@@ -50,7 +50,8 @@ public:
 
   DeviceStats stats() const override {
     DeviceStats stats{taskCount};
-    timeline.report(stats);
+    if (machine.isCalibrated)
+      timeline.report(stats);
     return stats;
   }
 

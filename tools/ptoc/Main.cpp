@@ -69,9 +69,9 @@ void addPassOptions(CLI::App &app, PassOptions &options) {
 
 void addCompileOptions(CLI::App &app, CompileOptions &options) {
   app.option_defaults()->group("Compiling");
-  app.add_option("--target", options.target.name, "Ascend A2/A3 (the default), or this CPU")
+  app.add_option("--target", options.target.name, "Ascend A2/A3 (the default), Ascend 950, or this CPU")
       ->check(CLI::IsMember({"a2a3", "a5", "host"}).description(""))
-      ->type_name("a2a3|host")
+      ->type_name("a2a3|a5|host")
       ->take_last();
   app.add_option("--cpu", options.target.cpu,
                  "For the host: native (the default), or a level such as x86-64-v3")

@@ -91,8 +91,9 @@ enum class Form : uint8_t {
   /// set.
   /// A wait on `S` holds back everything that is issued later.
   Flag,
-  /// On `Instr::from`, which may be `All`. Every pipe but `S` needs one between its own conflicting
-  /// instructions, unless a chain of flags orders them.
+  /// On `Instr::from`, which may be `All`. Unless `Machine::isInOrder`, a pipe needs one, or a chain of
+  /// flags,
+  /// between its own conflicting instructions.
   Barrier,
 };
 

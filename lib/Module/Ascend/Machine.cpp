@@ -15,6 +15,7 @@ constexpr Machine A2A3 = {
     .libraryBytes = 8 * KiB,
     .firstEvent = 1, // The vendor's instructions use id 0 among themselves.
     .lastEvent = 7,
+    .isCalibrated = true,
     .bytesPerCycle = {0, 69.8, 155, 110, 86, 203, 101.5, 594},
     .requestCycles = 1.4,
     .gmLatency = 213,
@@ -25,12 +26,25 @@ constexpr Machine A2A3 = {
     .barrierCycles = 1850,
 };
 
+/// The smaller of the two 950s, since a barrier among more cores than there are would never end.
+constexpr Machine A5 = [] {
+  Machine machine = A2A3;
+  machine.cubeCores = 28;
+  machine.vectorCores = 56;
+  machine.clockMHz = 1650;
+  machine.memoryBytes = {256 * KiB, 512 * KiB, 64 * KiB, 64 * KiB, 256 * KiB};
+  machine.vectorUnitIsInOrder = true;
+  machine.isCalibrated = false;
+  machine.l2Bytes = 128 * KiB * KiB;
+  return machine;
+}();
+
 } // namespace
 
 const Machine &machineFor(TargetKind target) {
-  if (target != TargetKind::A2A3)
+  if (target == TargetKind::Host)
     throw Error(ErrorCode::BadModule, "'" + std::string(nameOf(target)) + "' is not an Ascend target");
-  return A2A3;
+  return target == TargetKind::A5 ? A5 : A2A3;
 }
 
 } // namespace ptoc::isa

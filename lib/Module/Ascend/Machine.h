@@ -33,8 +33,10 @@ struct Machine {
   std::array<int64_t, MemoryCount> memoryBytes;
   int64_t libraryBytes;      ///< At the top of UB, kept for the vendor's library.
   int firstEvent, lastEvent; ///< The ids that each directed pair of pipes may use.
+  bool vectorUnitIsInOrder = false;
 
   // The cycle model. docs/cycle-model.md gives the source of each figure.
+  bool isCalibrated = false; ///< If not, the figures only guide the choice of tiles, and no time is reported.
   std::array<double, PathCount> bytesPerCycle; ///< Of one core.
   double requestCycles;                        ///< For each request of a DMA to or from GM.
   int64_t gmLatency;                           ///< From the end of such a DMA until its data can be used.
@@ -43,6 +45,8 @@ struct Machine {
   int64_t launchCycles, barrierCycles;
 
   int cores(CoreKind core) const { return core == CoreKind::Cube ? cubeCores : vectorCores; }
+  /// Whether each instruction of `pipe` follows the last. Such a pipe has no barrier.
+  bool isInOrder(Pipe pipe) const { return pipe == Pipe::S || (pipe == Pipe::V && vectorUnitIsInOrder); }
   int64_t bytesOf(Memory memory) const { return memoryBytes[static_cast<int>(memory)]; }
   /// What a compiler should place tiles in.
   int64_t usableBytesOf(Memory memory) const {

@@ -110,7 +110,8 @@ private:
     const InstrInfo &info = infoOf(instr.op);
     const FormInfo &form = infoOf(info.form);
     if (std::ssize(instr.tiles) != form.tileCount || std::ssize(instr.scalars) != form.scalarCount)
-      fail("it takes " + to_string(form.tileCount) + " tiles and " + to_string(form.scalarCount) + " scalars");
+      fail("it takes " + to_string(form.tileCount) + " tiles and " + to_string(form.scalarCount) +
+           " scalars");
     for (TileId id : instr.tiles)
       require(id < block.tiles.size(), "an operand names no tile");
     for (int i = 0; i < form.tileCount; ++i)
@@ -143,7 +144,8 @@ private:
       reject("is in a memory that this core lacks");
     if (tile.type == DType::Bool)
       reject("must be stored as u8");
-    if (std::min(tile.rows, tile.cols) < 1 || std::max(tile.rows, tile.cols) > capacity || tile.bytes() > capacity)
+    if (std::min(tile.rows, tile.cols) < 1 || std::max(tile.rows, tile.cols) > capacity ||
+        tile.bytes() > capacity)
       reject("is empty or does not fit in " + std::string(nameOf(tile.memory)));
     if (tile.rows % rowStep != 0 || tile.cols % colStep != 0)
       reject("is no multiple of " + to_string(rowStep) + " x " + to_string(colStep));
@@ -154,7 +156,9 @@ private:
   void checkOperand(const FormInfo &form, int operand) {
     const OperandInfo &info = form.tiles[operand];
     const Tile &tile = tileAt(operand), &main = tileAt(form.main);
-    const auto reject = [&](const std::string &what) { fail("operand " + to_string(operand + 1) + " " + what); };
+    const auto reject = [&](const std::string &what) {
+      fail("operand " + to_string(operand + 1) + " " + what);
+    };
     for (Reg reg : {tile.validRows, tile.validCols, tile.address})
       useLimited(reg);
     if (tile.memory != info.memory)
@@ -164,8 +168,10 @@ private:
     if (!hasLegalType(info.typing, tile, main))
       reject("cannot be " + std::string(nameOf(tile.type)));
     const int64_t address = block.constantIn(tile.address).value_or(0);
-    if (address < 0 || address > machine.bytesOf(tile.memory) - tile.bytes() || address % alignmentOf(tile.memory) != 0)
-      reject("at address " + to_string(address) + " is misaligned or outside " + std::string(nameOf(tile.memory)));
+    if (address < 0 || address > machine.bytesOf(tile.memory) - tile.bytes() ||
+        address % alignmentOf(tile.memory) != 0)
+      reject("at address " + to_string(address) + " is misaligned or outside " +
+             std::string(nameOf(tile.memory)));
     if (info.role != Role::Scratch)
       return;
     const Tile least = scratchFor(current->op, main);
@@ -208,7 +214,8 @@ private:
     const auto isPipe = [&](Pipe pipe) { return pipe != Pipe::All && hasPipe(block.core, pipe); };
     switch (infoOf(instr.op).form) {
     case Form::LoadVec:
-      return require(tileAt(0).linesAreColumns() || tileAt(0).rows <= MaxLoadRows, "the tile has over 4095 rows");
+      return require(tileAt(0).linesAreColumns() || tileAt(0).rows <= MaxLoadRows,
+                     "the tile has over 4095 rows");
     case Form::StoreAcc: return require(tileAt(0).cols <= MaxAccCols, "the tile has over 4095 columns");
     case Form::ExtractLeft:
     case Form::ExtractRight: return checkExtraction(tileAt(0), tileAt(1));
@@ -219,16 +226,19 @@ private:
       return;
     case Form::Compare:
     case Form::CompareS:
-      return require(isFloat(tileAt(1).type) || instr.compare <= CompareMode::Ne, "i32 has no ordered comparison");
+      return require(isFloat(tileAt(1).type) || instr.compare <= CompareMode::Ne,
+                     "i32 has no ordered comparison");
     case Form::Move:
-      return require(tileAt(0).rows == tileAt(1).rows && tileAt(0).cols == tileAt(1).cols, "the capacities differ");
+      return require(tileAt(0).rows == tileAt(1).rows && tileAt(0).cols == tileAt(1).cols,
+                     "the capacities differ");
     case Form::Iota: return require(tileAt(0).rows == 1, "the tile has more than one row");
     case Form::GetValue: return define(instr.result, isFloat(tileAt(0).type));
     case Form::Flag:
       return require(isPipe(instr.from) && isPipe(instr.to) && instr.from != instr.to,
                      "a flag joins two different pipes of its core");
     case Form::Barrier:
-      return require(hasPipe(block.core, instr.from) && instr.from != Pipe::S, "that pipe has no barrier on this core");
+      return require(hasPipe(block.core, instr.from) && !machine.isInOrder(instr.from),
+                     "that pipe has no barrier on this core");
     default: return;
     }
   }

@@ -21,7 +21,7 @@ class AscendBackend final : public Backend {
 public:
   explicit AscendBackend(AscendOptions options) : options(options) {}
 
-  llvm::StringRef name() const override { return nameOf(TargetKind::A2A3); }
+  llvm::StringRef name() const override { return nameOf(options.target); }
   llvm::StringRef coreFor(bool isMatmul) const override { return isMatmul ? "cube" : "vector"; }
   bool runsLoopsInTasks() const override { return false; }
   size_t largestNest() const override { return 128; }
@@ -83,14 +83,14 @@ public:
 private:
   /// The check is no pass, so no pass list and no edited graph gets round it.
   isa::Program checkAndEncode(const Program &program) const {
-    isa::Program encoded = encodeBlocks(program);
+    isa::Program encoded = encodeBlocks(program, options.target);
     for (const auto &block : program.blocks)
       checkBlock(*block, machine);
     return encoded;
   }
 
   AscendOptions options;
-  const isa::Machine &machine = isa::machineFor(TargetKind::A2A3);
+  const isa::Machine &machine = isa::machineFor(options.target);
 };
 
 } // namespace

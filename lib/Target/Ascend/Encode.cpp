@@ -152,8 +152,8 @@ private:
 
 } // namespace
 
-isa::Program encodeBlocks(const Program &program) {
-  isa::Program encoded;
+isa::Program encodeBlocks(const Program &program, TargetKind target) {
+  isa::Program encoded{.target = target};
   Origins origins(encoded);
   for (const auto &block : program.blocks) {
     requireForm(*block, Form::Placed);

@@ -28,6 +28,6 @@ int64_t bytesNeeded(const Function &block, isa::Memory memory);
 void checkBlock(const Function &block, const isa::Machine &machine);
 
 /// The finished blocks as a verified device program.
-isa::Program encodeBlocks(const Program &program);
+isa::Program encodeBlocks(const Program &program, TargetKind target);
 
 } // namespace ptoc::ascend

@@ -94,8 +94,9 @@ struct TestKernel {
     block.body.emplace_back(Loop{index, begin, end, step, std::move(body)});
   }
 
-  Program program() const { return {TargetKind::A2A3, {block}, points, {}}; }
+  Program program() const { return {target, {block}, points, {}}; }
 
+  TargetKind target = TargetKind::A2A3;
   Block block;
   std::vector<SourcePoint> points;
   std::array<int64_t, MemoryCount> tops{};

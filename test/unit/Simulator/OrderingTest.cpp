@@ -227,3 +227,16 @@ TEST_CASE("pipes overlap in time unless barriers stall them") {
       loop->body.push_back(barrier);
   CHECK(cycles() >= inTurn);
 }
+
+TEST_CASE("A5 has 56 vector cores, a vector unit that needs and takes no barrier, and no times") {
+  TestKernel kernel = pipelined();
+  kernel.target = TargetKind::A5;
+  CHECK_THAT(diagnosticOf([&] { run(kernel); }).message, Contains("that pipe has no barrier"));
+  eraseSync(kernel.block.body, Pipe::V, Pipe::All);
+  const Outcome outcome = run(kernel, {}, 60);
+  CHECK(outcome.isRight);
+  CHECK(wrongSeeds(kernel) == 0);
+  CHECK(outcome.stats.tasks == 56);
+  CHECK_FALSE(outcome.stats.cycles);
+  CHECK(outcome.stats.counters.empty());
+}

@@ -29,9 +29,9 @@ std::string describe(const Bytes &bytes) {
 
 class Prover {
 public:
-  explicit Prover(const Trace &trace)
-      : trace(trace), slots(trace.slotCount), onPipe(isa::PipeCount, Bits(trace.sites.size())),
-        inGm(trace.sites.size()) {
+  Prover(const Trace &trace, const isa::Machine &machine)
+      : trace(trace), machine(machine), slots(trace.slotCount),
+        onPipe(isa::PipeCount, Bits(trace.sites.size())), inGm(trace.sites.size()) {
     for (auto [i, site] : llvm::enumerate(trace.sites)) {
       onPipe[static_cast<int>(site.pipe)].set(i);
       inGm[i] = site.bytes.buffer != nullptr;
@@ -124,8 +124,8 @@ private:
     for (const Touch &touch : step.touches)
       for (Bits &sites : state.unordered)
         sites.set(current(touch.site));
-    // The scalar unit does its own work in order.
-    state.unordered[static_cast<int>(Pipe::S)].reset(onPipe[static_cast<int>(Pipe::S)]);
+    if (machine.isInOrder(step.to))
+      barrier(step.to, state);
 
     for (const Touch &touch : step.touches)
       if (const int copy = current(touch.copy); copy >= 0 && touch.reads && state.overwritten[copy])
@@ -190,6 +190,7 @@ private:
   }
 
   const Trace &trace;
+  const isa::Machine &machine;
   std::vector<int> slots; ///< The value of each slot variable on the path being played.
   std::vector<Bits> onPipe;
   Bits inGm;
@@ -197,6 +198,8 @@ private:
 
 } // namespace
 
-void checkBlock(const Function &block, const isa::Machine &machine) { Prover(traceOf(block, machine)).run(); }
+void checkBlock(const Function &block, const isa::Machine &machine) {
+  Prover(traceOf(block, machine), machine).run();
+}
 
 } // namespace ptoc::ascend

@@ -150,8 +150,11 @@ private:
   }
 
   void wait(const Builder &builder, const Event &event) {
-    if (event.from == event.to)
-      return issueBarrier(builder, event.to);
+    if (event.from == event.to) {
+      if (!machine.isInOrder(event.to))
+        issueBarrier(builder, event.to);
+      return;
+    }
     if (!event.id)
       issueFlag(builder, Opcode::SetFlag, event.pipes(), machine.firstEvent);
     issueFlag(builder, Opcode::WaitFlag, event.pipes(), event.id.value_or(machine.firstEvent));
