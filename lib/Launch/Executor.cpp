@@ -20,6 +20,10 @@ public:
     return runtime.launch(kernel, arguments, settings);
   }
 
+  std::optional<std::vector<bool>> planEstimate(size_t kernel) override {
+    return runtime.planEstimate(kernel);
+  }
+
 private:
   runtime::Runtime runtime;
 };

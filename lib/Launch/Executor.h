@@ -16,6 +16,8 @@ public:
   virtual std::vector<Signature> signatures() const = 0;
   /// `kernel` indexes `signatures()`. The arguments are bound, and every tensor has its memory.
   virtual LaunchStats launch(size_t kernel, const Arguments &arguments, const LaunchSettings &settings) = 0;
+  /// As `Device::planEstimate`.
+  virtual std::optional<std::vector<bool>> planEstimate(size_t /*kernel*/) { return std::nullopt; }
 };
 
 std::unique_ptr<Executor> createModuleExecutor(Module module);

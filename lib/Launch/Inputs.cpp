@@ -113,13 +113,13 @@ void describeInput(size_t index, const TensorSources &sources, bool mayBeRandom,
   }
 }
 
-void requireMemory(const Arguments &arguments) {
+void requireMemory(const Arguments &arguments, const std::vector<bool> &needed) {
   const std::vector<ParameterInfo> &parameters = arguments.signature().parameters;
   const int64_t machine = runtime::machineMemoryBytes();
   int64_t left = machine;
   for (size_t i = 0; i < parameters.size(); ++i) {
     const TensorArgument &tensor = arguments.tensor(i);
-    left -= tensor.bytes;
+    left -= needed[i] ? tensor.bytes : 0;
     if (left < 0)
       throw Error({ErrorCode::OutOfMemory,
                    "the tensors do not fit in this machine's " + runtime::formatBytes(machine) + ": '" +
@@ -131,15 +131,17 @@ void requireMemory(const Arguments &arguments) {
 
 } // namespace
 
-Tensors readInputs(const LaunchOptions &options, Arguments &arguments) {
+Tensors readInputs(const LaunchOptions &options, const std::vector<bool> &needed, Arguments &arguments) {
   const std::vector<ParameterInfo> &parameters = arguments.signature().parameters;
   for (const std::string &option : options.scalars)
     setScalar(option, arguments);
   const TensorSources sources = findSources(options.inputs, FileRole::Input, arguments.signature());
-  for (size_t i = 0; i < parameters.size(); ++i)
-    describeInput(i, sources, options.randomInputs, arguments);
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const bool isEstimatedFloat = options.settings.device.estimate && isFloat(parameters[i].dtype);
+    describeInput(i, sources, options.randomInputs || isEstimatedFloat || !needed[i], arguments);
+  }
   arguments.bind();
-  requireMemory(arguments);
+  requireMemory(arguments, needed);
 
   Tensors tensors(parameters.size());
   for (size_t i = 0; i < parameters.size(); ++i) {
@@ -147,9 +149,10 @@ Tensors readInputs(const LaunchOptions &options, Arguments &arguments) {
     if (!parameter.isTensor())
       continue;
     const TensorSource &source = sources.byParameter[i];
-    tensors[i] = source.stored ? readTensor(parameter, source)
-                               : Tensor(parameter.name, parameter.dtype, arguments.tensor(i).shape);
-    if (!source.stored && parameter.kind != ParameterKind::Out)
+    tensors[i] = source.stored && needed[i]
+                     ? readTensor(parameter, source)
+                     : Tensor(parameter.name, parameter.dtype, arguments.tensor(i).shape);
+    if (!source.stored && needed[i] && parameter.kind != ParameterKind::Out)
       fillRandomly(*tensors[i]);
     arguments.setData(i, tensors[i]->bytes().data());
   }

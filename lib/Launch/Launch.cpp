@@ -49,10 +49,25 @@ std::vector<Expectation> readExpectations(const LaunchOptions &options, const Si
   return expectations;
 }
 
+/// By parameter: whether the launch reads or writes its contents.
+std::vector<bool> findNeeded(const LaunchOptions &options, Executor &executor, size_t kernel, bool verifies) {
+  if (!options.settings.device.estimate)
+    return std::vector(executor.signatures()[kernel].parameters.size(), true);
+  if (!options.outputs.empty() || !options.expectations.empty() || verifies)
+    throw Error(ErrorCode::BadUsage,
+                "--estimate computes no outputs, so it cannot take --out, --expect or --verify");
+  if (std::optional<std::vector<bool>> needed = executor.planEstimate(kernel))
+    return std::move(*needed);
+  throw Error(ErrorCode::BadUsage,
+              "--estimate needs the cycle model, which only a2a3 on the built-in simulator has");
+}
+
 /// The outputs as they are before any launch. An `out` tensor is all zeros, which cost nothing until touched.
-Tensors cloneOutputs(const Signature &signature, const Tensors &tensors) {
+Tensors cloneOutputs(const Signature &signature, const Tensors &tensors, const std::vector<bool> &needed) {
   Tensors copies(tensors.size());
   for (size_t i = 0; i < tensors.size(); ++i) {
+    if (!needed[i])
+      continue;
     if (signature.parameters[i].kind == ParameterKind::InOut)
       copies[i] = tensors[i]->clone();
     else if (signature.parameters[i].kind == ParameterKind::Out)
@@ -64,6 +79,8 @@ Tensors cloneOutputs(const Signature &signature, const Tensors &tensors) {
 /// A kernel may read an `out` tensor too, so those start afresh as well.
 void resetOutputs(const Signature &signature, const Tensors &initial, const Tensors &tensors) {
   for (size_t i = 0; i < initial.size(); ++i) {
+    if (!initial[i])
+      continue;
     if (signature.parameters[i].kind == ParameterKind::InOut)
       std::memcpy(tensors[i]->element(0), initial[i]->element(0), tensors[i]->bytes().size());
     else if (signature.parameters[i].kind == ParameterKind::Out)
@@ -72,10 +89,10 @@ void resetOutputs(const Signature &signature, const Tensors &initial, const Tens
 }
 
 Measurement measure(const LaunchOptions &options, Executor &executor, size_t kernel,
-                    const Arguments &arguments, const Tensors &tensors) {
+                    const Arguments &arguments, const Tensors &tensors, const std::vector<bool> &needed) {
   Tensors initial;
   if (options.repeat) {
-    initial = cloneOutputs(arguments.signature(), tensors);
+    initial = cloneOutputs(arguments.signature(), tensors, needed);
     executor.launch(kernel, arguments, options.settings);
   }
   Measurement measurement;
@@ -134,22 +151,26 @@ void runLaunch(const LaunchOptions &options, Executor &executor, Executor *refer
   const std::vector<Signature> signatures = executor.signatures();
   const size_t kernel = chooseKernel(signatures, options.kernel);
   const Signature &signature = signatures[kernel];
+  const std::vector<bool> needed = findNeeded(options, executor, kernel, reference != nullptr);
   const Outputs outputs(options, signature);
   Arguments arguments(signature);
-  const Tensors tensors = readInputs(options, arguments);
+  const Tensors tensors = readInputs(options, needed, arguments);
   std::vector<Expectation> expectations = readExpectations(options, signature);
 
-  Tensors referenceOutputs = reference ? cloneOutputs(signature, tensors) : Tensors();
-  const Measurement measurement = measure(options, executor, kernel, arguments, tensors);
+  Tensors referenceOutputs = reference ? cloneOutputs(signature, tensors, needed) : Tensors();
+  const Measurement measurement = measure(options, executor, kernel, arguments, tensors, needed);
   if (reference)
     expectReference(*reference, arguments, std::move(referenceOutputs), options.settings, expectations);
 
+  const bool isEstimate = options.settings.device.estimate;
   std::ostream &console = outputs.console();
   for (size_t i = 0; i < tensors.size(); ++i)
-    if (options.outputs.empty() && signature.parameters[i].isOutput())
+    if (options.outputs.empty() && !isEstimate && signature.parameters[i].isOutput())
       console << preview(*tensors[i]);
   if (options.repeat)
     printTimes(measurement, console);
+  else if (isEstimate)
+    console << "modelled device time " << *measurement.stats.device.microseconds << " us\n";
   compare(tensors, expectations, {options.rtol, options.atol}, console);
   outputs.write(tensors, measurement);
 }

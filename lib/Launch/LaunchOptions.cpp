@@ -54,6 +54,8 @@ void addSettings(CLI::App &app, LaunchSettings &settings) {
              [&](int64_t seed) { settings.device.seed = seed; });
   app.add_flag_callback(
       "--no-check", [&] { settings.device.checkHazards = false; }, "The simulator does not report hazards");
+  app.add_flag("--estimate", settings.device.estimate,
+               "Model the time without computing; float inputs may be left out");
 }
 
 } // namespace

@@ -10,6 +10,10 @@
 
 namespace ptoc {
 
+namespace control {
+struct Program;
+}
+
 /// One call of a block. The trips of its grid are independent; a task is a range of them on one core.
 struct Dispatch {
   uint32_t block;
@@ -17,6 +21,8 @@ struct Dispatch {
   std::span<std::byte *const> buffers;
   std::span<const int64_t> bufferBytes;
   std::span<const int64_t> scalars;
+  /// For each buffer: n for the temporary of the launch's n-th `discard`, or 0 for a parameter.
+  std::span<const uint64_t> allocations = {};
 };
 
 /// Dispatches that do not depend on one another.
@@ -60,6 +66,10 @@ public:
 
   /// Where the buffers of dispatches must be, if not in the host's memory.
   virtual DeviceMemory *memory() { return nullptr; }
+
+  /// Comes before a launch of `program` that is an estimate. Returns, by `BufferId`, the buffers whose
+  /// contents it needs; it touches no others. Returns nothing if the device has no cycle model.
+  virtual std::optional<std::vector<bool>> planEstimate(const control::Program &) { return std::nullopt; }
 
   virtual void beginLaunch(const DeviceOptions &options) = 0;
   /// `bytes` now belongs to a new temporary, which no pending task touches, and holds nothing meaningful.

@@ -13,6 +13,7 @@ void Batch::add(const control::Call &call, const int64_t *registers, std::span<B
     const Buffer &buffer = use(buffers[id]);
     addresses.push_back(buffer.data);
     sizes.push_back(buffer.bytes);
+    allocations.push_back(buffer.allocation);
   }
   for (Reg reg : call.scalars)
     scalars.push_back(registers[reg]);
@@ -76,7 +77,8 @@ std::span<const Wave> Batch::waves() {
                                         gridSize,
                                         {addresses.data() + firstBuffer, call->buffers.size()},
                                         {sizes.data() + firstBuffer, call->buffers.size()},
-                                        {scalars.data() + firstScalar, call->scalars.size()}};
+                                        {scalars.data() + firstScalar, call->scalars.size()},
+                                        {allocations.data() + firstBuffer, call->buffers.size()}};
   return sorted;
 }
 
@@ -87,6 +89,7 @@ void Batch::clear() {
   calls.clear();
   addresses.clear();
   sizes.clear();
+  allocations.clear();
   scalars.clear();
 }
 

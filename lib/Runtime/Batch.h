@@ -10,6 +10,7 @@ struct Buffer {
   std::byte *data = nullptr;
   int64_t bytes = 0;
   bool isReadOnly = false;
+  uint64_t allocation = 0; ///< As in `Dispatch::allocations`.
   Pitches pitches = {};
   /// The last batch that used it. The sets of accesses belong to that batch.
   uint64_t batch = 0;
@@ -55,6 +56,7 @@ private:
   std::vector<PendingCall> calls;
   std::vector<std::byte *> addresses;
   std::vector<int64_t> sizes, scalars;
+  std::vector<uint64_t> allocations;
 
   // Scratch, kept so that a warm launch allocates nothing.
   std::vector<Access> accesses;

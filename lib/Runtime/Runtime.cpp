@@ -39,9 +39,16 @@ Runtime::~Runtime() = default;
 LaunchStats Runtime::launch(size_t kernel, const Arguments &arguments, LaunchSettings settings) {
   settings.stitchMax = settings.stitchMax.value_or(loaded.stitchMax);
   Pool<Lane>::Loan lane(lanes, createDevice, loaded.code);
+  if (settings.device.estimate)
+    lane->device->planEstimate(loaded.kernels[kernel].program);
   LaunchStats stats = lane->runner.launch(loaded.kernels[kernel].program, arguments, settings);
   stats.blocks = blockCounts[kernel];
   return stats;
+}
+
+std::optional<std::vector<bool>> Runtime::planEstimate(size_t kernel) {
+  Pool<Lane>::Loan lane(lanes, createDevice, loaded.code);
+  return lane->device->planEstimate(loaded.kernels[kernel].program);
 }
 
 } // namespace ptoc::runtime

@@ -26,6 +26,8 @@ public:
   const Module &module() const { return loaded; }
   /// `arguments` are bound to the kernel's signature. After an error, outputs may be partly written.
   LaunchStats launch(size_t kernel, const Arguments &arguments, LaunchSettings settings);
+  /// As `Device::planEstimate`.
+  std::optional<std::vector<bool>> planEstimate(size_t kernel);
 
 private:
   struct Lane;

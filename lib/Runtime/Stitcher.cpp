@@ -17,6 +17,7 @@ void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
   callsBeforeInstance = 0;
   workspace.reset();
   retiring.clear();
+  allocations = 0;
   ranges.assign(bufferCount, {});
   buffers.assign(bufferCount, {});
 
@@ -56,7 +57,7 @@ void Stitcher::allocate(control::BufferId id, int64_t bytes, const SourcePoint &
   const int64_t padded = roundUp(std::max<int64_t>(bytes, 1), Workspace::Alignment);
   makeRoom(padded, where);
   ranges[id] = workspace.allocate(padded);
-  buffers[id] = {workspace.addressOf(ranges[id]), bytes};
+  buffers[id] = {.data = workspace.addressOf(ranges[id]), .bytes = bytes, .allocation = ++allocations};
   device.discard({buffers[id].data, static_cast<size_t>(bytes)});
 }
 

@@ -43,6 +43,7 @@ private:
   std::optional<Staging> staging; ///< For a device with memory of its own.
   Workspace workspace;
   size_t parameterCount = 0;
+  uint64_t allocations = 0; ///< In this launch.
   std::vector<Buffer> buffers;
   std::vector<Workspace::Range> ranges;   ///< Of each buffer; empty unless it is a live temporary.
   std::vector<Workspace::Range> retiring; ///< Freed, but still used by the batch.

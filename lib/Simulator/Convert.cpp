@@ -80,16 +80,26 @@ constexpr DType TypeOf = *std::ranges::find_if(AllDTypes, [](DType type) {
   return withLane(type, []<class Other>(Other) { return std::is_same_v<Lane, Other>; });
 });
 
-} // namespace
-
-PTOC_VECTORISED void convertLine(const Conversion &conversion, std::byte *d, const std::byte *a,
-                                 int64_t count) {
+PTOC_VECTORISED void convertAny(const Conversion &conversion, std::byte *d, const std::byte *a,
+                                int64_t count) {
   withLane(conversion.from, [&]<class From>(From) {
     withLane(conversion.to, [&]<class To>(To) {
       if constexpr (isa::canConvert(TypeOf<From>, TypeOf<To>))
         convertLanes<From, To>(conversion, d, a, count);
     });
   });
+}
+
+} // namespace
+
+void convertLine(const Conversion &conversion, std::byte *d, const std::byte *a, int64_t count) {
+  if (conversion.from == DType::F16 && conversion.to == DType::F32)
+    widenHalves(d, a, count);
+  else if (conversion.from == DType::F32 && conversion.to == DType::F16 &&
+           conversion.round == RoundMode::Rint)
+    narrowToHalves(d, a, count);
+  else
+    convertAny(conversion, d, a, count);
 }
 
 } // namespace ptoc::sim

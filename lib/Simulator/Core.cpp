@@ -4,9 +4,9 @@ namespace ptoc::sim {
 
 using namespace isa;
 
-Core::Core(const Program &program, const DeviceOptions &options)
-    : program(program), machine(machineFor(program.target)), options(options), datapath(machine),
-      pipes(machine), backlog(datapath) {}
+Core::Core(const Program &program, Launch &launch)
+    : program(program), machine(machineFor(program.target)), launch(launch), datapath(machine),
+      pipes(machine), poisons(machine, datapath), backlog(datapath) {}
 
 void Core::run(const Task &task, uint64_t seed, TaskLog &taskLog) {
   log = &taskLog;
@@ -17,7 +17,9 @@ void Core::run(const Task &task, uint64_t seed, TaskLog &taskLog) {
     backlog.drain();
     pipes.finish(taskLog);
   } catch (const Fault &fault) {
-    throw Error(report(fault));
+    Diagnostic diagnostic = diagnose(program, *block, fault);
+    noteIndices(diagnostic);
+    throw Error(std::move(diagnostic));
   }
 }
 
@@ -34,9 +36,10 @@ void Core::start(const Task &task) {
   registers[block->end] = task.end;
   log->accesses.clear();
   loopIndices.clear();
-  datapath.reset();
+  datapath.reset(launch.poison);
   pipes.reset();
   races.reset();
+  poisons.reset(*block);
 }
 
 void Core::run(const Body &body) {
@@ -88,15 +91,20 @@ void Core::run(const Instr &instr) {
 
   const Stamp stamp = pipes.issue(operation);
   std::byte *buffer = operation.usesGm() ? accessGm(operation, stamp.start) : nullptr;
-  if (options.estimate)
+  if (launch.isEstimate && !launch.slice.instrs.contains(&instr))
     return;
-  // Without a race every legal order gives the same values, so the detector leaves nothing to shuffle.
-  if (options.checkHazards)
-    races.observe(operation, stamp, buffer);
-  const int64_t result =
-      options.checkHazards ? datapath.execute(operation, buffer) : backlog.push(operation, stamp, buffer);
+  const int64_t result = execute(operation, stamp, buffer);
   if (operation.info->form == Form::GetValue)
     registers[instr.result] = result;
+}
+
+int64_t Core::execute(const Operation &operation, const Stamp &stamp, std::byte *buffer) {
+  if (!launch.checksHazards)
+    return backlog.push(operation, stamp, buffer);
+  // Without a race every legal order gives the same values, so the detector leaves nothing to shuffle.
+  races.observe(operation, stamp, buffer);
+  poisons.observe(operation, buffer ? launch.temporaries.find(buffer) : nullptr);
+  return datapath.execute(operation, buffer);
 }
 
 std::byte *Core::accessGm(const Operation &operation, int64_t time) {
@@ -115,19 +123,6 @@ std::byte *Core::accessGm(const Operation &operation, int64_t time) {
     log->accesses.push_back({dmaOf(operation, first), operation.instr, time, operation.form->writesGm});
   });
   return dispatch->buffers[gm.buffer];
-}
-
-Diagnostic Core::report(const Fault &fault) const {
-  Diagnostic diagnostic{ErrorCode::Hazard,
-                        "in block '" + block->name + "', " + describe(*fault.instr) + ": " + fault.what,
-                        program.pointOf(fault.instr->origin),
-                        {},
-                        fault.fix};
-  if (fault.other)
-    diagnostic.notes.push_back(
-        {program.pointOf(fault.other->origin), "the earlier " + describe(*fault.other) + " is here"});
-  noteIndices(diagnostic);
-  return diagnostic;
 }
 
 void Core::noteIndices(Diagnostic &diagnostic) const {

@@ -3,15 +3,24 @@
 #include "Module/Device.h"
 #include "Simulator/Backlog.h"
 #include "Simulator/Fault.h"
+#include "Simulator/PoisonTracker.h"
 #include "Simulator/RaceDetector.h"
+#include "Simulator/Slice.h"
 
 namespace ptoc::sim {
+
+/// What all cores share during a launch.
+struct Launch {
+  bool isEstimate = false, checksHazards = true;
+  uint16_t poison = 0;
+  Slice slice; ///< For an estimate.
+  Temporaries temporaries;
+};
 
 /// Runs tasks of either kind of core, one at a time: the scalar unit, and all that it drives.
 class Core {
 public:
-  /// `options` are read for each task.
-  Core(const isa::Program &program, const DeviceOptions &options);
+  Core(const isa::Program &program, Launch &launch);
 
   /// Throws `Error`.
   void run(const Task &task, uint64_t seed, TaskLog &log);
@@ -24,17 +33,18 @@ private:
   void run(const isa::Loop &loop);
   void run(const isa::Branch &branch);
   void run(const isa::Check &check);
+  int64_t execute(const isa::Operation &operation, const Stamp &stamp, std::byte *buffer);
   std::byte *accessGm(const isa::Operation &operation, int64_t time);
 
-  Diagnostic report(const Fault &fault) const;
   void noteIndices(Diagnostic &diagnostic) const;
 
   const isa::Program &program;
   const isa::Machine &machine;
-  const DeviceOptions &options;
+  Launch &launch;
   Datapath datapath;
   Pipes pipes;
   RaceDetector races;
+  PoisonTracker poisons;
   Backlog backlog;
 
   const Dispatch *dispatch = nullptr;

@@ -9,8 +9,6 @@ namespace {
 
 using namespace isa;
 
-int64_t packedCols(const BoundTile &tile) { return roundUp(tile.cols, granuleOf(*tile.tile).second); }
-
 /// Where the given block of a line of an L1 tile starts.
 int64_t blockOffset(const BoundTile &tile, int64_t line, int64_t block) {
   return (block * tile.lineCapacity() + line) * BlockBytes;
@@ -27,7 +25,7 @@ void load(const Step &step) {
       std::memcpy(to, from, BlockBytes);
     if (rest > 0) {
       std::memcpy(to, from, rest);
-      poison(to + rest, BlockBytes - rest);
+      poison(to + rest, BlockBytes - rest, step.pattern);
     }
   }
 }

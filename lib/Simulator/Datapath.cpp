@@ -44,33 +44,35 @@ void poisonClobbered(const Step &step, int operand, const Region &footprint) {
   const BoundTile &tile = step.tiles[operand];
   const OperandInfo &info = step.form->tiles[operand];
   if (info.role == Role::Scratch)
-    return poison(step.data[operand], footprint.lineBytes);
+    return poison(step.data[operand], footprint.lineBytes, step.pattern);
   const int64_t validBytes = tile.lineLength() * tile.elementBytes();
   const int64_t touchedBytes = footprint.lines * footprint.lineBytes / tile.lines();
   if (info.role == Role::Write && touchedBytes > validBytes)
     for (int64_t line = 0; line < tile.lines(); ++line)
-      poison(step.row(operand, line) + validBytes, touchedBytes - validBytes);
+      poison(step.row(operand, line) + validBytes, touchedBytes - validBytes, step.pattern);
 }
 
 } // namespace
 
-void Datapath::reset() {
+void Datapath::reset(uint16_t poisonPattern) {
+  if (std::exchange(pattern, poisonPattern) != poisonPattern)
+    banks = {};
   for (Bank &bank : banks)
     if (bank.dirtyEnd > 0)
-      poison(bank.bytes.data(), std::exchange(bank.dirtyEnd, 0));
+      poison(bank.bytes.data(), std::exchange(bank.dirtyEnd, 0), pattern);
 }
 
 std::byte *Datapath::baseOf(Memory memory) {
   std::vector<std::byte> &bytes = banks[static_cast<int>(memory)].bytes;
   if (bytes.empty()) {
     bytes.resize(machine.bytesOf(memory));
-    poison(bytes.data(), std::ssize(bytes));
+    poison(bytes.data(), std::ssize(bytes), pattern);
   }
   return bytes.data();
 }
 
 int64_t Datapath::execute(const Operation &operation, std::byte *buffer) {
-  Step step{operation, {}, buffer, work};
+  Step step{operation, {}, buffer, work, pattern};
   for (int i = 0; i < step.form->tileCount; ++i)
     step.data[i] = baseOf(step.tiles[i].tile->memory) + step.tiles[i].address;
 

@@ -10,9 +10,11 @@ public:
   explicit Datapath(const isa::Machine &machine) : machine(machine) {}
 
   /// Makes every on-chip byte poison again.
-  void reset();
-  /// For an operation within all limits. `buffer` is that of its GM operand. Returns the result of `GetValue`.
+  void reset(uint16_t poisonPattern);
+  /// For an operation within all limits. `buffer` is that of its GM operand. Returns the result of
+  /// `GetValue`.
   int64_t execute(const isa::Operation &operation, std::byte *buffer);
+  std::byte *baseOf(isa::Memory memory);
 
 private:
   struct Bank {
@@ -20,10 +22,9 @@ private:
     int64_t dirtyEnd = 0;
   };
 
-  std::byte *baseOf(isa::Memory memory);
-
   const isa::Machine &machine;
   std::array<Bank, isa::MemoryCount> banks;
+  uint16_t pattern = 0; ///< Of poison.
   std::vector<std::byte> work;
 };
 
@@ -32,10 +33,18 @@ struct Step : isa::Operation {
   std::array<std::byte *, isa::MaxTiles> data;
   std::byte *buffer;
   std::vector<std::byte> &work;
+  uint16_t pattern; ///< Of poison.
 
   /// In UB.
-  std::byte *row(int operand, int64_t index) const { return data[operand] + index * tiles[operand].rowPitch(); }
+  std::byte *row(int operand, int64_t index) const {
+    return data[operand] + index * tiles[operand].rowPitch();
+  }
 };
+
+/// The pitch of a tile in L0, in elements.
+inline int64_t packedCols(const isa::BoundTile &tile) {
+  return roundUp(tile.cols, granuleOf(*tile.tile).second);
+}
 
 void runVectorUnit(const Step &step);
 /// Everything that touches L1 or L0.

@@ -103,10 +103,8 @@ void withComparison(isa::CompareMode mode, Apply apply) {
 constexpr int64_t MaskBits = 32;
 using MaskLane = PlainLane<uint32_t>;
 
-} // namespace
-
-PTOC_VECTORISED void combineLine(Arith arith, DType type, std::byte *d, const std::byte *a,
-                                 const std::byte *b, int64_t count) {
+PTOC_VECTORISED void combineLanes(Arith arith, DType type, std::byte *d, const std::byte *a,
+                                  const std::byte *b, int64_t count) {
   withLane(type, [=]<class Lane>(Lane) {
     using Value = typename Lane::Value;
     const auto apply = [=](auto function) {
@@ -114,15 +112,15 @@ PTOC_VECTORISED void combineLine(Arith arith, DType type, std::byte *d, const st
         Lane::store(d, i, static_cast<Value>(function(Lane::load(a, i), Lane::load(b, i))));
       });
     };
-    if constexpr (FloatLane<Lane> && !std::is_same_v<Lane, Bf16Lane>)
+    if constexpr (FloatLane<Lane> && Lane::Bytes == 4)
       combineFloats(arith, apply);
     else if constexpr (!FloatLane<Lane> && Lane::Bytes <= 4)
       combineIntegers(arith, 8 * Lane::Bytes, apply);
   });
 }
 
-PTOC_VECTORISED void compareLine(isa::CompareMode mode, DType type, std::byte *mask, const std::byte *a,
-                                 const std::byte *b, int64_t count) {
+PTOC_VECTORISED void compareLanes(isa::CompareMode mode, DType type, std::byte *mask, const std::byte *a,
+                                  const std::byte *b, int64_t count) {
   const auto compare = [=]<class Lane>(Lane) {
     withComparison(mode, [=](auto holds) {
       for (int64_t first = 0; first < count; first += MaskBits) {
@@ -137,10 +135,42 @@ PTOC_VECTORISED void compareLine(isa::CompareMode mode, DType type, std::byte *m
   };
   if (type == DType::F32)
     compare(PlainLane<float>());
-  else if (type == DType::F16)
-    compare(F16Lane());
   else
     compare(PlainLane<int32_t>());
+}
+
+/// Calls `apply(first, x, y, length)` with pieces of two lines of f16, as f32. It may overwrite `x`.
+void forWidenedPieces(const std::byte *a, const std::byte *b, int64_t count, auto apply) {
+  constexpr int64_t Piece = 512;
+  alignas(32) std::byte x[Piece * sizeof(float)], y[Piece * sizeof(float)];
+  for (int64_t first = 0; first < count; first += Piece) {
+    const int64_t length = std::min(Piece, count - first);
+    widenHalves(x, a + first * F16Lane::Bytes, length);
+    if (b != a)
+      widenHalves(y, b + first * F16Lane::Bytes, length);
+    apply(first, x, b == a ? x : y, length);
+  }
+}
+
+} // namespace
+
+void combineLine(Arith arith, DType type, std::byte *d, const std::byte *a, const std::byte *b,
+                 int64_t count) {
+  if (type != DType::F16)
+    return combineLanes(arith, type, d, a, b, count);
+  forWidenedPieces(a, b, count, [=](int64_t first, std::byte *x, const std::byte *y, int64_t length) {
+    combineLanes(arith, DType::F32, x, x, y, length);
+    narrowToHalves(d + first * F16Lane::Bytes, x, length);
+  });
+}
+
+void compareLine(isa::CompareMode mode, DType type, std::byte *mask, const std::byte *a, const std::byte *b,
+                 int64_t count) {
+  if (type != DType::F16)
+    return compareLanes(mode, type, mask, a, b, count);
+  forWidenedPieces(a, b, count, [=](int64_t first, const std::byte *x, const std::byte *y, int64_t length) {
+    compareLanes(mode, DType::F32, mask + first / 8, x, y, length);
+  });
 }
 
 PTOC_VECTORISED void selectLine(DType type, std::byte *d, const std::byte *mask, const std::byte *a,
@@ -183,14 +213,14 @@ void storeWord(DType type, std::byte *element, int64_t word) {
   });
 }
 
-PTOC_VECTORISED void poison(std::byte *bytes, int64_t count) {
+PTOC_VECTORISED void poison(std::byte *bytes, int64_t count, uint16_t pattern) {
   if (count > 0 && reinterpret_cast<uintptr_t>(bytes) % 2 != 0) {
-    *bytes++ = std::byte{0x7F};
+    *bytes++ = static_cast<std::byte>(pattern >> 8);
     --count;
   }
-  forLanes(count / 2, [=](int64_t i) { PlainLane<uint16_t>::store(bytes, i, PoisonBits >> 16); });
+  forLanes(count / 2, [=](int64_t i) { PlainLane<uint16_t>::store(bytes, i, pattern); });
   if (count % 2 != 0)
-    bytes[count - 1] = std::byte{0xFF};
+    bytes[count - 1] = static_cast<std::byte>(pattern);
 }
 
 } // namespace ptoc::sim

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "Module/Ascend/Program.h"
+#include "Module/Ascend/Region.h"
 
 namespace ptoc::sim {
 
-/// Thrown where a program would misbehave on hardware. The core adds the source lines and makes it an `Error`.
+/// Thrown where a program would misbehave on hardware. The core makes it an `Error`.
 struct Fault {
   const isa::Instr *instr;
   std::string what;
@@ -12,13 +13,13 @@ struct Fault {
   std::string fix = {};
 };
 
+/// A `Hazard`, with the source lines of both instructions.
+Diagnostic diagnose(const isa::Program &program, const isa::Block &block, const Fault &fault);
+
 /// Such as "TLOAD on MTE2" or "set_flag(MTE2, V)".
-inline std::string describe(const isa::Instr &instr) {
-  const isa::InstrInfo &info = infoOf(instr.op);
-  const std::string spelling(info.spelling);
-  if (info.form == isa::Form::Flag)
-    return spelling + "(" + std::string(nameOf(instr.from)) + ", " + std::string(nameOf(instr.to)) + ")";
-  return spelling + " on " + std::string(nameOf(info.pipe));
-}
+std::string describe(const isa::Instr &instr);
+/// Such as "[0, 32)".
+std::string formatRange(isa::ByteRange range);
+inline std::string verbFor(bool isWrite) { return isWrite ? "writes" : "reads"; }
 
 } // namespace ptoc::sim

@@ -8,9 +8,12 @@
 namespace ptoc::sim {
 
 /// Unary operations ignore the values of `b`.
-void combineLine(isa::Arith arith, DType type, std::byte *d, const std::byte *a, const std::byte *b, int64_t count);
-void compareLine(isa::CompareMode mode, DType type, std::byte *mask, const std::byte *a, const std::byte *b, int64_t count);
-void selectLine(DType type, std::byte *d, const std::byte *mask, const std::byte *a, const std::byte *b, int64_t count);
+void combineLine(isa::Arith arith, DType type, std::byte *d, const std::byte *a, const std::byte *b,
+                 int64_t count);
+void compareLine(isa::CompareMode mode, DType type, std::byte *mask, const std::byte *a, const std::byte *b,
+                 int64_t count);
+void selectLine(DType type, std::byte *d, const std::byte *mask, const std::byte *a, const std::byte *b,
+                int64_t count);
 void fillLine(DType type, std::byte *d, const std::byte *element, int64_t count);
 
 struct Conversion {
@@ -24,8 +27,14 @@ void convertLine(const Conversion &conversion, std::byte *d, const std::byte *a,
 int64_t loadWord(DType type, const std::byte *element);
 void storeWord(DType type, std::byte *element, int64_t word);
 
-/// A pattern that is NaN in every float type and large in every integer one.
-void poison(std::byte *bytes, int64_t count);
+/// Between f16 and f32, to nearest even. `d` is apart from `a`.
+void widenHalves(std::byte *d, const std::byte *a, int64_t count);
+void narrowToHalves(std::byte *d, const std::byte *a, int64_t count);
+
+/// Patterns of poison: one that is NaN in every float type, and ones that are numbers of 2 or more.
+inline constexpr uint16_t NanPoison = 0x7FFF;
+constexpr uint16_t garbageFor(uint64_t seed) { return 0x4000 + seed * 0x9E5 % 0x1000; }
+void poison(std::byte *bytes, int64_t count, uint16_t pattern);
 
 /// Row-major matrices whose rows exist up to a multiple of 16. `n` is one, and the pitch of `b` and `c`.
 struct MatrixProduct {

@@ -36,7 +36,11 @@ void multiplyBlock(const MatrixProduct &product, std::byte *c, const std::byte *
 template <class Lane, class Sum>
 void multiplyAs(const MatrixProduct &product, std::byte *a, std::byte *panel) {
   const auto widen = [](std::byte *to, const std::byte *from, int64_t count) {
-    forLanes(count, [=](int64_t i) { PlainLane<Sum>::store(to, i, static_cast<Sum>(Lane::load(from, i))); });
+    if constexpr (std::is_same_v<Lane, F16Lane>)
+      widenHalves(to, from, count);
+    else
+      forLanes(count,
+               [=](int64_t i) { PlainLane<Sum>::store(to, i, static_cast<Sum>(Lane::load(from, i))); });
   };
   constexpr int64_t SumBytes = sizeof(Sum);
   widen(a, product.a, roundUp(product.m, BlockRows) * product.aPitch);
@@ -44,7 +48,8 @@ void multiplyAs(const MatrixProduct &product, std::byte *a, std::byte *panel) {
     for (int64_t i = 0; i < product.k; ++i)
       widen(panel + i * BlockCols * SumBytes, product.b + (i * product.n + col) * Lane::Bytes, BlockCols);
     for (int64_t row = 0; row < product.m; row += BlockRows)
-      multiplyBlock<Sum>(product, product.c + (row * product.n + col) * SumBytes, a + row * product.aPitch * SumBytes, panel);
+      multiplyBlock<Sum>(product, product.c + (row * product.n + col) * SumBytes,
+                         a + row * product.aPitch * SumBytes, panel);
   }
 }
 
@@ -60,7 +65,8 @@ PTOC_VECTORISED void multiplyThrough(const MatrixProduct &product, std::byte *a,
 } // namespace
 
 void multiply(const MatrixProduct &product, std::vector<std::byte> &work) {
-  const int64_t panelBytes = product.k * BlockCols * 4, leftBytes = roundUp(product.m, BlockRows) * product.aPitch * 4;
+  const int64_t panelBytes = product.k * BlockCols * 4,
+                leftBytes = roundUp(product.m, BlockRows) * product.aPitch * 4;
   work.resize(std::max<size_t>(work.size(), panelBytes + leftBytes));
   multiplyThrough(product, work.data() + panelBytes, work.data());
 }

@@ -15,8 +15,6 @@ std::string fixFor(const Instr &earlier, const Instr &later) {
                     : "they need a flag from " + from + " to " + to + " between them";
 }
 
-const char *verbFor(bool isWrite) { return isWrite ? "writes" : "reads"; }
-
 } // namespace
 
 /// Whatever follows an access also follows the earlier ones of its pipe, so only the last to a region
@@ -80,10 +78,9 @@ void RaceDetector::observe(const Operation &operation, const Stamp &stamp, const
       const int64_t base = access.space == Gm ? reinterpret_cast<intptr_t>(buffer) : 0;
       const std::string space = access.space == Gm ? "its GM buffer" : std::string(MemoryNames[access.space]);
       throw Fault{operation.instr,
-                  std::string("it ") + verbFor(access.isWrite) + " bytes [" +
-                      std::to_string(bytes.begin - base) + ", " + std::to_string(bytes.end - base) + ") of " +
-                      space + ", which " + describe(*earlier->instr) + " " + verbFor(withWrite) +
-                      ", and nothing orders the two",
+                  "it " + verbFor(access.isWrite) + " bytes " +
+                      formatRange({bytes.begin - base, bytes.end - base}) + " of " + space + ", which " +
+                      describe(*earlier->instr) + " " + verbFor(withWrite) + ", and nothing orders the two",
                   earlier->instr, fixFor(*earlier->instr, *operation.instr)};
     }
   }

@@ -3,6 +3,7 @@
 #include "Simulator/Core.h"
 #include "Simulator/Kernels.h"
 #include "Simulator/Timeline.h"
+#include "Simulator/WaveRaces.h"
 
 #include <atomic>
 #include <numeric>
@@ -23,8 +24,18 @@ public:
     beginLaunch({});
   }
 
-  void beginLaunch(const DeviceOptions &launchOptions) override {
-    options = launchOptions;
+  std::optional<std::vector<bool>> planEstimate(const control::Program &control) override {
+    if (!machine.isCalibrated)
+      return std::nullopt;
+    launch.slice = sim::sliceForTiming(program, control);
+    return launch.slice.buffers;
+  }
+
+  void beginLaunch(const DeviceOptions &options) override {
+    launch.isEstimate = options.estimate;
+    launch.checksHazards = options.checkHazards && !options.estimate;
+    launch.poison = options.checkHazards ? sim::NanPoison : sim::garbageFor(options.seed);
+    launch.temporaries.reset();
     random.seed(options.seed);
     const unsigned threads =
         options.threads ? options.threads : std::max(1U, std::thread::hardware_concurrency());
@@ -35,11 +46,15 @@ public:
 
   void discard(std::span<std::byte> bytes) override {
     timeline.discard(bytes);
-    if (!options.estimate)
-      sim::poison(bytes.data(), std::ssize(bytes));
+    if (launch.checksHazards)
+      launch.temporaries.add(bytes);
+    if (!launch.isEstimate)
+      sim::poison(bytes.data(), std::ssize(bytes), launch.poison);
   }
 
   void runBatch(std::span<const Wave> waves) override {
+    if (launch.checksHazards)
+      launch.temporaries.requireOwnership(program, waves);
     for (const Wave &wave : waves) {
       cutIntoTasks(wave);
       runTasks();
@@ -68,7 +83,7 @@ private:
     try {
       std::unique_ptr<Core> &core = workers[thread];
       if (!core)
-        core = std::make_unique<Core>(program, options);
+        core = std::make_unique<Core>(program, launch);
       core->run(tasks[task], waveSeed + task, logs[task]);
     } catch (...) {
       failures[task] = std::current_exception();
@@ -95,6 +110,9 @@ private:
         for (size_t i = next++; i < order.size(); i = next++)
           run(order[i], thread);
     }
+    // A race comes first, as it may be why a task failed.
+    if (launch.checksHazards)
+      sim::requireIndependent(program, tasks, logs);
     // The first in program order, whatever the seed and the threads.
     for (const std::exception_ptr &failure : failures)
       if (failure)
@@ -103,7 +121,7 @@ private:
 
   const isa::Program program;
   const isa::Machine &machine;
-  DeviceOptions options;
+  sim::Launch launch;
   std::mt19937_64 random;
   std::vector<std::unique_ptr<Core>> workers; ///< One for each thread.
   sim::Timeline timeline;

@@ -117,7 +117,10 @@ TEST_CASE("a store and a load of the same GM need a flag") {
   TestKernel k;
   k.buffer();
   const uint32_t y = k.buffer();
-  k.issue(k.transfer(StoreVec, k.tile(F32, 1, 8), y, k.number(4)));
+  const TileId zeros = k.tile(F32, 1, 8);
+  k.issue({Fill, {zeros}, {k.real(0)}});
+  k.barrier();
+  k.issue(k.transfer(StoreVec, zeros, y, k.number(4)));
   k.issue(k.transfer(LoadVec, k.tile(F32, 1, 8), y));
   CHECK_THAT(
       hazardOf(k).message,
@@ -186,9 +189,9 @@ TEST_CASE("padding, scratch and what an earlier task left are poison") {
   k.barrier();
   k.issue({Fill, {all}, {k.real(0)}});
   std::vector<Array> buffers = {Array(F32, 64)};
-  launch(encode(k.program()), buffers, {.threads = 1}, 2);
+  launch(encode(k.program()), buffers, {.threads = 1, .checkHazards = false}, 2);
   for (int64_t i = 0; i < 64; ++i)
-    CHECK(std::isnan(buffers[0][i]) == (i % 32 >= 3 && i % 32 != 16));
+    CHECK((buffers[0][i] > 2 && buffers[0][i] < 3) == (i % 32 >= 3 && i % 32 != 16));
 }
 
 TEST_CASE("conflicting dispatches give wrong values in one wave, and never in two") {
@@ -200,7 +203,7 @@ TEST_CASE("conflicting dispatches give wrong values in one wave, and never in tw
       std::byte *const pointers[] = {arrays[0].bytes.data(), arrays[1].bytes.data(), arrays[2].bytes.data()};
       const int64_t sizes[] = {4 * Trips * Width, 4 * Trips * Width};
       const Dispatch both[] = {{0, 1, {pointers, 2}, sizes, {}}, {0, 1, {pointers + 1, 2}, sizes, {}}};
-      device->beginLaunch({.threads = 1, .seed = seed});
+      device->beginLaunch({.threads = 1, .seed = seed, .checkHazards = false});
       device->discard(arrays[1].bytes);
       device->runBatch(share ? std::vector<Wave>{both} : std::vector<Wave>{{both, 1}, {both + 1, 1}});
       wrong += arrays[2][0] != 3;
