@@ -15,3 +15,6 @@ foreach(test IN LISTS tests)
   endif()
   target_sources(unit-${folder} PRIVATE ${test})
 endforeach()
+
+# These tests run the code that they compile.
+target_link_libraries(unit-Host PRIVATE ptocHostDevice)

@@ -42,13 +42,18 @@ std::vector<VectorTile> chooseVectorTiles(const VectorWork &work) {
     const int64_t cols = fit(work.cols, most, 64);
     return VectorTile{fit(work.rows, std::max(leastRows, elements / cols), cols == 1 ? 64 : 1), cols};
   };
-  const bool hasKnownWidth = work.cols.range().high <= LongestWholeRow || work.cols.constant();
+  const int64_t width = work.cols.range().high;
   switch (work.sweep) {
-  case VectorWork::Sweep::Rows: return {withCols(256, 128)};
+  case VectorWork::Sweep::Rows: {
+    // Then only the columns give the threads their shares.
+    const bool isAlone = work.outer == 1 && !work.insideTask;
+    return {withCols(isAlone ? std::clamp<int64_t>(width / WantedTrips / 64 * 64, 64, 256) : 256, 128)};
+  }
   case VectorWork::Sweep::Cols:
-    if (work.cols.range().high <= LongestWholeRow)
-      return {withCols(LongestWholeRow, work.cols.constant() ? 1 : 4)};
-    return {hasKnownWidth ? withCols(TileElements * 2, 1) : withCols(LongestWholeRow, 4)};
+    // A dynamic row may well be short, so a tile has several.
+    if (!work.cols.constant())
+      return {withCols(LongestWholeRow, 4)};
+    return {withCols(width <= LongestWholeRow ? LongestWholeRow : 2 * TileElements, 1)};
   case VectorWork::Sweep::None: break;
   }
   if (transposes(work.nest) && work.rows != 1)
@@ -58,20 +63,17 @@ std::vector<VectorTile> chooseVectorTiles(const VectorWork &work) {
 
 MatmulTile chooseMatmulTile(const MatmulWork &work, const CpuLevel &cpu) {
   const MatmulBlocking blocking(cpu);
-  const bool hasFewRows = work.m.range().high <= blocking.fewRows;
-  // Few rows want long runs of B. Many want all the depth of their columns in the cache.
-  int64_t n = hasFewRows && !transposes(work.nest)
-                  ? 1024
-                  : std::clamp<int64_t>(
-                        blocking.blockFloats / std::clamp<int64_t>(work.k.range().high, 1, 1024), 128, 256);
-  int64_t m = 96;
+  // A right operand that is streamed wants long runs; one that is packed, all its depth in the cache.
+  const bool streams = work.m.range().high <= blocking.fewRows && !transposes(work.nest);
+  const int64_t depth = std::clamp<int64_t>(work.k.range().high, 1, blocking.depthBlock);
+  int64_t m = 96, n = streams ? 1024 : std::clamp<int64_t>(blocking.blockFloats / depth, 128, 256);
   const auto trips = [&] {
     const auto pieces = [](Sym extent, int64_t size) {
       return ceilDiv(std::min<int64_t>(extent.range().high, 1 << 16), size);
     };
     return pieces(work.batch, 1) * pieces(work.m, m) * pieces(work.n, n);
   };
-  while (!work.insideTask && trips() < WantedTrips && n > (hasFewRows ? 128 : 64))
+  while (!work.insideTask && trips() < WantedTrips && n > (streams ? 128 : 64))
     n = roundUp(n / 2, 64);
   if (!work.insideTask && trips() < WantedTrips)
     m /= 2;

@@ -2,7 +2,7 @@
 
 #include "Module/Host/Image.h"
 #include "Target/Host/Cost.h"
-#include "Target/Host/EmitSweeps.h"
+#include "Target/Host/EmitRun.h"
 
 namespace ptoc::host {
 namespace {
@@ -53,11 +53,11 @@ private:
     std::vector<const Op *> run;
     for (const Op *op : region) {
       if (endsRun(*op) || run.size() == LongestRun)
-        emitSweeps(std::exchange(run, {}), frame);
+        emitRun(std::exchange(run, {}), frame);
       if (!emitStatement(*op) && !(op->result && isRecomputed(op->result, frame.uses)))
         run.push_back(op);
     }
-    emitSweeps(run, frame);
+    emitRun(run, frame);
     frame.release(mark);
   }
 

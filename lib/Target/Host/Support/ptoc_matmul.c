@@ -188,6 +188,8 @@ INLINE void multiply_few_rows(const struct product *p) {
   const struct window *b = &p->b;
   const i64 lead = scalar_max(STREAM_DEPTH, LEAD_BYTES / (p->cols * b->element_bytes));
   const i64 row_bytes = b->row_stride * b->element_bytes;
+  // Such rows share one set of the cache, so each tile would fetch them again. Wide panels hide that.
+  const int collides = PANEL * sizeof(float) <= CACHE_LINE && row_bytes % 2048 == 0 && p->rows > TILE_ROWS;
   const i64 block = STREAM_DEPTH * (p->cols > 2 * PANEL ? 1 : 2);
   for (i64 k = 0; k < p->depth; k += block) {
     struct strip s = {.depth = scalar_min(block, p->depth - k), .is_fresh = p->is_fresh && k == 0};
@@ -196,11 +198,12 @@ INLINE void multiply_few_rows(const struct product *p) {
     for (i64 col = 0; col < p->cols; col += PANEL) {
       const i64 cols = scalar_min(PANEL, p->cols - col);
       s.b = element_at(b, k, col), s.b_stride = b->row_stride;
-      if (!b->is_plain || cols % LANES != 0) {
+      if (!b->is_plain || collides || cols % LANES != 0) {
         b->copy(p->b_scratch, PANEL, s.b, b->row_stride, s.depth, cols);
         s.b = p->b_scratch, s.b_stride = PANEL;
       }
-      const char *wanted = element_at(b, k + lead, col), *end = wanted + cols * b->element_bytes;
+      const char *wanted = element_at(b, k + lead, col);
+      const char *end = wanted + (k + lead < p->depth ? cols * b->element_bytes : 0);
       for (i64 row = 0; row < p->rows; row += s.rows, wanted += AHEAD_BYTES) {
         s.rows = next_rows(p->rows - row), s.a = a + row * s.a_row_stride;
         s.ahead = wanted < end ? wanted : (const char *)p, s.ahead_stride = wanted < end ? row_bytes : 0;

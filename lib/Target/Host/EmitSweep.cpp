@@ -1,9 +1,6 @@
-#include "Target/Host/EmitSweeps.h"
+#include "Target/Host/EmitSweep.h"
 
-#include "Target/Host/Cost.h"
 #include "Target/Host/Expressions.h"
-
-#include "llvm/ADT/SetVector.h"
 
 namespace ptoc::host {
 namespace {
@@ -264,59 +261,15 @@ private:
   int names = 0;
 };
 
-/// While the later sweeps work in the cache, memory would be idle. The busiest of them fetches what the first
-/// will read next.
-const Sweep *choosePrefetcher(llvm::ArrayRef<Sweep> sweeps) {
-  const Sweep *busiest = nullptr;
-  for (const Sweep &sweep : sweeps.drop_front())
-    if (sweep.domain == sweeps.front().domain && sweep.domain.laneAxis() == 1 &&
-        (!busiest || cyclesPerVector(sweep.ops) > cyclesPerVector(busiest->ops)))
-      busiest = &sweep;
-  return busiest;
-}
-
-llvm::SmallSetVector<const Op *, 4> streamedLoads(const Sweep &sweep, const Uses &uses) {
-  llvm::SmallSetVector<const Op *, 4> loads;
-  for (const Op *op : sweep.ops)
-    for (const Value *operand : op->operands)
-      if (uses.isReadInPlace(operand) && !operand->definer->operands[0]->definer &&
-          domainOf(operand->type) == sweep.domain && operand->definer->list("strides")[0] != 0)
-        loads.insert(operand->definer);
-  return loads;
-}
-
 } // namespace
 
-bool isRecomputed(const Value *value, const Uses &uses) {
-  const OpKind kind = value->definer->kind;
-  return uses.isReadInPlace(value) ||
-         ((kind == OpKind::Full || kind == OpKind::Iota) && !uses.isMultiplied(value));
-}
-
-void emitSweeps(llvm::ArrayRef<const Op *> ops, Frame &frame) {
-  if (ops.empty())
-    return;
-  const SweepPlan plan = planSweeps(ops, frame.uses);
-  for (const Value *tile : plan.usedAfterwards)
-    frame.allocate(tile);
-  const int64_t mark = frame.mark();
-  for (const Value *tile : plan.usedBetweenSweeps)
-    frame.allocate(tile);
-
-  const Sweep *prefetcher = choosePrefetcher(plan.sweeps);
-  for (const Sweep &sweep : plan.sweeps) {
-    SweepEmitter emitter(sweep.domain, frame);
-    if (&sweep == prefetcher)
-      for (const Op *load : streamedLoads(plan.sweeps.front(), frame.uses))
-        emitter.prefetchNext(*load);
-    for (const Op *op : sweep.ops)
-      emitter.emit(*op);
-    const Code nest = emitter.finish();
-    if (const Location *location = sweep.ops.back()->location)
-      frame.scalars.code().line("// line {0}", location->line);
-    frame.scalars.code().append(nest);
-  }
-  frame.release(mark);
+Code emitSweep(const Sweep &sweep, llvm::ArrayRef<const Op *> prefetched, Frame &frame) {
+  SweepEmitter emitter(sweep.domain, frame);
+  for (const Op *load : prefetched)
+    emitter.prefetchNext(*load);
+  for (const Op *op : sweep.ops)
+    emitter.emit(*op);
+  return emitter.finish();
 }
 
 } // namespace ptoc::host
