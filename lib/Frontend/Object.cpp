@@ -10,6 +10,8 @@
 
 namespace ptoc::frontend {
 
+List::List() : List(std::vector<Object>()) {}
+
 List::List(std::vector<Object> items)
     : storage(std::make_shared<std::vector<Object>>(std::move(items))), length(storage->size()) {
   for (const Object &item : *storage)

@@ -24,7 +24,8 @@ struct Object;
 /// Immutable. A list shares its storage with those that extend it, so that appending in a loop is linear.
 class List {
 public:
-  explicit List(std::vector<Object> items = {});
+  List();
+  explicit List(std::vector<Object> items);
 
   /// Good until the next `plus`.
   llvm::ArrayRef<Object> items() const;

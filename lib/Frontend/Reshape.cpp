@@ -32,7 +32,7 @@ std::vector<Group> groupAxes(llvm::ArrayRef<Sym> oldShape, llvm::ArrayRef<Sym> n
   const auto splitInnermost = [&]() -> std::optional<Group> {
     for (size_t i = 1; i < from.size(); ++i)
       for (size_t j = 1; j < to.size(); ++j) {
-        const Group group{Axes(llvm::ArrayRef(from).take_back(i)), Axes(llvm::ArrayRef(to).take_back(j))};
+        Group group{Axes(llvm::ArrayRef(from).take_back(i)), Axes(llvm::ArrayRef(to).take_back(j))};
         if (product(pick(oldShape, group.from)) == product(pick(newShape, group.to)))
           return group;
       }
