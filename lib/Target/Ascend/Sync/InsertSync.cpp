@@ -135,9 +135,11 @@ private:
   }
 
   void forEachToken(Opcode opcode) {
+    Builder builder(block, block.body);
+    builder.location = block.location;
     for (const auto &[pipes, count] : tokens)
       for (int id = machine.lastEvent - count + 1; id <= machine.lastEvent; ++id)
-        issueFlag(Builder(block, block.body), opcode, pipes, id);
+        issueFlag(builder, opcode, pipes, id);
   }
 
   /// The first id stays free for flags that are waited for at once.
