@@ -39,8 +39,8 @@ public:
   }
 
   void run() {
-    State state{std::vector(isa::PipeCount + trace.waiters.size(), Bits(trace.sites.size())),
-                std::vector<const Op *>(trace.waiters.size()), Bits(trace.copies.size()),
+    State state{std::vector(isa::PipeCount + trace.eventCount, Bits(trace.sites.size())),
+                std::vector<const Op *>(trace.eventCount), Bits(trace.copies.size()),
                 Bits(trace.copies.size())};
     play(trace.steps, state);
     for (const Op *set : state.setBy)
@@ -83,15 +83,6 @@ private:
       case Step::Kind::Branch:
       case Step::Kind::Slot: fork(step, state); break;
       }
-    settle(state);
-  }
-
-  /// A join forgets which path a fact came from. So first each event learns what its waiter knows anyway.
-  void settle(State &state) const {
-    Bits forScalarUnit = state.unordered[static_cast<int>(Pipe::S)];
-    forScalarUnit |= onPipe[static_cast<int>(Pipe::S)]; // Its waits tell every pipe, but not of its own work.
-    for (auto [event, waiter] : llvm::enumerate(trace.waiters))
-      state.unordered[isa::PipeCount + event] &= waiter == Pipe::S ? forScalarUnit : state.unordered[static_cast<int>(waiter)];
   }
 
   void fork(const Step &step, State &state) {
@@ -105,7 +96,6 @@ private:
   }
 
   void loop(const Step &step, State &state) {
-    settle(state);
     State entry = state;
     for (bool grew = true; grew;) {
       State exit = entry;
@@ -148,9 +138,8 @@ private:
           op.location, ErrorCode::IllegalBlock,
           "'" + op.text("op").str() + "' on " + verb(site) + describe(site.bytes) +
               ", but no flag or barrier orders it after earlier work on " + std::string(nameOf(other.pipe)));
-      diagnostic.notes.push_back(
-          {pointOf(other.example->location),
-           "'" + other.example->text("op").str() + "' on " + verb(other) + describe(other.bytes)});
+      diagnostic.notes.push_back({pointOf(other.op->location), "'" + other.op->text("op").str() + "' on " +
+                                                                   verb(other) + describe(other.bytes)});
       throw Error(std::move(diagnostic));
     }
   }

@@ -81,12 +81,8 @@ private:
   }
 
   int siteFor(const Site &site) {
-    const Bytes &bytes = site.bytes;
-    const auto key = std::tuple(bytes.buffer, bytes.memory, bytes.begin, bytes.end, site.pipe, site.writes);
-    const auto [entry, isNew] = sites.try_emplace(key, sites.size());
-    if (isNew)
-      trace.sites.push_back(site);
-    return entry->second;
+    trace.sites.push_back(site);
+    return static_cast<int>(trace.sites.size()) - 1;
   }
 
   Step readAccess(const Op &op, isa::Opcode opcode) {
@@ -122,11 +118,9 @@ private:
       if (id.low != id.high || id.low < machine.firstEvent || id.low > machine.lastEvent)
         refuse(op, "needs an id from " + std::to_string(machine.firstEvent) + " to " +
                        std::to_string(machine.lastEvent) + " that only a slot changes");
-      const auto [entry, isNew] = events.try_emplace({step.from, step.to, id.low}, events.size());
-      if (isNew)
-        trace.waiters.push_back(step.to);
-      return entry->second;
+      return events.try_emplace({step.from, step.to, id.low}, events.size()).first->second;
     });
+    trace.eventCount = static_cast<int>(events.size());
     return step;
   }
 
@@ -134,7 +128,6 @@ private:
   Syms slots;
 
   llvm::DenseMap<const Value *, BySlot> copies;
-  std::map<std::tuple<const Value *, isa::Memory, int64_t, int64_t, isa::Pipe, bool>, int> sites;
   std::map<std::tuple<isa::Pipe, isa::Pipe, int64_t>, int> events;
 };
 

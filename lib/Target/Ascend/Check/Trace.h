@@ -16,12 +16,13 @@ struct Bytes {
   }
 };
 
-/// All the accesses of one kind by one pipe to the same bytes, for which `example` stands in messages.
+/// One operand of one instruction, in one slot. Sites are never shared: a join of paths could then no longer
+/// tell which flag covers which.
 struct Site {
   Bytes bytes;
   isa::Pipe pipe;
   bool writes;
-  const Op *example;
+  const Op *op;
 };
 
 /// A number that may depend on one slot variable.
@@ -59,8 +60,7 @@ struct Trace {
   std::vector<Step> steps;
   std::vector<Site> sites;
   std::vector<Copy> copies;
-  std::vector<isa::Pipe> waiters; ///< For each event.
-  int slotCount = 0;
+  int slotCount = 0, eventCount = 0;
 };
 
 /// Refuses a tile or an event id that may be out of bounds.

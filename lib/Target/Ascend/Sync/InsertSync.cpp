@@ -90,21 +90,20 @@ private:
     Item item{.isLoop = op.kind == OpKind::For};
     if (const auto opcode = opcodeOf(op))
       forEachAccess(op, *opcode, [&](Value *target, bool writes) {
-        item.accesses.push_back(accessTo(target, isa::infoOf(*opcode).pipe, writes));
+        item.entries.push_back(accessTo(target, isa::infoOf(*opcode).pipe, writes));
       });
+    item.exits = item.entries;
     for (const Region &nested : op.regions) {
       TokenCounts inner;
-      llvm::append_range(item.accesses, plan(nested, item.isLoop ? &op : nullptr, inner));
+      summarize(plan(nested, item.isLoop ? &op : nullptr, inner), item);
       for (const auto &[pipes, count] : inner)
         taken[pipes] = std::max(taken[pipes], count);
     }
-    llvm::sort(item.accesses);
-    item.accesses.erase(llvm::unique(item.accesses), item.accesses.end());
     return item;
   }
 
-  /// Returns the region's accesses. Inner loops choose their tokens first, from the last id down.
-  std::vector<Access> plan(const Region &region, const Op *loop, TokenCounts &taken) {
+  /// Returns the region's items. Inner loops choose their tokens first, from the last id down.
+  std::vector<Item> plan(const Region &region, const Op *loop, TokenCounts &taken) {
     if (loop)
       slots.push_back(slotOf(region));
     std::vector<Item> items;
@@ -118,11 +117,7 @@ private:
     plans[&region] = std::move(events);
     if (loop)
       slots.pop_back();
-
-    std::vector<Access> accesses;
-    for (const Item &item : items)
-      llvm::append_range(accesses, item.accesses);
-    return accesses;
+    return items;
   }
 
   void chooseToken(Event &event, int &taken) const {

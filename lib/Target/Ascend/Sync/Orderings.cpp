@@ -27,7 +27,7 @@ public:
       : items(items), count(static_cast<int>(items.size())), loop(loop), waits(items.size()),
         history(2 * items.size()) {
     for (int position = 0; position < count; ++position)
-      for (const Access &access : items[position].accesses)
+      for (const Access &access : items[position].exits)
         byPipe[indexOf(access.pipe)].emplace_back(position, &access);
   }
 
@@ -99,7 +99,7 @@ private:
 
   void cover(int position, int time, Trip trip) {
     std::vector<Ordering> needs;
-    for (const Access &access : items[position].accesses)
+    for (const Access &access : items[position].entries)
       for (int from = 0; from < PipeCount; ++from) {
         if (from == indexOf(Pipe::S) && access.pipe == Pipe::S)
           continue;

@@ -20,9 +20,13 @@ struct Access {
 
 /// An instruction, or a whole loop or branch, whose inside is already in order.
 struct Item {
-  std::vector<Access> accesses;
+  /// The accesses that must follow earlier work, and those that later work must follow.
+  std::vector<Access> entries, exits;
   bool isLoop = false;
 };
+
+/// Adds a region's items to the item that holds it, without the accesses that others in it stand for.
+void summarize(std::span<const Item> items, Item &whole);
 
 /// Work on `to` from item `before` on follows work on `from` up to item `after`. With one pipe it is a
 /// barrier.
