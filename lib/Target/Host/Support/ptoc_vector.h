@@ -208,21 +208,35 @@ INLINE void copy_bytes(void *to, const void *from, i64 bytes) {
       to = (char *)to + piece, from = (const char *)from + piece;
     }
 }
+OUTLINE void copy_any_bytes(void *to, const void *from, i64 bytes) { copy_bytes(to, from, bytes); }
+// Inlining the general case would double the time that a kernel with tails takes to compile.
+#define COPY_BYTES(to, from, bytes) \
+  (__builtin_constant_p(bytes) ? copy_bytes(to, from, bytes) : copy_any_bytes(to, from, bytes))
+
 INLINE vf load_bytes(const void *from, i64 bytes, int unit) {
-  vf x = {0};
 #if ON_AVX
   if (unit >= 4) {
+    vf x;
     __asm__("vmaskmovps %1, %2, %0"
             : "=x"(x)
-            : "m"(*(const unaligned_vf *)from), "x"(first_lanes(bytes / 4)));
+            : "m"(*(const unaligned_vf *)from), "x"(first_lanes(bytes >> 2)));
     return x;
   }
 #endif
-  vf staged = x;
-  copy_bytes(&staged, from, bytes & -unit);
+  vf staged = {0};
+  COPY_BYTES(&staged, from, bytes);
   return staged;
 }
-INLINE void store_bytes(void *to, i64 bytes, int unit, vf x) { copy_bytes(to, &x, bytes & -unit); }
+INLINE void store_bytes(void *to, i64 bytes, int unit, vf x) {
+#if ON_AVX
+  if (unit >= 4 && !__builtin_constant_p(bytes)) {
+    __asm__("vmaskmovps %1, %2, %0" : "+m"(*(unaligned_vf *)to) : "x"(x), "x"(first_lanes(bytes >> 2)));
+    return;
+  }
+#endif
+  const vf staged = x;
+  COPY_BYTES(to, &staged, bytes);
+}
 #endif
 
 // Writes 16 aligned bytes past the cache. Other threads may look only after `finish_streaming`.
