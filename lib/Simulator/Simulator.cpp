@@ -14,8 +14,8 @@ namespace {
 
 using sim::Core;
 
-/// Waking threads costs about as much as simulating this many cycles.
-constexpr int64_t CyclesWorthThreads = 20000;
+/// In busy cycles of pipes: what it takes to simulate an empty task, and the work that repays waking threads.
+constexpr int64_t TaskWork = 100, WorkWorthThreads = 100'000;
 
 class Simulator final : public Device {
 public:
@@ -90,6 +90,19 @@ private:
     }
   }
 
+  /// On this thread, judging the tasks to come by those done. Returns how many it ran.
+  size_t runWhileLittleIsLeft() {
+    int64_t work = 0;
+    for (size_t done = 0; done < order.size();) {
+      run(order[done], 0);
+      const auto &busy = logs[order[done++]].busyCycles;
+      work += std::accumulate(busy.begin(), busy.end(), TaskWork);
+      if (workers.size() > 1 && work / done * (order.size() - done) > WorkWorthThreads)
+        return done;
+    }
+    return order.size();
+  }
+
   void runTasks() {
     logs.resize(std::max(logs.size(), tasks.size()));
     failures.assign(tasks.size(), nullptr);
@@ -97,12 +110,7 @@ private:
     std::iota(order.begin(), order.end(), 0);
     std::ranges::shuffle(order, random);
     waveSeed = random();
-    size_t started = 0;
-    for (int64_t done = 0; started < order.size() && (done < CyclesWorthThreads || workers.size() == 1);
-         ++started) {
-      run(order[started], 0);
-      done += machine.gmLatency + logs[order[started]].cycles;
-    }
+    const size_t started = runWhileLittleIsLeft();
     if (started < order.size()) {
       std::atomic<size_t> next = started;
 #pragma omp parallel for schedule(static) num_threads(workers.size())
