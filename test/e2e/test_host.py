@@ -45,7 +45,9 @@ def load(work, request):
     return compile_program
 
 
-FUNCTIONS = {name: getattr(np, name) for name in "exp exp2 expm1 log log2 log1p tanh sin cos".split()}
+FUNCTIONS = {
+    name: getattr(np, name) for name in ["exp", "exp2", "expm1", "log", "log2", "log1p", "tanh", "sin", "cos"]
+}
 FUNCTIONS["erf"] = np.vectorize(math.erf)
 
 
