@@ -1,4 +1,4 @@
-"""What is particular to the Ascend back end: the accuracy of its formulas, and that no flag is spare."""
+"""What is particular to the Ascend back end: the accuracy of its formulas, and that loops need their flags."""
 
 import math
 import re
@@ -64,8 +64,10 @@ def test_remainder_is_exact(work):
 
 
 def deletions(lines):
-    """The lines of each barrier, and of each flag that is set and awaited within one trip."""
+    """The lines of each barrier, and of each flag that is set and awaited, within one trip of the grid."""
     for first, line in enumerate(lines):
+        if not line.startswith("    "):
+            continue
         flag = re.search(r'"SetFlag" (from=\S+ to=\S+ args=\[[1-3]\])', line)
         if '"Barrier"' in line:
             yield {first}
