@@ -1,4 +1,4 @@
-"""What is particular to the Ascend back end: the accuracy of its formulas, and that loops need their flags."""
+"""The accuracy of the Ascend formulas, and that a grid needs each of its flags."""
 
 import math
 import re
