@@ -8,8 +8,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <omp.h>
 #include <sys/mman.h>
+
+// From omp.h, which belongs to one compiler and is hidden from clang-tidy.
+extern "C" int omp_get_max_threads();
+extern "C" int omp_get_thread_num();
 
 namespace ptoc {
 namespace {
