@@ -100,7 +100,9 @@ def test_each_failure_is_named_and_cleaned_up(work, log, launch, monkeypatch):
         if function == "launch":
             assert "the kernel did not run" in message
         else:
-            assert function in message and "507899" in message and "told to fail" in message
+            assert function in message
+            assert "507899" in message
+            assert "told to fail" in message
         calls = names(log())
         assert calls.count("aclrtFree") == names(CALLS[:index]).count("aclrtMalloc")
         assert calls.count("aclrtResetDevice") == (index > 1)
@@ -111,7 +113,8 @@ def test_each_failure_is_named_and_cleaned_up(work, log, launch, monkeypatch):
 def test_a_full_device(work, launch):
     fault = {"STAND_IN_FAIL_AT": str(CALLS.index("aclrtMalloc 400")), "STAND_IN_STATUS": "207001"}
     message = work.call(*launch, status=1, env=os.environ | fault).stderr
-    assert "OUT_OF_MEMORY" in message and "400 bytes" in message
+    assert "OUT_OF_MEMORY" in message
+    assert "400 bytes" in message
 
 
 def test_acl_that_the_application_started_is_left_running(work, log, launch):
@@ -147,8 +150,11 @@ def test_the_device_can_be_changed_at_launch(work, log, launch):
 def test_a_failing_compiler_leaves_no_output(work, log, monkeypatch):
     monkeypatch.setenv("STAND_IN_CXX", "c++ -include absent.h")
     message = work.ptoc("scale.pto", "--device=npu", "-o", "scale", status=1).stderr
-    assert "TOOL_FAILED" in message and "bisheng" in message and "absent.h" in message
-    assert not list(work.folder.glob("scale.kernels")) and not (work.folder / "scale").exists()
+    assert "TOOL_FAILED" in message
+    assert "bisheng" in message
+    assert "absent.h" in message
+    assert not list(work.folder.glob("scale.kernels"))
+    assert not (work.folder / "scale").exists()
 
 
 def test_without_cann(work, launch, monkeypatch):
@@ -161,11 +167,13 @@ def test_without_cann(work, launch, monkeypatch):
 
 
 @needs_pto_isa
-@pytest.mark.parametrize("program", ["read_back", "mlp_chain"])
+@pytest.mark.parametrize("program", ["scalar_stores", "routed_ffn"])
 def test_values_through_device_memory(work, log, monkeypatch, program):
-    """With the cores of PTO-ISA's CPU simulator: scalar reads, a workspace, and fewer cores than the model's."""
+    """These read scalars that they compute. The cores are PTO-ISA's, and fewer than the model's."""
     compiler = os.environ.get("CXX", "clang++-19")
-    monkeypatch.setenv("STAND_IN_CXX", f"{compiler} -std=c++23 -w -D__CPU_SIM -I{PTO_ISA_ROOT}/include -static-libstdc++")
+    monkeypatch.setenv(
+        "STAND_IN_CXX", f"{compiler} -std=c++23 -w -D__CPU_SIM -I{PTO_ISA_ROOT}/include -static-libstdc++"
+    )
     source, build = next(case for case in CASES.values() if case[0].stem == program)
     case = build()
     outputs = work.run(source, "--device=npu", *work.input_flags(case.inputs))

@@ -21,12 +21,15 @@ def test_program(work, name):
         if isinstance(case.want, str):
             failure = work.ptoc("run", module, *inputs, status=1).stderr
             on_simulator = work.ptoc("run", module, "--device=sim", *inputs, status=1).stderr
-            assert case.want in failure and on_simulator.startswith(failure)
+            assert case.want in failure
+            assert on_simulator.startswith(failure)
             continue
         outputs = work.run(module, *inputs)
         for output, want in case.want.items():
             assert difference(outputs[output], want, close(case.tolerance)) is None, output
-        counts = [work.stats(work.binary, "run", module, *inputs, *device) for device in ([], ["--device=sim"])]
+        counts = [
+            work.stats(work.binary, "run", module, *inputs, *device) for device in ([], ["--device=sim"])
+        ]
         for key in ("tasks", "waves", "batches"):
             assert counts[0][key] == counts[1][key], key
 
@@ -66,7 +69,8 @@ def test_an_unfit_compiler(work, dtype, compiler, message):
     (work.folder / "k.pto").write_text(f"kernel k(x: {dtype}[100], out y: {dtype}[100]) {{ y[:] = x + x }}")
     command = [work.binary, "k.pto", "--device=vendor-sim", "--pto-isa=."]
     refusal = work.call(*command, status=1, env=os.environ | {"CXX": compiler}).stderr
-    assert message in refusal and f"CXX is '{compiler}'" in refusal
+    assert message in refusal
+    assert f"CXX is '{compiler}'" in refusal
 
 
 def test_the_host_has_no_devices(work):

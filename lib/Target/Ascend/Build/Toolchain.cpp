@@ -56,7 +56,7 @@ bool satisfies(const std::string &compiler, const std::string &condition) {
 }
 
 std::string findCompiler(bool needsBf16) {
-  const std::string chosen = environment("CXX");
+  std::string chosen = environment("CXX");
   const char *condition = needsBf16 ? HasBf16 : IsNewEnough;
   if (!chosen.empty() && satisfies(chosen, condition))
     return chosen;

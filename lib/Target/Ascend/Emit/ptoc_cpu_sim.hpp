@@ -1,7 +1,9 @@
-// Where PTO-ISA's CPU simulator departs from the device, these hide its instructions from the kernels. Each is
-// made of the simulator's own instructions. They are objects, so that lookup does not find the originals too.
+// Where PTO-ISA's CPU simulator departs from the device, these hide its instructions from the kernels. Each
+// is made of the simulator's own instructions. They are objects, so that lookup does not find the originals
+// too.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -84,13 +86,15 @@ struct NanMarks<Tile> : Spare<Tile> {
   }
 };
 
-/// For a maximum (`mark` is 1) or a minimum (-1), which drops some NaNs. Run on marks, it shows where they go.
+/// For a maximum (`mark` is 1) or a minimum (-1), which drops some NaNs. Run on marks, it shows where they
+/// go.
 constexpr auto passingNan(int mark, auto instruction) {
   return [=]<class Result, class... Operands>(Result &result, Operands &&...operands) {
     if constexpr (HoldsFloats<Result>) {
       Spare nans(result);
-      [&](auto &&...marks) { instruction(nans.tile, marks.tile...); }(
-          NanMarks<std::remove_cvref_t<Operands>>(operands, mark)...);
+      [&](auto &&...marks) {
+        instruction(nans.tile, marks.tile...);
+      }(NanMarks<std::remove_cvref_t<Operands>>(operands, mark)...);
       instruction(result, operands...);
       forEachValid(result, [&](int row, int col) {
         if (nans.tile.GetElement(row, col) != 0)
@@ -111,7 +115,7 @@ constexpr auto dividingByAny(auto expand) {
   };
 }
 
-inline float rounded(float value, pto::RoundMode mode) {
+inline double rounded(double value, pto::RoundMode mode) {
   switch (mode) {
   case pto::RoundMode::CAST_ROUND: return std::round(value);
   case pto::RoundMode::CAST_FLOOR: return std::floor(value);
@@ -121,12 +125,23 @@ inline float rounded(float value, pto::RoundMode mode) {
   }
 }
 
+/// `value` rounded to a float that f16, or bf16, holds exactly or takes to infinity.
+inline float narrowed(float value, bool isF16, pto::RoundMode mode) {
+  if (!std::isfinite(value))
+    return value;
+  const int fractionBits = isF16 ? 10 : 7, topExponent = isF16 ? 15 : 127;
+  const double step = std::ldexp(1.0, std::max(std::ilogb(value), 1 - topExponent) - fractionBits);
+  const double largest = std::ldexp(2 - std::ldexp(1.0, -fractionBits), topExponent);
+  const double result = rounded(value / step, mode) * step;
+  const bool isTowardsZero = rounded(std::copysign(0.75, value), mode) == 0;
+  return static_cast<float>(isTowardsZero ? std::clamp(result, -largest, largest) : result);
+}
+
 } // namespace cpu_sim
 
 #define PTOC_ORIGINAL(NAME) [](auto &&...operands) { pto::NAME(operands...); }
 
 constexpr auto TADD = cpu_sim::withAnyTypes(PTOC_ORIGINAL(TADD));
-constexpr auto TABS = cpu_sim::withAnyTypes(PTOC_ORIGINAL(TABS));
 constexpr auto TSQRT = cpu_sim::withAnyTypes(PTOC_ORIGINAL(TSQRT));
 constexpr auto TCOLSUM = cpu_sim::withAnyColumns(PTOC_ORIGINAL(TCOLSUM), PTOC_ORIGINAL(TADD));
 constexpr auto TROWEXPANDDIV = cpu_sim::dividingByAny(PTOC_ORIGINAL(TROWEXPAND));
@@ -157,6 +172,12 @@ constexpr auto TLOAD = []<class Tile>(Tile &tile, auto &window) {
   pto::TMOV(tile, loaded.tile);
 };
 
+/// The original leaves -0 negative.
+constexpr auto TABS = cpu_sim::withAnyTypes([](auto &result, auto &source) {
+  pto::TABS(result, source);
+  pto::TADDS(result, result, 0);
+});
+
 /// The original asserts when it divides a scalar by 0.
 constexpr auto TDIVS = []<class Result, class Dividend>(Result &result, Dividend &&dividend, auto &&divisor) {
   if constexpr (pto::is_tile_data_v<std::remove_cvref_t<Dividend>>) {
@@ -168,7 +189,8 @@ constexpr auto TDIVS = []<class Result, class Dividend>(Result &result, Dividend
   }
 };
 
-/// The original takes numbers within 1e-9 for equal, and infinities not, and misplaces the rows of a ragged mask.
+/// The original takes numbers within 1e-9 for equal, and infinities not, and misplaces the rows of a ragged
+/// mask.
 constexpr auto TCMPS = []<class Source>(auto &mask, Source &source, cpu_sim::ElementOf<Source> value,
                                         pto::CmpMode mode) {
   cpu_sim::Spare filled(source);
@@ -181,7 +203,7 @@ constexpr auto TSEL = [](auto &result, auto &mask, auto &whenSet, auto &whenClea
   cpu_sim::byRows([&](auto &...rows) { pto::TSEL(rows..., scratch); }, result, mask, whenSet, whenClear);
 };
 
-/// The original does not round f32 to f32, and takes NaN and 2^31 to the wrong integers.
+/// The original ignores the mode between floats, and takes NaN and 2^31 to the wrong integers.
 constexpr auto TCVT = []<class Result, class Source>(Result &result, Source &source, pto::RoundMode mode,
                                                      pto::SaturationMode saturation) {
   using To = cpu_sim::ElementOf<Result>;
@@ -199,6 +221,13 @@ constexpr auto TCVT = []<class Result, class Source>(Result &result, Source &sou
       if (!(value > static_cast<double>(Limits::min()) && value < static_cast<double>(Limits::max())))
         result.SetElement(row, col, value > 0 ? Limits::max() : value <= 0 ? Limits::min() : 0);
     });
+  } else if constexpr (cpu_sim::HoldsFloats<Result> && std::is_same_v<cpu_sim::ElementOf<Source>, float>) {
+    cpu_sim::Spare exact(source);
+    cpu_sim::forEachValid(source, [&](int row, int col) {
+      const float value = source.GetElement(row, col);
+      exact.tile.SetElement(row, col, cpu_sim::narrowed(value, std::is_same_v<To, half>, mode));
+    });
+    pto::TCVT(result, exact.tile, mode, saturation);
   } else {
     pto::TCVT(result, source, mode, saturation);
   }

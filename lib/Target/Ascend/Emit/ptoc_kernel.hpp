@@ -29,28 +29,34 @@ using NzTile = Tile<TileType::Mat, T, Rows, Cols, BLayout::ColMajor, ValidRows, 
 template <class T, int Rows, int Cols, int ValidRows = Rows, int ValidCols = Cols>
 using ZnTile = Tile<TileType::Mat, T, Rows, Cols, BLayout::RowMajor, ValidRows, ValidCols, SLayout::ColMajor>;
 template <class T, int Rows, int Cols, PadValue Pad>
-using PaddedTile = Tile<TileType::Vec, T, Rows, Cols, BLayout::RowMajor, Rows, Cols, SLayout::NoneBox, 512, Pad>;
+using PaddedTile =
+    Tile<TileType::Vec, T, Rows, Cols, BLayout::RowMajor, Rows, Cols, SLayout::NoneBox, 512, Pad>;
 
-// Windows of GM: the first element, the length of a contiguous line, then extents and strides, outermost first.
+// Windows of GM: the first element, the length of a contiguous line, then extents and strides, outermost
+// first.
 
 using MatrixShape = Shape<1, 1, 1, DYNAMIC, DYNAMIC>;
 using RowStrides = Stride<DYNAMIC, DYNAMIC, DYNAMIC, DYNAMIC, 1>;
 
 template <class T>
 AICORE inline auto gmRows(__gm__ T *first, int length, int rows, int stride) {
-  return GlobalTensor<T, MatrixShape, RowStrides>(first, MatrixShape(rows, length), RowStrides(0, 0, 0, stride));
+  return GlobalTensor<T, MatrixShape, RowStrides>(first, MatrixShape(rows, length),
+                                                  RowStrides(0, 0, 0, stride));
 }
 
 template <class T>
-AICORE inline auto gmRows(__gm__ T *first, int length, int n0, int s0, int n1, int s1, int n2, int s2, int n3, int s3) {
+AICORE inline auto gmRows(__gm__ T *first, int length, int n0, int s0, int n1, int s1, int n2, int s2, int n3,
+                          int s3) {
   using Extents = Shape<DYNAMIC, DYNAMIC, DYNAMIC, DYNAMIC, DYNAMIC>;
-  return GlobalTensor<T, Extents, RowStrides>(first, Extents(n0, n1, n2, n3, length), RowStrides(s0, s1, s2, s3));
+  return GlobalTensor<T, Extents, RowStrides>(first, Extents(n0, n1, n2, n3, length),
+                                              RowStrides(s0, s1, s2, s3));
 }
 
 template <class T>
 AICORE inline auto gmColumns(__gm__ T *first, int length, int cols, int stride) {
   using Strides = Stride<DYNAMIC, DYNAMIC, DYNAMIC, 1, DYNAMIC>;
-  return GlobalTensor<T, MatrixShape, Strides, Layout::DN>(first, MatrixShape(length, cols), Strides(0, 0, 0, stride));
+  return GlobalTensor<T, MatrixShape, Strides, Layout::DN>(first, MatrixShape(length, cols),
+                                                           Strides(0, 0, 0, stride));
 }
 
 // Scalars. Division floors, and gives 0 for a divisor of 0.
