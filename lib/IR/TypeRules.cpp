@@ -14,7 +14,7 @@ public:
   void check() const { need(parseErrorCode(op.text("code")).has_value(), "has an unknown code"); }
   void alloc() const { need(result().isBuffer(), "gives a 'gm' buffer"); }
   void free() const { need(op.operands[0]->definer && operand(0).isBuffer(), "takes a temporary buffer"); }
-  void core() const { oneOf("core", {"vector", "cube", "host"}); }
+  void core() const { oneOf("core", {"vector", "cube", "mixed", "host"}); }
   void call() const { buffersFrom(0); }
 
   void read() const {

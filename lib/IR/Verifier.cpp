@@ -151,7 +151,7 @@ void verifyBlockSignature(const Function &block) {
       parameters.size() >= 2 && llvm::all_of(llvm::ArrayRef(parameters).take_back(2),
                                              [](auto &p) { return p.kind == Parameter::Kind::Int; });
   if (!endsInRange || !std::ranges::is_partitioned(parameters, [](const Parameter &p) { return p.buffer; }) ||
-      !llvm::is_contained({"vector", "cube", "host"}, block.core))
+      !llvm::is_contained({"vector", "cube", "mixed", "host"}, block.core))
     throw Error(
         diagnose(block.location, ErrorCode::InvalidGraph,
                  "a block takes buffers, then scalars, then the ends of its range, and names its core"));

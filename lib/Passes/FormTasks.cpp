@@ -1,8 +1,7 @@
-#include "IR/Cloner.h"
-#include "Passes/Access.h"
 #include "Passes/Nest.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
+#include "Passes/Tasks.h"
 
 namespace ptoc {
 namespace {
@@ -34,80 +33,12 @@ std::optional<int64_t> largestNestIn(const Op &loop) {
   return roomLeft < 0 ? std::nullopt : largest;
 }
 
-void eraseAll(Region &region, std::initializer_list<OpKind> kinds) {
-  walkRegions(region, [&](Region &ops) {
-    llvm::erase_if(ops, [&](const Op *op) { return llvm::is_contained(kinds, op->kind); });
-  });
-}
-
-/// The loop with only its checks, to run ahead in the control program; none if they need its results.
-std::optional<Region> checksOf(Function &kernel, Op &loop) {
-  Region checks;
-  Cloner().clone(Builder(kernel, checks), loop);
-  eraseAll(checks, {OpKind::Nest});
-  eraseDeadCode(kernel, checks);
-  const BufferUses uses(loop);
-  bool needsResults = false;
-  walk(checks, [&](const Op &op) {
-    needsResults |=
-        op.kind == OpKind::Alloc || (op.kind == OpKind::LoadScalar && uses.written.contains(op.operands[0]));
-  });
-  return needsResults ? std::nullopt : std::optional(checks);
-}
-
-/// `loop`, and the independent loops that are all that it holds beside scalars: one grid spans them.
-std::vector<Op *> gridLoopsOf(Op &loop) {
-  const Definitions inside(loop);
-  std::vector<Op *> loops;
-  for (Op *next = &loop;
-       next->kind == OpKind::For && next->flag("independent") && !inside.affects(tripCount(*next));) {
-    loops.push_back(next);
-    Region work;
-    llvm::copy_if(next->body(), std::back_inserter(work), [](const Op *op) {
-      return op->kind != OpKind::Let && op->kind != OpKind::LoadScalar && op->kind != OpKind::Check;
-    });
-    if (work.size() != 1)
-      break;
-    next = work[0];
-    // A scalar read before the inner loop must not see what that loop writes.
-    const BufferUses innerUses(*next);
-    if (llvm::any_of(loops.back()->body(), [&](const Op *op) {
-          return op->kind == OpKind::LoadScalar && innerUses.written.contains(op->operands[0]);
-        }))
-      break;
-  }
-  return loops;
-}
-
-void buildTaskFootprints(const Builder &builder, Op &loop) {
-  const Definitions inside(loop);
-  const BufferUses uses(loop);
-  for (Value *buffer : uses.all)
-    if (!inside.contains(buffer))
-      builder.op(OpKind::Touch, {buffer}, {{"write", uses.written.contains(buffer)}});
-}
-
-/// Copies `region`, entering each of `loops` for the one trip at its `position`.
-void cloneTrip(const Builder &builder, Cloner &cloner, const Region &region, llvm::ArrayRef<Op *> loops,
-               llvm::ArrayRef<Sym> position) {
-  for (const Op *op : region) {
-    if (loops.empty() || op != loops[0]) {
-      cloner.clone(builder, *op);
-      continue;
-    }
-    cloner.map(*op->variable, cloner(op->sym("start")) + position[0] * cloner(op->sym("step")));
-    cloneTrip(builder, cloner, op->body(), loops.drop_front(), position.drop_front());
-  }
-}
-
 bool tryToAbsorb(const Builder &builder, Op &loop, const TargetModel &target) {
   const std::optional<int64_t> work = largestNestIn(loop);
   if (!work)
     return false;
   const std::vector<Op *> loops = gridLoopsOf(loop);
-  Syms counts;
-  for (const Op *nested : loops)
-    counts.push_back(max(tripCount(*nested), 0));
+  const Syms counts = tripCountsOf(loops);
   const Sym trips = product(counts);
   if (*work > (loops.empty() ? LargestTrivialNest : LargestUnsharedNest) && trips.range().low < PlentyOfTrips)
     return false;
@@ -115,11 +46,9 @@ bool tryToAbsorb(const Builder &builder, Op &loop, const TargetModel &target) {
   if (!checks)
     return false;
   Cloner().clone(builder, *checks);
-  eraseAll(loop.body(), {OpKind::Check});
 
   Op *grid = builder.binder(OpKind::Grid, "trip", {}, {{"count", trips}, {"core", target.coreFor(false)}});
-  Cloner cloner;
-  cloneTrip(builder.into(grid->body()), cloner, {&loop}, loops, delinearize(*grid->variable, counts));
+  grid->body() = cloneTrip(builder.function(), loop, loops, delinearize(*grid->variable, counts));
   walk(grid->body(), [](Op &op) {
     if (op.kind == OpKind::Alloc && !op.result->type.bytes().isConstant()) {
       Type &type = op.result->type;

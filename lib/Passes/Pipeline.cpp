@@ -43,6 +43,7 @@ Pipeline standardPipeline(const TargetModel &target) {
   if (target.runsLoopsInTasks())
     passes.push_back({"form-tasks", Tile, Optional, "Make each trip of an independent loop one task",
                       onKernels([&](Function &kernel) { formTasks(kernel, target); })});
+  llvm::append_range(passes, target.nestPasses());
   passes.push_back({"tile", Tile, Required, "Cut each nest into a symbolic grid of tiles",
                     [&](Program &program, Diagnostics &diagnostics) {
                       for (const auto &kernel : program.kernels)

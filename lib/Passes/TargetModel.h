@@ -62,7 +62,8 @@ public:
   virtual MatmulTile matmulTile(const MatmulWork &work, Diagnostics &diagnostics) const = 0;
   virtual bool honoursHints() const = 0;
 
-  /// The target's own passes: after tiling, and after partitioning.
+  /// The target's own passes: before tiling, after it, and after partitioning.
+  virtual Pipeline nestPasses() const { return {}; }
   virtual Pipeline tilePasses() const = 0;
   virtual Pipeline blockPasses() const = 0;
 };

@@ -112,7 +112,8 @@ public:
                                        : VectorWork::Sweep::Cols;
     const auto sketch = [&](VectorTile tile, bool spansColumns) {
       std::unique_ptr<Function> grids = context.program.newFunction("sketch");
-      chooseForm(Builder(*grids, grids->body), tile, spansColumns);
+      const TilingContext outside{context.program, context.target, context.diagnostics, false};
+      VectorTiler(nest, outside).chooseForm(Builder(*grids, grids->body), tile, spansColumns);
       return grids;
     };
     const std::vector<VectorTile> tiles = context.target.vectorTiles(
@@ -230,7 +231,7 @@ private:
     outside.store(storesOfTotals);
   }
 
-  const Op &nest;
+  Op &nest;
   const TilingContext &context;
   llvm::ArrayRef<Sym> extent;
   std::optional<int> swept;

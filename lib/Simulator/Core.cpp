@@ -1,5 +1,7 @@
 #include "Simulator/Core.h"
 
+#include <utility>
+
 namespace ptoc::sim {
 
 using namespace isa;
@@ -9,21 +11,62 @@ Core::Core(const Program &program, Launch &launch)
       pipes(machine), poisons(machine, datapath), backlog(datapath) {}
 
 void Core::run(const Task &task, uint64_t seed, TaskLog &taskLog) {
-  log = &taskLog;
-  backlog.reset(seed);
-  start(task);
+  start(task, seed, taskLog, nullptr);
+  resume();
+}
+
+void Core::runTogether(std::span<Core *const> cores, const Task *tasks, uint64_t seed, TaskLog *logs) {
+  Group group(cores[0]->machine);
+  for (size_t i = 0; i < cores.size(); ++i)
+    cores[i]->start(tasks[i], seed + i, logs[i], &group);
+  for (bool progressed = true; std::exchange(progressed, false);)
+    for (Core *core : cores) {
+      const int64_t before = core->flagsPassed;
+      if (!core->frames.empty())
+        core->resume();
+      progressed |= core->flagsPassed != before;
+    }
+  for (const Core *core : cores)
+    if (core->blockedAt)
+      core->fail({core->blockedAt, "deadlock: the other side never gives this signal"});
+  for (const Core *core : cores)
+    if (const Instr *signal = group.findLeftover(core->member))
+      core->fail({signal, "the other side never waits for this signal"});
+}
+
+void Core::resume() {
   try {
-    run(block->body);
+    if (blockedAt)
+      run(*std::exchange(blockedAt, nullptr));
+    while (!blockedAt && !frames.empty()) {
+      if (Frame &frame = frames.back(); frame.next == frame.end)
+        leave();
+      else
+        std::visit([this](const auto &action) { run(action); }, *frame.next++);
+    }
+    if (blockedAt)
+      return;
     backlog.drain();
-    pipes.finish(taskLog);
+    pipes.finish(*log);
   } catch (const Fault &fault) {
-    Diagnostic diagnostic = diagnose(program, *block, fault);
-    noteIndices(diagnostic);
-    throw Error(std::move(diagnostic));
+    fail(fault);
   }
 }
 
-void Core::start(const Task &task) {
+void Core::fail(const Fault &fault) const {
+  Diagnostic diagnostic = diagnose(program, *block, fault);
+  noteIndices(diagnostic);
+  throw Error(std::move(diagnostic));
+}
+
+void Core::start(const Task &task, uint64_t seed, TaskLog &taskLog, Group *ownGroup) {
+  log = &taskLog;
+  group = ownGroup;
+  member = task.member;
+  blockedAt = nullptr;
+  if (group)
+    group->join(member, races);
+  backlog.reset(seed);
   dispatch = task.dispatch;
   if (const Block *next = &program.blocks[dispatch->block]; next != block) {
     block = next;
@@ -35,16 +78,32 @@ void Core::start(const Task &task) {
   registers[block->begin] = task.begin;
   registers[block->end] = task.end;
   log->accesses.clear();
-  loopIndices.clear();
+  frames.clear();
+  enter(block->body);
   datapath.reset(launch.poison);
   pipes.reset();
   races.reset();
   poisons.reset(*block);
 }
 
-void Core::run(const Body &body) {
-  for (const Statement &statement : body)
-    std::visit([this](const auto &action) { run(action); }, statement);
+void Core::enter(const Body &body, const Loop *loop) {
+  frames.push_back({body.data(), body.data() + body.size(), loop});
+}
+
+void Core::leave() {
+  const Loop *loop = frames.back().loop;
+  frames.pop_back();
+  if (int64_t index = 0;
+      loop && !__builtin_add_overflow(registers[loop->index], registers[loop->step], &index))
+    beginTrip(*loop, index);
+}
+
+void Core::beginTrip(const Loop &loop, int64_t index) {
+  if (index >= registers[loop.end])
+    return;
+  registers[loop.index] = index;
+  pipes.chargeScalar();
+  enter(loop.body, &loop);
 }
 
 void Core::run(const ScalarInstr &instr) {
@@ -53,24 +112,16 @@ void Core::run(const ScalarInstr &instr) {
 }
 
 void Core::run(const Loop &loop) {
-  const int64_t end = registers[loop.end], step = registers[loop.step];
+  const int64_t step = registers[loop.step];
   if (step <= 0)
     throw Error(ErrorCode::Hazard,
                 "in block '" + block->name + "', a loop has the step " + std::to_string(step));
-  loopIndices.push_back(loop.index);
-  for (int64_t index = registers[loop.begin]; index < end;) {
-    registers[loop.index] = index;
-    pipes.chargeScalar();
-    run(loop.body);
-    if (__builtin_add_overflow(index, step, &index))
-      break;
-  }
-  loopIndices.pop_back();
+  beginTrip(loop, registers[loop.begin]);
 }
 
 void Core::run(const Branch &branch) {
   pipes.chargeScalar();
-  run(registers[branch.condition] ? branch.then : branch.otherwise);
+  enter(registers[branch.condition] ? branch.then : branch.otherwise);
 }
 
 void Core::run(const Check &check) {
@@ -86,6 +137,8 @@ void Core::run(const Instr &instr) {
   const Operation operation(*block, instr, registers.data());
   if (std::string violation = findViolation(machine, operation); !violation.empty())
     throw Fault{&instr, std::move(violation)};
+  if (operation.info->form == Form::CrossCoreFlag)
+    return meetGroup(operation);
   if (operation.info->isSync())
     return pipes.synchronise(operation);
 
@@ -98,11 +151,31 @@ void Core::run(const Instr &instr) {
     registers[instr.result] = result;
 }
 
+void Core::meetGroup(const Operation &flag) {
+  if (!group)
+    throw Fault{flag.instr, "the vector side of a mixed task cannot be called by itself"};
+  if (flag.instr->op == Opcode::SignalGroup) {
+    pipes.chargeScalar(flag.info->cost.head);
+    backlog.drain();
+    const Pipes::Moment done = pipes.drained(flag.instr->from);
+    group->signal(member, flag, done.clock, done.time);
+  } else if (const std::optional<int64_t> arrival = group->tryToWait(member, flag)) {
+    pipes.chargeScalar(flag.info->cost.head);
+    pipes.stallUntil(*arrival);
+  } else {
+    blockedAt = flag.instr;
+    return;
+  }
+  ++flagsPassed;
+}
+
 int64_t Core::execute(const Operation &operation, const Stamp &stamp, std::byte *buffer) {
   if (!launch.checksHazards)
     return backlog.push(operation, stamp, buffer);
   // Without a race every legal order gives the same values, so the detector leaves nothing to shuffle.
   races.observe(operation, stamp, buffer);
+  if (group && buffer)
+    group->requireOrdered(member, operation, buffer);
   poisons.observe(operation, buffer ? launch.temporaries.find(buffer) : nullptr);
   return datapath.execute(operation, buffer);
 }
@@ -126,11 +199,14 @@ std::byte *Core::accessGm(const Operation &operation, int64_t time) {
 }
 
 void Core::noteIndices(Diagnostic &diagnostic) const {
+  std::vector<Reg> shown = block->scalars;
+  for (const Frame &frame : frames)
+    if (frame.loop)
+      shown.push_back(frame.loop->index);
   std::string values;
-  for (const std::vector<Reg> *group : {&block->scalars, &loopIndices})
-    for (Reg reg : *group)
-      if (const RegisterInfo &info = block->registers[reg]; !info.name.empty() && !info.isFloat)
-        values += (values.empty() ? "with " : ", ") + info.name + " = " + std::to_string(registers[reg]);
+  for (Reg reg : shown)
+    if (const RegisterInfo &info = block->registers[reg]; !info.name.empty() && !info.isFloat)
+      values += (values.empty() ? "with " : ", ") + info.name + " = " + std::to_string(registers[reg]);
   if (!values.empty())
     diagnostic.notes.push_back({{}, values});
 }

@@ -3,6 +3,7 @@
 #include "Module/Device.h"
 #include "Simulator/Backlog.h"
 #include "Simulator/Fault.h"
+#include "Simulator/Group.h"
 #include "Simulator/PoisonTracker.h"
 #include "Simulator/RaceDetector.h"
 #include "Simulator/Slice.h"
@@ -24,10 +25,24 @@ public:
 
   /// Throws `Error`.
   void run(const Task &task, uint64_t seed, TaskLog &log);
+  /// The same for the members of a mixed task. Each runs until it must wait for another.
+  static void runTogether(std::span<Core *const> cores, const Task *tasks, uint64_t seed, TaskLog *logs);
 
 private:
-  void start(const Task &task);
-  void run(const isa::Body &body);
+  /// What is left of a body that is running.
+  struct Frame {
+    const isa::Statement *next, *end;
+    const isa::Loop *loop; ///< If it is a trip of one.
+  };
+
+  void start(const Task &task, uint64_t seed, TaskLog &log, Group *group);
+  /// Runs until the task ends or `blockedAt` is set.
+  void resume();
+  [[noreturn]] void fail(const Fault &fault) const;
+  void enter(const isa::Body &body, const isa::Loop *loop = nullptr);
+  void leave();
+  void beginTrip(const isa::Loop &loop, int64_t index);
+  void meetGroup(const isa::Operation &flag);
   void run(const isa::Instr &instr);
   void run(const ScalarInstr &instr);
   void run(const isa::Loop &loop);
@@ -51,7 +66,13 @@ private:
   const isa::Block *block = nullptr;
   TaskLog *log = nullptr;
   std::vector<int64_t> registers;
-  std::vector<Reg> loopIndices; ///< Of the loops that are running.
+  std::vector<Frame> frames; ///< Outermost first.
+
+  // In a mixed task.
+  Group *group = nullptr;
+  int member = 0;
+  const isa::Instr *blockedAt = nullptr; ///< A wait whose signal has not been given yet.
+  int64_t flagsPassed = 0;
 };
 
 } // namespace ptoc::sim

@@ -19,6 +19,8 @@ std::string describe(const isa::Instr &instr) {
   const std::string spelling(info.spelling);
   if (info.form == isa::Form::Flag)
     return spelling + "(" + std::string(nameOf(instr.from)) + ", " + std::string(nameOf(instr.to)) + ")";
+  if (info.form == isa::Form::CrossCoreFlag)
+    return spelling + " on " + std::string(nameOf(instr.from));
   return spelling + " on " + std::string(nameOf(info.pipe));
 }
 

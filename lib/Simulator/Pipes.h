@@ -34,7 +34,6 @@ public:
   /// Writes the task's times into `log`. Throws `Fault` if a flag is still set.
   void finish(TaskLog &log);
 
-private:
   /// What is certain at some point: which operations are complete, and the earliest time.
   struct Moment {
     Clock clock{};
@@ -42,6 +41,12 @@ private:
 
     void join(const Moment &other);
   };
+  /// When all that has been issued on `pipe` is complete.
+  Moment drained(isa::Pipe pipe);
+  /// Nothing more is issued before `time`.
+  void stallUntil(int64_t time) { hold(isa::Pipe::S, {{}, time}); }
+
+private:
   struct PipeState {
     Moment ready;         ///< For its next operation.
     int64_t issued = 0;   ///< How many operations it has had.
@@ -56,7 +61,6 @@ private:
 
   PipeState &stateOf(isa::Pipe pipe) { return pipes[static_cast<int>(pipe)]; }
   PipeState &scalarPipe() { return stateOf(isa::Pipe::S); }
-  Moment drained(isa::Pipe pipe);
   void hold(isa::Pipe pipe, const Moment &until);
 
   const isa::Machine &machine;

@@ -67,8 +67,8 @@ const RaceDetector::Record *RaceDetector::findConflict(const Access &access, con
   return nullptr;
 }
 
-void RaceDetector::observe(const Operation &operation, const Stamp &stamp, const std::byte *buffer) {
-  collect(operation, buffer);
+void RaceDetector::requireOrdered(const Operation &operation, const Stamp &stamp, const std::byte *buffer,
+                                  bool isForeign) {
   for (const Access &access : accesses) {
     for (bool withWrite : {true, false}) {
       const Record *earlier = withWrite || access.isWrite ? findConflict(access, stamp, withWrite) : nullptr;
@@ -77,13 +77,27 @@ void RaceDetector::observe(const Operation &operation, const Stamp &stamp, const
       const ByteRange bytes = *findOverlap(earlier->region, access.region);
       const int64_t base = access.space == Gm ? reinterpret_cast<intptr_t>(buffer) : 0;
       const std::string space = access.space == Gm ? "its GM buffer" : std::string(MemoryNames[access.space]);
-      throw Fault{operation.instr,
-                  "it " + verbFor(access.isWrite) + " bytes " +
-                      formatRange({bytes.begin - base, bytes.end - base}) + " of " + space + ", which " +
-                      describe(*earlier->instr) + " " + verbFor(withWrite) + ", and nothing orders the two",
-                  earlier->instr, fixFor(*earlier->instr, *operation.instr)};
+      throw Fault{
+          operation.instr,
+          "it " + verbFor(access.isWrite) + " bytes " + formatRange({bytes.begin - base, bytes.end - base}) +
+              " of " + space + ", which " + describe(*earlier->instr) + " " + verbFor(withWrite) +
+              (isForeign ? " on another core" : "") + ", and nothing orders the two",
+          earlier->instr,
+          isForeign ? "they need a cross-core flag between them" : fixFor(*earlier->instr, *operation.instr)};
     }
   }
+}
+
+void RaceDetector::observeFromAnotherCore(const Operation &operation, const Clock &known,
+                                          const std::byte *buffer) {
+  collect(operation, buffer);
+  std::erase_if(accesses, [](const Access &access) { return access.space != Gm; });
+  requireOrdered(operation, {.after = known}, buffer, true);
+}
+
+void RaceDetector::observe(const Operation &operation, const Stamp &stamp, const std::byte *buffer) {
+  collect(operation, buffer);
+  requireOrdered(operation, stamp, buffer, false);
   for (const Access &access : accesses)
     historyOf(access.space, access.isWrite, stamp.pipe).add({access.region, stamp.number, operation.instr});
 }

@@ -11,6 +11,8 @@ public:
   void reset();
   /// In program order. `buffer` is that of the GM operand. Throws `Fault`.
   void observe(const isa::Operation &operation, const Stamp &stamp, const std::byte *buffer);
+  /// For an operation of another core, which follows the work `known` of this one. Throws `Fault`.
+  void observeFromAnotherCore(const isa::Operation &operation, const Clock &known, const std::byte *buffer);
 
 private:
   static constexpr int Gm = isa::MemoryCount; ///< A space like the memories, addressed as on the host.
@@ -34,8 +36,12 @@ private:
     void add(const Record &record);
   };
 
-  History &historyOf(int space, bool isWrite, int pipe) { return histories[(space * 2 + isWrite) * isa::PipeCount + pipe]; }
+  History &historyOf(int space, bool isWrite, int pipe) {
+    return histories[(space * 2 + isWrite) * isa::PipeCount + pipe];
+  }
   void collect(const isa::Operation &operation, const std::byte *buffer);
+  void requireOrdered(const isa::Operation &operation, const Stamp &stamp, const std::byte *buffer,
+                      bool isForeign);
   const Record *findConflict(const Access &access, const Stamp &stamp, bool withWrite);
 
   std::array<History, (Gm + 1) * 2 * isa::PipeCount> histories;

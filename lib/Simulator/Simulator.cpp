@@ -1,5 +1,6 @@
 #include "Simulator/Simulator.h"
 
+#include "Module/Ascend/Mixed.h"
 #include "Simulator/Core.h"
 #include "Simulator/Kernels.h"
 #include "Simulator/Timeline.h"
@@ -17,10 +18,24 @@ using sim::Core;
 /// In busy cycles of pipes: what it takes to simulate an empty task, and the work that repays waking threads.
 constexpr int64_t TaskWork = 100, WorkWorthThreads = 100'000;
 
+/// The call of a mixed task, as its vector side gets it on one lane.
+struct LaneCall {
+  LaneCall(const Dispatch &call, int lane)
+      : scalars(call.scalars.begin(), call.scalars.end()), dispatch(call) {
+    scalars.push_back(lane);
+    dispatch.scalars = scalars;
+    ++dispatch.block;
+  }
+
+  std::vector<int64_t> scalars;
+  Dispatch dispatch;
+};
+
 class Simulator final : public Device {
 public:
   explicit Simulator(const DeviceCode &code)
-      : program(isa::decode(code)), machine(isa::machineFor(code.target)), timeline(machine) {
+      : program(isa::decode(code)), isMixed(isa::findMixedTasks(program)),
+        machine(isa::machineFor(code.target)), timeline(machine) {
     beginLaunch({});
   }
 
@@ -73,18 +88,30 @@ public:
 private:
   void cutIntoTasks(Wave wave) {
     tasks.clear();
+    laneCalls.clear();
     isa::Dealer dealer(machine.cubeCores, machine.vectorCores);
     for (const Dispatch &dispatch : wave)
-      dealer.deal(program.blocks[dispatch.block].core, dispatch.gridSize,
-                  [&](isa::Share share) { tasks.push_back({share, &dispatch}); });
+      dealer.deal(program.blocks[dispatch.block].core, dispatch.gridSize, [&](isa::Share share) {
+        tasks.push_back({share, &dispatch});
+        for (int lane = 0; isMixed[dispatch.block] && lane < isa::LanesPerGroup; ++lane)
+          tasks.push_back(
+              {dealer.laneOf(share, lane), &laneCalls.emplace_back(dispatch, lane).dispatch, 1 + lane});
+      });
+  }
+
+  Core *coreOf(size_t thread, int member) {
+    std::unique_ptr<Core> &core = workers[thread][member];
+    if (!core)
+      core = std::make_unique<Core>(program, launch);
+    return core.get();
   }
 
   void run(size_t task, size_t thread) noexcept {
     try {
-      std::unique_ptr<Core> &core = workers[thread];
-      if (!core)
-        core = std::make_unique<Core>(program, launch);
-      core->run(tasks[task], waveSeed + task, logs[task]);
+      if (!isMixed[tasks[task].dispatch->block])
+        return coreOf(thread, 0)->run(tasks[task], waveSeed + task, logs[task]);
+      const std::array cores{coreOf(thread, 0), coreOf(thread, 1), coreOf(thread, 2)};
+      Core::runTogether(cores, &tasks[task], waveSeed + task, &logs[task]);
     } catch (...) {
       failures[task] = std::current_exception();
     }
@@ -108,6 +135,7 @@ private:
     failures.assign(tasks.size(), nullptr);
     order.resize(tasks.size());
     std::iota(order.begin(), order.end(), 0);
+    std::erase_if(order, [&](size_t task) { return tasks[task].member != 0; });
     std::ranges::shuffle(order, random);
     waveSeed = random();
     const size_t started = runWhileLittleIsLeft();
@@ -128,15 +156,17 @@ private:
   }
 
   const isa::Program program;
+  const std::vector<bool> isMixed; ///< By block.
   const isa::Machine &machine;
   sim::Launch launch;
   std::mt19937_64 random;
-  std::vector<std::unique_ptr<Core>> workers; ///< One for each thread.
+  std::vector<std::array<std::unique_ptr<Core>, sim::Group::Members>> workers; ///< For each thread.
   sim::Timeline timeline;
   int64_t taskCount = 0;
 
   // Of the wave at hand; members only to keep their storage.
   std::vector<sim::Task> tasks;
+  std::deque<LaneCall> laneCalls;
   std::vector<sim::TaskLog> logs;
   std::vector<std::exception_ptr> failures;
   std::vector<size_t> order;

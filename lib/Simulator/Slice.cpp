@@ -1,5 +1,7 @@
 #include "Simulator/Slice.h"
 
+#include "Module/Ascend/Mixed.h"
+
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -167,7 +169,8 @@ private:
 
 class KernelSlicer {
 public:
-  KernelSlicer(const Program &program, const control::Program &control) : program(program) {
+  KernelSlicer(const Program &program, const control::Program &control)
+      : program(program), isMixed(findMixedTasks(program)) {
     slice.buffers.resize(control.bufferCount);
     // Nearly every integer of a control program steers something, so only floats are traced.
     for (const RegisterInfo &reg : control.registers)
@@ -196,9 +199,13 @@ private:
       fixpoint.mark(slice.buffers, read.buffer);
   }
   void trace(const control::Call &call) {
+    trace(call, call.block);
+    if (isMixed[call.block])
+      trace(call, call.block + 1);
+  }
+  void trace(const control::Call &call, uint32_t number) {
     BlockSlicer &block =
-        blocks.try_emplace(call.block, program.blocks[call.block], machineFor(program.target), slice)
-            .first->second;
+        blocks.try_emplace(number, program.blocks[number], machineFor(program.target), slice).first->second;
     for (size_t i = 0; i < call.buffers.size(); ++i)
       if (slice.buffers[call.buffers[i]])
         block.want(i);
@@ -211,6 +218,7 @@ private:
   }
 
   const Program &program;
+  std::vector<bool> isMixed;
   Slice slice;
   Fixpoint fixpoint;
   std::vector<const control::Statement *> statements;

@@ -9,6 +9,9 @@ namespace ptoc::sim {
 
 struct Task : isa::Share {
   const Dispatch *dispatch;
+  int member = 0; ///< Of a mixed task, whose members are neighbours in a wave's list. Else 0.
+
+  const Task *leader() const { return this - member; }
 };
 
 /// One DMA to or from GM.

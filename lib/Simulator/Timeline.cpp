@@ -27,7 +27,15 @@ int64_t Timeline::runCores(std::span<const Task> tasks, std::span<const TaskLog>
   transfers.clear();
   int64_t last = 0;
   for (size_t i = 0; i < tasks.size(); ++i) {
+    // A mixed task starts when all its cores are free.
+    size_t end = i + 1;
+    while (tasks[i].member == 0 && end < tasks.size() && tasks[end].member != 0)
+      ++end;
     CoreTimes &core = cores[tasks[i].core];
+    for (size_t lane = i + 1; lane < end; ++lane)
+      core.inWave = std::max(core.inWave, cores[tasks[lane].core].inWave);
+    for (size_t lane = i + 1; lane < end; ++lane)
+      cores[tasks[lane].core].inWave = core.inWave;
     core.inWave += machine.gmLatency; // The core fetches the task's arguments.
     for (const GmAccess &access : logs[i].accesses)
       transfers.push_back({core.inWave + access.time, &access, tasks[i].dispatch->buffers[access.buffer()]});

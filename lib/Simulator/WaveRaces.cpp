@@ -16,6 +16,8 @@ struct Runs {
   const GmAccess *access;
 
   int64_t firstEnd() const { return region.start + region.lineBytes; }
+  /// The members of a mixed task have been checked against one another.
+  const Task *party() const { return task ? task->leader() : nullptr; }
   bool operator>(const Runs &other) const { return region.start > other.region.start; }
 };
 
@@ -58,16 +60,16 @@ class Reach {
 public:
   void add(const Runs &run) {
     if (run.firstEnd() > first.firstEnd()) {
-      if (run.task != first.task)
+      if (run.party() != first.party())
         second = first;
       first = run;
-    } else if (run.task != first.task && run.firstEnd() > second.firstEnd()) {
+    } else if (run.party() != first.party() && run.firstEnd() > second.firstEnd()) {
       second = run;
     }
   }
   /// `run` starts no earlier than any that was added.
   const Runs *rivalOf(const Runs &run) const {
-    const Runs &other = run.task == first.task ? second : first;
+    const Runs &other = run.party() == first.party() ? second : first;
     return other.firstEnd() > run.region.start ? &other : nullptr;
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Module/DeviceCode.h"
+#include "Module/Ascend/Machine.h"
 
 namespace ptoc::isa {
 
@@ -27,6 +27,11 @@ public:
       begin = end;
     }
     cores.next = static_cast<int>((cores.next + spare) % cores.count);
+  }
+
+  /// A mixed task is dealt to a cube core. This is the same share for one of that core's vector cores.
+  Share laneOf(Share share, int lane) const {
+    return {vector.first + share.core * LanesPerGroup + lane, share.begin, share.end};
   }
 
 private:

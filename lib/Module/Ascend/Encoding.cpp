@@ -1,6 +1,7 @@
 // An image is the CBOR array [version, strings, words]. The words are the program's fields in the order of
-// `transfer`; a string or an enumerator is an index into the strings, so enumerations may be reordered freely.
-// Released images must stay readable: a new field needs a new version, and is transferred only from then on.
+// `transfer`; a string or an enumerator is an index into the strings, so enumerations may be reordered
+// freely. Released images must stay readable: a new field needs a new version, and is transferred only from
+// then on.
 #include "Module/Ascend/Program.h"
 #include "Module/Cbor.h"
 #include "Module/ModuleSchema.h"
@@ -45,22 +46,29 @@ struct Vocabulary {
   static Names of(CompareMode) { return CompareModeNames; }
   static Names of(PadValue) { return PadValueNames; }
 
-  std::vector<std::string_view> opcodes, types = namesOf<DType>(std::size(AllDTypes)), cores = namesOf<CoreKind>(2);
+  std::vector<std::string_view> opcodes, types = namesOf<DType>(std::size(AllDTypes)),
+                                         cores = namesOf<CoreKind>(2);
 };
 
 void transfer(auto &io, Is<Tile> auto &tile) {
-  io(tile.memory, tile.type, tile.layout, tile.rows, tile.cols, tile.validRows, tile.validCols, tile.address, tile.name);
+  io(tile.memory, tile.type, tile.layout, tile.rows, tile.cols, tile.validRows, tile.validCols, tile.address,
+     tile.name);
 }
 void transfer(auto &io, Is<GmAxis> auto &axis) { io(axis.extent, axis.stride); }
 void transfer(auto &io, Is<Loop> auto &loop) { io(loop.index, loop.begin, loop.end, loop.step, loop.body); }
 void transfer(auto &io, Is<Branch> auto &branch) { io(branch.condition, branch.then, branch.otherwise); }
 void transfer(auto &io, Is<Block> auto &block) {
-  io(block.name, block.core, block.buffers, block.scalars, block.begin, block.end, block.registers, block.tiles, block.body);
+  io(block.name, block.core, block.buffers, block.scalars, block.begin, block.end, block.registers,
+     block.tiles, block.body);
 }
 void transfer(auto &io, Is<Program> auto &program) { io(program.points, program.labels, program.blocks); }
-void transfer(auto &io, Is<SourcePoint> auto &point) { io(point.file, point.line, point.column, point.lineText); }
+void transfer(auto &io, Is<SourcePoint> auto &point) {
+  io(point.file, point.line, point.column, point.lineText);
+}
 void transfer(auto &io, Is<Note> auto &note) { io(note.where, note.message); }
-void transfer(auto &io, Is<RegisterInfo> auto &reg) { io(reg.initial, reg.isConstant, reg.isFloat, reg.name); }
+void transfer(auto &io, Is<RegisterInfo> auto &reg) {
+  io(reg.initial, reg.isConstant, reg.isFloat, reg.name);
+}
 void transfer(auto &io, Is<ScalarInstr> auto &instr) { io(instr.op, instr.result, instr.a, instr.b); }
 void transfer(auto &io, Is<Check> auto &check) {
   io(check.condition, check.code, check.message, check.arguments, check.where, check.notes);
@@ -77,6 +85,7 @@ void transfer(auto &io, Is<Instr> auto &instr) {
   case Form::FillPad: return io(instr.pad);
   case Form::GetValue: return io(instr.result);
   case Form::Flag: return io(instr.from, instr.to);
+  case Form::CrossCoreFlag:
   case Form::Barrier: return io(instr.from);
   default: return;
   }
@@ -89,7 +98,9 @@ class Writer {
 public:
   void operator()(const auto &...fields) { (write(fields), ...); }
 
-  std::vector<uint8_t> finish() { return Json::to_cbor(Json::array({ImageVersion, std::move(strings), std::move(words)})); }
+  std::vector<uint8_t> finish() {
+    return Json::to_cbor(Json::array({ImageVersion, std::move(strings), std::move(words)}));
+  }
 
 private:
   void writeText(std::string_view text) {
@@ -133,7 +144,8 @@ public:
     Json root = Json::from_cbor(image, /*strict=*/true, /*allow_exceptions=*/false);
     require(root.is_array() && !root.empty() && root[0].is_number_integer());
     if (root[0] != ImageVersion)
-      throw Error(ErrorCode::BadModule, "the device code has version " + root[0].dump() + ", which needs a newer ptoc");
+      throw Error(ErrorCode::BadModule,
+                  "the device code has version " + root[0].dump() + ", which needs a newer ptoc");
     require(root.size() == 3 && root[1].is_array() && root[2].is_array());
     strings = std::move(root[1].get_ref<Json::array_t &>());
     words = std::move(root[2].get_ref<Json::array_t &>());
@@ -187,7 +199,8 @@ private:
     } else if constexpr (std::is_enum_v<T>) {
       value = static_cast<T>(readChoice(vocabulary.of(value)));
     } else if constexpr (std::same_as<T, Statement>) {
-      value = std::array<Statement, std::size(StatementNames)>{Instr{}, ScalarInstr{}, Loop{}, Branch{}, Check{}}[readChoice(StatementNames)];
+      value = std::array<Statement, std::size(StatementNames)>{Instr{}, ScalarInstr{}, Loop{}, Branch{},
+                                                               Check{}}[readChoice(StatementNames)];
       require(++depth <= MaxNesting);
       std::visit([this](auto &action) { transfer(*this, action); }, value);
       --depth;
@@ -206,11 +219,13 @@ private:
 };
 
 BlockInfo summaryOf(const Block &block) {
-  return {block.name, block.core, static_cast<uint32_t>(block.buffers.size()), static_cast<uint32_t>(block.scalars.size())};
+  return {block.name, block.core, static_cast<uint32_t>(block.buffers.size()),
+          static_cast<uint32_t>(block.scalars.size())};
 }
 
 bool agrees(const Block &block, const BlockInfo &info) {
-  return block.core == info.core && block.buffers.size() == info.bufferCount && block.scalars.size() == info.scalarCount;
+  return block.core == info.core && block.buffers.size() == info.bufferCount &&
+         block.scalars.size() == info.scalarCount;
 }
 
 } // namespace
@@ -233,7 +248,8 @@ Program decode(const DeviceCode &code) {
   try {
     verify(program);
   } catch (const Error &error) {
-    throw Error({ErrorCode::BadModule, "the device code is illegal: " + error.diagnostic().message, error.diagnostic().where});
+    throw Error({ErrorCode::BadModule, "the device code is illegal: " + error.diagnostic().message,
+                 error.diagnostic().where});
   }
   return program;
 }

@@ -95,7 +95,8 @@ constexpr FormInfo describe(Form form) {
   case Form::Iota: return plusValue(operands({Out}));
   case Form::GetValue: return plusIntegers(operands({PlainIn}), 1);
   case Form::SetValue: return plusValue(plusIntegers(operands({{.role = Update, .layouts = Plain}}), 1));
-  case Form::Flag: return plusIntegers({}, 1);
+  case Form::Flag:
+  case Form::CrossCoreFlag: return plusIntegers({}, 1);
   case Form::Barrier: break;
   }
   return {};

@@ -91,6 +91,9 @@ enum class Form : uint8_t {
   /// set.
   /// A wait on `S` holds back everything that is issued later.
   Flag,
+  /// (; id), in a mixed task. A signal follows what was issued on `Instr::from`, and reaches each core of the
+  /// other side. A wait, whose `from` is `S`, holds back everything until it has a signal from each of those.
+  CrossCoreFlag,
   /// On `Instr::from`, which may be `All`. Unless `Machine::isInOrder`, a pipe needs one, or a chain of
   /// flags,
   /// between its own conflicting instructions.
@@ -167,7 +170,7 @@ struct InstrInfo {
   CostInfo cost;
 
   bool accepts(DType type) const { return types & setOf(type); }
-  bool isSync() const { return form == Form::Flag || form == Form::Barrier; }
+  bool isSync() const { return form == Form::Flag || form == Form::CrossCoreFlag || form == Form::Barrier; }
 };
 
 const InstrInfo &infoOf(Opcode op);

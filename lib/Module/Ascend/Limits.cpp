@@ -111,11 +111,10 @@ std::string checkElement(const BoundTile &bound, int64_t index) {
          " of a tile with pitch " + to_string(bound.tile->cols);
 }
 
-std::string checkEvent(const Machine &machine, int64_t id) {
-  if (id >= machine.firstEvent && id <= machine.lastEvent)
+std::string checkEvent(int64_t id, int first, int last) {
+  if (id >= first && id <= last)
     return {};
-  return "event id " + to_string(id) + " is outside " + to_string(machine.firstEvent) + " to " +
-         to_string(machine.lastEvent);
+  return "event id " + to_string(id) + " is outside " + to_string(first) + " to " + to_string(last);
 }
 
 } // namespace
@@ -139,7 +138,8 @@ std::string findViolation(const Machine &machine, const Operation &operation) {
   case Form::ExtractRight: return checkWindow(operation);
   case Form::GetValue:
   case Form::SetValue: return checkElement(operation.main(), operation.scalars[0]);
-  case Form::Flag: return checkEvent(machine, operation.scalars[0]);
+  case Form::Flag: return checkEvent(operation.scalars[0], machine.firstEvent, machine.lastEvent);
+  case Form::CrossCoreFlag: return checkEvent(operation.scalars[0], 0, machine.crossCoreFlags - 1);
   default: return checkAliasing(operation);
   }
 }

@@ -27,12 +27,16 @@ inline constexpr int64_t MaxDmaLines = 4095;  ///< Of one copy between GM and UB
 inline constexpr int64_t MaxL1Stride = 65535; ///< In elements, of the lines of one copy from GM to L1.
 inline constexpr int64_t L2LineBytes = 512;   ///< Also the most that one request of a DMA moves.
 
+inline constexpr int LanesPerGroup = 2;      ///< The vector cores that go with one cube core.
+inline constexpr int MaxCrossCoreCount = 15; ///< The signals that a cross-core flag can hold.
+
 struct Machine {
   int cubeCores, vectorCores;
   double clockMHz;
   std::array<int64_t, MemoryCount> memoryBytes;
   int64_t libraryBytes;      ///< At the top of UB, kept for the vendor's library.
   int firstEvent, lastEvent; ///< The ids that each directed pair of pipes may use.
+  int crossCoreFlags = 0;    ///< How many ids a mixed task may use, from 0.
   bool vectorUnitIsInOrder = false;
 
   // The cycle model. docs/cycle-model.md gives the source of each figure.

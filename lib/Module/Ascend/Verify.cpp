@@ -1,3 +1,4 @@
+#include "Module/Ascend/Mixed.h"
 #include "Module/Ascend/Operation.h"
 
 namespace ptoc::isa {
@@ -236,6 +237,9 @@ private:
     case Form::Flag:
       return require(isPipe(instr.from) && isPipe(instr.to) && instr.from != instr.to,
                      "a flag joins two different pipes of its core");
+    case Form::CrossCoreFlag:
+      return require(isPipe(instr.from) && (instr.from == Pipe::S) == (instr.op == Opcode::WaitGroup),
+                     "only the scalar unit waits for another core, and only its core's other pipes signal");
     case Form::Barrier:
       return require(hasPipe(block.core, instr.from) && !machine.isInOrder(instr.from),
                      "that pipe has no barrier on this core");
@@ -259,6 +263,7 @@ private:
 void verify(const Program &program) {
   for (const Block &block : program.blocks)
     BlockVerifier(program, block).run();
+  verifyMixedTasks(program);
 }
 
 } // namespace ptoc::isa

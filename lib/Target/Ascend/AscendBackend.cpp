@@ -1,6 +1,7 @@
 #include "Target/Ascend/AscendBackend.h"
 
 #include "Target/Ascend/Emit/EmitCpp.h"
+#include "Target/Ascend/Mixed/Mixed.h"
 #include "Target/Ascend/Passes.h"
 #include "Target/Ascend/TileChoice.h"
 
@@ -34,10 +35,19 @@ public:
   }
 
   std::vector<VectorTile> vectorTiles(const VectorWork &work, std::optional<VectorTile> hint) const override {
-    return chooseVectorTiles(work, hint, machine);
+    return work.insideTask ? chooseVectorTilesInGroup(work, machine) : chooseVectorTiles(work, hint, machine);
   }
   MatmulTile matmulTile(const MatmulWork &work, Diagnostics &diagnostics) const override {
-    return chooseMatmulTile(work, machine, diagnostics);
+    return (work.insideTask ? chooseMatmulTileInGroup : chooseMatmulTile)(work, machine, diagnostics);
+  }
+
+  Pipeline nestPasses() const override {
+    return {{"form-mixed-tasks", Stage::Tile, Pass::Optional,
+             "Run each trip of a loop of matmuls and vector work on one group of cores",
+             [this](Program &program, Diagnostics &) {
+               for (const auto &kernel : program.kernels)
+                 formMixedTasks(*kernel, machine);
+             }}};
   }
 
   Pipeline tilePasses() const override {
@@ -53,10 +63,15 @@ public:
     using enum Pass::Need;
     constexpr Stage Block = Stage::Block;
     return {
+        {"split-mixed-tasks", Block, Required, "Give each side of a mixed task a block of its own",
+         [](Program &program, Diagnostics &) { splitMixedTasks(program); }},
         {"legalize", Block, Required, "Write each operation with those that the device has",
          onBlocks(legalize)},
         {"select-instructions", Block, Required, "Choose instructions, tile layouts and scratch",
          onBlocks(selectInstructions)},
+        {"keep-on-chip", Block, Optional,
+         "Hold in UB what only one lane of a mixed task uses, if there is room",
+         [this](Program &program, Diagnostics &) { keepPrivateBuffersOnChip(program, machine); }},
         // Before double-buffer, as a hoisted tile needs no second slot.
         {"hoist", Block, Optional, "Do once what is the same on every trip, if there is room",
          onBlocks([this](Function &block) { hoistInvariants(block, machine); })},
@@ -86,6 +101,8 @@ private:
     isa::Program encoded = encodeBlocks(program, options.target);
     for (const auto &block : program.blocks)
       checkBlock(*block, machine);
+    for (const Sides &sides : mixedTasksOf(program))
+      checkMixedTask(sides, machine);
     return encoded;
   }
 

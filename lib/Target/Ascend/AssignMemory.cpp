@@ -1,4 +1,5 @@
 #include "Target/Ascend/Instr.h"
+#include "Target/Ascend/Mixed/Mixed.h"
 #include "Target/Ascend/Passes.h"
 
 namespace ptoc::ascend {
@@ -49,18 +50,27 @@ void assignCubeMemory(Function &kernel, Region &body) {
   });
 }
 
+void assignVectorMemory(const Region &body) {
+  walk(body, [](Op &op) {
+    if (op.result)
+      op.result->type.memory = Memory::UB;
+  });
+}
+
 } // namespace
 
 void assignMemory(Function &kernel) {
   walk(kernel.body, [&](Op &grid) {
     if (grid.kind != OpKind::Grid)
       return;
-    if (grid.text("core") == "cube")
-      return assignCubeMemory(kernel, grid.body());
-    walk(grid.body(), [](Op &op) {
-      if (op.result)
-        op.result->type.memory = Memory::UB;
-    });
+    if (grid.text("core") == MixedCore) {
+      assignCubeMemory(kernel, sidesOf(grid).regions[0]);
+      assignVectorMemory(sidesOf(grid).regions[1]);
+    } else if (grid.text("core") == "cube") {
+      assignCubeMemory(kernel, grid.body());
+    } else {
+      assignVectorMemory(grid.body());
+    }
   });
 }
 

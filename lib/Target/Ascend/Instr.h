@@ -23,6 +23,10 @@ inline bool isInstr(const Op &op, llvm::StringRef name) {
 }
 /// Empty for anything but an instruction of the device.
 std::optional<isa::Opcode> opcodeOf(const Op &op);
+inline bool isCrossCoreFlag(const Op &op) {
+  const std::optional<isa::Opcode> opcode = opcodeOf(op);
+  return opcode && isa::infoOf(*opcode).form == isa::Form::CrossCoreFlag;
+}
 Op *issue(const Builder &builder, isa::Opcode opcode, Builder::Values operands, Builder::Attrs attrs = {});
 
 /// Gives the variable that holds the result, of type `dtype` if that is given.

@@ -14,7 +14,8 @@ struct Lifetime {
   int64_t bytes;
   int64_t first = INT64_MAX, last = -1; ///< Positions in program order.
   int64_t address = 0;
-  bool isCopied = false; ///< Some pipe other than V and S touches it.
+  bool isCopied = false;                  ///< Some pipe other than V and S touches it.
+  std::pair<int64_t, int64_t> round = {}; ///< The innermost loop around its uses in which two sides meet.
 };
 
 class LifetimeFinder {
@@ -53,6 +54,10 @@ private:
     for (Value *storage : loops.back().spanning)
       for (int64_t end : {loops.back().begin, position})
         extend(storage, end);
+    if (llvm::any_of(loop.body(), [](const Op *op) { return isCrossCoreFlag(*op); }))
+      for (Lifetime &lifetime : llvm::make_second_range(lifetimes))
+        if (lifetime.round.second == 0 && lifetime.first >= loops.back().begin && lifetime.last >= 0)
+          lifetime.round = {loops.back().begin, position};
     loops.pop_back();
   }
 
@@ -104,16 +109,21 @@ int64_t assignAddresses(llvm::MutableArrayRef<Lifetime> lifetimes) {
   return pack(lifetimes.take_back(small.size()), pack(lifetimes.drop_back(small.size()), 0));
 }
 
-/// Sharing memory between pipes costs flags and stalls, so it is only done for want of room.
+/// Sharing memory between pipes costs flags and stalls, so it is only done for want of room. It matters most
+/// among the nests of a mixed task's round.
 bool tryToKeepCopiesApart(llvm::SmallVector<Lifetime, 0> &lifetimes, int64_t room) {
-  llvm::SmallVector<Lifetime, 0> apart = lifetimes;
-  for (Lifetime &lifetime : apart)
-    if (lifetime.isCopied)
-      std::tie(lifetime.first, lifetime.last) = std::pair(0, INT64_MAX);
-  if (assignAddresses(apart) > room)
-    return false;
-  lifetimes = std::move(apart);
-  return true;
+  for (bool everywhere : {true, false}) {
+    llvm::SmallVector<Lifetime, 0> apart = lifetimes;
+    for (Lifetime &lifetime : apart)
+      if (lifetime.isCopied && (everywhere || lifetime.round.second != 0))
+        std::tie(lifetime.first, lifetime.last) =
+            everywhere ? std::pair<int64_t, int64_t>(0, INT64_MAX) : lifetime.round;
+    if (assignAddresses(apart) <= room) {
+      lifetimes = std::move(apart);
+      return true;
+    }
+  }
+  return false;
 }
 
 } // namespace

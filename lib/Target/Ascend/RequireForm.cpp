@@ -18,9 +18,11 @@ public:
       return;
     if (op.kind != OpKind::Instr)
       return checkTileOperation();
-    need(form != Form::Tiles, "is out of place before 'legalize'");
     if (isInstr(op, pseudo::Scalar))
       return checkScalarStep();
+    if (isCrossCoreFlag(op))
+      return checkInstruction(*opcodeOf(op));
+    need(form != Form::Tiles, "is out of place before 'legalize'");
     if (form == Form::Legal)
       return checkLegalPseudo();
     if (const auto opcode = opcodeOf(op))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from generated.expressions import LARGEST, PRELUDE, Expressions, changed, wrapped
+from generated.mixed import mixed_loop
 from generated.scope import Scope
 from generated.tree import Block, Expr, Statement, listed
 
@@ -164,6 +165,8 @@ class Statements:
 
 def generate(seed):
     scope = Scope(seed)
+    if seed % 8 == 7:
+        return Kernel(scope.parameters, scope.inputs, Block((mixed_loop(scope),)))
     statements = Statements(scope)
     body = statements.block(0, scope.pick([0, 1, 2, 3, 4]), statements.assignment)
     return Kernel(scope.parameters, scope.inputs, body)

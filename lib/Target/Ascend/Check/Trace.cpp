@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Step::Kind;
 
-/// Each level multiplies the checker's work.
+/// Each loop and each slot multiplies the checker's work.
 constexpr int DeepestNesting = 12;
 
 class Tracer {
@@ -34,7 +34,7 @@ public:
         steps.push_back(readControl(op, depth));
       else if (op.result && op.operands.empty())
         steps.push_back({.kind = Kind::Declare, .op = &op, .number = declare(op)});
-      else if (const auto opcode = opcodeOf(op))
+      else if (const auto opcode = opcodeOf(op); opcode && !isCrossCoreFlag(op))
         steps.push_back(isa::infoOf(*opcode).isSync() ? readSync(op, *opcode) : readAccess(op, *opcode));
     }
     return steps;
@@ -46,7 +46,7 @@ private:
   Step readControl(const Op &op, int depth) {
     Step step{op.kind == OpKind::For ? Kind::Loop : Kind::Branch, &op};
     for (const Region &nested : op.regions)
-      step.regions.push_back(read(nested, depth + 1));
+      step.regions.push_back(read(nested, depth + (op.kind == OpKind::For)));
     return step;
   }
 

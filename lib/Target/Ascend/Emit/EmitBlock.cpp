@@ -160,6 +160,10 @@ private:
     }
     case Form::SetValue: return callOf(arguments[0] + "." + function, {arguments[1], arguments[2]});
     case Form::Flag: return flagStatementOf(instr, arguments[0]);
+    case Form::CrossCoreFlag:
+      if (instr.op == Opcode::SignalGroup)
+        arguments = {pipeName(instr.from), callOf("groupMessage", arguments)};
+      break;
     case Form::Barrier: return callOf(function, {pipeName(instr.from)});
     default: break;
     }

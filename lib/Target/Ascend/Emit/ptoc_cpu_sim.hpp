@@ -5,7 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <condition_variable>
 #include <limits>
+#include <mutex>
+#include <span>
 #include <vector>
 
 namespace ptoc_kernel {
@@ -137,7 +140,50 @@ inline float narrowed(float value, bool isF16, pto::RoundMode mode) {
   return static_cast<float>(isTowardsZero ? std::clamp(result, -largest, largest) : result);
 }
 
+class Semaphore {
+public:
+  void release() {
+    const std::lock_guard lock(mutex);
+    ++count;
+    raised.notify_one();
+  }
+  void acquire() {
+    std::unique_lock lock(mutex);
+    raised.wait(lock, [this] { return count > 0; });
+    --count;
+  }
+
+private:
+  std::mutex mutex;
+  std::condition_variable raised;
+  int count = 0;
+};
+
+/// The cross-core flags between one vector core and its cube core.
+struct Link {
+  struct Flag {
+    Semaphore toCube, toVector;
+  };
+  Flag flags[16];
+};
+
+/// Of the core that this thread plays: a cube core has a link to each of its vector cores.
+inline thread_local std::span<Link> links;
+inline thread_local bool isCube;
+
 } // namespace cpu_sim
+
+// The CPU simulator has no cross-core flags. It completes each instruction before the next.
+
+inline void ffts_cross_core_sync(pipe_t, uint16_t message) {
+  for (cpu_sim::Link &link : cpu_sim::links)
+    (cpu_sim::isCube ? link.flags[message >> 8].toVector : link.flags[message >> 8].toCube).release();
+}
+
+inline void wait_flag_dev(int id) {
+  for (cpu_sim::Link &link : cpu_sim::links)
+    (cpu_sim::isCube ? link.flags[id].toCube : link.flags[id].toVector).acquire();
+}
 
 #define PTOC_ORIGINAL(NAME) [](auto &&...operands) { pto::NAME(operands...); }
 

@@ -92,6 +92,7 @@ int ptoc_launch_v1(int64_t *table, uint32_t cubeCores, uint64_t syncAddress, voi
 #else
 
 #include <barrier>
+#include <latch>
 #include <system_error>
 #include <thread>
 
@@ -103,16 +104,29 @@ __attribute__((constructor)) static void chooseMemories() {
 int ptoc_launch_v1(int64_t *table, uint32_t cubeCores, uint64_t, void *) {
   const size_t cores = cubeCores * (1 + ptoc_table::VectorsPerCube);
   std::barrier<> barrier(cores);
+  std::vector<ptoc_kernel::cpu_sim::Link> links(cores - cubeCores);
+  // No core starts before all exist, since a mixed task would wait for a missing one for ever.
+  std::latch decided(1);
+  int failure = 0;
+  const auto play = [&](size_t core) {
+    namespace sim = ptoc_kernel::cpu_sim;
+    constexpr size_t Lanes = ptoc_table::VectorsPerCube;
+    sim::isCube = core < cubeCores;
+    sim::links =
+        sim::isCube ? std::span(&links[core * Lanes], Lanes) : std::span(&links[core - cubeCores], 1);
+    decided.wait();
+    if (failure == 0)
+      ptoc_kernel::runCore(table, core, barrier);
+  };
   std::vector<std::jthread> threads;
   try {
     while (threads.size() < cores)
-      threads.emplace_back([&, core = threads.size()] { ptoc_kernel::runCore(table, core, barrier); });
-  } catch (const std::system_error &failure) {
-    for (size_t absent = threads.size(); absent < cores; ++absent)
-      barrier.arrive_and_drop();
-    return failure.code().value();
+      threads.emplace_back(play, threads.size());
+  } catch (const std::system_error &error) {
+    failure = error.code().value();
   }
-  return 0;
+  decided.count_down();
+  return failure;
 }
 
 #endif

@@ -88,6 +88,10 @@ AICORE inline float fromBf16(bfloat16_t value) {
 }
 #endif
 
+/// For ffts_cross_core_sync: one signal on flag `id`, in mode 2, which joins a cube core and its vector
+/// cores.
+AICORE inline uint16_t groupMessage(int id) { return 1 | 2 << 4 | id << 8; }
+
 // Checks.
 
 /// What a core tells the host.

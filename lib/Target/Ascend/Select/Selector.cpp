@@ -20,7 +20,8 @@ void Selector::rewrite(Region &region) {
       rewrite(nested);
     builder = Builder(block, region).like(*op);
     builder.hint = {};
-    if (!op->regions.empty() || op->kind == OpKind::Let || isInstr(*op, pseudo::Scalar))
+    if (!op->regions.empty() || op->kind == OpKind::Let || isInstr(*op, pseudo::Scalar) ||
+        isCrossCoreFlag(*op))
       region.push_back(op);
     else
       select(*op);

@@ -87,7 +87,8 @@ private:
   }
 
   Item itemOf(const Op &op, TokenCounts &taken) {
-    Item item{.isLoop = op.kind == OpKind::For};
+    Item item{.isLoop = op.kind == OpKind::For,
+              .isIndependent = op.kind == OpKind::For && op.flag("independent")};
     if (const auto opcode = opcodeOf(op))
       forEachAccess(op, *opcode, [&](Value *target, bool writes) {
         item.entries.push_back(accessTo(target, isa::infoOf(*opcode).pipe, writes));

@@ -85,8 +85,11 @@ private:
 
   /// The last item that conflicts with `access` on pipe `from` and is not known to be complete; else -1.
   int lastConflict(const Access &access, int position, int from, Trip trip) const {
-    // A loop has ordered its own trips, however many times it is entered.
-    const int lowest = trip == Trip::Same ? 0 : position + items[position].isLoop;
+    // A loop has ordered its own trips, however many times it is entered; but not in GM, if it is
+    // independent.
+    const Item &item = items[position];
+    const bool ordersItself = item.isLoop && !(item.isIndependent && access.space >= isa::MemoryCount);
+    const int lowest = trip == Trip::Same ? 0 : position + ordersItself;
     const int floor = std::max(lowest, clocks[indexOf(access.pipe)][from] + 1);
     const int limit = trip == Trip::Same ? position : count;
     const auto &sources = byPipe[from];

@@ -1,0 +1,22 @@
+#pragma once
+
+// What the passes that turn the trips of a loop into tasks share.
+
+#include "IR/Cloner.h"
+
+namespace ptoc {
+
+/// The loop with only its checks, to run ahead in the control program; none if they need its results.
+std::optional<Region> checksOf(Function &kernel, Op &loop);
+
+/// `loop`, and the independent loops that are all that it holds beside scalars: one grid spans them.
+std::vector<Op *> gridLoopsOf(Op &loop);
+Syms tripCountsOf(llvm::ArrayRef<Op *> loops);
+
+/// A copy of `loop` without its checks, which enters each of `loops` for the one trip at its `position`.
+Region cloneTrip(Function &kernel, Op &loop, llvm::ArrayRef<Op *> loops, llvm::ArrayRef<Sym> position);
+
+/// Touches the whole of each buffer from outside that `loop` uses.
+void buildTaskFootprints(const Builder &builder, Op &loop);
+
+} // namespace ptoc
