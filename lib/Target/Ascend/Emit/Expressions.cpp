@@ -131,6 +131,9 @@ Expressions::Expression Expressions::compose(const ScalarInstr &instr) const {
   };
   const bool mayOverflow =
       level != Level::Loose && !takesFloats(instr.op) && isNarrow(instr.a) && isNarrow(instr.b);
+  // Few readers know that `a - b & 1` subtracts first.
+  if (instr.op == ScalarOp::And || instr.op == ScalarOp::Or || instr.op == ScalarOp::Xor)
+    return {of(instr.a, Level::Primary) + " " + std::string(text) + " " + of(instr.b, Level::Primary), level};
   const std::string left = mayOverflow ? callOf("int64_t", {of(instr.a)})
                                        : of(instr.a, level == Level::Loose ? Level::Sum : level);
   const auto tighter = static_cast<Level>(static_cast<int>(level) + 1);
