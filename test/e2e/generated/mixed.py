@@ -23,13 +23,15 @@ def inner_loop(scope, weights, dtype):
     body.append(Statement(f"state[:] = wrap(state * 3 + {local[-1]} + {scope.pick(local)})"))
     if scope.chance(0.3):
         body = [Statement("if (i + j) % 3 != 1 {}", (Block(tuple(body)),))]
+    if scope.chance(0.2):
+        return Statement("for j in range(1) {}", (Block(tuple(body)),))
     bounds = scope.pick(["n", "n + 5", "1, 2 * n, 2", "6", "i % 7"])
     return Statement(f"for j in loop({bounds}) {{}}", (Block(tuple(body)),))
 
 
 def mixed_loop(scope):
     step, width = scope.pick([1, 3, 6, 16, 32, 50, 128]), scope.pick([8, 16, 24, 64, 128])
-    scope.lengths["T"] = max(step * scope.pick([1, 2, 5, 5, 27]) - scope.pick([0, 0, 1, step // 2 + 1]), 0)
+    scope.lengths["T"] = max(step * scope.pick([1, 2, 5, 27, 51]) - scope.pick([0, 0, 1, step // 2 + 1]), 0)
     shape = (scope.pick(["T", scope.lengths["T"] or 1]), width)
     dtype = scope.pick(["f32", "f16"])
     x, y = scope.parameter(shape, dtype), scope.parameter(shape, "f32", "inout ")

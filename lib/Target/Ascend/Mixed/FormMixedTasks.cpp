@@ -76,22 +76,21 @@ public:
 private:
   /// The fewest trips for which mixed tasks beat waves.
   int64_t tripsNeeded(const Op &trips, int64_t largestNest, bool isAlone) const {
-    // Without an inner loop waves need few barriers, and a group can only overlap one trip with the next.
     bool hasInnerLoop = false;
     walk(trips.body(), [&](Op &op) { hasInnerLoop |= op.kind == OpKind::For && sidesIn(op) == Both; });
-    if (!hasInnerLoop)
-      return INT64_MAX;
-    return !isAlone                            ? machine.cubeCores
-           : largestNest <= ElementsWorthAWave ? 0
-                                               : 2 * largestNest / ElementsWorthAWave;
+    const bool isSmall = largestNest <= ElementsWorthAWave;
+    if (hasInnerLoop && isAlone)
+      return isSmall ? 0 : 2 * largestNest / ElementsWorthAWave;
+    // Waves of large nests keep all cores busy, so each group needs enough trips to hide an uneven deal.
+    return machine.cubeCores * (isSmall ? 1 : 4);
   }
 
-  bool tryToForm(Builder builder, Op &loop, bool isAlone) {
+  bool tryToForm(const Builder &builder, Op &loop, bool isAlone) {
     const std::vector<Op *> loops = gridLoopsOf(loop);
     const std::optional<int64_t> largestNest = largestNestIn(loop);
     if (loops.empty() || !largestNest)
       return false;
-    // The innermost of them may do better as the loop that is pipelined.
+    // As many of them as can be spanned; the rest stay inside each trip.
     for (size_t count = loops.size(); count > 0; --count) {
       const llvm::ArrayRef<Op *> spanned = llvm::ArrayRef(loops).take_front(count);
       if (loopLevelsIn(spanned.back()->body()) <= MostLoopLevels && lanesKeepApart(spanned) &&
@@ -108,7 +107,7 @@ private:
     const int64_t needed = tripsNeeded(*loops.back(), largestNest, isAlone);
     const Sym pays = lessOrEqual(needed, total);
     const std::optional<Region> checks = checksOf(kernel, loop);
-    if (needed == INT64_MAX || pays == 0 || !checks)
+    if (pays == 0 || !checks)
       return false;
 
     // Dealing the trips round-robin evens out those whose work grows with their index.
