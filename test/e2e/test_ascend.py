@@ -78,7 +78,10 @@ def deletions(lines):
 @pytest.mark.parametrize("name", ["matmul_tiled", "mlp_chain", "tail_tile", "carried_state"])
 def test_checker_needs_each_flag_and_barrier(work, name):
     program = ROOT / f"test/e2e/programs/core/{name}.pto"
-    lines = work.ptoc(program, "--emit=block", "-o", "-").stdout.splitlines()
+    # Between the stages of a mixed task, which may each be skipped, some flags are spare.
+    lines = work.ptoc(
+        program, "--disable-pass=form-mixed-tasks", "--emit=block", "-o", "-"
+    ).stdout.splitlines()
     spare = []
     for deleted in deletions(lines):
         (work.folder / "cut.ptog").write_text("\n".join(x for i, x in enumerate(lines) if i not in deleted))
