@@ -37,6 +37,8 @@ std::unique_ptr<Function> sideOf(Program &program, const Function &mixed, bool i
         diagnose(mixed.location, ErrorCode::IllegalBlock, "a mixed block is one loop over its trips"));
   Op trips = *mixed.body[0];
   const Op &sides = sidesOf(trips);
+  if (!usesCrossCoreFlags(sides.regions[isCube ? 0 : 1]))
+    refuse(sides, "has a side without cross-core flags, which alone tie a mixed task's blocks together");
 
   std::unique_ptr<Function> side = program.newFunction(isCube ? mixed.name : mixed.name + "_vector");
   side->core = isCube ? "cube" : "vector";
