@@ -76,9 +76,9 @@ private:
   void panel(Reg row, Reg col, Reg depth, int slot) {
     flag(WaitFlag, MTE1, MTE2, number(1 + slot));
     copy(LoadMat, aPanels[slot], a, row, k, depth);
-    flag(SetFlag, MTE2, MTE1, number(1));
+    flag(SetFlag, MTE2, MTE1, number(1 + slot));
     copy(LoadMat, bPanels[slot], b, col, k, depth);
-    flag(SetFlag, MTE2, MTE1, number(2));
+    flag(SetFlag, MTE2, MTE1, number(3 + slot));
     for (int64_t offset = 0; offset < PanelK; offset += TileK)
       step(depth, slot, offset);
     flag(SetFlag, MTE1, MTE2, number(1 + slot));
@@ -88,12 +88,12 @@ private:
     const int64_t slot = offset / TileK % 2;
     flag(WaitFlag, M, MTE1, number(1 + slot));
     if (offset == 0)
-      flag(WaitFlag, MTE2, MTE1, number(1));
+      flag(WaitFlag, MTE2, MTE1, number(1 + panelSlot));
     issue({ExtractLeft, {lefts[slot], aPanels[panelSlot]}, {number(0), number(offset)}});
     if (offset == 0)
-      flag(WaitFlag, MTE2, MTE1, number(2));
+      flag(WaitFlag, MTE2, MTE1, number(3 + panelSlot));
     issue({ExtractRight, {rights[slot], bPanels[panelSlot]}, {number(offset), number(0)}});
-    handOver(MTE1, M);
+    handOver(MTE1, M, number(1 + slot));
     barrier(M); // The published kernel has none. It costs nothing here, and satisfies the race detector.
     const auto multiply = [&](Opcode op) { return nested([&] { issue({op, {sum, lefts[slot], rights[slot]}}); }); };
     block.body.emplace_back(Branch{offset == 0 ? depth : number(1), multiply(MatmulAcc), multiply(Matmul)});

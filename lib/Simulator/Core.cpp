@@ -140,7 +140,7 @@ void Core::run(const Instr &instr) {
   if (operation.info->form == Form::CrossCoreFlag)
     return meetGroup(operation);
   if (operation.info->isSync())
-    return pipes.synchronise(operation);
+    return pipes.synchronise(operation, launch.checksHazards);
 
   const Stamp stamp = pipes.issue(operation);
   std::byte *buffer = operation.usesGm() ? accessGm(operation, stamp.start) : nullptr;

@@ -7,14 +7,17 @@ namespace ptoc::sim {
 using namespace isa;
 
 void Pipes::Moment::join(const Moment &other) {
-  for (int pipe = 0; pipe < PipeCount; ++pipe)
+  for (int pipe = 0; pipe < PipeCount; ++pipe) {
     clock[pipe] = std::max(clock[pipe], other.clock[pipe]);
+    waits[pipe] = std::max(waits[pipe], other.waits[pipe]);
+  }
   time = std::max(time, other.time);
 }
 
 void Pipes::reset() {
   pipes = {};
   flags.clear();
+  lastWaits.clear();
 }
 
 Stamp Pipes::issue(const Operation &operation) {
@@ -54,7 +57,7 @@ void Pipes::hold(Pipe pipe, const Moment &until) {
     state.ready.join(until);
 }
 
-void Pipes::synchronise(const Operation &operation) {
+void Pipes::synchronise(const Operation &operation, bool checksHazards) {
   const Instr &instr = *operation.instr;
   chargeScalar(operation.info->cost.head);
   if (instr.op == Opcode::Barrier)
@@ -64,9 +67,13 @@ void Pipes::synchronise(const Operation &operation) {
   const auto flag = std::ranges::find_if(flags, [&](const Flag &each) {
     return each.id == id && each.setBy->from == instr.from && each.setBy->to == instr.to;
   });
+  const int waiter = static_cast<int>(instr.to);
+  int64_t &lastWait = lastWaits[{instr.from, instr.to, id}];
   if (instr.op == Opcode::SetFlag) {
     if (flag != flags.end())
       throw Fault{&instr, "event " + std::to_string(id) + " is set twice with no wait between", flag->setBy};
+    if (checksHazards && stateOf(instr.from).ready.waits[waiter] < lastWait)
+      throw Fault{&instr, "event " + std::to_string(id) + " may be set again before its last wait has run"};
     flags.push_back({&instr, id, drained(instr.from)});
     return;
   }
@@ -74,6 +81,8 @@ void Pipes::synchronise(const Operation &operation) {
     throw Fault{&instr, "deadlock: event " + std::to_string(id) + " has not been set"};
   hold(instr.to, flag->fires);
   flags.erase(flag);
+  if (instr.to != Pipe::S) // Whatever is issued later follows a wait of the scalar unit.
+    lastWait = ++stateOf(instr.to).ready.waits[waiter];
 }
 
 void Pipes::finish(TaskLog &log) {

@@ -3,6 +3,8 @@
 #include "Module/Ascend/Operation.h"
 #include "Simulator/Task.h"
 
+#include <map>
+
 namespace ptoc::sim {
 
 /// For each pipe, how many of its operations are known to be complete.
@@ -30,7 +32,7 @@ public:
   }
   Stamp issue(const isa::Operation &operation);
   /// For a flag or a barrier. Throws `Fault`.
-  void synchronise(const isa::Operation &operation);
+  void synchronise(const isa::Operation &operation, bool checksHazards);
   /// Writes the task's times into `log`. Throws `Fault` if a flag is still set.
   void finish(TaskLog &log);
 
@@ -38,6 +40,7 @@ public:
   struct Moment {
     Clock clock{};
     int64_t time = 0;
+    Clock waits{}; ///< How many of each pipe's waits have run.
 
     void join(const Moment &other);
   };
@@ -65,6 +68,8 @@ private:
 
   const isa::Machine &machine;
   std::array<PipeState, isa::PipeCount> pipes;
+  /// For each flag, the number of its last wait among those of the waiting pipe.
+  std::map<std::tuple<isa::Pipe, isa::Pipe, int64_t>, int64_t> lastWaits;
   std::vector<Flag> flags; ///< Those set and not yet waited for.
 };
 

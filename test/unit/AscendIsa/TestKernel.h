@@ -74,9 +74,9 @@ struct TestKernel {
   void flag(Opcode op, Pipe from, Pipe to, Reg id) {
     issue({.op = op, .scalars = {id}, .from = from, .to = to});
   }
-  void handOver(Pipe from, Pipe to) {
-    flag(Opcode::SetFlag, from, to, number(1));
-    flag(Opcode::WaitFlag, from, to, number(1));
+  void handOver(Pipe from, Pipe to, std::optional<Reg> id = std::nullopt) {
+    for (Opcode op : {Opcode::SetFlag, Opcode::WaitFlag})
+      flag(op, from, to, id ? *id : number(1));
   }
   void barrier(Pipe pipe = Pipe::All) { issue({.op = Opcode::Barrier, .from = pipe}); }
 

@@ -189,7 +189,7 @@ Case cubeCase(DType type, Layout left, Layout right, DType stored) {
     const TileId l0a = k.tile(type, M, depth, Layout::Fractal, Memory::L0A), l0b = k.tile(type, depth, N, Layout::Fractal, Memory::L0B);
     k.issue({Opcode::ExtractLeft, {l0a, matA}, {k.number(0), k.number(first)}});
     k.issue({Opcode::ExtractRight, {l0b, matB}, {k.number(first), k.number(0)}});
-    k.handOver(Pipe::MTE1, Pipe::M);
+    k.handOver(Pipe::MTE1, Pipe::M, k.number(1 + first / Step));
     k.barrier(Pipe::M);
     k.issue({first == 0 ? Opcode::Matmul : Opcode::MatmulAcc, {c, l0a, l0b}});
   }

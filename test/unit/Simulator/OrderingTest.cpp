@@ -35,13 +35,13 @@ TestKernel pipelined() {
                                               k.compute(ScalarOp::Mul, slot, k.number(8 * Width)));
     k.flag(WaitFlag, Pipe::V, Pipe::MTE2, id);
     k.issue(k.transfer(LoadVec, in, x, offset));
-    k.handOver(Pipe::MTE2, Pipe::V);
+    k.handOver(Pipe::MTE2, Pipe::V, id);
     k.flag(WaitFlag, Pipe::MTE3, Pipe::V, id);
     k.issue({MulS, {out, in}, {k.real(2)}});
     k.flag(SetFlag, Pipe::V, Pipe::MTE2, id);
     k.barrier(Pipe::V);
     k.issue({AddS, {out, out}, {k.real(1)}});
-    k.handOver(Pipe::V, Pipe::MTE3);
+    k.handOver(Pipe::V, Pipe::MTE3, id);
     k.issue(k.transfer(StoreVec, out, y, offset));
     k.flag(SetFlag, Pipe::MTE3, Pipe::V, id);
   });
@@ -142,6 +142,11 @@ TEST_CASE("misused flags and run-time limits are hazards") {
     expect("still set when the task ends");
     k.flag(SetFlag, Pipe::V, Pipe::S, k.number(1));
     expect("set twice");
+  }
+  SECTION("set again by a pipe that may run ahead") {
+    k.handOver(Pipe::MTE2, Pipe::V);
+    k.handOver(Pipe::MTE2, Pipe::V);
+    expect("set_flag(MTE2, V): event 1 may be set again before its last wait has run");
   }
   SECTION("outside GM") {
     k.issue(k.transfer(LoadVec, tile, x, k.number(Trips * Width - 7)));

@@ -39,8 +39,8 @@ public:
   }
 
   void run() {
-    State state{std::vector(isa::PipeCount + trace.eventCount, Bits(trace.sites.size())),
-                std::vector<const Op *>(trace.eventCount), Bits(trace.copies.size()),
+    State state{std::vector(isa::PipeCount + trace.waits.size(), Bits(trace.sites.size())),
+                std::vector<const Op *>(trace.waits.size()), Bits(trace.copies.size()),
                 Bits(trace.copies.size())};
     play(trace.steps, state);
     for (const Op *set : state.setBy)
@@ -158,6 +158,8 @@ private:
     const int event = current(step.number), from = static_cast<int>(step.from);
     if (std::exchange(state.setBy[event], step.op))
       refuse(*step.op, "sets a flag that is still set");
+    if (state.unordered[from][trace.waits[event]])
+      refuse(*step.op, "may set its flag again before " + std::string(nameOf(step.to)) + " has waited for it");
     (state.unordered[isa::PipeCount + event] = state.unordered[from]).reset(onPipe[from]);
   }
 
@@ -169,6 +171,8 @@ private:
     for (int pipe = 0; pipe < isa::PipeCount; ++pipe)
       if (static_cast<Pipe>(pipe) == step.to || step.to == Pipe::S)
         state.unordered[pipe] &= news;
+    for (auto [follower, sites] : llvm::enumerate(state.unordered))
+      sites[trace.waits[event]] = step.to != Pipe::S && follower != static_cast<size_t>(step.to);
   }
 
   void barrier(Pipe pipe, State &state) const {

@@ -118,9 +118,11 @@ private:
       if (id.low != id.high || id.low < machine.firstEvent || id.low > machine.lastEvent)
         refuse(op, "needs an id from " + std::to_string(machine.firstEvent) + " to " +
                        std::to_string(machine.lastEvent) + " that only a slot changes");
-      return events.try_emplace({step.from, step.to, id.low}, events.size()).first->second;
+      const auto [entry, isNew] = events.try_emplace({step.from, step.to, id.low}, events.size());
+      if (isNew)
+        trace.waits.push_back(siteFor({{.end = 0}, step.to, false, &op}));
+      return entry->second;
     });
-    trace.eventCount = static_cast<int>(events.size());
     return step;
   }
 

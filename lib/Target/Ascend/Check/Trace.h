@@ -60,7 +60,8 @@ struct Trace {
   std::vector<Step> steps;
   std::vector<Site> sites;
   std::vector<Copy> copies;
-  int slotCount = 0, eventCount = 0;
+  std::vector<int> waits; ///< For each event, the site that stands for its last wait. It has no bytes.
+  int slotCount = 0;
 };
 
 /// Refuses a tile or an event id that may be out of bounds.

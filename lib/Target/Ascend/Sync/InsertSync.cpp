@@ -4,8 +4,8 @@
 // An ordering between trips is a token: it is set when the block starts, taken before the first access of a
 // trip, handed back after the last, and collected when the block ends. That holds for any number of trips,
 // and loops that do not nest can share an id.
-#include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Passes.h"
+#include "Target/Ascend/Sync/Flags.h"
 #include "Target/Ascend/Sync/Orderings.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -17,23 +17,11 @@ namespace {
 
 using isa::Opcode, isa::Pipe;
 using Trip = Ordering::Trip;
-using PipePair = std::pair<Pipe, Pipe>;
-using TokenCounts = std::map<PipePair, int>;
+using IdCounts = std::map<PipePair, int>;
 
-void issueBarrier(const Builder &builder, Pipe pipe) {
-  issue(builder, Opcode::Barrier, {}, {{"from", llvm::StringRef(nameOf(pipe))}});
-}
-
-void issueFlag(const Builder &builder, Opcode opcode, PipePair pipes, Sym id) {
-  issue(builder, opcode, {},
-        {{"from", llvm::StringRef(nameOf(pipes.first))},
-         {"to", llvm::StringRef(nameOf(pipes.second))},
-         {"args", Syms{id}}});
-}
-
-/// `double-buffer` defines a loop's slot first thing in its body.
-std::optional<Sym> slotOf(const Region &body) {
-  return !body.empty() && definesSlot(*body.front()) ? body.front()->variable : std::nullopt;
+void takeMost(IdCounts &counts, const IdCounts &others) {
+  for (const auto &[pipes, count] : others)
+    counts[pipes] = std::max(counts[pipes], count);
 }
 
 struct Event : Ordering {
@@ -67,11 +55,9 @@ public:
 
   void run() {
     plan(block.body, nullptr, tokens);
+    numberFlags(block.body, std::nullopt);
     insert(block.body);
-    const Region body = std::exchange(block.body, {});
-    forEachToken(Opcode::SetFlag);
-    llvm::append_range(block.body, body);
-    forEachToken(Opcode::WaitFlag);
+    issueTokensAround(block, [&](Opcode opcode) { forEachToken(opcode); });
   }
 
 private:
@@ -86,7 +72,7 @@ private:
             writes,  owner == slots.end() ? 0 : static_cast<int>(owner - slots.begin()) + 1};
   }
 
-  Item itemOf(const Op &op, TokenCounts &taken) {
+  Item itemOf(const Op &op, IdCounts &taken) {
     Item item{.isLoop = op.kind == OpKind::For,
               .isIndependent = op.kind == OpKind::For && op.flag("independent")};
     if (const auto opcode = opcodeOf(op))
@@ -95,16 +81,15 @@ private:
       });
     item.exits = item.entries;
     for (const Region &nested : op.regions) {
-      TokenCounts inner;
+      IdCounts inner;
       summarize(plan(nested, item.isLoop ? &op : nullptr, inner), item);
-      for (const auto &[pipes, count] : inner)
-        taken[pipes] = std::max(taken[pipes], count);
+      takeMost(taken, inner);
     }
     return item;
   }
 
   /// Returns the region's items. Inner loops choose their tokens first, from the last id down.
-  std::vector<Item> plan(const Region &region, const Op *loop, TokenCounts &taken) {
+  std::vector<Item> plan(const Region &region, const Op *loop, IdCounts &taken) {
     if (loop)
       slots.push_back(slotOf(region));
     std::vector<Item> items;
@@ -138,13 +123,30 @@ private:
         issueFlag(builder, opcode, pipes, id);
   }
 
-  /// The first id stays free for flags that are waited for at once.
-  void chooseId(Event &event) {
-    for (int id = machine.firstEvent + 1; id <= machine.lastEvent - tokens[event.pipes()]; ++id)
-      if (!std::exchange(pending[{event.pipes(), id}], true)) {
-        event.id = id;
-        return;
-      }
+  /// Numbers the flags within a trip, inner regions first; returns how many ids that took. Each flag has ids
+  /// of its own, one for each slot, so that the tokens tell its setter that it is free again. The first id is
+  /// kept for flags that are waited for at once.
+  IdCounts numberFlags(const Region &region, std::optional<Sym> slot) {
+    slot = slotOf(region) ? slotOf(region) : slot;
+    IdCounts taken, wanted;
+    for (const Op *op : region)
+      for (const Region &nested : op->regions)
+        takeMost(taken, numberFlags(nested, slot));
+    const auto flags = llvm::make_filter_range(
+        plans[&region], [](const Event &event) { return event.trip == Trip::Same && event.from != event.to; });
+    for (const Event &event : flags)
+      ++wanted[event.pipes()];
+    for (Event &event : flags) {
+      int &count = taken[event.pipes()];
+      const int lowest = machine.firstEvent + 1 + count;
+      const int spare = machine.lastEvent - tokens[event.pipes()] - lowest + 1;
+      const int later = --wanted[event.pipes()];
+      const bool perSlot = slot && event.to != Pipe::S && spare >= 2 + later;
+      if (spare > 0)
+        event.id = perSlot ? *slot + lowest : lowest;
+      count += (spare > 0) + perSlot;
+    }
+    return taken;
   }
 
   void wait(const Builder &builder, const Event &event) {
@@ -156,8 +158,6 @@ private:
     if (!event.id)
       issueFlag(builder, Opcode::SetFlag, event.pipes(), machine.firstEvent);
     issueFlag(builder, Opcode::WaitFlag, event.pipes(), event.id.value_or(machine.firstEvent));
-    if (event.id && !event.isToken())
-      pending[{event.pipes(), *event.id->constant()}] = false;
   }
 
   void insert(Region &region) {
@@ -176,12 +176,9 @@ private:
       region.push_back(ops[position]);
       for (Region &nested : ops[position]->regions)
         insert(nested);
-      for (Event *event : sets[position]) {
-        if (!event->isToken())
-          chooseId(*event);
+      for (const Event *event : sets[position])
         if (event->id)
           issueFlag(builder, Opcode::SetFlag, event->pipes(), *event->id);
-      }
     }
   }
 
@@ -189,8 +186,7 @@ private:
   const isa::Machine &machine;
   std::vector<std::optional<Sym>> slots; ///< Of the loops around the region being planned.
   std::map<const Region *, std::vector<Event>> plans;
-  TokenCounts tokens;
-  std::map<std::pair<PipePair, int64_t>, bool> pending;
+  IdCounts tokens;
 };
 
 } // namespace
@@ -198,6 +194,7 @@ private:
 void insertFlags(Function &block, const isa::Machine &machine) {
   requireForm(block, Form::Placed);
   SyncInserter(block, machine).run();
+  addBackPressure(block, machine);
 }
 
 void insertFullBarriers(Function &block) {
