@@ -55,11 +55,14 @@ Expr logarithmOfOnePlus(Expr x) {
   return where(isEqual(kept, 0), x, corrected);
 }
 
+/// (u - 1) / (u + 1) with u = exp(2x), times 2x / log(u), which undoes the rounding of u and so keeps the
+/// bits of a small result. Past the first clamp that factor exceeds 1, and the second gives exactly 1.
 Expr hyperbolicTangent(Expr x) {
-  const Expr small =
-      polynomial(x * x, {1, -0.33333318, 0.133326017, -0.0538538566, 0.0210777534, -0.00628246674}) * x;
-  const Expr power = exponential(clamped(x, 10) * 2), above = power - 1, large = above / (power + 1);
-  return where(isLess(magnitude(x), 0.55), small, large);
+  constexpr double Tiny = 0x1p-60; // Turns 0 / 0 into 1, and is lost in every other sum.
+  const Expr doubled = x * 2, u = exponential(clamped(doubled, 20));
+  const Expr logOfU = logarithm(u), below = u - 1, above = u + 1;
+  const Expr numerator = below + Tiny, divisor = logOfU + Tiny;
+  return clamped(numerator / (divisor * above) * doubled, 1);
 }
 
 Expr errorFunction(Expr x) {
