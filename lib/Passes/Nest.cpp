@@ -6,9 +6,7 @@
 #include "llvm/ADT/Sequence.h"
 
 namespace ptoc {
-namespace {
 
-/// Visits each list of sizes in `op`.
 void forEachExtent(Op &op, llvm::function_ref<void(Syms &)> visit) {
   if (op.result) {
     visit(op.result->type.shape);
@@ -20,8 +18,6 @@ void forEachExtent(Op &op, llvm::function_ref<void(Syms &)> visit) {
     op.set({"extent", extent});
   }
 }
-
-} // namespace
 
 const Op *matmulOf(const Op &nest) {
   const auto found = llvm::find_if(nest.body(), [](const Op *op) { return op->kind == OpKind::Matmul; });

@@ -9,6 +9,9 @@ const Op *matmulOf(const Op &nest);
 
 std::optional<int> sweptAxisOf(const Op &nest);
 
+/// Visits each list of sizes in `op`.
+void forEachExtent(Op &op, llvm::function_ref<void(Syms &)> visit);
+
 /// Stands for a new axis of extent 1 in a list of source axes.
 inline constexpr int UnitAxis = -1;
 

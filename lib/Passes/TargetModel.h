@@ -2,6 +2,8 @@
 
 #include "Passes/Pass.h"
 
+#include <array>
+
 namespace ptoc {
 
 struct VectorTile {
@@ -29,6 +31,7 @@ struct MatmulWork {
   DType operandType;
   Sym batch, m, k, n;
   bool insideTask;
+  Sym copies = 1; ///< How many trips of the loops around the nest can run side by side.
 };
 
 struct MatmulTile {
@@ -36,6 +39,16 @@ struct MatmulTile {
   int64_t k;              ///< The depth of one pair of loads; 0 for all of it.
   int64_t step = 0;       ///< Passed on as `step` of `matmul_into` unless 0.
   bool rowsFirst = false; ///< Neighbouring trips of the grid share their columns, not their rows.
+
+  /// For the left and the right operand: a multiple of `k` to load at once instead; else 0.
+  std::array<int64_t, 2> deeperK = {};
+  /// The tiles of one trip of the grid. They share the load of an operand that spans the depth.
+  int64_t tilesDown = 1, tilesAcross = 1;
+  bool sumsTogether = false; ///< They advance through the depth together, so they share every load.
+  /// Unless 0, products of this depth run side by side and are then added in order. The rest is unused.
+  int64_t splitK = 0;
+
+  int64_t loadDepth(int operand) const { return std::max(k, deeperK[operand]); }
 };
 
 /// What the target-independent passes ask of a target.

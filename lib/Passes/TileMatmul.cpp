@@ -34,81 +34,130 @@ void foldBatchIntoRows(Op &nest) {
   }
 }
 
-/// With no depth the product is zero, and what remains is vector work.
-void buildEmptyProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
+/// A vector nest with what follows the product in `nest`. `makeProduct` builds what stands for that.
+Op *epilogueOf(const Builder &builder, const Op &nest,
+               llvm::function_ref<Value *(const Builder &)> makeProduct) {
   Region scratch;
-  Op *zeros = builder.into(scratch).op(OpKind::Nest, {}, nest.attrs);
-  const Builder body = builder.into(zeros->body());
+  Op *epilogue = builder.into(scratch).op(OpKind::Nest, {}, nest.attrs);
+  const Builder body = builder.into(epilogue->body());
   const Op &matmul = *matmulOf(nest);
   Cloner cloner;
-  cloner.map(matmul.result, body.splat(0, matmul.result->type.dtype, matmul.result->type.rank()));
+  cloner.map(matmul.result, makeProduct(body));
   for (const Op *op : nest.body())
     if (op != &matmul && !llvm::is_contained(matmul.operands, op->result))
       cloner.clone(body, *op);
-  // Vector nests have no axes of extent 1.
-  llvm::SmallVector<int> longAxes;
+  return epilogue;
+}
+
+/// Vector nests have no axes of extent 1.
+llvm::SmallVector<int> longAxesOf(const Op &nest) {
+  llvm::SmallVector<int> axes;
   for (auto [axis, size] : llvm::enumerate(nest.list("extent")))
     if (size != 1)
-      longAxes.push_back(static_cast<int>(axis));
-  remapAxes(*zeros, longAxes.empty() ? llvm::ArrayRef(UnitAxis) : longAxes);
+      axes.push_back(static_cast<int>(axis));
+  return axes;
+}
+
+/// With no depth the product is zero, and what remains is vector work.
+void buildEmptyProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
+  const Type &type = matmulOf(nest)->result->type;
+  Op *zeros =
+      epilogueOf(builder, nest, [&](const Builder &body) { return body.splat(0, type.dtype, type.rank()); });
+  const llvm::SmallVector<int> axes = longAxesOf(nest);
+  remapAxes(*zeros, axes.empty() ? llvm::ArrayRef(UnitAxis) : axes);
   tileVectorNest(builder, *zeros, context);
 }
 
-void buildProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
-  const Op &matmul = *matmulOf(nest);
-  const Value *left = matmul.operands[0], *right = matmul.operands[1];
+MatmulTile tileFor(const Op &nest, const TilingContext &context) {
+  const Type &left = matmulOf(nest)->operands[0]->type;
   const llvm::ArrayRef<Sym> extent = nest.list("extent");
-  const size_t cols = extent.size() - 1, rows = cols - 1;
-  const Sym depth = left->type.valid.back();
-  const MatmulTile tile = context.target.matmulTile({nest, left->type.dtype, product(extent.drop_back(2)),
-                                                     extent[rows], depth, extent[cols], context.insideTask},
-                                                    context.diagnostics);
+  return context.target.matmulTile({nest, left.dtype, product(extent.drop_back(2)), extent.drop_back().back(),
+                                    left.valid.back(), extent.back(), context.insideTask, context.copies},
+                                   context.diagnostics);
+}
 
-  Syms counts(extent);
-  counts[rows] = ceilDiv(extent[rows], tile.m);
-  counts[cols] = ceilDiv(extent[cols], tile.n);
-  if (tile.rowsFirst)
-    std::swap(counts[rows], counts[cols]);
-  auto [body, position] = openGrid(builder, nest, counts, context);
-  if (tile.rowsFirst)
-    std::swap(position[rows], position[cols]);
-  Spans spans;
-  for (size_t axis = 0; axis <= cols; ++axis)
-    spans.push_back(Span::of(extent[axis],
-                             axis == rows   ? tile.m
-                             : axis == cols ? tile.n
-                                            : 1,
-                             position[axis]));
+Syms prepended(Sym first, llvm::ArrayRef<Sym> rest) {
+  Syms list{first};
+  llvm::append_range(list, rest);
+  return list;
+}
 
-  const Type totalType{matmul.result->type.dtype,
-                       {spans[rows].capacity, spans[cols].capacity},
-                       {spans[rows].valid, spans[cols].valid}};
-  Value *total = body.like(matmul).value(OpKind::Variable, {}, totalType);
-  Builder step = body.like(matmul);
-  Sym stepIndex = 0;
-  if (tile.k != 0 && !provablyLessOrEqual(depth, tile.k)) {
-    Op *loop = body.loop("depth", 0, ceilDiv(depth, tile.k));
-    step = step.into(loop->body());
-    stepIndex = *loop->variable;
+/// Cuts the depth of a product, for cores that would else be idle. The partial products meet in GM.
+class DepthSplitter {
+public:
+  DepthSplitter(const Builder &builder, const Op &nest, int64_t piece, const TilingContext &context)
+      : builder(builder), nest(nest), matmul(*matmulOf(nest)), extent(nest.list("extent")), piece(piece),
+        depth(*matmul.operands[0]->type.valid.back().constant()), context(context),
+        partials(builder.alloc(matmul.result->type.dtype, prepended(ceilDiv(depth, piece), extent))) {
+    for (size_t axis = 0; axis <= extent.size(); ++axis)
+      strides.push_back(product(extent.drop_front(axis)));
   }
-  const auto loadOperand = [&](const Value *operand, size_t depthAxis) {
-    Spans own = spans;
-    own[depthAxis] = Span::of(depth, tile.k == 0 ? depth : tile.k, stepIndex);
-    Value *loaded = TileEmitter(step, own).tileOf(operand);
-    // An axis of extent 1 is not stretched here: it has the capacity that its partners have.
-    loaded->type.shape = {own[rows].capacity, own[cols].capacity};
-    return loaded;
-  };
-  Value *a = loadOperand(left, cols), *b = loadOperand(right, rows);
-  Op *accumulate = step.op(OpKind::MatmulInto, {a, b, total}, {{"first", equalTo(stepIndex, 0)}});
-  if (tile.step != 0)
-    accumulate->set({"step", tile.step});
 
-  TileEmitter epilogue(body, spans);
-  epilogue.provide(matmul.result, total);
-  Region stores;
-  llvm::copy_if(nest.body(), std::back_inserter(stores), [](const Op *op) { return !op->result; });
-  epilogue.store(stores);
+  void build() const {
+    multiply(0, depth / piece, piece);
+    if (depth % piece != 0)
+      multiply(depth / piece, 1, depth % piece);
+    add();
+  }
+
+private:
+  /// The pieces from `first` on are one batch.
+  void multiply(int64_t first, int64_t count, int64_t length) const {
+    Region scratch;
+    const Syms batched = prepended(count, extent);
+    Op *part = builder.into(scratch).op(OpKind::Nest, {}, {{"extent", batched}});
+    const Builder body = builder.into(part->body());
+    const auto load = [&](const Value *operand, size_t depthAxis) {
+      const Op &whole = *operand->definer;
+      const Sym stride = whole.list("strides")[depthAxis] * piece;
+      Syms shape = operand->type.valid;
+      shape[depthAxis] = length;
+      return body.like(whole).value(OpKind::Load, whole.operands,
+                                    Type::whole(operand->type.dtype, prepended(count, shape)),
+                                    {{"offset", whole.sym("offset") + stride * first},
+                                     {"strides", prepended(stride, whole.list("strides"))}});
+    };
+    Value *a = load(matmul.operands[0], extent.size() - 1), *b = load(matmul.operands[1], extent.size() - 2);
+    Value *total = body.like(matmul).value(OpKind::Matmul, {a, b}, Type::whole(partials->type.dtype, batched));
+    body.op(OpKind::Store, {total, partials},
+            {{"offset", strides[0] * first}, {"strides", strides}, {"extent", batched}});
+    buildProductGrid(builder, *part, tileFor(*part, context), context);
+  }
+
+  void add() const {
+    Value *all = nullptr, *total = nullptr;
+    Op *sum = epilogueOf(builder, nest, [&](const Builder &body) {
+      const Type type = Type::whole(partials->type.dtype, extent);
+      all = body.value(OpKind::Load, {partials}, type,
+                       {{"offset", 0}, {"strides", llvm::ArrayRef(strides).drop_front()}});
+      return total = body.value(OpKind::Reduce, {all}, type, {{"kind", llvm::StringRef("sum")}});
+    });
+    llvm::SmallVector<int> axes = longAxesOf(nest);
+    axes.insert(axes.begin(), UnitAxis);
+    remapAxes(*sum, axes);
+    all->type.shape[0] = all->type.valid[0] = partials->type.shape[0];
+    all->definer->set({"strides", prepended(strides[0], all->definer->list("strides").drop_front())});
+    sum->set({"extent", all->type.shape});
+    for (Op *op : {sum, total->definer})
+      op->set({"axis", 0});
+    tileVectorNest(builder, *sum, context);
+  }
+
+  const Builder &builder;
+  const Op &nest, &matmul;
+  llvm::ArrayRef<Sym> extent;
+  int64_t piece, depth;
+  const TilingContext &context;
+  Value *partials;
+  Syms strides; ///< Of `partials`.
+};
+
+void buildProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
+  const MatmulTile tile = tileFor(nest, context);
+  if (tile.splitK != 0)
+    DepthSplitter(builder, nest, tile.splitK, context).build();
+  else
+    buildProductGrid(builder, nest, tile, context);
 }
 
 } // namespace

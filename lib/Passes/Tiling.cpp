@@ -15,10 +15,11 @@ void tileRegion(Function &kernel, Region &region, const TilingContext &context) 
       (matmulOf(op) ? tileMatmulNest : tileVectorNest)(builder, op, context);
       return true;
     }
+    const Sym trips = op.kind == OpKind::For && op.flag("independent") ? tripCount(op) : 1;
     for (Region &nested : op.regions)
       tileRegion(kernel, nested,
                  {context.program, context.target, context.diagnostics,
-                  context.insideTask || op.kind == OpKind::Grid});
+                  context.insideTask || op.kind == OpKind::Grid, context.copies * trips});
     return false;
   });
 }

@@ -14,11 +14,16 @@ struct TilingContext {
   const TargetModel &target;
   Diagnostics &diagnostics;
   bool insideTask;
+  Sym copies = 1; ///< As in `MatmulWork`.
 };
 
 /// Each builds the grids that do the work of `nest`, which it may rearrange.
 void tileVectorNest(const Builder &builder, Op &nest, const TilingContext &context);
 void tileMatmulNest(const Builder &builder, Op &nest, const TilingContext &context);
+
+/// For a matmul nest of a depth that is not 0.
+void buildProductGrid(const Builder &builder, const Op &nest, const MatmulTile &tile,
+                      const TilingContext &context);
 
 /// A tile's part of one axis of a nest.
 struct Span {

@@ -1,5 +1,6 @@
 #include "Target/Ascend/AscendBackend.h"
 
+#include "Passes/FoldLoops.h"
 #include "Target/Ascend/Emit/EmitCpp.h"
 #include "Target/Ascend/Mixed/Mixed.h"
 #include "Target/Ascend/Passes.h"
@@ -47,6 +48,15 @@ public:
              [this](Program &program, Diagnostics &) {
                for (const auto &kernel : program.kernels)
                  formMixedTasks(*kernel, machine);
+             }}};
+  }
+
+  Pipeline nestPasses() const override {
+    return {{"fold-loops", Stage::Tile, Pass::Optional,
+             "Make an independent loop around one vector nest an axis of that nest",
+             [](Program &program, Diagnostics &) {
+               for (const auto &kernel : program.kernels)
+                 foldLoops(program, *kernel);
              }}};
   }
 

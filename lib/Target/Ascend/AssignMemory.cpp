@@ -2,8 +2,17 @@
 #include "Target/Ascend/Mixed/Mixed.h"
 #include "Target/Ascend/Passes.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 namespace ptoc::ascend {
 namespace {
+
+/// The tile in L1 that an operand is, or is a window of, and where the operand starts in it.
+std::pair<Value *, Syms> sourceOf(Value *operand) {
+  const Op &definer = *operand->definer;
+  return definer.kind == OpKind::Copy ? std::pair(definer.operands[0], Syms(definer.list("offset")))
+                                      : std::pair(operand, Syms{0, 0});
+}
 
 /// Moves the operands of `matmul_into` from L1 to L0A and L0B, one hardware step at a time.
 void feedCube(Builder builder, const Op &product) {
@@ -25,12 +34,14 @@ void feedCube(Builder builder, const Op &product) {
   }
   const Sym valid = min(step, depth - start);
   const Type &result = total->type;
+  const auto [aSource, aAt] = sourceOf(a);
+  const auto [bSource, bAt] = sourceOf(b);
   Value *left = builder.value(
-      OpKind::Copy, {a}, {a->type.dtype, {a->type.shape[0], step}, {result.valid[0], valid}, Memory::L0A},
-      {{"offset", Syms{0, start}}});
+      OpKind::Copy, {aSource}, {a->type.dtype, {a->type.shape[0], step}, {result.valid[0], valid}, Memory::L0A},
+      {{"offset", Syms{aAt[0], aAt[1] + start}}});
   Value *right = builder.value(
-      OpKind::Copy, {b}, {b->type.dtype, {step, b->type.shape[1]}, {valid, result.valid[1]}, Memory::L0B},
-      {{"offset", Syms{start, 0}}});
+      OpKind::Copy, {bSource}, {b->type.dtype, {step, b->type.shape[1]}, {valid, result.valid[1]}, Memory::L0B},
+      {{"offset", Syms{bAt[0] + start, bAt[1]}}});
   const Sym first = logicalNot(equalTo(product.sym("first"), 0));
   builder.op(OpKind::MatmulInto, {left, right, total}, {{"first", logicalAnd(first, equalTo(start, 0))}});
 }
@@ -47,6 +58,12 @@ void assignCubeMemory(Function &kernel, Region &body) {
       else
         region.push_back(op);
     }
+  });
+  // The windows that `feedCube` saw through.
+  llvm::DenseSet<const Value *> used;
+  walk(body, [&](const Op &op) { used.insert(op.operands.begin(), op.operands.end()); });
+  walkRegions(body, [&](Region &region) {
+    std::erase_if(region, [&](const Op *op) { return op->kind == OpKind::Copy && !used.contains(op->result); });
   });
 }
 

@@ -2,6 +2,7 @@
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Passes.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -11,6 +12,7 @@ namespace {
 struct Candidate {
   Op *declaration, *loop;
   uint32_t pipes = 0;
+  bool isOuter = false; ///< A loop within its own has a candidate in the same memory.
 
   /// The scalar unit issues everything, so it cannot run ahead of another pipe.
   bool isHandedOver() const { return std::popcount(pipes & ~isa::setOf(isa::Pipe::S)) > 1; }
@@ -21,6 +23,15 @@ public:
   explicit DoubleBufferer(Function &block) : block(block) {
     scan(block.body, nullptr);
     candidates.remove_if([](const auto &entry) { return !entry.second.isHandedOver(); });
+    llvm::DenseSet<std::pair<const Op *, int>> outer;
+    const auto keyOf = [](const Op *loop, const Value *tile) {
+      return std::pair(loop, static_cast<int>(tile->type.memory));
+    };
+    for (const auto &[tile, candidate] : candidates)
+      for (const Op *loop = enclosing.lookup(candidate.loop); loop; loop = enclosing.lookup(loop))
+        outer.insert(keyOf(loop, tile));
+    for (auto &[tile, candidate] : candidates)
+      candidate.isOuter = outer.contains(keyOf(candidate.loop, tile));
   }
 
   /// Until `finish`, a slot is only a mark that placement counts.
@@ -91,6 +102,7 @@ private:
 
 bool always(const Candidate &) { return true; }
 bool ifLoaded(const Candidate &candidate) { return candidate.pipes & isa::setOf(isa::Pipe::MTE2); }
+bool ifLoadedInnermost(const Candidate &candidate) { return ifLoaded(candidate) && !candidate.isOuter; }
 bool never(const Candidate &) { return false; }
 
 } // namespace
@@ -106,7 +118,7 @@ void doubleBuffer(Function &block, const isa::Machine &machine) {
   requireForm(block, Form::Instructions);
   DoubleBufferer bufferer(block);
   for (isa::Memory memory : memoriesOf(block))
-    for (const auto wanted : {always, ifLoaded, never}) {
+    for (const auto wanted : {always, ifLoaded, ifLoadedInnermost, never}) {
       bufferer.mark(memory, wanted);
       if (bytesNeeded(block, memory) <= machine.usableBytesOf(memory))
         break;
