@@ -5,12 +5,13 @@
 
 namespace ptoc::isa {
 
-/// The schedule whose hardware times PTO-ISA publishes, as a device program: c = a @ transpose(b), from f16 to
-/// f32. Each of the 4 x 6 trips of its grid takes one rectangle of c, in L0 tiles of 128 x 64 x 256. An L1
+/// The schedule whose hardware times PTO-ISA publishes, as a device program: c = a @ transpose(b), from f16
+/// to f32. Each of the 4 x 6 trips of its grid takes one rectangle of c, in L0 tiles of 128 x 64 x 256. An L1
 /// load serves four steps of k, and L1, L0A and L0B are double-buffered.
 class HandGemm : public TestKernel {
 public:
-  static constexpr int64_t GridRows = 4, GridCols = 6, TileM = 128, TileK = 64, TileN = 256, PanelK = 4 * TileK;
+  static constexpr int64_t GridRows = 4, GridCols = 6, TileM = 128, TileK = 64, TileN = 256,
+                           PanelK = 4 * TileK;
 
   /// `m` is a multiple of 512, `n` of 1536 and `k` of 512.
   HandGemm(int64_t m, int64_t n, int64_t k) : TestKernel(CoreKind::Cube), n(n), k(k) {
@@ -95,7 +96,9 @@ private:
     issue({ExtractRight, {rights[slot], bPanels[panelSlot]}, {number(offset), number(0)}});
     handOver(MTE1, M, number(1 + slot));
     barrier(M); // The published kernel has none. It costs nothing here, and satisfies the race detector.
-    const auto multiply = [&](Opcode op) { return nested([&] { issue({op, {sum, lefts[slot], rights[slot]}}); }); };
+    const auto multiply = [&](Opcode op) {
+      return nested([&] { issue({op, {sum, lefts[slot], rights[slot]}}); });
+    };
     block.body.emplace_back(Branch{offset == 0 ? depth : number(1), multiply(MatmulAcc), multiply(Matmul)});
     flag(SetFlag, M, MTE1, number(1 + slot));
   }

@@ -134,7 +134,8 @@ private:
 void foldLoops(Program &program, Function &kernel) {
   walkRegions(kernel.body, [&](Region &region) {
     for (Op *op : std::exchange(region, {})) {
-      const bool repeats = op->kind == OpKind::For && op->flag("independent") && tripCount(*op).range().high > 1;
+      const bool repeats =
+          op->kind == OpKind::For && op->flag("independent") && tripCount(*op).range().high > 1;
       Op *nest = repeats ? onlyNestOf(*op) : nullptr;
       if (!nest || !LoopFolder(program, *op, *nest).run()) {
         region.push_back(op);

@@ -42,12 +42,13 @@ public:
           provablyLessOrEqual(depth, tile.loadDepth(side)))
         load(body, side, block, Span::of(depth, tile.loadDepth(side), 0));
     Spans spans = block;
-    forEachPiece(body, "down", block[rows], tile.m, [&, &block = block](const Builder &row, const Span &down) {
-      forEachPiece(row, "across", block[cols], tile.n, [&](const Builder &one, const Span &across) {
-        std::tie(spans[rows], spans[cols]) = std::pair(down, across);
-        buildTiles(one, spans);
-      });
-    });
+    forEachPiece(
+        body, "down", block[rows], tile.m, [&, &block = block](const Builder &row, const Span &down) {
+          forEachPiece(row, "across", block[cols], tile.n, [&](const Builder &one, const Span &across) {
+            std::tie(spans[rows], spans[cols]) = std::pair(down, across);
+            buildTiles(one, spans);
+          });
+        });
   }
 
 private:
@@ -116,8 +117,8 @@ private:
         const Sym exists = logicalAnd(down == 0 ? 1 : lessThan(down * tile.m, block[rows].valid),
                                       across == 0 ? 1 : lessThan(across * tile.n, block[cols].valid));
         if (exists != 0)
-          totals.push_back({builder.value(OpKind::Variable, {}, typeOf(matmul.result->type.dtype, spans)),
-                            spans, exists});
+          totals.push_back(
+              {builder.value(OpKind::Variable, {}, typeOf(matmul.result->type.dtype, spans)), spans, exists});
       }
     return totals;
   }
@@ -141,15 +142,16 @@ private:
     for (int side : {Left, Right})
       if (!loaded[side].tile)
         length = std::max(length, tile.loadDepth(side));
-    forEachPiece(builder, "depth", deep, length == 0 ? depth : length, [&](const Builder &b, const Span &piece) {
-      for (int side : {Left, Right})
-        if (!loaded[side].tile && tile.loadDepth(side) == length)
-          load(b, side, block, piece);
-      if (length > tile.k)
-        return walkDepth(b, block, totals, piece);
-      forEachTotal(b.like(matmul), totals,
-                   [&](const Builder &each, const Total &total) { accumulate(each, total, piece); });
-    });
+    forEachPiece(
+        builder, "depth", deep, length == 0 ? depth : length, [&](const Builder &b, const Span &piece) {
+          for (int side : {Left, Right})
+            if (!loaded[side].tile && tile.loadDepth(side) == length)
+              load(b, side, block, piece);
+          if (length > tile.k)
+            return walkDepth(b, block, totals, piece);
+          forEachTotal(b.like(matmul), totals,
+                       [&](const Builder &each, const Total &total) { accumulate(each, total, piece); });
+        });
   }
 
   void buildTiles(const Builder &builder, const Spans &block) {

@@ -68,14 +68,6 @@ void buildEmptyProduct(const Builder &builder, const Op &nest, const TilingConte
   tileVectorNest(builder, *zeros, context);
 }
 
-MatmulTile tileFor(const Op &nest, const TilingContext &context) {
-  const Type &left = matmulOf(nest)->operands[0]->type;
-  const llvm::ArrayRef<Sym> extent = nest.list("extent");
-  return context.target.matmulTile({nest, left.dtype, product(extent.drop_back(2)), extent.drop_back().back(),
-                                    left.valid.back(), extent.back(), context.insideTask, context.copies},
-                                   context.diagnostics);
-}
-
 Syms prepended(Sym first, llvm::ArrayRef<Sym> rest) {
   Syms list{first};
   llvm::append_range(list, rest);
@@ -85,9 +77,9 @@ Syms prepended(Sym first, llvm::ArrayRef<Sym> rest) {
 /// Cuts the depth of a product, for cores that would else be idle. The partial products meet in GM.
 class DepthSplitter {
 public:
-  DepthSplitter(const Builder &builder, const Op &nest, int64_t piece, const TilingContext &context)
-      : builder(builder), nest(nest), matmul(*matmulOf(nest)), extent(nest.list("extent")), piece(piece),
-        depth(*matmul.operands[0]->type.valid.back().constant()), context(context),
+  DepthSplitter(const Builder &builder, const Op &nest, const MatmulTile &tile, const TilingContext &context)
+      : builder(builder), nest(nest), matmul(*matmulOf(nest)), extent(nest.list("extent")), tile(tile),
+        piece(tile.splitK), depth(*matmul.operands[0]->type.valid.back().constant()), context(context),
         partials(builder.alloc(matmul.result->type.dtype, prepended(ceilDiv(depth, piece), extent))) {
     for (size_t axis = 0; axis <= extent.size(); ++axis)
       strides.push_back(product(extent.drop_front(axis)));
@@ -118,10 +110,11 @@ private:
                                      {"strides", prepended(stride, whole.list("strides"))}});
     };
     Value *a = load(matmul.operands[0], extent.size() - 1), *b = load(matmul.operands[1], extent.size() - 2);
-    Value *total = body.like(matmul).value(OpKind::Matmul, {a, b}, Type::whole(partials->type.dtype, batched));
+    Value *total =
+        body.like(matmul).value(OpKind::Matmul, {a, b}, Type::whole(partials->type.dtype, batched));
     body.op(OpKind::Store, {total, partials},
             {{"offset", strides[0] * first}, {"strides", strides}, {"extent", batched}});
-    buildProductGrid(builder, *part, tileFor(*part, context), context);
+    buildProductGrid(builder, *part, tile, context);
   }
 
   void add() const {
@@ -146,6 +139,7 @@ private:
   const Builder &builder;
   const Op &nest, &matmul;
   llvm::ArrayRef<Sym> extent;
+  const MatmulTile &tile;
   int64_t piece, depth;
   const TilingContext &context;
   Value *partials;
@@ -153,9 +147,14 @@ private:
 };
 
 void buildProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
-  const MatmulTile tile = tileFor(nest, context);
+  const Type &left = matmulOf(nest)->operands[0]->type;
+  const llvm::ArrayRef<Sym> extent = nest.list("extent");
+  const MatmulTile tile =
+      context.target.matmulTile({nest, left.dtype, product(extent.drop_back(2)), extent.drop_back().back(),
+                                 left.valid.back(), extent.back(), context.insideTask, context.copies},
+                                context.diagnostics);
   if (tile.splitK != 0)
-    DepthSplitter(builder, nest, tile.splitK, context).build();
+    DepthSplitter(builder, nest, tile, context).build();
   else
     buildProductGrid(builder, nest, tile, context);
 }

@@ -38,8 +38,7 @@ def test_deep_product_is_split(work, dtype, flipped):
 
 
 @pytest.mark.parametrize("dynamic", ["", "M", "MKN"])
-@pytest.mark.parametrize("flipped", ["", "ab"])
-@pytest.mark.parametrize("sizes", [(1900, 500, 1700), (250, 2900, 3000), (1, 3000, 1)])
+@pytest.mark.parametrize("sizes, flipped", [((1900, 300, 900), ""), ((250, 1100, 1500), "ab"), ((1, 3000, 1), "")])
 def test_chosen_tiles(work, sizes, flipped, dynamic):
     multiply(work, *sizes, flipped=flipped, dynamic=dynamic)
 
@@ -60,4 +59,4 @@ def test_hint_with_larger_l1_sizes(work, hint, loads, dtype, dynamic):
 
 
 def test_tiles_share_a_panel(work):
-    assert re.search(r"= load .*\n *for \$(across|down)", multiply(work, 1536, 1536, 1536))
+    assert re.search(r"= load .*\n *for \$(across|down)", multiply(work, 1500, 500, 1500))

@@ -87,6 +87,10 @@ public:
          onBlocks([this](Function &block) { hoistInvariants(block, machine); })},
         {"double-buffer", Block, Optional, "Let neighbouring trips use alternate tiles, if there is room",
          onBlocks([this](Function &block) { doubleBuffer(block, machine); })},
+        // After double-buffer, which has the first claim on room.
+        {"interleave", Block, Optional,
+         "Let independent vector instructions share a barrier, if there is room",
+         onBlocks([this](Function &block) { interleave(block, machine); })},
         {"place", Block, Required, "Give tiles addresses, sharing memory by lifetime",
          onBlocks([this](Function &block) { placeTiles(block, machine); })},
         // After place: tiles that share memory conflict too.

@@ -36,12 +36,14 @@ void feedCube(Builder builder, const Op &product) {
   const Type &result = total->type;
   const auto [aSource, aAt] = sourceOf(a);
   const auto [bSource, bAt] = sourceOf(b);
-  Value *left = builder.value(
-      OpKind::Copy, {aSource}, {a->type.dtype, {a->type.shape[0], step}, {result.valid[0], valid}, Memory::L0A},
-      {{"offset", Syms{aAt[0], aAt[1] + start}}});
-  Value *right = builder.value(
-      OpKind::Copy, {bSource}, {b->type.dtype, {step, b->type.shape[1]}, {valid, result.valid[1]}, Memory::L0B},
-      {{"offset", Syms{bAt[0] + start, bAt[1]}}});
+  Value *left =
+      builder.value(OpKind::Copy, {aSource},
+                    {a->type.dtype, {a->type.shape[0], step}, {result.valid[0], valid}, Memory::L0A},
+                    {{"offset", Syms{aAt[0], aAt[1] + start}}});
+  Value *right =
+      builder.value(OpKind::Copy, {bSource},
+                    {b->type.dtype, {step, b->type.shape[1]}, {valid, result.valid[1]}, Memory::L0B},
+                    {{"offset", Syms{bAt[0] + start, bAt[1]}}});
   const Sym first = logicalNot(equalTo(product.sym("first"), 0));
   builder.op(OpKind::MatmulInto, {left, right, total}, {{"first", logicalAnd(first, equalTo(start, 0))}});
 }
@@ -63,7 +65,8 @@ void assignCubeMemory(Function &kernel, Region &body) {
   llvm::DenseSet<const Value *> used;
   walk(body, [&](const Op &op) { used.insert(op.operands.begin(), op.operands.end()); });
   walkRegions(body, [&](Region &region) {
-    std::erase_if(region, [&](const Op *op) { return op->kind == OpKind::Copy && !used.contains(op->result); });
+    std::erase_if(region,
+                  [&](const Op *op) { return op->kind == OpKind::Copy && !used.contains(op->result); });
   });
 }
 

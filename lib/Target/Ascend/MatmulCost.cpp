@@ -88,8 +88,8 @@ double MatmulCost::memoryCycles(const MatmulSizes &sizes) const {
 double MatmulCost::cycles(const MatmulTile &tile, const MatmulSizes &sizes) const {
   const int64_t m = std::min(tile.m, sizes.m), n = std::min(tile.n, sizes.n), k = std::min(tile.k, sizes.k);
   const int64_t down = ceilDiv(sizes.m, m), across = ceilDiv(sizes.n, n);
-  const double trips = real(
-      ceilDiv(sizes.batch * ceilDiv(down, tile.tilesDown) * ceilDiv(across, tile.tilesAcross), cores));
+  const double trips =
+      real(ceilDiv(sizes.batch * ceilDiv(down, tile.tilesDown) * ceilDiv(across, tile.tilesAcross), cores));
   const double tilesPerTrip = real(std::min(down, tile.tilesDown) * std::min(across, tile.tilesAcross));
   const double latency = real(machine.gmLatency);
 
@@ -113,14 +113,14 @@ double MatmulCost::cycles(const MatmulTile &tile, const MatmulSizes &sizes) cons
   double perTile = std::max({loading, multiplying, storing, roundTrips});
   // With one accumulator the cube waits for the store, and so do the loads once they have filled L1.
   if (!fitsL0C(tile, 2))
-    perTile = std::max({perTile, multiplying + storing,
-                        loading + latency + storing + 2 * (lastSteps - firstLoads)});
+    perTile = std::max(
+        {perTile, multiplying + storing, loading + latency + storing + 2 * (lastSteps - firstLoads)});
   const double hiddenPanel = fitsL1(tile, 2, 2) ? tilesPerTrip * (perTile - loading) : -firstLoads - latency;
   const double perTrip = tilesPerTrip * perTile + (panel > 0 ? std::max(panel - hiddenPanel, 0.0) : 0);
 
   // Nothing overlaps the first loads or the last store.
-  const double alone = panel + latency + storing +
-                       std::max({loading + lastSteps, firstLoads + multiplying, roundTrips});
+  const double alone =
+      panel + latency + storing + std::max({loading + lastSteps, firstLoads + multiplying, roundTrips});
   return alone + (tilesPerTrip - 1) * perTile + (trips - 1) * perTrip;
 }
 

@@ -117,15 +117,16 @@ private:
   double bestScore = std::numeric_limits<double>::infinity();
 };
 
-/// The depth to split a product into, if that beats `unsplit` cycles by more than estimates err; else 0.
-int64_t chooseSplit(const MatmulWork &work, const isa::Machine &machine, double unsplit) {
+/// The depth is split only where that gains more than the estimates may be off by.
+MatmulTile choose(const MatmulWork &work, const isa::Machine &machine) {
+  const TileSearch unsplit(work, machine);
+  MatmulTile best = unsplit.tile();
   const auto depth = work.k.constant(), results = (work.batch * work.m * work.n).constant();
   const auto copies = work.copies.constant();
   if (work.insideTask || !depth || !results || !copies ||
       *results >= machine.cubeCores * machine.bytesOf(Memory::L0C) / MatmulCost::AccumulatorBytes)
-    return 0;
-  int64_t best = 0;
-  double least = unsplit * 0.9;
+    return best;
+  double least = unsplit.cycles() * 0.9;
   for (int64_t parts : {2, 3, 4, 6, 8, 12, 24}) {
     const int64_t piece = roundUp(ceilDiv(*depth, parts), LongestSide), count = ceilDiv(*depth, piece);
     // The partial products are loaded, added and stored in a wave of their own.
@@ -137,8 +138,11 @@ int64_t chooseSplit(const MatmulWork &work, const isa::Machine &machine, double 
     MatmulWork part = work;
     part.batch = work.batch * count;
     part.k = piece;
-    if (const double cycles = TileSearch(part, machine).cycles() + adding; cycles < least)
-      std::tie(best, least) = std::pair(piece, cycles);
+    if (const TileSearch split(part, machine); split.cycles() + adding < least) {
+      least = split.cycles() + adding;
+      best = split.tile();
+      best.splitK = piece;
+    }
   }
   return best;
 }
@@ -181,14 +185,11 @@ std::string spell(llvm::ArrayRef<int64_t> sizes) {
 
 MatmulTile chooseMatmulTile(const MatmulWork &work, const isa::Machine &machine, Diagnostics &diagnostics) {
   const llvm::ArrayRef<int64_t> hint = work.nest.hint;
-  if (hint.size() != 6) {
-    const TileSearch search(work, machine);
-    MatmulTile tile = search.tile();
-    tile.splitK = chooseSplit(work, machine, search.cycles());
-    return tile;
-  }
+  if (hint.size() != 6)
+    return choose(work, machine);
   const MatmulTile tile = adjust(hint, work, machine);
-  const int64_t used[] = {tile.m, tile.m * tile.tilesDown, tile.step, tile.k, tile.n, tile.n * tile.tilesAcross};
+  const int64_t used[] = {tile.m, tile.m * tile.tilesDown,  tile.step, tile.k,
+                          tile.n, tile.n * tile.tilesAcross};
   if (hint != llvm::ArrayRef(used))
     diagnostics.warn(diagnose(work.nest.location, ErrorCode::TileHintAdjusted,
                               "the hinted cube tiles " + spell(hint) +

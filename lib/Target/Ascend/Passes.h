@@ -13,6 +13,7 @@ void legalize(Function &block);
 void selectInstructions(Function &block);
 void hoistInvariants(Function &block, const isa::Machine &machine);
 void doubleBuffer(Function &block, const isa::Machine &machine);
+void interleave(Function &block, const isa::Machine &machine);
 void placeTiles(Function &block, const isa::Machine &machine);
 void insertFlags(Function &block, const isa::Machine &machine);
 void insertFullBarriers(Function &block);

@@ -109,20 +109,23 @@ int64_t assignAddresses(llvm::MutableArrayRef<Lifetime> lifetimes) {
   return pack(lifetimes.take_back(small.size()), pack(lifetimes.drop_back(small.size()), 0));
 }
 
-/// Sharing memory between pipes costs flags and stalls, so it is only done for want of room. It matters most
-/// among the nests of a mixed task's round.
-bool tryToKeepCopiesApart(llvm::SmallVector<Lifetime, 0> &lifetimes, int64_t room) {
-  for (bool everywhere : {true, false}) {
-    llvm::SmallVector<Lifetime, 0> apart = lifetimes;
-    for (Lifetime &lifetime : apart)
-      if (lifetime.isCopied && (everywhere || lifetime.round.second != 0))
-        std::tie(lifetime.first, lifetime.last) =
-            everywhere ? std::pair<int64_t, int64_t>(0, INT64_MAX) : lifetime.round;
-    if (assignAddresses(apart) <= room) {
-      lifetimes = std::move(apart);
-      return true;
+/// Sharing memory between pipes costs flags and stalls, most of all among the nests of a mixed task's round.
+/// Between neighbouring instructions it costs a barrier. So it is only done for want of room.
+bool tryToKeepApart(llvm::SmallVector<Lifetime, 0> &lifetimes, int64_t room) {
+  for (bool everywhere : {true, false})
+    for (int64_t rest : {2, 1, 0}) { // The positions for which a tile's bytes stay unused.
+      llvm::SmallVector<Lifetime, 0> apart = lifetimes;
+      for (Lifetime &lifetime : apart) {
+        lifetime.last += rest;
+        if (lifetime.isCopied && (everywhere || lifetime.round.second != 0))
+          std::tie(lifetime.first, lifetime.last) =
+              everywhere ? std::pair<int64_t, int64_t>(0, INT64_MAX) : lifetime.round;
+      }
+      if (assignAddresses(apart) <= room) {
+        lifetimes = std::move(apart);
+        return true;
+      }
     }
-  }
   return false;
 }
 
@@ -138,8 +141,7 @@ void placeTiles(Function &block, const isa::Machine &machine) {
   for (isa::Memory memory : memoriesOf(block)) {
     auto lifetimes = LifetimeFinder(block, memory).take();
     const int64_t room = machine.usableBytesOf(memory);
-    if (const int64_t bytes = tryToKeepCopiesApart(lifetimes, room) ? 0 : assignAddresses(lifetimes);
-        bytes > room)
+    if (const int64_t bytes = tryToKeepApart(lifetimes, room) ? 0 : assignAddresses(lifetimes); bytes > room)
       refuse(*lifetimes.front().storage->definer,
              "and the others of its block need " + std::to_string(bytes) + " bytes of " +
                  std::string(nameOf(memory)) + ", which has " + std::to_string(room));

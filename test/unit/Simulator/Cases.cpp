@@ -36,7 +36,8 @@ double evaluate(Arith arith, double x, double y) {
 }
 
 double rounded(RoundMode mode, double x) {
-  return std::array{std::nearbyint(x), std::round(x), std::floor(x), std::ceil(x), std::trunc(x)}[static_cast<int>(mode)];
+  return std::array{std::nearbyint(x), std::round(x), std::floor(x), std::ceil(x),
+                    std::trunc(x)}[static_cast<int>(mode)];
 }
 
 bool holds(CompareMode mode, double x, double y) {
@@ -47,8 +48,9 @@ class VectorCase {
 public:
   /// `type` is the main operand's.
   VectorCase(Instr modes, DType type, DType resultType)
-      : instr(std::move(modes)), info(infoOf(instr.op)), form(infoOf(info.form)), type(type), resultType(resultType),
-        rows(info.form == Form::Iota ? 1 : Rows), cols(form.tiles[0].extents == Extents::Mask ? roundUp(Cols, 8) : Cols) {}
+      : instr(std::move(modes)), info(infoOf(instr.op)), form(infoOf(info.form)), type(type),
+        resultType(resultType), rows(info.form == Form::Iota ? 1 : Rows),
+        cols(form.tiles[0].extents == Extents::Mask ? roundUp(Cols, 8) : Cols) {}
 
   Case build() {
     for (int i = 0; i < form.tileCount; ++i)
@@ -67,7 +69,8 @@ public:
     std::vector<double> expected(height * width);
     for (int64_t i = 0; i < height * width; ++i)
       expected[i] = resultAt(i / width, i % width);
-    const std::string name = std::string(info.name) + " " + std::string(nameOf(type)) + " to " + std::string(nameOf(d.type));
+    const std::string name =
+        std::string(info.name) + " " + std::string(nameOf(type)) + " to " + std::string(nameOf(d.type));
     return {name, k, buffers, Array(d.type, expected).values()};
   }
 
@@ -89,13 +92,18 @@ private:
     const OperandInfo &role = form.tiles[operand];
     const Extents extents = role.extents;
     const int64_t height = extents == Extents::Row ? 1 : extents == Extents::Transposed ? cols : rows;
-    const int64_t width = extents == Extents::Column ? 1 : extents == Extents::Transposed ? rows : extents == Extents::Mask ? ceilDiv(cols, 8) : cols;
+    const int64_t width = extents == Extents::Column       ? 1
+                          : extents == Extents::Transposed ? rows
+                          : extents == Extents::Mask       ? ceilDiv(cols, 8)
+                                                           : cols;
     if (role.role == Role::Scratch) {
       const Tile tmp = scratchFor(instr.op, k.block.tiles[instr.tiles[form.main]]);
-      return k.place(tmp, extents == Extents::Same ? rows : tmp.rows, extents == Extents::Same ? cols : tmp.cols);
+      return k.place(tmp, extents == Extents::Same ? rows : tmp.rows,
+                     extents == Extents::Same ? cols : tmp.cols);
     }
     const DType own = std::array{type, U8, I32, resultType}[static_cast<int>(role.typing)];
-    const TileId id = k.tile(own, height, width, extents == Extents::Column ? Layout::ColMajor : Layout::RowMajor);
+    const TileId id =
+        k.tile(own, height, width, extents == Extents::Column ? Layout::ColMajor : Layout::RowMajor);
     if (role.role == Role::Write)
       return id;
     std::vector<double> values(height * width);
@@ -125,7 +133,8 @@ private:
       for (int64_t i = 1; i < rows; ++i)
         result = evaluate(info.arith, result, at(0, i, c));
       return result;
-    case Form::Convert: return !isFloat(resultType) || resultType == type ? rounded(instr.round, result) : result;
+    case Form::Convert:
+      return !isFloat(resultType) || resultType == type ? rounded(instr.round, result) : result;
     case Form::Compare:
     case Form::CompareS:
       result = 0;
@@ -186,7 +195,8 @@ Case cubeCase(DType type, Layout left, Layout right, DType stored) {
   k.handOver(Pipe::MTE2, Pipe::MTE1);
   for (int64_t first = 0; first < K; first += Step) {
     const int64_t depth = std::min(Step, K - first);
-    const TileId l0a = k.tile(type, M, depth, Layout::Fractal, Memory::L0A), l0b = k.tile(type, depth, N, Layout::Fractal, Memory::L0B);
+    const TileId l0a = k.tile(type, M, depth, Layout::Fractal, Memory::L0A),
+                 l0b = k.tile(type, depth, N, Layout::Fractal, Memory::L0B);
     k.issue({Opcode::ExtractLeft, {l0a, matA}, {k.number(0), k.number(first)}});
     k.issue({Opcode::ExtractRight, {l0b, matB}, {k.number(first), k.number(0)}});
     k.handOver(Pipe::MTE1, Pipe::M, k.number(1 + first / Step));
@@ -202,7 +212,8 @@ Case cubeCase(DType type, Layout left, Layout right, DType stored) {
   for (int64_t m = 0; m < M; ++m)
     for (int64_t n = 0; n < N; ++n)
       for (int64_t i = 0; i < K; ++i)
-        sums[m * N + n] += a[left == Layout::NZ ? m * K + i : i * M + m] * b[right == Layout::NZ ? i * N + n : n * K + i];
+        sums[m * N + n] +=
+            a[left == Layout::NZ ? m * K + i : i * M + m] * b[right == Layout::NZ ? i * N + n : n * K + i];
   test.expected = Array(stored, sums).values();
   return test;
 }
@@ -213,13 +224,19 @@ Case elementCase(DType type) {
   Case test{"GetValue " + std::string(nameOf(type)), TestKernel(), {source, Array(type, 30)}};
   TestKernel &k = test.kernel;
   const TileId a = k.tile(type, 6, 5), d = k.tile(type, 6, 5);
-  k.issue({Opcode::LoadVec, {a}, {}, {k.buffer(), type, k.number(0), {{k.number(3), k.number(5)}, {k.number(2), k.number(15)}}}});
+  k.issue({Opcode::LoadVec,
+           {a},
+           {},
+           {k.buffer(), type, k.number(0), {{k.number(3), k.number(5)}, {k.number(2), k.number(15)}}}});
   k.handOver(Pipe::MTE2, Pipe::S);
   k.loop(k.number(0), k.number(30), [&](Reg i) {
-    const Reg row = k.compute(ScalarOp::Mul, k.compute(ScalarOp::FloorDiv, i, k.number(5)), k.number(k.block.tiles[a].cols));
+    const Reg row = k.compute(ScalarOp::Mul, k.compute(ScalarOp::FloorDiv, i, k.number(5)),
+                              k.number(k.block.tiles[a].cols));
     const Reg col = k.compute(ScalarOp::Mod, i, k.number(5)), value = k.variable("", isFloat(type));
     k.issue({Opcode::GetValue, {a}, {k.compute(ScalarOp::Add, row, col)}, {}, value});
-    k.issue({Opcode::SetValue, {d}, {k.compute(ScalarOp::Sub, row, k.compute(ScalarOp::Sub, col, k.number(4))), value}});
+    k.issue({Opcode::SetValue,
+             {d},
+             {k.compute(ScalarOp::Sub, row, k.compute(ScalarOp::Sub, col, k.number(4))), value}});
   });
   k.handOver(Pipe::S, Pipe::MTE3);
   k.issue(k.transfer(Opcode::StoreVec, d, k.buffer()));
@@ -231,10 +248,15 @@ Case elementCase(DType type) {
 void addVectorCases(Opcode op, DType type, std::vector<Case> &cases) {
   const Form form = infoOf(op).form;
   const bool compares = form == Form::Compare || form == Form::CompareS;
-  const int modes = form == Form::Convert ? 5 : form == Form::FillPad ? 3 : !compares ? 1 : isFloat(type) ? 6 : 2;
+  const int modes = form == Form::Convert   ? 5
+                    : form == Form::FillPad ? 3
+                    : !compares             ? 1
+                    : isFloat(type)         ? 6
+                                            : 2;
   for (DType to : AllDTypes) {
     for (int mode = 0; mode < modes && (form == Form::Convert ? canConvert(type, to) : to == type); ++mode) {
-      const Instr instr{.op = op, .round = RoundMode(mode % 5), .compare = CompareMode(mode), .pad = PadValue(mode % 3)};
+      const Instr instr{
+          .op = op, .round = RoundMode(mode % 5), .compare = CompareMode(mode), .pad = PadValue(mode % 3)};
       cases.push_back(VectorCase(instr, type, to).build());
       cases.back().name += ", mode " + std::to_string(mode);
     }
@@ -258,8 +280,10 @@ std::vector<Case> casesFor(Opcode op) {
       for (DType stored : type == F32 ? std::vector{F16, BF16} : std::vector{I32})
         cases.push_back(cubeCase(type == F32 ? F16 : I8, Layout::NZ, Layout::NZ, stored));
     } else {
-      cases.push_back(cubeCase(type, op == Opcode::ExtractLeft || op == Opcode::LoadMat ? Layout::ZN : Layout::NZ,
-                               op == Opcode::ExtractRight || op == Opcode::LoadMat ? Layout::ZN : Layout::NZ, isFloat(type) ? F32 : I32));
+      cases.push_back(cubeCase(type,
+                               op == Opcode::ExtractLeft || op == Opcode::LoadMat ? Layout::ZN : Layout::NZ,
+                               op == Opcode::ExtractRight || op == Opcode::LoadMat ? Layout::ZN : Layout::NZ,
+                               isFloat(type) ? F32 : I32));
     }
   }
   return cases;

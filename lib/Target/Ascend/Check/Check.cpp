@@ -159,7 +159,8 @@ private:
     if (std::exchange(state.setBy[event], step.op))
       refuse(*step.op, "sets a flag that is still set");
     if (state.unordered[from][trace.waits[event]])
-      refuse(*step.op, "may set its flag again before " + std::string(nameOf(step.to)) + " has waited for it");
+      refuse(*step.op,
+             "may set its flag again before " + std::string(nameOf(step.to)) + " has waited for it");
     (state.unordered[isa::PipeCount + event] = state.unordered[from]).reset(onPipe[from]);
   }
 

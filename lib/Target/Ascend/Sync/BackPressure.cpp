@@ -115,7 +115,8 @@ private:
     state.erase(flag);
     // While the scalar unit waits, nothing is issued to any pipe.
     for (int pipe = 0; pipe < PipeCount; ++pipe)
-      state[keyOf(static_cast<Pipe>(pipe))] &= static_cast<Pipe>(pipe) == to || to == Pipe::S ? unknown : ~Flags();
+      state[keyOf(static_cast<Pipe>(pipe))] &=
+          static_cast<Pipe>(pipe) == to || to == Pipe::S ? unknown : ~Flags();
     for (auto &[key, flags] : state)
       flags[flag] = key != keyOf(to) && to != Pipe::S;
   }

@@ -29,6 +29,7 @@ struct Event : Ordering {
       id; ///< With no id to spare, the flag is set right before its wait, which is always enough.
 
   PipePair pipes() const { return {from, to}; }
+  bool isWithinTrip() const { return trip == Trip::Same && from != to; }
   bool isToken() const { return trip != Trip::Same && from != to; }
 };
 
@@ -47,6 +48,26 @@ std::vector<Event> mergeSlotOrderings(const std::vector<Ordering> &orderings) {
     events.push_back({ordering});
   }
   return events;
+}
+
+/// Where a loop with slots has more than `most` flags for a pair of pipes, one stands for all that are set
+/// before it is awaited.
+void mergeCrowdedFlags(std::vector<Event> &events, int most) {
+  IdCounts counts;
+  for (const Event &event : events)
+    counts[event.pipes()] += event.isWithinTrip();
+  std::map<PipePair, size_t> last;
+  for (const Event &event : std::exchange(events, {})) {
+    if (event.isWithinTrip() && counts[event.pipes()] > most) {
+      const auto [entry, isNew] = last.try_emplace(event.pipes(), events.size());
+      if (!isNew && event.after < events[entry->second].before) {
+        events[entry->second].after = std::max(events[entry->second].after, event.after);
+        continue;
+      }
+      entry->second = events.size();
+    }
+    events.push_back(event);
+  }
 }
 
 class SyncInserter {
@@ -97,6 +118,8 @@ private:
       items.push_back(itemOf(*op, taken));
     const LoopContext context{static_cast<int>(slots.size()), loop && loop->flag("independent")};
     std::vector<Event> events = mergeSlotOrderings(findOrderings(items, loop ? &context : nullptr));
+    if (slotOf(region))
+      mergeCrowdedFlags(events, (machine.lastEvent - machine.firstEvent) / 2);
     for (Event &event : events)
       if (event.isToken())
         chooseToken(event, taken[event.pipes()]);
@@ -132,8 +155,8 @@ private:
     for (const Op *op : region)
       for (const Region &nested : op->regions)
         takeMost(taken, numberFlags(nested, slot));
-    const auto flags = llvm::make_filter_range(
-        plans[&region], [](const Event &event) { return event.trip == Trip::Same && event.from != event.to; });
+    const auto flags =
+        llvm::make_filter_range(plans[&region], [](const Event &event) { return event.isWithinTrip(); });
     for (const Event &event : flags)
       ++wanted[event.pipes()];
     for (Event &event : flags) {
