@@ -43,20 +43,17 @@ public:
   }
 
   Pipeline nestPasses() const override {
-    return {{"form-mixed-tasks", Stage::Tile, Pass::Optional,
-             "Run each trip of a loop of matmuls and vector work on one group of cores",
-             [this](Program &program, Diagnostics &) {
-               for (const auto &kernel : program.kernels)
-                 formMixedTasks(*kernel, machine);
-             }}};
-  }
-
-  Pipeline nestPasses() const override {
     return {{"fold-loops", Stage::Tile, Pass::Optional,
              "Make an independent loop around one vector nest an axis of that nest",
              [](Program &program, Diagnostics &) {
                for (const auto &kernel : program.kernels)
                  foldLoops(program, *kernel);
+             }},
+            {"form-mixed-tasks", Stage::Tile, Pass::Optional,
+             "Run each trip of a loop of matmuls and vector work on one group of cores",
+             [this](Program &program, Diagnostics &) {
+               for (const auto &kernel : program.kernels)
+                 formMixedTasks(*kernel, machine);
              }}};
   }
 
