@@ -22,7 +22,10 @@ def multiply(work, m, k, n, dtype="f16", hint="", flipped="", dynamic=""):
           {hint and f"set_cube_tile_shapes({hint})"}
           c[:] = matmul(a, b, {total}, a_trans={str(a_flips).lower()}, b_trans={str(b_flips).lower()})
         }}""")
-    inputs = {"a": typed(a.T.copy() if a_flips else a, dtype), "b": typed(b.T.copy() if b_flips else b, dtype)}
+    inputs = {
+        "a": typed(a.T.copy() if a_flips else a, dtype),
+        "b": typed(b.T.copy() if b_flips else b, dtype),
+    }
     got = work.run("k.pto", "--verify-each", *work.input_flags(inputs))["c"]
     assert np.array_equal(got.values, a.astype(np.float64) @ b)
     compiled = work.ptoc("k.pto", "--emit=tile", "-o", "-")
@@ -38,7 +41,9 @@ def test_deep_product_is_split(work, dtype, flipped):
 
 
 @pytest.mark.parametrize("dynamic", ["", "M", "MKN"])
-@pytest.mark.parametrize("sizes, flipped", [((1900, 300, 900), ""), ((250, 1100, 1500), "ab"), ((1, 3000, 1), "")])
+@pytest.mark.parametrize(
+    "sizes, flipped", [((1900, 300, 900), ""), ((250, 1100, 1500), "ab"), ((1, 3000, 1), "")]
+)
 def test_chosen_tiles(work, sizes, flipped, dynamic):
     multiply(work, *sizes, flipped=flipped, dynamic=dynamic)
 

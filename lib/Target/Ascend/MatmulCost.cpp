@@ -108,6 +108,10 @@ double MatmulCost::cycles(const MatmulTile &tile, const MatmulSizes &sizes) cons
   const double lastSteps = multiplyCycles(m, n, k, tile.step);
   const double storing = copyCycles(Path::L0cToGm, m, n * AccumulatorBytes) + latency;
 
+  // Within a task, other nests fill the gaps and share the pipes, so all work counts alike.
+  if (cores == 1)
+    return trips * (loading + multiplying + storing + latency * real(ceilDiv(sizes.k, k)));
+
   // A slot of L1 is loaded, awaited and multiplied, and only then free again.
   const double roundTrips = (loading + multiplying + latency * real(ceilDiv(sizes.k, k))) / 2;
   double perTile = std::max({loading, multiplying, storing, roundTrips});
