@@ -1,0 +1,145 @@
+"""Prints modelled times on a2a3 beside their targets, and fails if one is missed."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# The rates of docs/cycle-model.md. Those of one core are for the longest runs.
+CYCLES_PER_MICROSECOND = 1850
+VECTOR_CORES = 48
+GM_BYTES_PER_CYCLE = 768
+LOAD_BYTES_PER_CYCLE = 58.6
+STORE_BYTES_PER_CYCLE = 109
+F32_PER_REPEAT = 64
+# The cycles for each repeat, from Instructions.def. BINARY is a sum or product of two tiles.
+WITH_SCALAR, REDUCE, BINARY, EXP, DIVIDE = 1, 1, 2, 2, 4
+
+# Published with PTO-ISA for its hand-written kernel, by length.
+ATTENTION_MICROSECONDS = {4096: 88.9, 8192: 292.6}
+ATTENTION_BLOCKS = [128, 192, 256, 384, 512]
+
+
+@dataclass(frozen=True)
+class Row:
+    workload: str
+    microseconds: float
+    reference: float
+    source: str
+    most: float  # Of the time, as a multiple of the reference.
+    least: float = 0
+
+    def is_met(self) -> bool:
+        return self.least <= self.microseconds / self.reference <= self.most
+
+    def __str__(self) -> str:
+        target = f"{self.least:.2f} to {self.most:.2f}" if self.least else f"At most {self.most:.2f}"
+        return (
+            f"| {self.workload} | {self.microseconds:.1f} | {self.reference:.1f} | {self.source} "
+            f"| {self.microseconds / self.reference:.3f} | {target}{'' if self.is_met() else ': missed'} |"
+        )
+
+
+@dataclass(frozen=True)
+class VectorWork:
+    """What a workload cannot avoid, in f32 elements: each input and output once, and its bare arithmetic."""
+
+    name: str
+    size: str
+    rows: int
+    read: int  # For each row, as are the next two.
+    written: int
+    points: int
+    cycles_per_repeat: int
+    shared: int = 0  # Read by all rows.
+
+    def bound(self) -> tuple[float, str]:
+        read, written = 4 * (self.rows * self.read + self.shared), 4 * self.rows * self.written
+        cycles, name = max(
+            ((read + written) / GM_BYTES_PER_CYCLE, "GM"),
+            (read / LOAD_BYTES_PER_CYCLE / VECTOR_CORES, "MTE2"),
+            (written / STORE_BYTES_PER_CYCLE / VECTOR_CORES, "MTE3"),
+            (self.rows * self.points / F32_PER_REPEAT * self.cycles_per_repeat / VECTOR_CORES, "V"),
+        )
+        return cycles / CYCLES_PER_MICROSECOND, name
+
+
+RMS_NORM = 3 * BINARY + REDUCE
+SIGMOID = 2 * WITH_SCALAR + EXP + DIVIDE
+TANH = 3 * WITH_SCALAR + EXP + DIVIDE
+VECTOR_WORK = [
+    VectorWork("softmax", "T", 4096, 1024, 1024, 1024, 2 * REDUCE + 2 * BINARY + EXP),
+    VectorWork("add_rms_norm", "T", 4096, 2 * 2048, 2048, 2048, BINARY + RMS_NORM, shared=2048),
+    VectorWork("rope", "T", 2048, 2048 + 2 * 128, 2048, 2048, 3 * BINARY),
+    VectorWork(
+        "lstm_gates",
+        "B",
+        1024,
+        5 * 1024,
+        2 * 1024,
+        1024,
+        3 * SIGMOID + 2 * TANH + 4 * BINARY + RMS_NORM,
+        1024,
+    ),
+]
+
+
+def output_of(program: str, *arguments: str) -> str:
+    command = [str(ROOT / "build/bin" / program), *arguments]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    return done.stdout
+
+
+def estimate(name: str, flags: str, *, with_launch: bool = True) -> float:
+    program = str(ROOT / f"bench/programs/{name}.pto")
+    stats = json.loads(output_of("ptoc", "run", program, "--estimate", "--stats=-", *flags.split()))
+    cycles: int = stats["cycles"] - (0 if with_launch else stats["launch_cycles"])
+    return cycles / CYCLES_PER_MICROSECOND
+
+
+def gemm_rows() -> Iterator[Row]:
+    # The sizes that the model was fitted to.
+    published = [line.split("|")[1:4] for line in output_of("bench-calibration").splitlines()[2:5]]
+    sizes = [(int(size), float(hardware), float(hand)) for size, hardware, hand in published]
+    for size, hardware, hand in sizes:
+        yield Row(f"Hand GEMM {size}³, as instructions", hand, hardware, "Hardware", 1.15, 0.85)
+    for size, hardware, _ in sizes:
+        hinted = estimate("hand_gemm", f"-D SIZE={size}")
+        yield Row(f"Hand GEMM {size}³, as hints", hinted, hardware, "Hardware", 1.15, 0.85)
+    for size, _, hand in sizes:
+        unhinted = estimate("gemm", f"-D DT=f16 -D M={size} -D K={size} -D N={size}")
+        yield Row(f"`gemm` f16 {size}³", unhinted, hand, "Hand GEMM, modelled", 1)
+
+
+def vector_rows() -> Iterator[Row]:
+    for work in VECTOR_WORK:
+        microseconds = estimate(work.name, f"--arg {work.size}={work.rows}", with_launch=False)
+        bound, name = work.bound()
+        title = f"`{work.name}`, {work.rows} rows, without the launch"
+        yield Row(title, microseconds, bound, f"Bound of {name}", 1 / 0.85)
+
+
+def attention_rows() -> Iterator[Row]:
+    for length, hardware in ATTENTION_MICROSECONDS.items():
+        flags = f"-D DT=f16 -D D=128 -D CAUSAL=false --arg H=1 --arg S={length}"
+        best, block = min((estimate("flash_attention", f"{flags} -D BLOCK={b}"), b) for b in ATTENTION_BLOCKS)
+        title = f"`flash_attention` f16, length {length}, best `BLOCK` {block}"
+        yield Row(title, best, hardware, "Hand-written, on hardware", 1.25)
+
+
+def main() -> int:
+    rows = [*gemm_rows(), *vector_rows(), *attention_rows()]
+    print("| Workload | Modelled, µs | Reference, µs | Reference | Ratio | Target |")
+    print("|---|---|---|---|---|---|")
+    print(*rows, sep="\n")
+    return 0 if all(row.is_met() for row in rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
