@@ -42,7 +42,7 @@ def test_deep_product_is_split(work, dtype, flipped):
 
 @pytest.mark.parametrize("dynamic", ["", "M", "MKN"])
 @pytest.mark.parametrize(
-    "sizes, flipped", [((1900, 300, 900), ""), ((250, 1100, 1500), "ab"), ((1, 3000, 1), "")]
+    ("sizes", "flipped"), [((1900, 300, 900), ""), ((250, 1100, 1500), "ab"), ((1, 3000, 1), "")]
 )
 def test_chosen_tiles(work, sizes, flipped, dynamic):
     multiply(work, *sizes, flipped=flipped, dynamic=dynamic)
@@ -51,7 +51,7 @@ def test_chosen_tiles(work, sizes, flipped, dynamic):
 @pytest.mark.parametrize("dynamic", ["", "MN"])
 @pytest.mark.parametrize("dtype", ["f16", "i8"])
 @pytest.mark.parametrize(
-    "hint, loads",
+    ("hint", "loads"),
     [
         ("[32, 96], [64, 320], [64, 128]", ["96, 320", "320, 128"]),  # The whole depth.
         ("[32, 96], [32, 64], [64, 128]", ["96, 64", "64, 128"]),  # Six totals share L0C.

@@ -150,7 +150,14 @@ bool addReceipt(Function &block, const FlagUse &flag, const isa::Machine &machin
       lowest = id + 1;
   }
 
+  // A token's first set and last wait, at the two ends of the block, need no receipt.
+  const auto prologue =
+      llvm::ArrayRef(block.body).take_while([](const Op *op) { return FlagUse::of(*op).has_value(); });
+  const bool isToken =
+      llvm::any_of(prologue, [&](const Op *op) { return (FlagUse::of(*op)->flags() & answered).any(); });
   walkRegions(block.body, [&](Region &region) {
+    if (isToken && &region == &block.body)
+      return;
     for (Op *op : std::exchange(region, {})) {
       const std::optional<FlagUse> use = FlagUse::of(*op);
       const bool isAnswered = use && (use->flags() & answered).any();
@@ -162,10 +169,11 @@ bool addReceipt(Function &block, const FlagUse &flag, const isa::Machine &machin
         issueFlag(builder, Opcode::SetFlag, back, use->id - first + lowest);
     }
   });
-  issueTokensAround(block, [&](Opcode opcode) {
-    for (int id = lowest; id < lowest + count; ++id)
-      issueFlag(Builder(block, block.body), opcode, back, id);
-  });
+  if (!isToken)
+    issueTokensAround(block, [&](const Builder &builder, Opcode opcode) {
+      for (int id = lowest; id < lowest + count; ++id)
+        issueFlag(builder, opcode, back, id);
+    });
   return true;
 }
 

@@ -24,11 +24,14 @@ inline std::optional<Sym> slotOf(const Region &body) {
 }
 
 /// Calls `issueAll` to set flags when the block starts, and again to wait for them when it ends.
-inline void issueTokensAround(Function &block, llvm::function_ref<void(isa::Opcode)> issueAll) {
+inline void issueTokensAround(Function &block,
+                              llvm::function_ref<void(const Builder &, isa::Opcode)> issueAll) {
   const Region body = std::exchange(block.body, {});
-  issueAll(isa::Opcode::SetFlag);
+  Builder builder(block, block.body);
+  builder.location = block.location;
+  issueAll(builder, isa::Opcode::SetFlag);
   block.body.insert(block.body.end(), body.begin(), body.end());
-  issueAll(isa::Opcode::WaitFlag);
+  issueAll(builder, isa::Opcode::WaitFlag);
 }
 
 /// Makes sure that no flag of a block, whose sets and waits alternate, is set before its last wait has run.

@@ -78,7 +78,7 @@ public:
     plan(block.body, nullptr, tokens);
     numberFlags(block.body, std::nullopt);
     insert(block.body);
-    issueTokensAround(block, [&](Opcode opcode) { forEachToken(opcode); });
+    issueTokensAround(block, [&](const Builder &builder, Opcode opcode) { forEachToken(builder, opcode); });
   }
 
 private:
@@ -138,25 +138,33 @@ private:
     taken += 1 + perSlot;
   }
 
-  void forEachToken(Opcode opcode) {
-    Builder builder(block, block.body);
-    builder.location = block.location;
+  void forEachToken(const Builder &builder, Opcode opcode) {
     for (const auto &[pipes, count] : tokens)
       for (int id = machine.lastEvent - count + 1; id <= machine.lastEvent; ++id)
         issueFlag(builder, opcode, pipes, id);
   }
 
-  /// Numbers the flags within a trip, inner regions first; returns how many ids that took. Each flag has ids
+  /// The flags within one trip, through branches. Numbers those of inner loops, which can share their ids.
+  void collectFlags(const Region &region, std::optional<Sym> slot, std::vector<Event *> &flags,
+                    IdCounts &taken) {
+    for (Event &event : plans[&region])
+      if (event.isWithinTrip())
+        flags.push_back(&event);
+    for (const Op *op : region)
+      for (const Region &nested : op->regions)
+        op->kind == OpKind::For ? takeMost(taken, numberFlags(nested, slot))
+                                : collectFlags(nested, slot, flags, taken);
+  }
+
+  /// Numbers the flags within a trip, inner loops first; returns how many ids that took. Each flag has ids
   /// of its own, one for each slot, so that the tokens tell its setter that it is free again. The first id is
   /// kept for flags that are waited for at once.
   IdCounts numberFlags(const Region &region, std::optional<Sym> slot) {
     slot = slotOf(region) ? slotOf(region) : slot;
     IdCounts taken, wanted;
-    for (const Op *op : region)
-      for (const Region &nested : op->regions)
-        takeMost(taken, numberFlags(nested, slot));
-    const auto flags =
-        llvm::make_filter_range(plans[&region], [](const Event &event) { return event.isWithinTrip(); });
+    std::vector<Event *> all;
+    collectFlags(region, slot, all, taken);
+    const auto flags = llvm::make_pointee_range(all);
     for (const Event &event : flags)
       ++wanted[event.pipes()];
     for (Event &event : flags) {
