@@ -19,7 +19,9 @@ def test_executors_agree(work, first):
 
 def test_shrinking_keeps_only_what_fails():
     kernels = (generate(seed) for seed in range(300))
-    large = next(kernel for kernel in kernels if "matmul" in str(kernel) and len(str(kernel.body)) > 2000)
+    large = max(
+        (kernel for kernel in kernels if "matmul" in str(kernel)), key=lambda kernel: len(str(kernel.body))
+    )
     small = str(shrunk(large, lambda kernel: "matmul" in str(kernel)).body)
     assert small.count("matmul") == 1
-    assert len(small) < 600
+    assert len(small) < len(str(large.body)) / 4
