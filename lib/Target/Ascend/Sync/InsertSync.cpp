@@ -165,6 +165,11 @@ private:
     std::vector<Event *> all;
     collectFlags(region, slot, all, taken);
     const auto flags = llvm::make_pointee_range(all);
+    // A token around a branch needs a receipt, so ids are left for those.
+    if (std::ssize(all) > llvm::count_if(plans[&region], [](const Event &e) { return e.isWithinTrip(); }))
+      for (const Event &event : plans[&region])
+        if (event.isToken())
+          wanted[{event.to, event.from}] += event.trip == Trip::PreviousInSlot ? 2 : 1;
     for (const Event &event : flags)
       ++wanted[event.pipes()];
     for (Event &event : flags) {
