@@ -124,8 +124,8 @@ private:
   llvm::DenseMap<const SymNode *, int> slots;
 };
 
-/// Gives a receipt to every use of `flag`; false if the ids have run out.
-bool addReceipt(Function &block, const FlagUse &flag, const isa::Machine &machine) {
+/// Gives every use of `flag` a receipt, for which `receiver` waits; false if the ids have run out.
+bool addReceipt(Function &block, const FlagUse &flag, Pipe receiver, const isa::Machine &machine) {
   Flags used, answered = flag.flags();
   std::vector<Flags> uses;
   walk(block.body, [&](const Op &op) {
@@ -140,7 +140,7 @@ bool addReceipt(Function &block, const FlagUse &flag, const isa::Machine &machin
   int first = 0;
   while (!answered[numberOf(flag.pipes, first)])
     ++first;
-  const PipePair back{flag.pipes.second, flag.pipes.first};
+  const PipePair back{flag.pipes.second, receiver};
   const int count = static_cast<int>(answered.count());
   int lowest = machine.firstEvent;
   for (int id = lowest; id < lowest + count; ++id) {
@@ -180,11 +180,16 @@ bool addReceipt(Function &block, const FlagUse &flag, const isa::Machine &machin
 } // namespace
 
 void addBackPressure(Function &block, const isa::Machine &machine) {
+  // The scalar unit can wait in the setter's place, as it issues the set; but that holds up every pipe.
+  const auto answer = [&](const Op *set) {
+    const FlagUse flag = *FlagUse::of(*set);
+    return addReceipt(block, flag, flag.pipes.first, machine) || addReceipt(block, flag, Pipe::S, machine);
+  };
   // One receipt may make others needless.
   llvm::SetVector<const Op *> sets;
   do
     sets = OvertakingFinder(block).sets;
-  while (llvm::any_of(sets, [&](const Op *set) { return addReceipt(block, *FlagUse::of(*set), machine); }));
+  while (llvm::any_of(sets, answer));
 
   walkRegions(block.body, [&](Region &region) {
     for (Op *op : std::exchange(region, {})) {
