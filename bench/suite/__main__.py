@@ -1,0 +1,49 @@
+"""Measures ptoc's host kernels against PyTorch and OpenBLAS, then its compiler, runtime and simulator."""
+
+import argparse
+import os
+import re
+
+from suite.tools import WORK
+
+# Holds the peers to the instructions that ptoc may use.
+AVX2_ONLY = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--table", choices=["host", "tools"], help="only this table")
+    parser.add_argument(
+        "--rows", type=re.compile, default="", metavar="REGEX", help="only the host rows whose names match"
+    )
+    parser.add_argument(
+        "--peers", nargs="*", choices=["eager", "compile", "openblas"], help="only these peers, or none"
+    )
+    parser.add_argument("--cpu", choices=["native", "x86-64-v3"], default="native", help="for all contenders")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--seconds", type=float, default=0.3, help="for each contender of a row")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
+    os.environ["OMP_NUM_THREADS"] = str(options.threads)
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(WORK / f"inductor-{options.cpu}")
+    if options.cpu == "x86-64-v3":
+        os.environ.update(AVX2_ONLY)
+
+    # The libraries read the environment as they load.
+    from suite import host_table, tools_table
+
+    if options.table != "tools":
+        host_table.report(options)
+    if options.table == "tools" or not (options.table or options.rows.pattern):
+        tools_table.report()
+
+
+main()
