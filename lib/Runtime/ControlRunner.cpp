@@ -26,7 +26,10 @@ void ControlRunner::run(const control::Loop &loop) {
   if (step <= 0)
     throw Error(ErrorCode::InvalidValue, "a loop's step must be positive, but it is " + std::to_string(step));
   stitcher.endInstance();
-  for (int64_t index = registers[loop.start]; index < stop;) {
+  for (int64_t index = registers[loop.start], trip = 0; index < stop; ++trip) {
+    // By the second trip, what the loop reads has been waited for.
+    if (trip == 1 && screen.provesHarmless(loop, registers))
+      return;
     registers[loop.index] = index;
     run(loop.body);
     stitcher.endInstance();

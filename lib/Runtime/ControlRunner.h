@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Module/Module.h"
-#include "Runtime/Stitcher.h"
+#include "Runtime/CheckScreen.h"
 
 namespace ptoc::runtime {
 
@@ -27,6 +27,7 @@ private:
   void run(const control::Call &call);
 
   Stitcher stitcher;
+  CheckScreen screen{stitcher};
   const RegisterFile *registerFile = nullptr;
   std::vector<int64_t> registers;
 };

@@ -102,6 +102,15 @@ const std::byte *Stitcher::await(control::BufferId id, int64_t element, int64_t 
   return staging ? staging->fetch(id, buffer, offset, elementSize) : buffer.data + offset;
 }
 
+const std::byte *Stitcher::peek(control::BufferId id, int64_t first, int64_t last, int64_t elementSize) {
+  const Buffer &buffer = buffers[id];
+  if (first < 0 || last >= buffer.bytes / elementSize || (staging && !buffer.isReadOnly))
+    return nullptr;
+  if (batch.mayWrite(buffer, first * elementSize, (last - first + 1) * elementSize))
+    return nullptr;
+  return staging ? staging->fetch(id, buffer, 0, elementSize) : buffer.data;
+}
+
 void Stitcher::endInstance() {
   if (batch.size() == callsBeforeInstance)
     return;

@@ -25,6 +25,9 @@ public:
   void free(control::BufferId id);
   /// An element, after any pending write to it has been carried out. Valid until the next call.
   const std::byte *await(control::BufferId id, int64_t element, int64_t elementSize);
+  /// The start of a buffer, if its elements `first` to `last` exist, are final and can be read in place; else
+  /// null.
+  const std::byte *peek(control::BufferId id, int64_t first, int64_t last, int64_t elementSize);
   void endInstance();
   void endBatch();
 
