@@ -140,6 +140,10 @@ public:
     if (op.operands.size() > 2)
       indexOperand(operand(0).rank());
   }
+  void sort() const {
+    buffersFrom(0);
+    oneOf("dtype", {"f32", "i32"});
+  }
   void assign() const {
     const Op *target = op.operands[1]->definer;
     need(target && target->kind == OpKind::Variable, "changes only a variable");

@@ -86,7 +86,9 @@ private:
     const bool alsoControl = llvm::is_contained({For, If, Let, Alloc, LoadScalar}, op.kind);
     // Until `form-nests` has run, the Tile Graph still holds operations on whole tensors.
     if (place == Place::Control)
-      return onlyControl || alsoControl || (program.lastPass == "expand" && op.has(trait::TensorStage));
+      return onlyControl || alsoControl ||
+             (op.kind == Sort && (program.lastPass == "expand" || program.lastPass == "form-nests")) ||
+             (program.lastPass == "expand" && op.has(trait::TensorStage));
     if (op.kind == Nest && place == Place::Task)
       return program.lastPass == "form-nests";
     return op.has(trait::Lowered) && !onlyControl && !(place == Place::Nest && alsoControl);

@@ -57,25 +57,26 @@ Value *expandZeroedBuffer(const Builder &builder, const Op &op) {
 }
 
 /// Null if `op` is primitive.
-Value *expand(const Builder &builder, const Op &op) {
+Value *expand(const Builder &builder, const Op &op, const TargetModel &target) {
   switch (op.kind) {
   case OpKind::ArgReduce: return expandArgReduce(builder, op);
-  case OpKind::Argsort: return expandArgsort(builder, op);
-  case OpKind::Cumsum: return expandCumsum(builder, op);
+  case OpKind::Argsort: return expandArgsort(builder, op, target.scansAndSorts());
+  case OpKind::Cumsum: return target.scansAndSorts() ? nullptr : expandCumsum(builder, op);
   case OpKind::Matmul: return hasMatrixUnit(op.operands[0]->type.dtype) ? nullptr : expandMatmul(builder, op);
   case OpKind::Alloc: return op.flag("zero") ? expandZeroedBuffer(builder, op) : nullptr;
   default: return nullptr;
   }
 }
 
-void expandRegion(Function &kernel, Region &region, llvm::DenseMap<Value *, Value *> &expansions) {
+void expandRegion(Function &kernel, Region &region, const TargetModel &target,
+                  llvm::DenseMap<Value *, Value *> &expansions) {
   rewriteEach(kernel, region, [&](Op &op, const Builder &builder) {
     for (Value *&operand : op.operands)
       if (Value *expansion = expansions.lookup(operand))
         operand = expansion;
     for (Region &nested : op.regions)
-      expandRegion(kernel, nested, expansions);
-    Value *expansion = expand(builder, op);
+      expandRegion(kernel, nested, target, expansions);
+    Value *expansion = expand(builder, op, target);
     if (expansion)
       expansions[op.result] = expansion;
     return expansion != nullptr;
@@ -103,9 +104,9 @@ Sym identityOf(llvm::StringRef kind, DType dtype) {
   return kind == "max" ? lowestInteger(dtype) : highestInteger(dtype);
 }
 
-void expandComposites(Function &kernel) {
+void expandComposites(Function &kernel, const TargetModel &target) {
   llvm::DenseMap<Value *, Value *> expansions;
-  expandRegion(kernel, kernel.body, expansions);
+  expandRegion(kernel, kernel.body, target, expansions);
 }
 
 } // namespace ptoc

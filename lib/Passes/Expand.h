@@ -6,8 +6,12 @@
 
 namespace ptoc {
 
+/// The lines of a `sort` are this many times their length apart.
+inline constexpr int64_t SortPitch = 4;
+
 Value *expandArgReduce(const Builder &builder, const Op &op);
-Value *expandArgsort(const Builder &builder, const Op &op);
+/// With `sort` where that is quicker, if `hasSort`.
+Value *expandArgsort(const Builder &builder, const Op &op, bool hasSort);
 
 /// A temporary that holds `x`, stretched to `like`.
 Value *bufferHolding(const Builder &builder, Value *x, const Type &like);

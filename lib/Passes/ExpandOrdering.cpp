@@ -2,6 +2,8 @@
 
 #include "Passes/Expand.h"
 
+#include "llvm/ADT/Sequence.h"
+
 namespace ptoc {
 namespace {
 
@@ -89,6 +91,28 @@ public:
     return b.cast(readAs(b, originBuffer, result), DType::I32);
   }
 
+  /// Copies the keys into lines, as the target's `sort` wants them.
+  Value *sortLines(const Builder &b, const Type &result) const {
+    llvm::SmallVector<int> order = llvm::to_vector(llvm::seq(type.rank()));
+    std::swap(order[axis], order.back());
+    const auto swapped = [&](Value *x) { return axis + 1 == type.rank() ? x : b.permute(x, order); };
+    Value *keys = swapped(input);
+    Syms shape = keys->type.valid;
+    shape.back() = SortPitch * length;
+    Value *lines = b.alloc(type.dtype, shape);
+    const Syms origin(type.rank(), 0);
+    b.write(keys, lines, origin, keys->type.valid);
+    b.op(Sort, {lines},
+         {{"offset", 0},
+          {"lines", product(llvm::ArrayRef(shape).drop_back())},
+          {"length", length},
+          {"count", result.valid[axis]},
+          {"descending", descending},
+          {"dtype", nameOf(type.dtype)}});
+    Value *positions = swapped(b.value(Bitcast, {b.read(lines)}, Type::whole(DType::I32, shape)));
+    return b.value(View, {positions}, result, {{"offset", origin}});
+  }
+
 private:
   static constexpr int64_t LargestExactFloat = 1 << 24;
 
@@ -134,12 +158,14 @@ Value *expandArgReduce(const Builder &builder, const Op &op) {
   return Ordering(op, op.text("kind") == "max").positionOfBest(builder);
 }
 
-Value *expandArgsort(const Builder &builder, const Op &op) {
-  constexpr int64_t MostSelected = 128;
+Value *expandArgsort(const Builder &builder, const Op &op, bool hasSort) {
   const Ordering ordering(op, op.flag("descending"));
   const Type &result = op.result->type;
-  return result.valid[op.integer("axis")].range().high <= MostSelected ? ordering.select(builder, result)
-                                                                       : ordering.sort(builder, result);
+  const bool canSort = hasSort && op.operands[0]->type.dtype != DType::I64;
+  const int64_t mostSelected = canSort ? 3 : 128;
+  if (result.valid[op.integer("axis")].range().high <= mostSelected)
+    return ordering.select(builder, result);
+  return canSort ? ordering.sortLines(builder, result) : ordering.sort(builder, result);
 }
 
 } // namespace ptoc

@@ -80,7 +80,7 @@ private:
     const StridedView home = StridedView::whole(builderAt(op).alloc(value->type.dtype, value->type.shape));
     Region nests;
     const Builder builder = builderAt(op).into(nests);
-    if (op.kind == OpKind::Reduce)
+    if (op.kind == OpKind::Reduce || op.kind == OpKind::Cumsum)
       buildReduction(builder, op, home);
     else if (op.kind == OpKind::Matmul)
       buildMatmul(builder, op, home);
@@ -151,6 +151,7 @@ private:
     buildCopy(out, root, value, to, std::move(extent));
   }
 
+  /// Also a scan, whose result keeps the axis.
   void buildReduction(const Builder &builder, const Op &op, const StridedView &home) {
     const int axis = static_cast<int>(op.integer("axis"));
     Syms extent = op.result->type.valid;
@@ -163,8 +164,9 @@ private:
     }
     Value *x = nest.compute(op.operands[0], points);
     if (const int swept = nest.sweep(axis); swept >= 0)
-      x = nest.body().reduce(op.text("kind"), x, swept);
-    points[axis] = {};
+      x = op.kind == OpKind::Cumsum ? nest.scan(x, swept) : nest.body().reduce(op.text("kind"), x, swept);
+    if (op.kind == OpKind::Reduce)
+      points[axis] = {};
     nest.store(x, home, points);
     passOnHint(nest, op);
   }

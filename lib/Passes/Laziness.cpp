@@ -75,7 +75,8 @@ void Laziness::decide(const Op &op, size_t largestTree) {
   }
   // Storing too much costs little, as `fuse` joins a producer to consumers over the same points.
   constexpr size_t MostRepeatedArithmetic = 6;
-  info.stored = op.kind == OpKind::Reduce || op.kind == OpKind::Matmul || info.treeSize > largestTree ||
+  info.stored = op.kind == OpKind::Reduce || op.kind == OpKind::Cumsum || op.kind == OpKind::Matmul ||
+                info.treeSize > largestTree ||
                 (info.uses > 1 && (info.isExpensive || info.arithmetic > MostRepeatedArithmetic)) ||
                 (info.isRepeated && info.isExpensive) || (info.isUsedInLoop && info.arithmetic > 1);
 }

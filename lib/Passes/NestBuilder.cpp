@@ -53,6 +53,12 @@ Value *NestBuilder::load(const StridedView &view, DType dtype, const Index &inde
   return inside.value(OpKind::Load, {view.buffer}, Type::whole(dtype, span), std::move(attrs));
 }
 
+Value *NestBuilder::scan(Value *x, int axis) const {
+  Type type = x->type;
+  type.shape[axis] = type.valid[axis] = extent[axis];
+  return inside.value(OpKind::Cumsum, {x}, std::move(type), {{"axis", axis}});
+}
+
 Op *NestBuilder::store(Value *x, const StridedView &view, const Index &index) {
   auto [attrs, span] = address(view, index);
   attrs.emplace_back("extent", span);

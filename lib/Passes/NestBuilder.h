@@ -49,6 +49,8 @@ public:
   /// The elements of `value` at `index`, stretching axes of size 1.
   Value *compute(Value *value, Index index);
   Value *load(const StridedView &view, DType dtype, const Index &index);
+  /// The running sums of `x` along the nest's `axis`.
+  Value *scan(Value *x, int axis) const;
   /// Stores `x`; with `indices`, at those positions of `view` along `axis`, which has `size` of them.
   Op *store(Value *x, const StridedView &view, const Index &index);
   Op *scatter(Value *x, Value *indices, StridedView view, int axis, Sym size);

@@ -12,7 +12,7 @@ void eraseDeadCode(Function &function);
 void eraseDeadCode(const Function &function, Region &region);
 void dropZeroFills(Function &kernel);
 void markIndependentLoops(Function &kernel);
-void expandComposites(Function &kernel);
+void expandComposites(Function &kernel, const TargetModel &target);
 void formNests(Program &program, const TargetModel &target, Diagnostics &diagnostics);
 void fuseNests(Function &kernel, const TargetModel &target);
 void formTasks(Function &kernel, const TargetModel &target);

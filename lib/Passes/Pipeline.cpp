@@ -33,7 +33,7 @@ Pipeline standardPipeline(const TargetModel &target) {
        onKernels(markIndependentLoops)},
 
       {"expand", Tile, Required, "Write sorts, scans, arg-reductions and zero fills with simpler operations",
-       onKernels(expandComposites)},
+       onKernels([&](Function &kernel) { expandComposites(kernel, target); })},
       {"form-nests", Tile, Required, "Fold views and expressions into loop nests over memory",
        [&](Program &program, Diagnostics &diagnostics) { formNests(program, target, diagnostics); }},
       {"fuse", Tile, Optional, "Join nests over the same points, keeping their temporaries on chip",

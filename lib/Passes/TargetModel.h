@@ -63,6 +63,8 @@ public:
   virtual bool runsLoopsInTasks() const = 0;
   /// Whether this elementwise operation can be applied to a product on its way to memory.
   virtual bool fusesIntoMatmul(const Op &op) const = 0;
+  /// Whether its blocks may hold `cumsum` and `sort`. If not, they are written with simpler operations.
+  virtual bool scansAndSorts() const { return false; }
   /// The most operations in one fused nest.
   virtual size_t largestNest() const = 0;
 
@@ -71,6 +73,8 @@ public:
   /// A tile's `rows` or `cols` must be 1 where that extent is the constant 1.
   virtual std::vector<VectorTile> vectorTiles(const VectorWork &work,
                                               std::optional<VectorTile> hint) const = 0;
+  /// When the cores should share a reduced axis that takes several tiles. That changes no result.
+  virtual Sym sharesSweep(const VectorWork &, VectorTile) const { return 0; }
   /// `work.nest.hint` is empty or m0, m1, k0, k1, n0, n1. Warn through `diagnostics` if it is adjusted.
   virtual MatmulTile matmulTile(const MatmulWork &work, Diagnostics &diagnostics) const = 0;
   virtual bool honoursHints() const = 0;

@@ -30,7 +30,7 @@ void cloneAt(const Builder &builder, Cloner &cloner, const Region &region, llvm:
 std::optional<Region> checksOf(Function &kernel, Op &loop) {
   Region checks;
   Cloner().clone(Builder(kernel, checks), loop);
-  eraseAll(checks, {OpKind::Nest});
+  eraseAll(checks, {OpKind::Nest, OpKind::Sort});
   eraseDeadCode(kernel, checks);
   const BufferUses uses(loop);
   bool needsResults = false;

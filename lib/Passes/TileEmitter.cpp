@@ -51,19 +51,37 @@ Value *TileEmitter::tileOf(const Value *value) {
   return tiles[value] = tile;
 }
 
-Value *TileEmitter::reduceTile(const Op &reduce) {
-  const int axis = tileAxis(reduce.integer("axis"));
-  Value *x = tileOf(reduce.operands[0]);
+Value *TileEmitter::sweptOperand(const Op &op) {
+  const int axis = tileAxis(op.integer("axis"));
+  Value *x = tileOf(op.operands[0]);
   Syms alongAxis(2, 1);
   alongAxis[axis] = 0;
   Type spanning = typeSpanning(DType::Bool, alongAxis);
   if (x->type.shape[axis] != spanning.shape[axis]) {
     // A stretched operand counts once for each position.
-    Value *everywhere = at(reduce).full(1, spanning);
+    Value *everywhere = at(op).full(1, spanning);
     widen(spanning, x->type);
-    x = at(reduce).value(OpKind::Where, {everywhere, x, x}, spanning.withDType(x->type.dtype));
+    x = at(op).value(OpKind::Where, {everywhere, x, x}, spanning.withDType(x->type.dtype));
   }
-  return at(reduce).reduce(reduce.text("kind"), x, axis);
+  return x;
+}
+
+Value *TileEmitter::reduceTile(const Op &op) {
+  return at(op).reduce(op.kind == OpKind::Cumsum ? "sum" : op.text("kind"), sweptOperand(op),
+                       tileAxis(op.integer("axis")));
+}
+
+Value *TileEmitter::scanTile(const Op &scan) {
+  Value *x = sweptOperand(scan);
+  Value *sums = at(scan).value(OpKind::Cumsum, {x}, x->type, {{"axis", tileAxis(scan.integer("axis"))}});
+  Value *carry = carries.lookup(&scan);
+  if (!carry)
+    return sums;
+  Type type = x->type;
+  widen(type, carry->type);
+  sums = at(scan).value(OpKind::Add, {sums, carry}, type);
+  at(scan).op(OpKind::Assign, {at(scan).value(OpKind::Add, {carry, reduceTile(scan)}, carry->type), carry});
+  return sums;
 }
 
 Value *TileEmitter::compute(const Op &op) {
@@ -71,6 +89,8 @@ Value *TileEmitter::compute(const Op &op) {
   Type type = Type::whole(whole.dtype, {1, 1});
   if (op.kind == OpKind::Reduce)
     return reduceTile(op);
+  if (op.kind == OpKind::Cumsum)
+    return scanTile(op);
   if (op.kind == OpKind::Iota) {
     const int axis = tileAxis(op.integer("axis"));
     const Sym start = op.sym("start") + spans[op.integer("axis")].start;

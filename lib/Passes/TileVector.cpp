@@ -1,87 +1,23 @@
 #include "Passes/Expand.h"
 #include "Passes/Nest.h"
+#include "Passes/StridedView.h"
 #include "Passes/Tiling.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringSwitch.h"
 
 namespace ptoc {
 namespace {
 
-/// Leaves a nest with as few axes as it can have, at least two, of which the last two suit a tile.
-class AxisArranger {
-public:
-  explicit AxisArranger(Op &nest) : nest(nest), hint(nest.hint.begin(), nest.hint.end()) {
-    if (std::ssize(hint) != rank())
-      hint.clear();
-  }
-
-  /// Gives the user's hint for that tile.
-  std::optional<VectorTile> run() {
-    if (const std::optional<int> swept = sweptAxisOf(nest); swept && *swept < rank() - 2)
-      makeRows(*swept);
-    for (int axis = rank() - 2; axis >= 0; --axis)
-      tryToMerge(axis);
-    if (rank() == 1)
-      remap({UnitAxis, 0});
-    preferLongRows();
-    if (hint.empty())
-      return std::nullopt;
-    return VectorTile{std::min(hint[rank() - 2], boundOf(rank() - 2)),
-                      std::min(hint.back(), boundOf(rank() - 1))};
-  }
-
-private:
-  int rank() const { return static_cast<int>(nest.list("extent").size()); }
-  int64_t boundOf(int axis) const { return std::max<int64_t>(nest.list("extent")[axis].range().high, 1); }
-
-  void remap(llvm::ArrayRef<int> sources) {
-    remapAxes(nest, sources);
-    if (!hint.empty())
-      hint = remapped(hint, sources, 1);
-  }
-
-  void makeRows(int axis) {
-    llvm::SmallVector<int> order = llvm::to_vector(llvm::seq(rank()));
-    std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end() - 1);
-    remap(order);
-  }
-
-  void tryToMerge(int axis) {
-    const bool keepsHint = hint.empty() || (axis + 2 < rank() && hint[axis + 1] >= boundOf(axis + 1));
-    if (!keepsHint || !canMergeAxes(nest, axis))
-      return;
-    if (!hint.empty()) {
-      hint[axis + 1] =
-          std::min<int64_t>(hint[axis], INT32_MAX) * std::min<int64_t>(boundOf(axis + 1), INT32_MAX);
-      hint.erase(hint.begin() + axis);
-    }
-    mergeAxes(nest, axis);
-  }
-
-  void preferLongRows() {
-    constexpr int64_t FewRows = 8;
-    const int rows = rank() - 2;
-    if (!hint.empty() || sweptAxisOf(nest) == rows || boundOf(rows) >= FewRows)
-      return;
-    int longest = rows;
-    for (int axis = rows - 1; axis >= 0; --axis)
-      if (boundOf(axis) > boundOf(longest))
-        longest = axis;
-    makeRows(longest);
-  }
-
-  Op &nest;
-  std::vector<int64_t> hint;
-};
-
-OpKind combinerOf(const Op &reduce) {
-  return llvm::StringSwitch<OpKind>(reduce.text("kind"))
-      .Case("sum", OpKind::Add)
-      .Case("prod", OpKind::Mul)
-      .Case("max", OpKind::Maximum)
-      .Default(OpKind::Minimum);
+void accumulate(const Builder &builder, const Op &reduce, Value *total, Value *partial) {
+  const OpKind combiner = llvm::StringSwitch<OpKind>(reduce.text("kind"))
+                              .Case("sum", OpKind::Add)
+                              .Case("prod", OpKind::Mul)
+                              .Case("max", OpKind::Maximum)
+                              .Default(OpKind::Minimum);
+  const Builder at = builder.like(reduce);
+  at.op(OpKind::Assign, {at.value(combiner, {total, partial}, total->type), total});
 }
 
 class VectorTiler {
@@ -99,6 +35,8 @@ public:
         reductionPasses.resize(std::max(reductionPasses.size(), ++needed));
         reductionPasses[needed - 1].push_back(op);
       }
+      if (op->kind == OpKind::Cumsum)
+        scans.push_back(op);
       if (op->result)
         passesNeeded[op->result] = needed;
       else
@@ -116,9 +54,15 @@ public:
       VectorTiler(nest, outside).chooseForm(Builder(*grids, grids->body), tile, spansColumns);
       return grids;
     };
-    const std::vector<VectorTile> tiles = context.target.vectorTiles(
-        {nest, product(extent.drop_back(2)), extent[rows], extent[cols], sweep, context.insideTask, sketch},
-        hint);
+    const VectorWork work{nest,  product(extent.drop_back(2)), extent[rows], extent[cols],
+                          sweep, context.insideTask,           sketch};
+    // A scan or a scatter must go in order.
+    if (!context.insideTask && !reductionPasses.empty() && scans.empty() &&
+        llvm::none_of(stores, [](const Op *op) { return op->kind == OpKind::StoreIndexed; }))
+      sharesSweep = [work, &target = context.target](VectorTile tile) {
+        return target.sharesSweep(work, tile);
+      };
+    const std::vector<VectorTile> tiles = context.target.vectorTiles(work, hint);
     if (hint)
       warnIfAdjusted(*hint, tiles.back());
     buildEither(
@@ -157,20 +101,27 @@ private:
       fits = 0;
     buildEither(
         builder, fits, [&](const Builder &b) { buildOnePass(b, tile, spansColumns); },
-        [&](const Builder &b) { buildPasses(b, tile, spansColumns, false); });
+        [&](const Builder &longer) {
+          buildEither(
+              longer, sharesSweep(tile), [&](const Builder &b) { buildSharedPasses(b, tile, spansColumns); },
+              [&](const Builder &b) { buildPasses(b, tile, spansColumns, false); });
+        });
   }
 
   int64_t capacityOf(VectorTile tile, int axis) const {
     return axis == cols ? tile.cols : axis == rows ? tile.rows : 1;
   }
 
-  std::pair<Builder, Spans> openTiles(const Builder &builder, VectorTile tile, bool spansColumns) const {
+  /// Unless `cutsSweep`, one trip has all of the swept axis.
+  std::pair<Builder, Spans> openTiles(const Builder &builder, VectorTile tile, bool spansColumns,
+                                      bool cutsSweep = false,
+                                      llvm::ArrayRef<Value *> temporaries = {}) const {
     Syms counts;
     for (int axis = 0; axis <= cols; ++axis)
-      counts.push_back(axis == swept                  ? 1
+      counts.push_back(axis == swept && !cutsSweep    ? 1
                        : axis == cols && spansColumns ? min(extent[axis], 1)
                                                       : ceilDiv(extent[axis], capacityOf(tile, axis)));
-    auto [body, position] = openGrid(builder, nest, counts, context);
+    auto [body, position] = openGrid(builder, nest, counts, context, temporaries);
     Spans spans;
     for (int axis = 0; axis <= cols; ++axis)
       spans.push_back(Span::of(extent[axis], capacityOf(tile, axis),
@@ -190,6 +141,21 @@ private:
     emitter.store(all);
   }
 
+  Syms extentOfTotals() const {
+    Syms others(extent);
+    others[*swept] = 1;
+    return others;
+  }
+
+  /// A variable for the result of a reduction, or the carry of a scan.
+  Value *startTotal(const Builder &builder, const Op &op, const TileEmitter &tile) const {
+    const DType dtype = op.result->type.dtype;
+    Value *total = builder.like(op).value(OpKind::Variable, {}, tile.typeSpanning(dtype, extentOfTotals()));
+    const Sym identity = identityOf(op.kind == OpKind::Cumsum ? "sum" : op.text("kind"), dtype);
+    builder.like(op).op(OpKind::Assign, {builder.splat(identity, dtype, 2), total});
+    return total;
+  }
+
   /// Walks the swept axis once for each level of reductions, then once to store. Only the totals outlive a
   /// tile; the rest is computed again.
   void buildPasses(const Builder &builder, VectorTile tile, bool spansColumns, bool isEmpty) const {
@@ -200,35 +166,84 @@ private:
       if (isEmpty)
         return;
       const Sym capacity = spans[*swept].capacity;
+      std::vector<Value *> carries;
+      for (const Op *scan : scans)
+        carries.push_back(startTotal(body, *scan, outside));
       Op *loop = body.loop("part", 0, ceilDiv(extent[*swept], capacity));
       Spans moved = spans;
       moved[*swept] = Span::of(extent[*swept], capacity, *loop->variable);
       TileEmitter emitter(body.into(loop->body()), moved);
       for (const auto &[value, total] : totals)
         emitter.provide(value, total);
+      for (const auto [scan, carry] : llvm::zip(scans, carries))
+        emitter.carry(scan, carry);
       visit(emitter, body.into(loop->body()));
     };
     for (const Region &reductions : reductionPasses) {
-      for (const Op *reduce : reductions) {
-        const DType dtype = reduce->result->type.dtype;
-        Syms others(extent);
-        others[*swept] = 1;
-        Value *total = body.like(*reduce).value(OpKind::Variable, {}, outside.typeSpanning(dtype, others));
-        body.like(*reduce).op(OpKind::Assign,
-                              {body.splat(identityOf(reduce->text("kind"), dtype), dtype, 2), total});
-        outside.provide(reduce->result, totals[reduce->result] = total);
-      }
+      for (const Op *reduce : reductions)
+        outside.provide(reduce->result, totals[reduce->result] = startTotal(body, *reduce, outside));
       walkAxis([&](TileEmitter &emitter, const Builder &part) {
-        for (const Op *reduce : reductions) {
-          Value *total = totals[reduce->result], *partial = emitter.reduceTile(*reduce);
-          const Builder at = part.like(*reduce);
-          at.op(OpKind::Assign, {at.value(combinerOf(*reduce), {total, partial}, total->type), total});
-        }
+        for (const Op *reduce : reductions)
+          accumulate(part, *reduce, totals[reduce->result], emitter.reduceTile(*reduce));
       });
     }
     if (!stores.empty())
       walkAxis([&](TileEmitter &emitter, const Builder &) { emitter.store(stores); });
     outside.store(storesOfTotals);
+  }
+
+  /// As `buildPasses`, but each pass is a grid whose trips leave their tiles' results in memory. A second
+  /// grid combines those in the same order, so the totals have the same bits.
+  void buildSharedPasses(const Builder &builder, VectorTile tile, bool spansColumns) const {
+    const Syms others = extentOfTotals(), strides = contiguousStrides(others);
+    const Sym capacity = capacityOf(tile, *swept), parts = ceilDiv(extent[*swept], capacity);
+    // A row for each part, and one more for the totals.
+    llvm::MapVector<const Op *, Value *> tables;
+    llvm::SmallVector<Value *> temporaries;
+    const auto addressOf = [&](const Spans &spans, Sym row) -> Builder::Attrs {
+      Sym offset = row * product(others);
+      for (int axis = 0; axis <= cols; ++axis)
+        offset = offset + (axis == swept ? 0 : spans[axis].start * strides[axis]);
+      return {{"offset", offset}, {"strides", llvm::ArrayRef(strides).take_back(2)}};
+    };
+    const auto load = [&](const Builder &b, const Spans &spans, Value *table, Sym row) {
+      return b.value(OpKind::Load, {table}, TileEmitter(b, spans).typeSpanning(table->type.dtype, others),
+                     addressOf(spans, row));
+    };
+    const auto store = [&](const Builder &b, const Spans &spans, Value *table, Sym row, Value *x) {
+      b.op(OpKind::Store, {x, table}, addressOf(spans, row))
+          ->set({"extent", TileEmitter(b, spans).typeSpanning({}, others).valid});
+    };
+    const auto emitterWithTotals = [&](const Builder &b, const Spans &spans) {
+      TileEmitter emitter(b, spans);
+      for (const auto &[reduce, table] : tables)
+        emitter.provide(reduce->result, load(b, spans, table, parts));
+      return emitter;
+    };
+
+    for (const Region &reductions : reductionPasses) {
+      for (const Op *reduce : reductions)
+        temporaries.push_back(builder.alloc(reduce->result->type.dtype, {parts + 1, product(others)}));
+      const auto ownTables = llvm::ArrayRef(temporaries).take_back(reductions.size());
+      const auto [part, partSpans] = openTiles(builder, tile, spansColumns, true, temporaries);
+      TileEmitter emitter = emitterWithTotals(part, partSpans);
+      const auto [whole, spans] = openTiles(builder, tile, spansColumns, false, temporaries);
+      for (const auto [reduce, table] : llvm::zip(reductions, ownTables)) {
+        store(part, partSpans, table, floorDiv(partSpans[*swept].start, capacity),
+              emitter.reduceTile(*reduce));
+        Value *total = startTotal(whole, *reduce, TileEmitter(whole, spans));
+        Op *loop = whole.loop("part", 0, parts);
+        const Builder step = whole.into(loop->body());
+        accumulate(step, *reduce, total, load(step, spans, table, *loop->variable));
+        store(whole, spans, table, parts, total);
+        tables[reduce] = table;
+      }
+    }
+    for (const Region *last : {&stores, &storesOfTotals})
+      if (!last->empty()) {
+        const auto [body, spans] = openTiles(builder, tile, spansColumns, last == &stores, temporaries);
+        emitterWithTotals(body, spans).store(*last);
+      }
   }
 
   Op &nest;
@@ -237,7 +252,8 @@ private:
   std::optional<int> swept;
   int cols, rows;
   std::vector<Region> reductionPasses;
-  Region stores, storesOfTotals;
+  Region scans, stores, storesOfTotals;
+  std::function<Sym(VectorTile)> sharesSweep = [](VectorTile) { return 0; };
 };
 
 } // namespace
@@ -247,7 +263,7 @@ void tileVectorNest(const Builder &builder, Op &nest, const TilingContext &conte
   for (auto [axis, size] : llvm::enumerate(nest.list("extent")))
     if (size == 0 && static_cast<int>(axis) != swept)
       return;
-  const std::optional<VectorTile> hint = AxisArranger(nest).run();
+  const std::optional<VectorTile> hint = arrangeAxes(nest);
   VectorTiler(nest, context).build(builder, hint);
 }
 

@@ -1,6 +1,7 @@
 #include "Passes/Tiling.h"
 
 #include "Passes/Access.h"
+#include "Passes/Expand.h"
 #include "Passes/Nest.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
@@ -8,11 +9,24 @@
 namespace ptoc {
 namespace {
 
+void shareLines(const Builder &builder, const Op &sort, const TargetModel &target) {
+  Op *grid = builder.binder(OpKind::Grid, "line", {},
+                            {{"count", sort.sym("lines")}, {"core", target.coreFor(false)}});
+  Op *one = builder.into(grid->body()).op(OpKind::Sort, sort.operands, sort.attrs);
+  one->set({"lines", 1});
+  one->set({"offset", sort.sym("offset") + *grid->variable * sort.sym("length") * SortPitch});
+  builder.into(grid->regions[1]).op(OpKind::Touch, sort.operands, {{"write", 1}});
+}
+
 void tileRegion(Function &kernel, Region &region, const TilingContext &context) {
   rewriteEach(kernel, region, [&](Op &op, Builder builder) {
     builder.hint = {};
     if (op.kind == OpKind::Nest) {
       (matmulOf(op) ? tileMatmulNest : tileVectorNest)(builder, op, context);
+      return true;
+    }
+    if (op.kind == OpKind::Sort && !context.insideTask) {
+      shareLines(builder, op, context.target);
       return true;
     }
     const Sym trips = op.kind == OpKind::For && op.flag("independent") ? tripCount(op) : 1;
@@ -34,7 +48,7 @@ Span Span::of(Sym extent, Sym capacity, Sym index) {
 }
 
 std::pair<Builder, Syms> openGrid(const Builder &builder, const Op &nest, llvm::ArrayRef<Sym> counts,
-                                  const TilingContext &context) {
+                                  const TilingContext &context, llvm::ArrayRef<Value *> temporaries) {
   Op *grid = nullptr;
   if (context.insideTask) {
     grid = builder.loop("tile", 0, product(counts));
@@ -43,6 +57,8 @@ std::pair<Builder, Syms> openGrid(const Builder &builder, const Op &nest, llvm::
     const llvm::StringRef core = context.target.coreFor(matmulOf(nest) != nullptr);
     grid = builder.binder(OpKind::Grid, "tile", {}, {{"count", product(counts)}, {"core", core}});
     buildFootprints(builder.into(grid->regions[1]), accessesOf(nest));
+    for (Value *buffer : temporaries)
+      builder.into(grid->regions[1]).op(OpKind::Touch, {buffer}, {{"write", 1}});
   }
   return {builder.into(grid->body()), delinearize(*grid->variable, counts)};
 }

@@ -25,6 +25,10 @@ void tileMatmulNest(const Builder &builder, Op &nest, const TilingContext &conte
 void buildProductGrid(const Builder &builder, const Op &nest, const MatmulTile &tile,
                       const TilingContext &context);
 
+/// Leaves a vector nest with as few axes as it can have, at least two, of which the last two suit a tile.
+/// Gives the user's hint for that tile.
+std::optional<VectorTile> arrangeAxes(Op &nest);
+
 /// A tile's part of one axis of a nest.
 struct Span {
   Sym start = 0, valid = 1, capacity = 1;
@@ -35,9 +39,9 @@ struct Span {
 using Spans = llvm::SmallVector<Span, 4>;
 
 /// Opens a grid with `counts` trips on its axes, or a loop inside a task. Gives a builder for the body, and
-/// the trip's position.
+/// the trip's position. Beside the nest's own buffers, it may change `temporaries`.
 std::pair<Builder, Syms> openGrid(const Builder &builder, const Op &nest, llvm::ArrayRef<Sym> counts,
-                                  const TilingContext &context);
+                                  const TilingContext &context, llvm::ArrayRef<Value *> temporaries = {});
 
 /// Builds `taken`, `otherwise`, or an `if` with both.
 void buildEither(const Builder &builder, Sym condition, llvm::function_ref<void(const Builder &)> taken,
@@ -49,9 +53,11 @@ public:
   TileEmitter(const Builder &builder, Spans spans) : builder(builder), spans(std::move(spans)) {}
 
   void provide(const Value *value, Value *tile) { tiles[value] = tile; }
+  /// `variable` holds the sum of the tiles before this one. Computing the scan brings it up to date.
+  void carry(const Op *scan, Value *variable) { carries[scan] = variable; }
   Value *tileOf(const Value *value);
   /// The reduction of this tile's part alone.
-  Value *reduceTile(const Op &reduce);
+  Value *reduceTile(const Op &op);
   /// Computes what all the stores need before the first of them writes.
   void store(llvm::ArrayRef<Op *> stores);
 
@@ -60,6 +66,8 @@ public:
 
 private:
   Value *compute(const Op &op);
+  Value *sweptOperand(const Op &op);
+  Value *scanTile(const Op &scan);
   Builder::Attrs attrsOfAccess(const Op &access, llvm::ArrayRef<Sym> extent) const;
   Builder at(const Op &op) const;
   int tileAxis(int64_t axis) const { return static_cast<int>(axis + 2 - std::ssize(spans)); }
@@ -67,6 +75,7 @@ private:
   Builder builder;
   Spans spans;
   llvm::DenseMap<const Value *, Value *> tiles;
+  llvm::DenseMap<const Op *, Value *> carries;
 };
 
 } // namespace ptoc

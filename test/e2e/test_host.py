@@ -16,7 +16,13 @@ from tensors import typed
 
 # The flag in /proc/cpuinfo that tells each level from the one before it.
 LEVELS = {"x86-64": "sse2", "x86-64-v2": "sse4_2", "x86-64-v3": "avx2", "x86-64-v4": "avx512bw"}
-BUILDS = [("native", "cc"), ("native", "clang-19"), ("x86-64-v3", "cc"), ("x86-64", "cc")]
+BUILDS = [
+    ("native", "cc"),
+    ("native", "clang-19"),
+    ("x86-64-v4", "cc"),
+    ("x86-64-v3", "cc"),
+    ("x86-64", "cc"),
+]
 CROSS_COMPILER = "clang-19 --target=aarch64-linux-gnu -fuse-ld=lld"
 
 
@@ -85,6 +91,8 @@ kernel k(a: DT[M, K], at: DT[K, M], b: DT[K, N], bt: DT[N, K], out c: CT[4, M, N
 """
 # Thin and few rows, a compact right operand, a short last tile of rows, and several blocks of depth.
 PRODUCT_SIZES = [(1, 1100, 70), (70, 1100, 3), (7, 300, 49), (23, 33, 300), (64, 64, 64), (203, 1100, 290)]
+# Depths that end inside a group of narrow elements, and that need several blocks of such groups.
+PRODUCT_SIZES += [(9, 131, 17), (31, 4355, 67)]
 
 
 @pytest.mark.parametrize(("dtype", "result"), [("f32", "f32"), ("bf16", "f32"), ("i8", "i32")])
@@ -126,7 +134,7 @@ def test_large_outputs_with_rows_of_every_alignment(load):
 
 
 @pytest.mark.parametrize("dtype", ["f16", "i64"])
-@pytest.mark.parametrize(("cpu", "compiler"), BUILDS[1:])
+@pytest.mark.parametrize(("cpu", "compiler"), [BUILDS[1], *BUILDS[3:]])
 def test_operations_on_other_builds(work, cpu, compiler, dtype):
     if not runs_here(cpu):
         pytest.skip(f"this CPU is below {cpu}")

@@ -16,7 +16,9 @@ bool runsHere([[maybe_unused]] const CpuLevel &level) {
   __builtin_cpu_init();
   return level.name == "x86-64" || (level.name == "x86-64-v2" && __builtin_cpu_supports("x86-64-v2")) ||
          (level.name == "x86-64-v3" && __builtin_cpu_supports("x86-64-v3")) ||
-         (level.name == "x86-64-v4" && __builtin_cpu_supports("x86-64-v4"));
+         (level.name == "x86-64-v4" && __builtin_cpu_supports("x86-64-v4")) ||
+         (level.name == "x86-64-v4-dot" && __builtin_cpu_supports("x86-64-v4") &&
+          __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bf16"));
 #elif defined(__aarch64__)
   return level.name == "aarch64";
 #else

@@ -9,10 +9,14 @@ namespace {
 constexpr int64_t TileElements = 2048;
 /// Inside a task, splitting a tile adds loops and no parallelism.
 constexpr int64_t TaskTileElements = 4096;
+/// In scratch, a shorter row takes up a whole vector anyway.
+constexpr int64_t NarrowestRow = 16;
 /// A reduced row up to this long stays in the second-level cache between its sweeps.
 constexpr int64_t LongestWholeRow = 32768;
 /// So that every thread of a typical machine has work.
 constexpr int64_t WantedTrips = 8;
+/// In operations.
+constexpr size_t LargestPlainReduction = 6;
 
 /// At most `size`; for a constant extent, the size that covers it in equally many pieces most evenly.
 int64_t fit(Sym extent, int64_t size, int64_t multiple = 1) {
@@ -33,20 +37,29 @@ bool transposes(const Op &nest) {
 } // namespace
 
 MatmulBlocking::MatmulBlocking(const CpuLevel &cpu)
-    : panelVectors(cpu.vectorRegisters / 8), panel(panelVectors * cpu.lanes),
-      blockFloats(cpu.cacheBytes / 8) {}
+    : hasDotProducts(cpu.hasDotProducts), panelVectors(cpu.vectorRegisters / 8),
+      panel(panelVectors * cpu.lanes), blockFloats(cpu.cacheBytes / 8) {}
+
+int64_t MatmulBlocking::groupOf(DType dtype) const {
+  return hasDotProducts && (dtype == DType::BF16 || dtype == DType::I8) ? 4 / sizeOf(dtype) : 1;
+}
 
 std::vector<VectorTile> chooseVectorTiles(const VectorWork &work) {
   const int64_t elements = work.insideTask ? TaskTileElements : TileElements;
   const auto withCols = [&](int64_t most, int64_t leastRows) {
     const int64_t cols = fit(work.cols, most, 64);
-    return VectorTile{fit(work.rows, std::max(leastRows, elements / cols), cols == 1 ? 64 : 1), cols};
+    return VectorTile{fit(work.rows,
+                          std::max(leastRows, elements / (cols == 1 ? 1 : std::max(cols, NarrowestRow))),
+                          cols == 1 ? 64 : 1),
+                      cols};
   };
   const int64_t width = work.cols.range().high;
   switch (work.sweep) {
   case VectorWork::Sweep::Rows: {
-    // Then only the columns give the threads their shares.
-    const bool isAlone = work.outer == 1 && !work.insideTask;
+    // The threads can share the rows of a reduction, but only the columns of a scatter or a scan.
+    const bool isAlone =
+        work.outer == 1 && !work.insideTask &&
+        llvm::none_of(work.nest.body(), [](const Op *op) { return op->kind == OpKind::Reduce; });
     return {withCols(isAlone ? std::clamp<int64_t>(width / WantedTrips / 64 * 64, 64, 256) : 256, 128)};
   }
   case VectorWork::Sweep::Cols:
@@ -61,12 +74,27 @@ std::vector<VectorTile> chooseVectorTiles(const VectorWork &work) {
   return {withCols(elements, work.cols.constant() ? 1 : 8)};
 }
 
+Sym shouldShareSweep(const VectorWork &work, VectorTile tile) {
+  // A nest that might have many trips pays for both forms in compile time. Only plain reductions are worth
+  // it.
+  const bool sweepsRows = work.sweep == VectorWork::Sweep::Rows;
+  const Sym length = sweepsRows ? work.rows : work.cols, width = sweepsRows ? work.cols : work.rows;
+  const Sym trips = work.outer * ceilDiv(width, sweepsRows ? tile.cols : tile.rows);
+  if (!trips.isConstant() && !length.isConstant() && work.nest.body().size() > LargestPlainReduction)
+    return 0;
+  const Sym isLong = lessThan(LongestWholeRow, sweepsRows ? length * min(width, tile.cols) : length);
+  return logicalAnd(lessThan(trips, WantedTrips), isLong);
+}
+
 MatmulTile chooseMatmulTile(const MatmulWork &work, const CpuLevel &cpu) {
   const MatmulBlocking blocking(cpu);
-  // A right operand that is streamed wants long runs; one that is packed, all its depth in the cache.
+  // A right operand that is read once wants long runs; one that is kept, all its depth in the cache.
   const bool streams = work.m.range().high <= blocking.fewRows && !transposes(work.nest);
-  const int64_t depth = std::clamp<int64_t>(work.k.range().high, 1, blocking.depthBlock);
-  int64_t m = 96, n = streams ? 1024 : std::clamp<int64_t>(blocking.blockFloats / depth, 128, 256);
+  const int64_t depth =
+      std::clamp<int64_t>(work.k.range().high / blocking.groupOf(work.operandType), 1, blocking.depthBlock);
+  int64_t m = 96;
+  const bool isUsedOnce = work.m.range().high <= m && !work.insideTask && !transposes(work.nest);
+  int64_t n = streams ? 1024 : isUsedOnce ? 512 : std::clamp<int64_t>(blocking.blockFloats / depth, 128, 256);
   const auto trips = [&] {
     const auto pieces = [](Sym extent, int64_t size) {
       return ceilDiv(std::min<int64_t>(extent.range().high, 1 << 16), size);

@@ -8,10 +8,14 @@
 
 namespace ptoc::host {
 
-/// The constants of Support/ptoc_matmul.c and ptoc_dots.h.
+/// The constants of Support/ptoc_multiply.h and ptoc_dots.h.
 struct MatmulBlocking {
   explicit MatmulBlocking(const CpuLevel &cpu);
 
+  /// How many elements of the depth one lane multiplies at once.
+  int64_t groupOf(DType dtype) const;
+
+  bool hasDotProducts;
   int64_t panelVectors; ///< The width of a register tile.
   int64_t panel;        ///< The same in elements.
   int64_t blockFloats;  ///< The part of B that stays in the second-level cache.
@@ -22,6 +26,7 @@ struct MatmulBlocking {
 };
 
 std::vector<VectorTile> chooseVectorTiles(const VectorWork &work);
+Sym shouldShareSweep(const VectorWork &work, VectorTile tile);
 MatmulTile chooseMatmulTile(const MatmulWork &work, const CpuLevel &cpu);
 
 } // namespace ptoc::host

@@ -1,6 +1,5 @@
 ptoc_add_library(Host ptocTarget ptocHostImage)
-foreach(part Task Vector Arithmetic Casts Memory Functions Windows Matmul Dots)
+foreach(part Task Vector Arithmetic Casts Memory Functions Windows Words Matmul Multiply Dots Sort)
   string(TOLOWER ${part} stem)
   ptoc_embed(ptocHost host${part}Header Support/ptoc_${stem}.h)
 endforeach()
-ptoc_embed(ptocHost hostMatmulSource Support/ptoc_matmul.c)

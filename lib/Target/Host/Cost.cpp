@@ -9,7 +9,7 @@ namespace {
 
 /// Stands for a count that depends on a tensor's contents and has no smaller bound.
 constexpr int64_t UnknownCount = 1024;
-constexpr int64_t CyclesPerCall = 200;
+constexpr int64_t CyclesPerCall = 200, CyclesPerSortedKey = 16;
 
 class Estimator {
 public:
@@ -41,6 +41,9 @@ private:
       const Domain left = domainOf(op.operands[0]->type), right = domainOf(op.operands[1]->type);
       return CyclesPerCall + (count(left.extent[0]) + 4) * count(left.extent[1]) * vectors(right.extent[1]);
     }
+    if (op.kind == OpKind::Sort)
+      return count(op.sym("lines")) *
+             (CyclesPerCall + count(op.sym("length")) + CyclesPerSortedKey * count(op.sym("count")));
     if (op.variable || op.kind == OpKind::Alloc || op.kind == OpKind::Variable || op.kind == OpKind::Full)
       return 0;
     const Domain domain = domainOf(op);

@@ -12,6 +12,15 @@ Sym depthOf(const Op &product) {
   return min(product.operands[0]->type.valid[1], product.operands[1]->type.valid[0]);
 }
 
+/// Not after the last, short tile of rows, nor if every trip has the same left operand.
+Sym mayRecur(const Op &product) {
+  const Op &left = *product.operands[0]->definer;
+  const Type &result = product.operands[2]->type;
+  return left.kind == OpKind::Load && left.sym("offset").isConstant()
+             ? 0
+             : equalTo(result.valid[0], result.shape[0]);
+}
+
 } // namespace
 
 ProductEmitter::ProductEmitter(const Function &block, Frame &frame, ProductKinds &kinds)
@@ -47,14 +56,31 @@ bool ProductEmitter::isTransposed(const Value *tile) const {
   return frame.isAllocated(tile) ? frame.homeOf(tile).strides[0] == 1 : contiguousAxis(*tile->definer) == 0;
 }
 
-std::string ProductEmitter::operandWindow(const Value *tile) {
-  const Home home = frame.homeOf(tile);
-  return frame.window(home, isTransposed(tile),
-                      text(isFloat(home.dtype) ? "copy_{0}" : "floats_of_{0}", nameOf(home.dtype)));
+ProductKind ProductEmitter::kindOf(const Op &product) const {
+  const DType dtype = product.operands[0]->type.dtype;
+  // An operand in scratch has been widened already.
+  const bool isWidened = frame.isAllocated(product.operands[0]) || frame.isAllocated(product.operands[1]);
+  const int64_t group = isWidened ? 1 : blocking.groupOf(dtype);
+  return {group > 1        ? text("{0}_words", nameOf(dtype))
+          : isFloat(dtype) ? "floats"
+                           : "integers",
+          group, !isFloat(dtype)};
 }
 
-/// The fields of a `struct product`.
-Code ProductEmitter::describe(const Op &product) {
+/// `side` is 0 for the left operand, and 1 for the right.
+std::string ProductEmitter::operandWindow(const Op &product, int side, int64_t group) {
+  const Home home = frame.homeOf(product.operands[side]);
+  const bool transposed = isTransposed(product.operands[side]);
+  if (group == 1)
+    return frame.window(home, transposed,
+                        text(isFloat(home.dtype) ? "copy_{0}" : "floats_of_{0}", nameOf(home.dtype)));
+  return frame.window(home, transposed,
+                      text("{0}{1}_{2}", side == 1 && home.dtype == DType::I8 ? "biased_" : "",
+                           nameOf(home.dtype), transposed == (side == 1) ? "along" : "across"));
+}
+
+/// A declaration of `product`.
+Code ProductEmitter::describe(const Op &product, int64_t group) {
   const Value *right = product.operands[1], *result = product.operands[2];
   const int64_t mark = frame.mark(), lanes = frame.cpu.lanes;
   const int64_t capacity = packedFloats(*right, blocking.blockFloats);
@@ -71,16 +97,19 @@ Code ProductEmitter::describe(const Op &product) {
                                                   {"cols", result->type.valid[1]},
                                                   {"is_fresh", logicalNot(equalTo(product.sym("first"), 0))},
                                                   {"is_integer", int{!isFloat(result->type.dtype)}},
+                                                  {"may_recur", mayRecur(product)},
                                                   {"b_capacity", packing.capacity}};
   Code fields;
-  fields.line(".a = {0},", operandWindow(product.operands[0]));
-  fields.line(".b = {0},", operandWindow(right));
+  fields.line(".a = {0},", operandWindow(product, 0, group));
+  fields.line(".b = {0},", operandWindow(product, 1, group));
   fields.line(".c = (float *){0},", total.base);
   for (const auto &[field, number] : numbers)
     fields.line(".{0} = {1},", field, frame.scalars(number));
   fields.line(".a_scratch = (float *){0}, .b_scratch = (float *){1}, .kept = {2}", leftScratch,
               packing.floats, packing.kept);
-  return fields;
+  Code declaration;
+  declaration.block("const struct product product =", fields, ";");
+  return declaration;
 }
 
 /// Dot products sum in another order, so only shapes may decide this.
@@ -92,22 +121,22 @@ Sym ProductEmitter::usesDots(const Op &product, bool leftIsThin) const {
 }
 
 void ProductEmitter::emit(const Op &product) {
-  Code call;
-  call.block("const struct product product =", describe(product), ";");
   const bool leftIsThin = product.operands[2]->type.shape[1].range().high > blocking.thinLines;
   const Sym dots = usesDots(product, leftIsThin);
   if (dots != 0) {
-    call.line("if ({0})", frame.scalars(dots));
-    call.line("  multiply_by_dots(&product, {0}, dot_{1});", int{leftIsThin},
+    Code call = describe(product, 1);
+    call.line("multiply_by_dots(&product, {0}, dot_{1});", int{leftIsThin},
               nameOf(frame.homeOf(product.operands[leftIsThin ? 1 : 0]).dtype));
+    if (dots == 1)
+      return frame.scalars.code().block("", call);
+    const std::string condition = frame.scalars(dots);
+    frame.scalars.code().block(text("if ({0})", condition), call);
   }
-  if (dots != 1) {
-    call.line("{0}ptoc_matmul(&product);", dots == 0 ? "" : "else\n  ");
-    kinds.any = true;
-    kinds.integer |= !isFloat(product.operands[2]->type.dtype);
-    kinds.transposed |= isTransposed(product.operands[0]) || isTransposed(product.operands[1]);
-  }
-  frame.scalars.code().block("", call);
+  const ProductKind kind = kindOf(product);
+  kinds[kind] |= isTransposed(product.operands[0]) || isTransposed(product.operands[1]);
+  Code call = describe(product, kind.group);
+  call.line("ptoc_multiply_{0}(&product);", kind.name);
+  frame.scalars.code().block(dots == 0 ? "" : "else", call);
 }
 
 } // namespace ptoc::host

@@ -3,12 +3,20 @@
 #include "Target/Host/Blocking.h"
 #include "Target/Host/Frame.h"
 
+#include <map>
+
 namespace ptoc::host {
 
-/// What a module asks of Support/ptoc_matmul.c. Code for anything else is not compiled.
-struct ProductKinds {
-  bool any = false, integer = false, transposed = false;
+/// How Support/ptoc_multiply.h multiplies.
+struct ProductKind {
+  std::string name;
+  int64_t group; ///< The elements of the depth in a lane.
+  bool isInteger;
+
+  auto operator<=>(const ProductKind &) const = default;
 };
+/// The kinds that a module has, and whether each meets a transposed operand. No other code is compiled.
+using ProductKinds = std::map<ProductKind, bool>;
 
 /// Writes the `matmul_into` operations of one block as calls.
 class ProductEmitter {
@@ -29,8 +37,9 @@ private:
   int64_t packedFloats(const Value &right, int64_t most) const;
   void reserveKeptOperand(const Value &right);
   bool isTransposed(const Value *tile) const;
-  std::string operandWindow(const Value *tile);
-  Code describe(const Op &product);
+  std::string operandWindow(const Op &product, int side, int64_t group);
+  Code describe(const Op &product, int64_t group);
+  ProductKind kindOf(const Op &product) const;
   Sym usesDots(const Op &product, bool leftIsThin) const;
 
   Frame &frame;

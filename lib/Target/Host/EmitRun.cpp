@@ -29,6 +29,19 @@ llvm::SmallSetVector<const Op *, 4> streamedLoads(const Sweep &sweep, const Uses
   return loads;
 }
 
+/// A burst of stores after long arithmetic would wait for memory, whether it bypassed the cache or not.
+Prefetches planPrefetches(llvm::ArrayRef<Sweep> sweeps, const Uses &uses) {
+  Prefetches plan{choosePrefetcher(sweeps), streamedLoads(sweeps.front(), uses).takeVector()};
+  if (!plan.issuer || llvm::none_of(plan.issuer->ops, [](const Op *op) { return op->has(trait::Expensive); }))
+    return plan;
+  for (const Sweep &later : llvm::make_range(plan.issuer + 1, sweeps.end()))
+    for (const Op *op : later.ops)
+      if (op->kind == OpKind::Store && later.domain == plan.issuer->domain && !op->operands[1]->definer &&
+          op->list("strides")[1] == 1)
+        plan.stores.push_back(op);
+  return plan;
+}
+
 } // namespace
 
 bool isRecomputed(const Value *value, const Uses &uses) {
@@ -47,11 +60,9 @@ void emitRun(llvm::ArrayRef<const Op *> ops, Frame &frame) {
   for (const Value *tile : plan.usedBetweenSweeps)
     frame.allocate(tile);
 
-  const Sweep *prefetcher = choosePrefetcher(plan.sweeps);
-  const auto loads = streamedLoads(plan.sweeps.front(), frame.uses);
+  const Prefetches prefetches = planPrefetches(plan.sweeps, frame.uses);
   for (const Sweep &sweep : plan.sweeps) {
-    const Code nest =
-        emitSweep(sweep, loads.getArrayRef().take_front(&sweep == prefetcher ? loads.size() : 0), frame);
+    const Code nest = emitSweep(sweep, prefetches, frame);
     if (const Location *location = sweep.ops.back()->location)
       frame.scalars.code().line("// line {0}", location->line);
     frame.scalars.code().append(nest);

@@ -11,7 +11,8 @@ constexpr int64_t ShortestStreamedRowBytes = 256;
 /// Writes one sweep: a loop over rows `r`, around a loop over columns `c` that takes `n` lanes at a time.
 class SweepEmitter {
 public:
-  SweepEmitter(const Domain &domain, Frame &frame) : domain(domain), lane(domain.laneAxis()), frame(frame) {}
+  SweepEmitter(const Domain &domain, const Prefetches &prefetches, Frame &frame)
+      : domain(domain), lane(domain.laneAxis()), prefetches(prefetches), frame(frame) {}
 
   void emit(const Op &op) {
     switch (op.kind) {
@@ -22,6 +23,8 @@ public:
     case OpKind::StoreIndexed: return storeIndexed(op);
     case OpKind::Assign: return write(frame.homeOf(op.operands[1]), use(op.operands[0]), op.operands[1]);
     case OpKind::Reduce: return op.integer("axis") == lane ? reduceAlongRows(op) : reduceAcrossRows(op);
+    case OpKind::Cumsum:
+      return define(op, op.integer("axis") == lane ? scanAlongRows(op) : scanAcrossRows(op));
     case OpKind::Full:
     case OpKind::Iota: return define(op, generate(op));
     default: break;
@@ -32,11 +35,15 @@ public:
     define(op, elementwiseExpression(op, operands));
   }
 
-  /// Starts fetching the tile below that of `load`, which the next trip is likely to want.
-  void prefetchNext(const Op &load) {
-    Home next = frame.accessedBy(load);
-    next.offset = next.offset + load.result->type.shape[0] * next.strides[0];
-    whole.line("prefetch({0} + c);", rowPointer(next, next.strides[0]));
+  void prefetch() {
+    for (const Op *load : prefetches.loads) {
+      Home next = frame.accessedBy(*load);
+      next.offset = next.offset + load->result->type.shape[0] * next.strides[0];
+      whole.line("prefetch({0} + c);", rowPointer(next, next.strides[0]));
+    }
+    for (const Op *store : prefetches.stores)
+      whole.line("prefetch_to_write({0} + c);",
+                 rowPointer(frame.accessedBy(*store), store->list("strides")[0]));
   }
 
   Code finish() {
@@ -153,7 +160,7 @@ private:
     const std::string vector = use(op.operands[0]);
     const bool mayStream = !buffer->definer && !frame.uses.isRead(buffer) && home.strides[lane] == 1 &&
                            domain.cols().range().high >= ShortestStreamedRowBytes / sizeOf(home.dtype);
-    if (!mayStream)
+    if (!mayStream || llvm::is_contained(prefetches.stores, &op))
       return write(home, vector, buffer);
     const std::string row = rowPointer(home, home.strides[1 - lane]), streams = fresh('z');
     const std::string rowBytes = frame.scalars(domain.cols() * sizeOf(home.dtype));
@@ -244,16 +251,33 @@ private:
                         text("{0}({1}, r == 0 ? {2} : {3})", combine, use(op.operands[0]), identity, total)));
   }
 
+  std::string scanAlongRows(const Op &op) {
+    const llvm::StringRef kind = kindOf(op.result->type.dtype);
+    const std::string carry = fresh('t');
+    rowStart.line("v{0} {1} = splat_{0}(0);", kind, carry);
+    return text("scan_{0}({1}, &{2})", kind, use(op.operands[0]), carry);
+  }
+
+  /// The row before is read back from the result.
+  std::string scanAcrossRows(const Op &op) {
+    Home above = frame.homeOf(op.result);
+    const Sym stride = above.strides[1 - lane];
+    above.offset = -stride;
+    return text("r == 0 ? {0} : {0} + {1}", use(op.operands[0]),
+                loadExpression(above.dtype, rowPointer(above, stride), 1, "LANES"));
+  }
+
   void transpose(const Op &load) {
     const Home from = frame.accessedBy(load), to = frame.homeOf(load.result);
     const std::string window = frame.window(from, true, text("copy_{0}", nameOf(from.dtype)));
     const std::string stride = frame.scalars(to.strides[0]), rows = frame.scalars(domain.rows());
-    before.line("copy_transposed((float *){0}, {1}, &(struct window){2}, 0, 0, {3}, {4});", to.base, stride,
-                window, rows, frame.scalars(domain.cols()));
+    before.line("copy_transposed((float *){0}, {1}, &(struct window){2}, 0, 0, {3}, {4}, 1);", to.base,
+                stride, window, rows, frame.scalars(domain.cols()));
   }
 
   const Domain &domain;
   const int lane;
+  const Prefetches &prefetches;
   Frame &frame;
   /// `whole` and `tail` are the same steps, for full vectors and for the last, partial one.
   Code before, rowStart, whole, tail, rowEnd, after;
@@ -263,10 +287,10 @@ private:
 
 } // namespace
 
-Code emitSweep(const Sweep &sweep, llvm::ArrayRef<const Op *> prefetched, Frame &frame) {
-  SweepEmitter emitter(sweep.domain, frame);
-  for (const Op *load : prefetched)
-    emitter.prefetchNext(*load);
+Code emitSweep(const Sweep &sweep, const Prefetches &prefetches, Frame &frame) {
+  SweepEmitter emitter(sweep.domain, prefetches, frame);
+  if (&sweep == prefetches.issuer)
+    emitter.prefetch();
   for (const Op *op : sweep.ops)
     emitter.emit(*op);
   return emitter.finish();

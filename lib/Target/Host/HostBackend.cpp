@@ -38,6 +38,7 @@ public:
   llvm::StringRef coreFor(bool) const override { return "host"; }
   bool runsLoopsInTasks() const override { return true; }
   bool fusesIntoMatmul(const Op &) const override { return true; }
+  bool scansAndSorts() const override { return true; }
   size_t largestNest() const override { return 128; }
   bool honoursHints() const override { return false; }
   Pipeline tilePasses() const override { return {}; }
@@ -45,6 +46,9 @@ public:
 
   std::vector<VectorTile> vectorTiles(const VectorWork &work, std::optional<VectorTile>) const override {
     return chooseVectorTiles(work);
+  }
+  Sym sharesSweep(const VectorWork &work, VectorTile tile) const override {
+    return shouldShareSweep(work, tile);
   }
   MatmulTile matmulTile(const MatmulWork &work, Diagnostics &) const override {
     return chooseMatmulTile(work, cpu);

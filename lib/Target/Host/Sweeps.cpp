@@ -71,7 +71,7 @@ public:
       const auto isElsewhere = [&](size_t user) { return nodes[user].sweep != node.sweep; };
       if (isUsedAfterwards(node))
         plan.usedAfterwards.push_back(node.op->result);
-      else if (!staysInRegisters(*node.op) || llvm::any_of(node.users, isElsewhere))
+      else if (!staysInRegisters(*node.op) || scansAcrossRows(node) || llvm::any_of(node.users, isElsewhere))
         plan.usedBetweenSweeps.push_back(node.op->result);
     }
     std::erase_if(plan.sweeps, [](const Sweep &sweep) { return sweep.ops.empty(); });
@@ -90,6 +90,9 @@ private:
   };
 
   static bool staysInRegisters(const Op &op) { return op.kind != OpKind::Reduce && !isTransposingLoad(op); }
+  static bool scansAcrossRows(const Node &node) {
+    return node.op->kind == OpKind::Cumsum && node.op->integer("axis") != node.domain.laneAxis();
+  }
   bool isUsedAfterwards(const Node &node) const { return node.users.size() < uses.count(node.op->result); }
 
   llvm::SmallVector<Access, 2> accessesOf(const Op &op, const Domain &domain) const {

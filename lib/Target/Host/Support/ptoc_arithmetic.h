@@ -124,3 +124,28 @@ INLINE vf floor_div_f(vf a, vf b) {
 FOLDS(f)
 FOLDS(i)
 FOLDS(l)
+
+// scan_<kind>(x, carry) gives the running sums of the lanes, on top of `carry`, and adds them all to `carry`.
+// clang-format off
+#define BACK(i, distance) (i < distance ? LANES : i - distance)
+#define BACK_1(i) BACK(i, 1)
+#define BACK_2(i) BACK(i, 2)
+#define BACK_4(i) BACK(i, 4)
+#define BACK_8(i) BACK(i, 8)
+#define LAST_LANE(i) LANES - 1
+// clang-format on
+#define SCAN(kind)                                        \
+  INLINE v##kind scan_##kind(v##kind x, v##kind *carry) { \
+    const v##kind zero = {0}, before = *carry;            \
+    x += SHUFFLE(x, zero, BACK_1);                        \
+    x += SHUFFLE(x, zero, BACK_2);                        \
+    if (LANES > 4)                                        \
+      x += SHUFFLE(x, zero, BACK_4);                      \
+    if (LANES > 8)                                        \
+      x += SHUFFLE(x, zero, BACK_8);                      \
+    *carry += SHUFFLE(x, x, LAST_LANE);                   \
+    return before + x;                                    \
+  }
+SCAN(f)
+SCAN(i)
+SCAN(l)

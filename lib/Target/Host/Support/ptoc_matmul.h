@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptoc_windows.h"
+#include "ptoc_words.h"
 
 // Which right operand a thread has packed in full; the trips that share it need not pack it again.
 struct packing {
@@ -17,7 +17,9 @@ struct product {
   int is_integer;
   float *a_scratch, *b_scratch;
   i64 b_capacity;       // In floats: enough for all of `b`, or at least BLOCK_FLOATS.
+  int may_recur;        // Whether the next trip might have the same `b`.
   struct packing *kept; // Null if `b_scratch` or `b` may change between trips.
 };
 
-void ptoc_matmul(const struct product *p);
+typedef void multiply(const struct product *p);
+multiply ptoc_multiply_floats, ptoc_multiply_integers, ptoc_multiply_bf16_words, ptoc_multiply_i8_words;

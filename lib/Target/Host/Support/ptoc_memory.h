@@ -50,6 +50,13 @@ INLINE int can_stream(const void *row, i64 row_bytes, i64 stride_bytes) {
           ((leaves_few_gaps ? sizeof(stream_piece) : CACHE_LINE) - 1)) == 0;
 }
 INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
+INLINE void prefetch_to_write(const void *address) { __builtin_prefetch(address, 1, 3); }
+
+// For every other element. The second vector starts one element early, so that it ends at the last one.
+#define EVERY_OTHER(i) 2 * i + (i >= LANES / 2)
+#define FIRST_HALF_TWICE(i) i / 2
+#define SECOND_HALF_TWICE(i) (i + LANES) / 2
+#define IS_KNOWN(condition) (__builtin_constant_p(condition) && (condition))
 
 #define ACCESSES(T, kind)                                                                                 \
   typedef packed_##T unaligned_##T __attribute__((aligned(1)));                                           \
@@ -86,14 +93,18 @@ INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
     const union lanes_##T x = {pack_##T(value)};                                                          \
     if (!streams || sizeof x.packed < sizeof(stream_piece))                                               \
       return store_##T(to, lanes, value);                                                                 \
+    if (sizeof x.packed == sizeof(vf) && lanes == LANES && (i64)to % sizeof(vf) == 0)                     \
+      return STREAM_OUT((vf *)to, x.part[0]);                                                             \
     for_unrolled (unsigned i = 0; i < sizeof x.packed / sizeof(stream_piece); ++i)                        \
       if (i * sizeof(stream_piece) < lanes * sizeof *to)                                                  \
-        stream_out((stream_piece *)to + i, x.piece[i]);                                                   \
+        STREAM_OUT((stream_piece *)to + i, x.piece[i]);                                                   \
   }                                                                                                       \
   INLINE v##kind broadcast_##T(const T##_t *from) { return unpack_##T(*from - (packed_##T){0}); }         \
   INLINE v##kind load_strided_##T(const T##_t *from, i64 stride, i64 lanes) {                             \
     if (stride == 1)                                                                                      \
       return load_##T(from, lanes);                                                                       \
+    if (IS_KNOWN(stride == 2) && lanes == LANES)                                                          \
+      return SHUFFLE(load_##T(from, LANES), load_##T(from + LANES - 1, LANES), EVERY_OTHER);              \
     union lanes_##T x = {{0}};                                                                            \
     for_rolled (i64 i = 0; i < lanes; ++i)                                                                \
       x.element[i] = from[i * stride];                                                                    \
@@ -103,7 +114,12 @@ INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
     const union lanes_##T x = {pack_##T(value)};                                                          \
     if (stride == 1)                                                                                      \
       store_##T(to, lanes, value);                                                                        \
-    else                                                                                                  \
+    else if (HAS_MASKED_STORES && IS_KNOWN(stride == 2) && sizeof *to <= 4 && lanes == LANES) {           \
+      const union lanes_##T low = {SHUFFLE(x.packed, x.packed, FIRST_HALF_TWICE)},                        \
+                            high = {SHUFFLE(x.packed, x.packed, SECOND_HALF_TWICE)};                      \
+      store_even_elements(to, sizeof *to, low.part[0]);                                                   \
+      store_even_elements(to + LANES, sizeof *to, high.part[0]);                                          \
+    } else                                                                                                \
       for_rolled (i64 i = 0; i < lanes; ++i)                                                              \
         to[i * stride] = x.element[i];                                                                    \
   }                                                                                                       \

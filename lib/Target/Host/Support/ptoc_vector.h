@@ -76,16 +76,24 @@ INLINE vl where_l(vb c, vl a, vl b) { return b ^ ((a ^ b) & CONVERT(c, vl)); }
 INLINE vi lane_numbers(void) { return (vi){EACH_LANE()}; }
 INLINE vb first_lanes(i64 count) { return lane_numbers() < (int)count; }
 
-INLINE int any(vb mask) {
-  const union {
-    vb mask;
-    u64 words[LANES / 2];
-  } lanes = {mask};
-  u64 found = 0;
-  for_unrolled (int i = 0; i < LANES / 2; ++i)
-    found |= lanes.words[i];
-  return found != 0;
+// One bit for each lane of a mask.
+INLINE unsigned lane_bits(vb mask) {
+  unsigned bits = 0;
+#if ON_AVX512
+  unsigned short lanes;
+  __asm__("vpmovd2m %1, %0" : "=k"(lanes) : "v"(mask));
+  bits = lanes;
+#elif ON_AVX
+  bits = __builtin_ia32_movmskps256((vf)mask);
+#elif ON_SSE
+  bits = __builtin_ia32_movmskps((vf)mask);
+#else
+  for_unrolled (int i = 0; i < LANES; ++i)
+    bits |= mask[i] & 1 << i;
+#endif
+  return bits;
 }
+INLINE int any(vb mask) { return lane_bits(mask) != 0; }
 
 // a * b + c, rounded once where the machine can.
 INLINE vf mul_add(vf a, vf b, vf c) {
@@ -197,10 +205,18 @@ INLINE vf load_bytes(const void *from, i64 bytes, int unit) {
           : "m"(*(const unaligned_vf *)from), "Yk"(first_bytes(bytes)));
   return x;
 }
-INLINE void store_bytes(void *to, i64 bytes, int unit, vf x) {
-  __asm__("vmovdqu8 %1, %0%{%2%}" : "+m"(*(unaligned_vf *)to) : "v"(x), "Yk"(first_bytes(bytes)));
+INLINE void store_masked(void *to, u64 bytes, vf x) {
+  __asm__("vmovdqu8 %1, %0%{%2%}" : "+m"(*(unaligned_vf *)to) : "v"(x), "Yk"(bytes));
+}
+INLINE void store_bytes(void *to, i64 bytes, int unit, vf x) { store_masked(to, first_bytes(bytes), x); }
+// Of the first LANES, each of `unit` bytes.
+#define HAS_MASKED_STORES 1
+INLINE void store_even_elements(void *to, int unit, vf x) {
+  store_masked(to, unit == 4 ? 0x0f0f0f0f0f0f0f0f : unit == 2 ? 0x33333333 : 0x5555, x);
 }
 #else
+#define HAS_MASKED_STORES 0
+#define store_even_elements(to, unit, x)
 INLINE void copy_bytes(void *to, const void *from, i64 bytes) {
   for_unrolled (int piece = 4 * LANES; piece > 0; piece /= 2)
     if (bytes & piece) {
@@ -239,16 +255,16 @@ INLINE void store_bytes(void *to, i64 bytes, int unit, vf x) {
 }
 #endif
 
-// Writes 16 aligned bytes past the cache. Other threads may look only after `finish_streaming`.
+// Writes an aligned piece or vector past the cache. Other threads may look only after `finish_streaming`.
 typedef float __attribute__((vector_size(16))) stream_piece;
 #if ON_NEON
-INLINE void stream_out(stream_piece *to, stream_piece x) { *to = x; }
+#define STREAM_OUT(to, x) (void)(*(to) = (x))
 INLINE void finish_streaming(void) {}
 #else
 #if ON_AVX
-INLINE void stream_out(stream_piece *to, stream_piece x) { __asm__("vmovntps %1, %0" : "=m"(*to) : "x"(x)); }
+#define STREAM_OUT(to, x) ({ __asm__("vmovntps %1, %0" : "=m"(*(to)) : REGISTER(x)); })
 #else
-INLINE void stream_out(stream_piece *to, stream_piece x) { __asm__("movntps %1, %0" : "=m"(*to) : "x"(x)); }
+#define STREAM_OUT(to, x) ({ __asm__("movntps %1, %0" : "=m"(*(to)) : REGISTER(x)); })
 #endif
 INLINE void finish_streaming(void) { __asm__ volatile("sfence" ::: "memory"); }
 #endif

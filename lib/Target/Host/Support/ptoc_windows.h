@@ -79,15 +79,16 @@ OUTLINE void transpose_square(float *to, i64 to_stride, const float *from, i64 f
     *(vf *)to = x[(i & ~3) | (i >> 1 & 1) | (i & 1) << 1];
 }
 
-// Copies part of a transposed window. `to` needs room for rows and columns rounded up to LANES.
+// Copies part of a transposed window, whose `copy` packs `group` of its rows into each lane. `to` needs room
+// for rows and columns rounded up to LANES.
 OUTLINE void copy_transposed(float *to, i64 to_stride, const struct window *x, i64 row, i64 col, i64 rows,
-                             i64 cols) {
+                             i64 cols, const int group) {
   enum { RUN = 64 };
   vf staged[LANES][RUN / LANES];
   for (i64 c = 0; c < cols; c += LANES)
-    for (i64 r = 0; r < rows; r += RUN) {
-      const i64 lines = scalar_min(LANES, cols - c), length = scalar_min(RUN, rows - r);
-      const float *from = element_at(x, row + r, col + c);
+    for (i64 r = 0; r * group < rows; r += RUN) {
+      const i64 lines = scalar_min(LANES, cols - c), length = scalar_min(RUN * group, rows - r * group);
+      const float *from = element_at(x, row + r * group, col + c);
       i64 stride = x->col_stride;
       if (!x->is_plain || lines < LANES || length % LANES != 0) {
         x->copy((float *)staged, RUN, from, stride, lines, length);
@@ -95,7 +96,7 @@ OUTLINE void copy_transposed(float *to, i64 to_stride, const struct window *x, i
           x->copy((float *)staged[lines], RUN, from, 0, LANES - lines, length);
         from = (float *)staged, stride = RUN;
       }
-      for (i64 i = 0; i < length; i += LANES)
+      for (i64 i = 0; i * group < length; i += LANES)
         transpose_square(to + (r + i) * to_stride + c, to_stride, from + i, stride);
     }
 }

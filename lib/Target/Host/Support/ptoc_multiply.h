@@ -1,0 +1,304 @@
+// Matrix products. Each element of a result is summed in the order of the depth, however the work is blocked.
+//
+// A module compiles this once for each kind of product that it has, after defining:
+//   MULTIPLY    the function's name
+//   GROUP       the elements of the depth that one lane multiplies in a step; if 1, they are converted to f32
+//   IS_INTEGER  whether the result is i32
+//   TRANSPOSES  whether an operand is ever transposed
+
+#include "ptoc_matmul.h"
+
+enum { TILE_ROWS = 6, PANEL = PANEL_VECTORS * LANES };
+enum { AHEAD_BYTES = LANES > 8 && GROUP == 1 ? 2 * CACHE_LINE : CACHE_LINE };
+
+INLINE i64 steps_of(i64 depth) { return (u64)(depth + GROUP - 1) / GROUP; }
+
+INLINE vf multiply_step(vf left, vf right, vf sum) {
+#if GROUP == 1
+  sum = mul_add(left, right, sum);
+#elif GROUP == 2
+  __asm__("vdpbf16ps %1, %2, %0" : "+v"(sum) : "v"(left), "v"(right));
+#else
+  __asm__("vpdpbusd %1, %2, %0" : "+v"(sum) : "v"(left), "v"(right));
+#endif
+  return sum;
+}
+
+// Not `splat_f`: a word may look like a signalling NaN.
+INLINE vf splat_word(const char *word) {
+  int bits;
+  __builtin_memcpy(&bits, word, sizeof bits);
+  return GROUP == 1 ? splat_f(*(const float *)word) : (vf)splat_i(bits);
+}
+
+// Some rows of A times a panel of B, for one block of the depth.
+struct strip {
+  const char *a;
+  i64 a_row_stride, a_depth_stride; // In bytes.
+  const float *b;
+  i64 b_stride;
+  const int *excess; // For each row, what the bias of B's bytes adds to its sums.
+  i64 rows, depth;
+  int is_fresh;
+  // Each step of the depth prefetches AHEAD_BYTES from here on. Spread out like this, fetching hides behind
+  // the arithmetic; in bursts it would stall it.
+  const char *ahead;
+  i64 ahead_stride;
+};
+
+INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c_stride, const int rows,
+                          const int vectors) {
+  vf sum[TILE_ROWS][PANEL_VECTORS];
+  i64 row_offset[TILE_ROWS] = {0};
+  for_unrolled (int r = 1; r < rows; ++r) // Spare rows repeat the last.
+    row_offset[r] = row_offset[r - 1] + (r < s->rows ? s->a_row_stride : 0);
+
+  static const vf zeros[PANEL_VECTORS];
+  const float *start = s->is_fresh ? (const float *)zeros : c;
+  for_unrolled (int r = 0; r < rows; ++r, start += s->is_fresh || r >= s->rows ? 0 : c_stride)
+    for_unrolled (int v = 0; v < vectors; ++v)
+      sum[r][v] = GROUP == 4 ? (vf)(((const vi *)start)[v] - s->excess[r]) : ((const vf *)start)[v];
+
+  const char *a = s->a;
+  const char *ahead = s->ahead;
+  i64 remaining = steps_of(s->depth);
+  do {
+    vf right[PANEL_VECTORS];
+    for_unrolled (int v = 0; v < vectors; ++v)
+      right[v] = load_f32(b + v * LANES, LANES);
+    for_unrolled (int element = 0; element < GROUP; ++element, ahead += s->ahead_stride)
+      for_unrolled (int i = 0; i < AHEAD_BYTES; i += CACHE_LINE)
+        prefetch(ahead + i);
+    for_unrolled (int r = 0; r < rows; ++r) {
+      const vf left = splat_word(a + row_offset[r]);
+      for_unrolled (int v = 0; v < vectors; ++v)
+        sum[r][v] = multiply_step(left, right[v], sum[r][v]);
+    }
+    a += s->a_depth_stride, b += s->b_stride;
+  } while (--remaining);
+
+  for_unrolled (int r = 0; r < rows; ++r, c += c_stride)
+    if (r < s->rows)
+      for_unrolled (int v = 0; v < vectors; ++v)
+        ((vf *)c)[v] = sum[r][v];
+}
+
+#define TILE_KERNEL(name, rows, vectors)                                             \
+  OUTLINE void name(const struct strip *s, const float *b, float *c, i64 c_stride) { \
+    multiply_tile(s, b, c, c_stride, rows, vectors);                                 \
+  }
+TILE_KERNEL(multiply_6_rows, 6, PANEL_VECTORS)
+TILE_KERNEL(multiply_4_rows, 4, PANEL_VECTORS)
+TILE_KERNEL(multiply_2_rows, 2, PANEL_VECTORS)
+TILE_KERNEL(multiply_2_vectors, 6, 2)
+TILE_KERNEL(multiply_1_vector, 6, 1)
+
+INLINE void multiply_floats(const struct strip *s, float *c, i64 c_stride, i64 cols) {
+  if (cols > PANEL - LANES) {
+    (s->rows > 4 ? multiply_6_rows : s->rows > 2 ? multiply_4_rows : multiply_2_rows)(s, s->b, c, c_stride);
+    return;
+  }
+  i64 done = 0;
+  if (PANEL_VECTORS > 2 && cols > LANES)
+    multiply_2_vectors(s, s->b, c, c_stride), done = 2 * LANES;
+  if (done < cols)
+    multiply_1_vector(s, s->b + done, c + done, c_stride);
+}
+
+// Sums of up to 1024 products of bytes are exact in f32.
+_Static_assert(DEPTH_BLOCK <= 1024, "");
+OUTLINE void multiply_integers(struct strip s, float *c, i64 c_stride, i64 cols) {
+  vf sums[TILE_ROWS][PANEL_VECTORS];
+  const vi keeps = splat_b(!s.is_fresh);
+  s.is_fresh = 1;
+  multiply_floats(&s, (float *)sums, PANEL, cols);
+  for (i64 r = 0; r < s.rows; ++r)
+    for (i64 v = 0; v * LANES < cols; ++v) {
+      vi *total = (vi *)(c + r * c_stride) + v;
+      *total = (*total & keeps) + CONVERT(sums[r][v], vi);
+    }
+}
+
+INLINE void multiply_strip(const struct product *p, const struct strip *s, i64 row, i64 col) {
+  float *c = p->c + row * p->c_stride + col;
+  if (IS_INTEGER && GROUP == 1)
+    multiply_integers(*s, c, p->c_stride, scalar_min(PANEL, p->cols - col));
+  else
+    multiply_floats(s, c, p->c_stride, scalar_min(PANEL, p->cols - col));
+}
+
+// Two tiles of 4 rows are quicker than one of 6 and one of 2.
+INLINE i64 next_rows(i64 remaining) {
+  return remaining == 7 || remaining == 8 ? 4 : scalar_min(remaining, TILE_ROWS);
+}
+
+INLINE void measure_excess(vi *sums, const struct strip *s, i64 rows, int is_transposed) {
+  const i64 lines = is_transposed ? round_up(rows, LANES) / LANES : rows;
+  const i64 line_bytes = is_transposed ? (i64)sizeof(vf) : s->a_row_stride;
+  const i64 step_bytes = is_transposed ? s->a_depth_stride : (i64)sizeof(vf);
+  const i64 end = steps_of(s->depth) * s->a_depth_stride;
+  for (i64 line = 0; line < lines; ++line) {
+    vf sum = {0};
+    for (i64 at = 0; at < end; at += step_bytes)
+      sum =
+          multiply_step(*(const unaligned_vf *)(s->a + line * line_bytes + at), (vf)splat_i(BYTE_BIAS), sum);
+    sums[line] = (vi)sum;
+  }
+  if (!is_transposed)
+    fold_add_i(sums, rows);
+}
+
+// Points `s` at rows of A. Elements are broadcast one at a time, so many rows are read where they are if they
+// need no conversion. A few are read again for each panel, and a copy keeps them from evicting one another.
+INLINE void take_left(const struct product *p, struct strip *s, i64 row, i64 rows, i64 k, vi *excess) {
+  const void *from = element_at(&p->a, row, k);
+  const int is_transposed = TRANSPOSES && p->a.is_transposed;
+  s->a = (const char *)p->a_scratch, s->a_depth_stride = sizeof(float), s->excess = (const int *)excess;
+  if (is_transposed) {
+    s->a_row_stride = sizeof(float), s->a_depth_stride *= round_up(rows, LANES);
+    p->a.copy(p->a_scratch, round_up(rows, LANES), from, p->a.col_stride, s->depth, rows);
+  } else if (p->rows > FEW_ROWS && (GROUP == 1 ? p->a.is_plain : s->depth % (GROUP * LANES) == 0)) {
+    s->a = from, s->a_row_stride = p->a.row_stride * p->a.element_bytes;
+  } else {
+    s->a_row_stride = (DEPTH_BLOCK + LANES) * sizeof(float);
+    p->a.copy(p->a_scratch, DEPTH_BLOCK + LANES, from, p->a.row_stride, rows, s->depth);
+  }
+  if (GROUP == 4)
+    measure_excess(excess, s, rows, is_transposed);
+}
+
+INLINE void advance_left(struct strip *s, i64 rows) { s->a += rows * s->a_row_stride, s->excess += rows; }
+
+INLINE void prefetch_lines(const void *start, i64 stride_bytes, i64 lines, i64 bytes) {
+  for (const char *line = start; lines > 0; --lines, line += stride_bytes)
+    for (i64 i = 0; i < bytes; i += CACHE_LINE)
+      prefetch(line + i);
+}
+
+// Lays a block of B out as panels: each holds PANEL columns, row after row.
+INLINE void pack_right(float *to, i64 panel_floats, const struct window *b, i64 k, i64 depth, i64 cols) {
+  for (i64 j = 0; j < cols; j += PANEL, to += panel_floats)
+    if (TRANSPOSES && b->is_transposed)
+      copy_transposed(to, PANEL, b, k, j, depth, scalar_min(PANEL, cols - j), GROUP);
+    else
+      b->copy(to, PANEL, element_at(b, k, j), b->row_stride, depth, scalar_min(PANEL, cols - j));
+}
+
+// Hands the prefetching of a block of B out to some of the strips, evenly. Each takes AHEAD_BYTES of every
+// line.
+struct backlog {
+  const char *next, *end;
+  i64 stride, interval, wait;
+};
+
+INLINE struct backlog backlog_of(const struct window *b, i64 k, i64 depth, i64 cols, i64 strips) {
+  const int is_transposed = TRANSPOSES && b->is_transposed;
+  const i64 bytes = (is_transposed ? depth : cols) * b->element_bytes;
+  const char *start = element_at(b, k, 0);
+  return (struct backlog){start, start + bytes,
+                          (is_transposed ? b->col_stride : b->row_stride) * b->element_bytes,
+                          strips * AHEAD_BYTES / bytes};
+}
+
+INLINE void take_share(struct backlog *backlog, struct strip *s) {
+  s->ahead = (const char *)s, s->ahead_stride = 0;
+  if (backlog->next < backlog->end && --backlog->wait <= 0) {
+    s->ahead = backlog->next, s->ahead_stride = backlog->stride;
+    backlog->next += AHEAD_BYTES, backlog->wait = backlog->interval;
+  }
+}
+
+INLINE int is_packed(const struct product *p) {
+  const struct packing *kept = p->kept;
+  return kept && kept->data == p->b.data && kept->row_stride == p->b.row_stride &&
+         kept->col_stride == p->b.col_stride && kept->depth == p->depth && kept->cols == p->cols;
+}
+
+// A block of B stays in the second-level cache while the rows of A pass it. Blocks that must be packed first
+// are short, so that fetching the next hides behind the arithmetic on this one.
+INLINE void multiply_many_rows(const struct product *p, int was_packed) {
+  enum { PACKED_STEPS = 128 };
+  const i64 width = round_up(p->cols, PANEL), all_steps = round_up(steps_of(p->depth), LANES);
+  const int in_place =
+      p->b.is_plain && !p->b.is_transposed && p->cols % LANES == 0 && p->depth * p->b.row_stride <= 4096;
+  const int keeps =
+      p->kept && (was_packed || p->may_recur) && !in_place && all_steps * width <= p->b_capacity;
+  if (keeps)
+    *p->kept = (struct packing){p->b.data, p->b.row_stride, p->b.col_stride, p->depth, p->cols};
+
+  const int packs = !in_place && !was_packed;
+  const i64 steps = scalar_min(packs ? PACKED_STEPS : DEPTH_BLOCK, BLOCK_FLOATS / width & -LANES);
+  const i64 block = GROUP * steps, panel_steps = keeps ? all_steps : scalar_min(steps, all_steps);
+  const i64 strips = scalar_max(1, p->rows / TILE_ROWS) * (width / PANEL);
+  vi excess[FEW_ROWS];
+  for (i64 k = 0; k < p->depth; k += block) {
+    struct strip s = {.b_stride = in_place ? p->b.row_stride : PANEL,
+                      .depth = scalar_min(block, p->depth - k),
+                      .is_fresh = p->is_fresh && k == 0};
+    float *panels = p->b_scratch + (keeps ? steps_of(k) * PANEL : 0);
+    if (packs)
+      pack_right(panels, panel_steps * PANEL, &p->b, k, s.depth, p->cols);
+    struct backlog backlog = {0};
+    if (packs && k + block < p->depth)
+      backlog = backlog_of(&p->b, k + block, block, p->cols, strips);
+    for (i64 group = 0; group < p->rows; group += FEW_ROWS) {
+      const i64 end = scalar_min(p->rows, group + FEW_ROWS);
+      take_left(p, &s, group, end - group, k, excess);
+      for (i64 row = group; row < end; row += s.rows, advance_left(&s, s.rows)) {
+        s.rows = next_rows(end - row);
+        for (i64 col = 0; col < p->cols; col += PANEL) {
+          s.b = in_place ? element_at(&p->b, k, col) : panels + col * panel_steps;
+          take_share(&backlog, &s);
+          multiply_strip(p, &s, row, col);
+        }
+      }
+    }
+  }
+}
+
+// B is used too little to be worth keeping: it streams past once, a few of its rows side by side.
+INLINE void multiply_few_rows(const struct product *p) {
+  enum { LEAD_BYTES = 16 << 10 };
+  const struct window *b = &p->b;
+  const i64 lead = scalar_max(GROUP * STREAM_DEPTH, LEAD_BYTES / (p->cols * b->element_bytes));
+  const i64 row_bytes = b->row_stride * b->element_bytes;
+  // Such rows share one set of the cache, so each tile would fetch them again. Wide panels hide that.
+  const int collides = PANEL * sizeof(float) <= CACHE_LINE && row_bytes % 2048 == 0 && p->rows > TILE_ROWS;
+  vi excess[FEW_ROWS];
+  const i64 block = GROUP * STREAM_DEPTH * (p->cols > 2 * PANEL ? 1 : 2);
+  for (i64 k = 0; k < p->depth; k += block) {
+    struct strip s = {.depth = scalar_min(block, p->depth - k), .is_fresh = p->is_fresh && k == 0};
+    take_left(p, &s, 0, p->rows, k, excess);
+    for (i64 col = 0; col < p->cols; col += PANEL) {
+      const i64 cols = scalar_min(PANEL, p->cols - col);
+      s.b = element_at(b, k, col), s.b_stride = b->row_stride;
+      if (!b->is_plain || collides || cols % LANES != 0) {
+        b->copy(p->b_scratch, PANEL, s.b, b->row_stride, s.depth, cols);
+        s.b = p->b_scratch, s.b_stride = PANEL;
+      }
+      const char *wanted = element_at(b, k + lead, col);
+      const char *end = wanted + (k + lead < p->depth ? cols * b->element_bytes : 0);
+      for (i64 row = 0; row < p->rows; row += s.rows, advance_left(&s, s.rows), wanted += AHEAD_BYTES) {
+        s.rows = next_rows(p->rows - row);
+        s.ahead = wanted < end ? wanted : (const char *)p, s.ahead_stride = wanted < end ? row_bytes : 0;
+        multiply_strip(p, &s, row, col);
+      }
+      advance_left(&s, -p->rows);
+      if (wanted < end)
+        prefetch_lines(wanted, row_bytes, s.depth, end - wanted);
+    }
+  }
+}
+
+void MULTIPLY(const struct product *p) {
+  if (p->depth == 0 && p->is_fresh)
+    for (i64 i = 0; i < p->rows * p->c_stride; i += LANES)
+      *(vf *)(p->c + i) = splat_f(0);
+  const int was_packed = is_packed(p);
+  if (p->kept)
+    p->kept->data = 0;
+  if (p->rows <= FEW_ROWS && !p->b.is_transposed && !was_packed)
+    multiply_few_rows(p);
+  else
+    multiply_many_rows(p, was_packed);
+}
