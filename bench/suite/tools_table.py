@@ -94,13 +94,13 @@ def task_costs() -> None:
     counts = (10**4, 10**5, 10**6)
     print_header("`many_tasks` on the host, ns for each trip", *(f"{count:,} trips" for count in counts))
     for title, flags in (("As compiled", []), ("Each trip a call of its own", ["--disable-pass=form-tasks"])):
-        command = (find_program("many_tasks"), "--target=host", *flags)
+        command: list[str | Path] = [find_program("many_tasks"), "--target=host", *flags]
         print_row(title, *(f"{launch_seconds(*command, f'--arg=N={n}') / n * 1e9:.1f}" for n in counts))
 
 
 def simulator() -> None:
     print_header("The simulator, with hazard checks", "Usual size", "Ten times the size")
-    cube: tuple[str | Path, ...] = (find_program("gemm"), "-DDT=f16", "-DK=512", "-DN=512")
+    cube = (find_program("gemm"), "-DDT=f16", "-DK=512", "-DN=512")
     rates = (2 * m * 512 * 512 / launch_seconds(*cube, f"-DM={m}") for m in (512, 5120))
     print_row("f16 matmul, 512³", *(f"{rate / 1e9:.1f} GFLOP/s" for rate in rates))
     rates = (

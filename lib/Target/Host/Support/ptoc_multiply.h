@@ -132,6 +132,7 @@ INLINE i64 next_rows(i64 remaining) {
   return remaining == 7 || remaining == 8 ? 4 : scalar_min(remaining, TILE_ROWS);
 }
 
+// Multiplies each row of A by the bias alone.
 INLINE void measure_excess(vi *sums, const struct strip *s, i64 rows, int is_transposed) {
   const i64 lines = is_transposed ? round_up(rows, LANES) / LANES : rows;
   const i64 line_bytes = is_transposed ? (i64)sizeof(vf) : s->a_row_stride;
