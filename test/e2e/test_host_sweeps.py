@@ -1,4 +1,4 @@
-"""The host's scans, sorts and shared reductions, at lengths that take each of their paths."""
+"""The host's scans, sorts, shared reductions and strided rows, at lengths that take each of their paths."""
 
 import numpy as np
 import pytest
@@ -72,3 +72,13 @@ def test_threads_share_the_rows_of_a_column_sum(load):
     for shape in [(3000, 300), (40001, 1)]:
         x = np.random.default_rng(4).integers(-9, 9, shape)
         assert same_value(launch(typed(x), "--threads=3")["y"], x.sum(0)).all(), shape
+
+
+@pytest.mark.parametrize("dtype", ["f32", "bf16", "i8", "i64"])
+def test_every_other_element(load, dtype):
+    launch = load(f"""kernel k(x: {dtype}[M, N, 2], out y: {dtype}[M, N, 2]) {{
+      y[:, :, 1] = x[:, :, 0] - x[:, :, 1]
+    }}""")
+    x = np.random.default_rng(5).integers(-50, 50, (3, 37, 2))
+    want = np.stack([np.zeros((3, 37)), x[..., 0] - x[..., 1]], -1)
+    assert same_value(launch(typed(x, dtype))["y"], want).all()
