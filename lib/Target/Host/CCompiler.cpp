@@ -86,19 +86,12 @@ std::vector<std::string> writeUnits(const Sources &sources, const TemporaryFolde
 } // namespace
 
 std::vector<std::string> compilerFlags(const CpuLevel &cpu) {
-  return {text("-march={0}", cpu.architecture),
-          "-std=gnu11",
-          "-O2",
-          "-fno-tree-vectorize",
-          "-fwrapv",
-          "-fno-strict-aliasing",
-          "-ffp-contract=off",
-          "-ffreestanding",
-          "-fno-stack-protector",
-          "-fPIC",
-          "-fvisibility=hidden",
-          "-w",
-          "-Wno-psabi"};
+  return {text("-march={0}", cpu.architecture), "-std=gnu11", "-O2",
+          // These cost compile time, and gain nothing on code that is already vectorised.
+          "-fno-tree-vectorize", "-fno-tree-vrp", "-fno-gcse", "-fno-schedule-insns2",
+          // The support headers rely on these three.
+          "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-ffreestanding", "-fno-stack-protector",
+          "-fPIC", "-fvisibility=hidden", "-w", "-Wno-psabi"};
 }
 
 std::string buildSharedObject(const Sources &sources, const CpuLevel &cpu) {
