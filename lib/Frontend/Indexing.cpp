@@ -1,5 +1,6 @@
 // Operations that take their positions from a tensor.
 #include "Frontend/Builtins.h"
+#include "Frontend/IndexCheck.h"
 #include "Frontend/Operations.h"
 #include "Frontend/Shapes.h"
 
@@ -7,45 +8,6 @@
 
 namespace ptoc::frontend {
 namespace {
-
-using Skip = std::optional<int64_t>;
-
-/// Whether the way that `index` was made shows that its valid elements are from 0 to below `limit`.
-bool isWithinByConstruction(const Value *index, Sym limit) {
-  const Op *op = index->definer;
-  while (op->has(trait::Layout) && op->kind != OpKind::Bitcast)
-    op = op->operands[0]->definer;
-  if (op->kind != OpKind::Argsort && op->kind != OpKind::ArgReduce && op->kind != OpKind::Iota)
-    return false;
-  const int64_t axis = op->integer("axis");
-  if (op->kind == OpKind::Iota)
-    return provablyNonNegative(op->sym("start")) &&
-           provablyLessOrEqual(op->sym("start") + op->result->type.valid[axis], limit);
-  // The position of the extreme of an empty range is 0.
-  return provablyLessOrEqual(op->operands[0]->type.valid[axis], limit) &&
-         (op->kind == OpKind::Argsort || provablyPositive(limit));
-}
-
-/// Adds a loop nest that checks the first `extent` elements of `index`, which pick among `limit` `things`.
-void checkIndices(Emitter &emitter, Value *index, llvm::ArrayRef<Sym> extent, Sym limit, Skip skip,
-                  llvm::StringRef things, Syms position = {}) {
-  if (position.empty() && isWithinByConstruction(index, limit))
-    return;
-  if (position.size() < extent.size()) {
-    const Sym count = extent[position.size()];
-    Op *loop = emitter.control().loop("at", 0, count);
-    const Emitter::Inside inside(emitter, loop->body(), true, 1);
-    position.push_back(*loop->variable);
-    return checkIndices(emitter, index, extent, limit, skip, things, position);
-  }
-  const Sym value =
-      *emitter.control().binder(OpKind::Scalar, "index", {index}, {{"index", position}})->variable;
-  const Sym isInside = logicalAnd(lessOrEqual(0, value), lessThan(value, limit));
-  emitter.checkAtRunTime(skip ? logicalOr(isInside, equalTo(value, *skip)) : isInside,
-                         ErrorCode::ViewOutOfRange,
-                         Message("'", emitter.operation, "' got the index ", value, " at position ", position,
-                                 ", but there are ", limit, " ", things));
-}
 
 std::string positionsAlong(Emitter &emitter, const Value *x, int axis) {
   return "valid positions on axis " + std::to_string(axis) + " of " + emitter.subject(x);
@@ -108,7 +70,7 @@ Object gather(Invocation &call) {
   const int axis = call.axis("dim", x->type.rank());
   Type type = index->type.withDType(x->type.dtype);
   pairWithIndex(emitter, index->type, x->type, axis, type.valid);
-  checkIndices(emitter, index, type.valid, x->type.valid[axis], {}, positionsAlong(emitter, x, axis));
+  checkIndices(emitter, {index, type.valid, x->type.valid[axis], positionsAlong(emitter, x, axis)});
   return emitter.value(OpKind::Gather, {x, index}, std::move(type), {{"axis", axis}});
 }
 
@@ -117,8 +79,8 @@ Object indexSelect(Invocation &call) {
   Value *x = call.tensor("x"), *index = vectorIndexOf(call);
   const int axis = call.axis("dim", x->type.rank());
   const Skip skip = skipOf(call);
-  checkIndices(emitter, index, index->type.valid, x->type.valid[axis], skip,
-               positionsAlong(emitter, x, axis));
+  checkIndices(emitter, {index, index->type.valid, x->type.valid[axis], positionsAlong(emitter, x, axis),
+                         skip, x->type.rank() > 1});
   Type type = x->type;
   type.shape[axis] = index->type.shape[0];
   type.valid[axis] = index->type.valid[0];
@@ -142,7 +104,7 @@ Object scatter(Invocation &call) {
   } else {
     source = splat(emitter, given, type.dtype, type.rank());
   }
-  checkIndices(emitter, index, extent, type.valid[axis], {}, positionsAlong(emitter, x, axis));
+  checkIndices(emitter, {index, extent, type.valid[axis], positionsAlong(emitter, x, axis)});
 
   const Builder builder = emitter.build();
   Value *copy = builder.alloc(type.dtype, type.shape);
@@ -171,8 +133,9 @@ void scatterSlices(Invocation &call, Value *buffer, const Syms &shape, int axis,
   Syms extent = source->type.valid;
   extent[axis] = min(extent[axis], index->type.valid[0]);
   const Skip skip = skipOf(call);
-  checkIndices(emitter, index, extent[axis], shape[axis], skip,
-               adds ? positionsAlong(emitter, buffer, axis) : "rows in " + emitter.subject(buffer));
+  const std::string things =
+      adds ? positionsAlong(emitter, buffer, axis) : "rows in " + emitter.subject(buffer);
+  checkIndices(emitter, {index, {extent[axis]}, shape[axis], things, skip, shape.size() > 1});
   Builder::Attrs attrs{{"shape", shape}, {"extent", extent}, {"axis", axis}};
   if (adds)
     attrs.emplace_back("add", 1);
@@ -209,7 +172,7 @@ Object oneHot(Invocation &call) {
   Value *index = indexOf(call, "x");
   const Sym classes = checkedSize(emitter, call.integer("n"));
   const Skip skip = skipOf(call);
-  checkIndices(emitter, index, index->type.valid, classes, skip, "classes");
+  checkIndices(emitter, {index, index->type.valid, classes, "classes", skip, true});
   const int axis = index->type.rank();
   index = withAxis(emitter, index, axis);
   Value *positions = emitter.build().iota(index->type.dtype, axis + 1, axis, classes, classes);
