@@ -170,8 +170,11 @@ private:
     const Op &larger = *alignment.larger;
     const bool sameAxes = !llvm::is_contained(alignment.sources, UnitAxis);
     const Syms extent(larger.list("extent"));
-    earlier.hint =
-        larger.hint.empty() && sameAxes && !matmulOf(larger) ? alignment.smaller->hint : larger.hint;
+    const Op &hinted = larger.hint.empty() && sameAxes && !matmulOf(larger) ? *alignment.smaller : larger;
+    earlier.hint = hinted.hint;
+    // A warning about the hint must name a line that it applies to.
+    if (!hinted.hint.empty())
+      earlier.location = hinted.location;
     remapAxes(*alignment.smaller, alignment.sources);
     earlier.set({"extent", extent});
     if (alignment.sweptAxis)
