@@ -5,6 +5,18 @@
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc::frontend {
+namespace {
+
+void addIndices(Message &message, llvm::ArrayRef<Trip> trips) {
+  for (const Trip &trip : trips) {
+    message.add(&trip == trips.data() ? " (" : ", ");
+    message.add(trip.name.str() + " = ");
+    message.add(trip.index);
+  }
+  message.add(trips.empty() ? "" : ")");
+}
+
+} // namespace
 
 Builder Emitter::control() {
   Builder builder(function, *region);
@@ -63,18 +75,43 @@ void Emitter::demand(Sym condition, ErrorCode code, Message message) {
   const bool isGuarded = llvm::any_of(levels, [](Level level) { return !level.isLoop; });
   if (condition == 0 && !isDead && (message.arguments.empty() || !isGuarded))
     raise(code, message);
+  if (!isDead && !isGuarded)
+    refuseAtLoopEnds(condition, code, message);
   checkAtRunTime(condition, code, std::move(message));
+}
+
+/// Tries `condition` on the first and last trips of the innermost loops, as far out as they are sure to run.
+void Emitter::refuseAtLoopEnds(Sym condition, ErrorCode code, const Message &message) {
+  constexpr size_t MostLoopsTried = 4;
+  llvm::SmallVector<Trip, MostLoopsTried> loops;
+  for (const Trip &trip : llvm::reverse(trips)) {
+    if (!trip.ends && !trip.index.isConstant())
+      break;
+    if (trip.ends && loops.size() < MostLoopsTried && mentions(condition, trip.index))
+      loops.insert(loops.begin(), trip);
+  }
+  // Each bit of `corner` picks one end of a loop.
+  for (unsigned corner = 0; !loops.empty() && corner < 1U << loops.size(); ++corner) {
+    const auto endOf = [&](Sym atom) -> std::optional<Sym> {
+      for (auto [bit, loop] : llvm::enumerate(loops))
+        if (atom == loop.index)
+          return corner >> bit & 1 ? loop.ends->high : loop.ends->low;
+      return std::nullopt;
+    };
+    if (substitute(condition, endOf) != 0)
+      continue;
+    Message there = message;
+    addIndices(there, loops);
+    for (Sym &argument : there.arguments)
+      argument = substitute(argument, endOf);
+    raise(code, there);
+  }
 }
 
 void Emitter::checkAtRunTime(Sym condition, ErrorCode code, Message message) {
   if (isKnown(condition))
     return;
-  for (const Trip &trip : trips) {
-    message.add(&trip == trips.data() ? " (" : ", ");
-    message.add(trip.name.str() + " = ");
-    message.add(trip.index);
-  }
-  message.add(trips.empty() ? "" : ")");
+  addIndices(message, trips);
   message.add(message.fix.empty() ? "" : "; " + message.fix);
   control().check(condition, code, message.pattern, message.arguments);
   learn(condition);

@@ -24,6 +24,7 @@ struct Trip {
   llvm::StringRef name;
   Sym index;
   Truth isFirst, isLast;
+  std::optional<Range> ends = {}; ///< The first and last index of a run-time loop, if they are constants.
 };
 
 /// What a file has cost so far.
@@ -118,6 +119,7 @@ private:
   const Location *locate(Activation &place);
   [[noreturn]] void raise(ErrorCode code, const Message &message);
   void demand(Sym condition, ErrorCode code, Message message);
+  void refuseAtLoopEnds(Sym condition, ErrorCode code, const Message &message);
   bool isKnown(Sym condition) const;
   void learn(Sym condition);
 

@@ -22,6 +22,14 @@ llvm::SmallVector<int64_t> factorsOf(Invocation &header) {
   return factors;
 }
 
+std::optional<Range> endsOf(Sym start, Sym stop, Sym step) {
+  if (!start.isConstant() || !stop.isConstant() || !step.isConstant() || start.constant() >= stop.constant())
+    return std::nullopt;
+  const __int128 span = static_cast<__int128>(stop.constantWord()) - 1 - start.constantWord();
+  return Range{start.constantWord(),
+               stop.constantWord() - 1 - static_cast<int64_t>(span % step.constantWord())};
+}
+
 Sym integerBound(Invocation &header, const Object &bound, llvm::StringRef name) {
   if (!bound.integer())
     header.refuse(bound, name, "an integer");
@@ -155,7 +163,8 @@ void Evaluator::runTimeLoop(const Stmt &stmt, const Bounds &whole, Sym start, in
                    name,
                    index,
                    {equalTo(index, whole.start), false},
-                   {lessOrEqual(whole.stop, index + step), false}});
+                   {lessOrEqual(whole.stop - index, step), false},
+                   endsOf(start, stop, step)});
   });
 }
 
@@ -163,7 +172,14 @@ void Evaluator::greedyLoops(const Stmt &stmt, const Bounds &bounds, llvm::ArrayR
   Sym start = bounds.start, left = max(bounds.stop - bounds.start, 0);
   const int64_t failuresBefore = failures;
   bool hasCopy = false;
-  for (int64_t factor : factors) {
+  // Which copies a bounded range needs may depend on the factors of enclosing loops.
+  if (left.range().high != INT64_MAX)
+    noteDecision();
+  unrollings.push_back({factors.size(), decisions});
+  const auto pop = llvm::make_scope_exit([&] { unrollings.pop_back(); });
+  for (auto [i, factor] : llvm::enumerate(factors)) {
+    unrollings.back().tripsLeft = factors.size() - i;
+    const int64_t operationsBefore = emitter->operationCount();
     // A copy that can never run may not even be legal, but some copy must be checked.
     if (!provablyPositive(factor - left) || (factor == 1 && !hasCopy)) {
       runTimeLoop(stmt, bounds, start, factor);
@@ -171,6 +187,8 @@ void Evaluator::greedyLoops(const Stmt &stmt, const Bounds &bounds, llvm::ArrayR
     }
     if (failures != failuresBefore)
       throw AlreadyReported{};
+    focus(*stmt.value);
+    refuseIfHopeless(emitter->operationCount() - operationsBefore);
     start = emitter->named(start + floorDiv(left, factor) * factor);
     left = emitter->named(floorMod(left, factor));
   }

@@ -53,6 +53,7 @@ TEST_CASE("a program past a limit gets one diagnostic") {
       constantChain(1000) + kernelWith("y[:] = x"),
       kernelWith("for i in range(-9223372036854775808, 9223372036854775807) { }"),
       kernelWith(nested("for i in range(1000) { ", "y[:] = y + x", " }", 3)),
+      kernelWith(nested("for i, c in loop_unroll(n, unroll_list=[4, 2]) { ", "y[:] = x", " }", 30)),
       kernelWith(nested("for i in range(100000) { ", "", " }", 2)),
       kernelWith("a = [1]\nfor i in range(100) { a = a + a }"),
       kernelWith("a = [1]\nfor i in range(1000) { a = [a] }"));
