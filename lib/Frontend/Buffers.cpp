@@ -77,6 +77,9 @@ void Buffers::review(Reporter &reporter) const {
       continue;
     Diagnostic diagnostic = diagnose(record.location, ErrorCode::OutputNotWritten,
                                      "the output '" + record.name + "' is never written");
+    if (record.reboundAt)
+      diagnostic.notes.push_back(
+          {pointOf(record.reboundAt), "this rebinds a name for it, and writes nothing"});
     diagnostic.fix =
         "write it with `" + record.name + "[:] = ...` or assemble(x, offsets, " + record.name + ")";
     reporter.report(std::move(diagnostic));

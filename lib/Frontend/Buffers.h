@@ -25,6 +25,7 @@ public:
     bool everWritten = false;
     bool isReached = false; ///< By an earlier write, on some path to here.
     bool isExcused = false;
+    const Location *reboundAt = nullptr; ///< Where a helper gave its name for the buffer to something else.
   };
 
   void declare(const Value *buffer, Record record) { records.insert({buffer, std::move(record)}); }

@@ -14,7 +14,9 @@ const Declaration *findIn(const Unit::Table &table, llvm::StringRef name, Declar
   return found != table.end() && found->second.kind == kind ? &found->second : nullptr;
 }
 
-const Expr &rootOf(const Expr &expr) { return expr.is(Expr::Kind::Attribute) ? rootOf(*expr.parts[0]) : expr; }
+const Expr &rootOf(const Expr &expr) {
+  return expr.is(Expr::Kind::Attribute) ? rootOf(*expr.parts[0]) : expr;
+}
 
 } // namespace
 
@@ -51,6 +53,8 @@ Object Evaluator::lookUp(const Expr &name) {
 }
 
 std::string Evaluator::adviseOn(llvm::StringRef name, bool isCalled) const {
+  if (isCalled && (name == "float" || name == "int"))
+    return "a scalar takes the type of the tensor that it meets; convert a tensor with cast(x, dtype)";
   if (std::string advice = foreignNameAdvice(name); !advice.empty())
     return advice;
   std::vector<llvm::StringRef> candidates;
@@ -73,16 +77,18 @@ void Evaluator::refuseUnknown(const Expr &expr, bool isCalled) {
   const llvm::StringRef name = expr.text;
   focus(expr);
   if (const auto expired = frame->expired.find(name); expired != frame->expired.end() && !isCalled)
-    emitter->fail(ErrorCode::UnknownName, "'", name, "' is local to a run-time loop or branch that has ended",
-                  Note{frame->declaration.file->pointAt(expired->second), "it was bound here"},
-                  Fix{"to keep a result, make a buffer beforehand with tensor(shape, dtype) and write into it"});
+    emitter->fail(
+        ErrorCode::UnknownName, "'", name, "' is local to a run-time loop or branch that has ended",
+        Note{frame->declaration.file->pointAt(expired->second), "it was bound here"},
+        Fix{"to keep a result, make a buffer beforehand with tensor(shape, dtype) and write into it"});
   if (findHelper(name) || findBuiltin(name))
-    emitter->fail(ErrorCode::BadCall, "'", name, "' is an operation, and can only be called", Fix{"write " + name.str() + "(...)"});
+    emitter->fail(ErrorCode::BadCall, "'", name, "' is an operation, and can only be called",
+                  Fix{"write " + name.str() + "(...)"});
   if (unit.kernels.contains(name))
     emitter->fail(ErrorCode::BadCall, "'", name, "' is a kernel, which can only be launched",
                   Fix{"move the shared code into a `def`"});
-  emitter->fail(ErrorCode::UnknownName, isCalled ? "there is no operation or helper '" : "there is no name '", name, "'",
-                Fix{adviseOn(name, isCalled)});
+  emitter->fail(ErrorCode::UnknownName, isCalled ? "there is no operation or helper '" : "there is no name '",
+                name, "'", Fix{adviseOn(name, isCalled)});
 }
 
 void Evaluator::refuseAttribute(const Expr &attribute, bool isCalled) {
@@ -104,7 +110,8 @@ void Evaluator::refuseAttribute(const Expr &attribute, bool isCalled) {
   else if (fix.empty() && !isCalled)
     fix = spellingAdvice(name, {"shape", "valid_shape", "dtype"});
   if (isCalled)
-    emitter->fail(ErrorCode::BadCall, "there are no methods, so '", name, "' cannot be called on ", object.describe(), Fix{fix});
+    emitter->fail(ErrorCode::BadCall, "there are no methods, so '", name, "' cannot be called on ",
+                  object.describe(), Fix{fix});
   emitter->fail(ErrorCode::UnknownName, object.describe(), " has no attribute '", name, "'",
                 Fix{fix.empty() ? "a tensor has shape, valid_shape and dtype" : fix});
 }

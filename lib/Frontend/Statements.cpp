@@ -142,6 +142,8 @@ void Evaluator::bind(const Expr &target, const Object &value) {
                   "', and leaves the output unwritten", Fix{"write into it: `" + name.str() + "[:] = ...`"});
   if (frame->scopes.size() > 1 && !frame->scopes.back().contains(name) && name != "_")
     refuseIfOuter(name, bound);
+  if (bound && bound->object.buffer())
+    emitter->buffers[bound->object.buffer()].reboundAt = emitter->location();
   // A buffer is known by the first name that it gets.
   if (Value *buffer = value.buffer(); buffer && emitter->buffers[buffer].name.empty()) {
     emitter->buffers[buffer].name = name;

@@ -117,8 +117,12 @@ Object readList(Emitter &emitter, const List &list, llvm::ArrayRef<Subscript> su
 /// `source` with the buffer's rank, each size being the window's or the constant 1.
 Value *fitToWindow(Emitter &emitter, const Object &source, const Value *buffer, const Selection &selection) {
   const DType dtype = buffer->type.dtype;
-  if (!source.tensor())
+  if (source.isScalar())
     return splat(emitter, source, dtype, buffer->type.rank());
+  if (!source.tensor())
+    emitter.fail(ErrorCode::InvalidType, "only a tensor or a scalar can be written, but this is ",
+                 source.describe(),
+                 Fix{source.is<List>() ? "take one item, as in `values, indices = topk(x, k)`" : ""});
   if (source.tensor()->type.dtype != dtype)
     emitter.fail(ErrorCode::InvalidType, "cannot write ", source.tensor()->type, " to ",
                  emitter.subject(buffer), ", which is ", buffer->type,
