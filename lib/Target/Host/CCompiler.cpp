@@ -87,7 +87,7 @@ std::vector<std::string> writeUnits(const Sources &sources, const TemporaryFolde
 
 std::vector<std::string> compilerFlags(const CpuLevel &cpu) {
   return {text("-march={0}", cpu.architecture), "-std=gnu11", "-O2",
-          // These cost compile time, and gain nothing on code that is already vectorised.
+          // These cost compile time, and gain little on code that is already vectorised.
           "-fno-tree-vectorize", "-fno-tree-vrp", "-fno-gcse", "-fno-schedule-insns2",
           // The support headers rely on these three.
           "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-ffreestanding", "-fno-stack-protector",
