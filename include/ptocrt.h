@@ -155,7 +155,8 @@ typedef struct ptoc_launch_stats {
 /* The shape that the tensor `parameter` must have, given some of the arguments; use it to allocate outputs.
  * Only the types and shapes of the tensors are read. `out_shape` has room for the parameter's rank. */
 PTOC_API ptoc_status ptoc_kernel_infer_shape(const ptoc_kernel *kernel, const ptoc_argument *arguments,
-                                             size_t argument_count, const char *parameter, int64_t *out_shape);
+                                             size_t argument_count, const char *parameter,
+                                             int64_t *out_shape);
 
 /* Runs the kernel to its end. `options` and `out_stats` may be NULL. Elements of an output that the kernel
  * does not write keep their contents. After a run-time error, outputs may be partly written. */

@@ -6,7 +6,8 @@
 using namespace ptoc;
 
 int main() {
-  std::puts("| m = n = k | Hardware, µs | Modelled, µs | Error | Busy %, modelled (hardware): M | MTE1 | MTE2 | FIX |");
+  std::puts("| m = n = k | Hardware, µs | Modelled, µs | Error | Busy %, modelled (hardware): M | MTE1 | "
+            "MTE2 | FIX |");
   std::puts("|---|---|---|---|---|---|---|---|");
   for (const auto &[size, measured, busyPercent] : isa::PublishedGemms) {
     const DeviceStats stats = isa::HandGemm::estimate(size);

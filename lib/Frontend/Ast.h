@@ -10,9 +10,9 @@ namespace ptoc::frontend {
 
 struct Expr {
   enum class Kind : uint8_t {
-    Integer,   ///< `integer`
-    Float,     ///< `real`
-    Bool,      ///< `integer`
+    Integer, ///< `integer`
+    Float,   ///< `real`
+    Bool,    ///< `integer`
     None,
     String,    ///< `text`
     Name,      ///< `text`
@@ -50,7 +50,7 @@ struct Stmt {
 
   Kind kind;
   Position at;
-  const Expr *value = nullptr;              ///< Also a loop's range and a branch's condition.
+  const Expr *value = nullptr;               ///< Also a loop's range and a branch's condition.
   llvm::ArrayRef<const Expr *> targets = {}; ///< What an assignment or a loop binds.
   Block body = {}, otherwise = {};
 };

@@ -6,7 +6,8 @@
 namespace ptoc {
 namespace {
 
-void translate(const std::string &path, frontend::Unit &unit, Program &program, frontend::Reporter &reporter) {
+void translate(const std::string &path, frontend::Unit &unit, Program &program,
+               frontend::Reporter &reporter) {
   // What a syntax error skipped would only cause more errors.
   if (reporter.hasErrors())
     return;

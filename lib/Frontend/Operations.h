@@ -35,6 +35,7 @@ struct Subscript {
 /// `base[subscripts]`, of a tensor or a list.
 Object readSubscript(Emitter &emitter, const Object &base, llvm::ArrayRef<Subscript> subscripts);
 /// `buffer[subscripts] = source`.
-void writeSubscript(Emitter &emitter, Value *buffer, llvm::ArrayRef<Subscript> subscripts, const Object &source);
+void writeSubscript(Emitter &emitter, Value *buffer, llvm::ArrayRef<Subscript> subscripts,
+                    const Object &source);
 
 } // namespace ptoc::frontend

@@ -5,7 +5,20 @@
 namespace ptoc::frontend {
 
 /// Loosest first. `None` is for operations that are only written as calls.
-enum class Precedence : uint8_t { None, Or, And, Not, Compare, BitOr, BitXor, BitAnd, Shift, Sum, Product, Unary };
+enum class Precedence : uint8_t {
+  None,
+  Or,
+  And,
+  Not,
+  Compare,
+  BitOr,
+  BitXor,
+  BitAnd,
+  Shift,
+  Sum,
+  Product,
+  Unary
+};
 
 /// An operation on two operands.
 struct Operator {

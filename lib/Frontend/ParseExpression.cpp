@@ -32,8 +32,10 @@ int consumeRadix(llvm::StringRef &digits) {
 
 Expr *Parser::make(Expr::Kind kind, Position at, llvm::StringRef text, llvm::ArrayRef<const Expr *> parts) {
   if (++arena.nodeCount > MaxSyntaxNodes)
-    reporter.report(file.diagnose(at, ErrorCode::LimitExceeded, "the program has more than 1,000,000 operations"));
-  return new (arena.memory) Expr{kind, at, text, parts.empty() ? parts.take_front(0) : parts.copy(arena.memory)};
+    reporter.report(
+        file.diagnose(at, ErrorCode::LimitExceeded, "the program has more than 1,000,000 operations"));
+  return new (arena.memory)
+      Expr{kind, at, text, parts.empty() ? parts.take_front(0) : parts.copy(arena.memory)};
 }
 
 const Expr *Parser::expression(Precedence loosest) {
@@ -94,7 +96,8 @@ const Expr *Parser::suffixed(const Expr *base) {
   } else {
     const bool isCall = open.is("(");
     if (!isCall && token.is("]"))
-      fail(open.at, "there is nothing between these brackets", "write [:] for a whole tensor, or [1] for one element");
+      fail(open.at, "there is nothing between these brackets",
+           "write [:] for a whole tensor, or [1] for one element");
     commaSeparated(open, [&] { parts.push_back(isCall ? argument() : index()); });
     base = make(isCall ? Expr::Kind::Call : Expr::Kind::Subscript, base->at, {}, parts);
   }
@@ -160,8 +163,8 @@ const Expr *Parser::number(bool negated) {
   Expr *expr = make(isFloat ? Expr::Kind::Float : Expr::Kind::Integer, literal.at);
   const char *end = text.data() + text.size();
   double real = 0;
-  const auto [stop, problem] =
-      isFloat ? std::from_chars(text.data(), end, real) : std::from_chars(text.data(), end, expr->integer, radix);
+  const auto [stop, problem] = isFloat ? std::from_chars(text.data(), end, real)
+                                       : std::from_chars(text.data(), end, expr->integer, radix);
   const std::string shown = "'" + literal.text.take_front(40).str() + "'";
   if (stop != end || problem == std::errc::invalid_argument)
     fail(literal.at, shown + " is not a number", "write numbers as 42, 0xFF, 0.5 or 1e-6, with no suffix");
@@ -206,7 +209,8 @@ const Expr *Parser::index() {
     return start;
   const Expr *stop = token.is(",") || token.is("]") || token.is(":") ? nullptr : expression();
   if (token.is(":"))
-    fail(token.at, "a slice has no step", "reshape so that the step is an axis, as in reshape(x, [-1, 2])[:, 0]");
+    fail(token.at, "a slice has no step",
+         "reshape so that the step is an axis, as in reshape(x, [-1, 2])[:, 0]");
   return make(Expr::Kind::Slice, at, {}, {start, stop});
 }
 

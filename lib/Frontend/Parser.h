@@ -60,7 +60,8 @@ private:
   const Expr *argument();
   const Expr *index();
 
-  Expr *make(Expr::Kind kind, Position at, llvm::StringRef text = {}, llvm::ArrayRef<const Expr *> parts = {});
+  Expr *make(Expr::Kind kind, Position at, llvm::StringRef text = {},
+             llvm::ArrayRef<const Expr *> parts = {});
   const Stmt *make(const Stmt &stmt) { return new (arena.memory) Stmt(stmt); }
 
   const SourceFile &file;

@@ -8,10 +8,10 @@ namespace ptoc::frontend {
 
 void Reporter::report(Diagnostic diagnostic) {
   const SourcePoint where = diagnostic.where;
-  const bool isRepeat = where.line && std::ranges::any_of(places, [&](const SourcePoint &place) {
-                          return place.line == where.line && place.column == where.column &&
-                                 place.file == where.file;
-                        });
+  const bool isRepeat =
+      where.line && std::ranges::any_of(places, [&](const SourcePoint &place) {
+        return place.line == where.line && place.column == where.column && place.file == where.file;
+      });
   const bool isFatal = diagnostic.code == ErrorCode::LimitExceeded;
   if (isRepeat && !isFatal)
     return;

@@ -34,7 +34,8 @@ void SourceFile::refuse(size_t offset, const std::string &message) const {
   const llvm::StringRef before = contents.slice(lineStarts[line - 1], offset);
   // Only what can be printed is shown.
   const llvm::StringRef shown = before.take_while([](char c) { return llvm::isPrint(c) || c == '\t'; });
-  const Location location{path, line, static_cast<uint32_t>(llvm::count_if(before, startsCharacter) + 1), shown};
+  const Location location{path, line, static_cast<uint32_t>(llvm::count_if(before, startsCharacter) + 1),
+                          shown};
   throw Error({ErrorCode::BadText, message, pointOf(&location), {}, "save the file as UTF-8"});
 }
 

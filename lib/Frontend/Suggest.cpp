@@ -15,7 +15,8 @@ constexpr Row SyntaxAdvice[] = {
     {"&&", "write `and`, or & for tensors"},
     {"||", "write `or`, or | for tensors"},
     {"!", "write `not`, or ~ for tensors"},
-    {"+= -= *= /= //= %= &= |= ^= @= <<= >>=", "write it out: `a = a + b`, or `buf[:] = buf + b` for a buffer"},
+    {"+= -= *= /= //= %= &= |= ^= @= <<= >>=",
+     "write it out: `a = a + b`, or `buf[:] = buf + b` for a buffer"},
     {"? if", "choose between values with where(c, a, b), or use an `if` statement"},
     {"->", "results are not declared: a kernel writes its `out` parameters, and a helper just returns"},
     {"// /", "a comment starts with #"},
@@ -78,7 +79,8 @@ constexpr Row Renamed[] = {
 constexpr Row Dropped[] = {
     {"cond", "write the condition itself: `if i < n { ... }`"},
     {"DYNAMIC", "name the size, as in f32[N, 64]: a new name is a dynamic size"},
-    {"Element SymbolicScalar symbolic_scalar int item as_variable", "use the scalar itself: it needs no wrapper"},
+    {"Element SymbolicScalar symbolic_scalar int item as_variable",
+     "use the scalar itself: it needs no wrapper"},
     {"set_pass_options set_runtime_options set_codegen_options set_host_options set_operation_options "
      "set_matrix_size set_debug_options contiguous",
      "remove this call: the compiler makes that choice"},

@@ -17,7 +17,8 @@ public:
   using Table = llvm::MapVector<llvm::StringRef, Declaration>;
 
   /// `program` keeps the text, which its locations will refer to.
-  Unit(Program &program, const FrontendOptions &options, Reporter &reporter, std::vector<std::string> &filesRead);
+  Unit(Program &program, const FrontendOptions &options, Reporter &reporter,
+       std::vector<std::string> &filesRead);
 
   void load(const std::string &path, std::string_view text);
   /// Replaces the values of the constants that `-D` names.
@@ -25,8 +26,8 @@ public:
 
   bool isPrelude(const SourceFile *file) const { return file == &files.front(); }
 
-  Table globals;   ///< Constants and helpers.
-  Table kernels;   ///< Apart from those, so that a kernel may have the name of an operation that it calls.
+  Table globals;    ///< Constants and helpers.
+  Table kernels;    ///< Apart from those, so that a kernel may have the name of an operation that it calls.
   Table composites; ///< The prelude's helpers.
 
 private:

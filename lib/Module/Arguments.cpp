@@ -87,7 +87,8 @@ void Arguments::bindShapes() {
       if (isGiven(i) && (declared->parameters[i].kind == ParameterKind::Out) == outputs)
         takeSizesFrom(i);
   for (Reg reg = 0; reg < declared->argumentCount(); ++reg)
-    if (declared->isSize(reg) || (!isGiven(reg) && !declared->parameters[reg].isTensor() && firstUseOf(*declared, reg)))
+    if (declared->isSize(reg) ||
+        (!isGiven(reg) && !declared->parameters[reg].isTensor() && firstUseOf(*declared, reg)))
       requireScalar(reg);
   computeDimensions();
   for (size_t i = 0; i < tensors.size(); ++i)
@@ -117,9 +118,10 @@ void Arguments::requireScalar(Reg argument) const {
                         "no value was given for `" + declared->parameters[argument].text() + "`", fix);
   const ParameterInfo *user = firstUseOf(*declared, argument);
   throw argumentError(user ? *user : ParameterInfo(),
-                      isGiven(argument) ? "the dynamic size '" + name + "' is " + std::to_string(registers[argument]) +
-                                              ", but a size cannot be negative"
-                                        : "no input gives the dynamic size '" + name + "'",
+                      isGiven(argument)
+                          ? "the dynamic size '" + name + "' is " + std::to_string(registers[argument]) +
+                                ", but a size cannot be negative"
+                          : "no input gives the dynamic size '" + name + "'",
                       isGiven(argument) ? "" : fix);
 }
 

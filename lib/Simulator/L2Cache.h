@@ -18,7 +18,8 @@ public:
   void reset();
   /// `bytes` now holds a new temporary.
   void discard(std::span<const std::byte> bytes);
-  /// `region` is counted from `base`, the start of a buffer. Returns the bytes that must move between L2 and GM.
+  /// `region` is counted from `base`, the start of a buffer. Returns the bytes that must move between L2 and
+  /// GM.
   int64_t access(const std::byte *base, const isa::Region &region, bool isWrite);
 
 private:

@@ -92,7 +92,8 @@ void reduceColumns(const Step &step) {
 }
 
 void convert(const Step &step) {
-  const Conversion conversion{step.tiles[1].type(), step.tiles[0].type(), step.instr->round, step.instr->saturate};
+  const Conversion conversion{step.tiles[1].type(), step.tiles[0].type(), step.instr->round,
+                              step.instr->saturate};
   const auto [count, length] = mergedRows(step);
   for (int64_t r = 0; r < count; ++r)
     convertLine(conversion, step.row(0, r), step.row(1, r), length);
@@ -108,8 +109,8 @@ void compare(const Step &step) {
 void select(const Step &step) {
   const std::byte *scalar = scalarRow(step);
   for (int64_t r = 0; r < step.main().rows; ++r)
-    selectLine(step.main().type(), step.row(0, r), step.row(1, r), step.row(2, r), scalar ? scalar : step.row(3, r),
-               step.main().cols);
+    selectLine(step.main().type(), step.row(0, r), step.row(1, r), step.row(2, r),
+               scalar ? scalar : step.row(3, r), step.main().cols);
 }
 
 void fill(const Step &step) {
@@ -169,7 +170,8 @@ void gather(const Step &step) {
       for (int64_t c = 0; c < step.main().cols; ++c) {
         const int64_t index = PlainLane<int32_t>::load(indices, c);
         if (index < 0 || index >= elements)
-          throw Fault{step.instr, "index " + std::to_string(index) + " is outside a source of " + std::to_string(elements) + " elements"};
+          throw Fault{step.instr, "index " + std::to_string(index) + " is outside a source of " +
+                                      std::to_string(elements) + " elements"};
         Lane::store(line, c, Lane::load(step.data[1], index));
       }
     }
@@ -187,7 +189,8 @@ void runVectorUnit(const Step &step) {
   case Form::ScalarFirst: return combineStretched(step, [row = scalarRow(step)](int64_t) { return row; });
   case Form::WithRow: return combineStretched(step, [&](int64_t) { return step.data[2]; });
   case Form::WithColumn:
-    return combineStretched(step, [&](int64_t r) { return repeated(step, step.row(2, r), step.main().cols); });
+    return combineStretched(step,
+                            [&](int64_t r) { return repeated(step, step.row(2, r), step.main().cols); });
   case Form::RowReduce: return reduceRows(step);
   case Form::ColReduce: return reduceColumns(step);
   case Form::RowExpand: return expandRows(step);

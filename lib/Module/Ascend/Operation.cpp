@@ -112,14 +112,16 @@ Cost costOf(const Machine &machine, const Operation &operation) {
     return {0, cost.head + cost.slope * fractalProducts(operation), cost.tail};
 
   const BoundTile &main = operation.main();
-  const int64_t busy = cost.slope * repeatsOf(operation) + (cost.perRow + cost.perElement * main.cols) * main.rows;
+  const int64_t busy =
+      cost.slope * repeatsOf(operation) + (cost.perRow + cost.perElement * main.cols) * main.rows;
   return {cost.head, busy, cost.tail};
 }
 
 std::pair<int64_t, int64_t> granuleOf(const Tile &tile) {
   const int64_t block = BlockBytes / sizeOf(tile.type);
   switch (tile.memory) {
-  case Memory::UB: return tile.linesAreColumns() ? std::pair(block, int64_t{1}) : std::pair(int64_t{1}, block);
+  case Memory::UB:
+    return tile.linesAreColumns() ? std::pair(block, int64_t{1}) : std::pair(int64_t{1}, block);
   case Memory::L0C: return {FractalLines, FractalLines};
   default:
     if (tile.memory == Memory::L0B || tile.linesAreColumns())

@@ -12,7 +12,8 @@ Tile scratchFor(Opcode op, const Tile &main) {
   case Form::RowReduce:
     if (op == Opcode::RowProd || !isFloat(main.type) || main.cols <= repeat)
       return sized(main.type, 1, block);
-    // A sum adds pairs of repeats; the others keep one running repeat, or an eighth of a row in their fast paths.
+    // A sum adds pairs of repeats; the others keep one running repeat, or an eighth of a row in their fast
+    // paths.
     return sized(main.type, main.rows,
                  std::max(repeat, main.cols / (op == Opcode::RowSum ? 2 : 8) / repeat * repeat));
   case Form::WithColumn: // One block for each row, up to 8 KiB.

@@ -48,7 +48,8 @@ std::span<const int64_t> shapeOf(const DLTensor &tensor, const ParameterInfo &pa
 std::byte *dataOf(const DLTensor &tensor, const ParameterInfo &parameter) {
   const std::span<const int64_t> shape(tensor.shape, tensor.ndim);
   // Memory that another device's driver has pinned is still the CPU's.
-  if (const auto device = tensor.device.device_type; device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost)
+  if (const auto device = tensor.device.device_type;
+      device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost)
     refuse(parameter, "is on DLPack device type " + std::to_string(device) + ", not in CPU memory");
   if (std::ranges::count(shape, 0) > 0)
     return nullptr;
@@ -61,7 +62,8 @@ std::byte *dataOf(const DLTensor &tensor, const ParameterInfo &parameter) {
            "pass a dense row-major copy");
   std::byte *data = static_cast<std::byte *>(tensor.data) + tensor.byte_offset;
   if (reinterpret_cast<uintptr_t>(data) % sizeOf(parameter.dtype) != 0)
-    refuse(parameter, "is not aligned to its element size of " + std::to_string(sizeOf(parameter.dtype)) + " bytes");
+    refuse(parameter,
+           "is not aligned to its element size of " + std::to_string(sizeOf(parameter.dtype)) + " bytes");
   return data;
 }
 

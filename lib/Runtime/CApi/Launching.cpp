@@ -31,12 +31,15 @@ void describe(const ptoc_argument &given, Arguments &arguments) {
   if (given.kind == PTOC_ARGUMENT_TENSOR && !isInt && !isFloat)
     arguments.setShape(reg, shapeOf(*nonNull(given.value.tensor, given.name), signature.parameters[reg]));
   else if (given.kind == PTOC_ARGUMENT_INT && (isInt || isFloat))
-    arguments.setScalar(reg, isInt ? given.value.integer : floatToWord(static_cast<float>(given.value.integer)));
+    arguments.setScalar(reg,
+                        isInt ? given.value.integer : floatToWord(static_cast<float>(given.value.integer)));
   else if (given.kind == PTOC_ARGUMENT_FLOAT && isFloat)
     arguments.setScalar(reg, floatToWord(static_cast<float>(given.value.real)));
   else
     throw signatureError(signature, std::string("'") + given.name + "' must be given as " +
-                                        (isInt ? "an integer" : isFloat ? "a number" : "a tensor"));
+                                        (isInt     ? "an integer"
+                                         : isFloat ? "a number"
+                                                   : "a tensor"));
 }
 
 void describe(ArgumentList list, Arguments &arguments) {
@@ -52,7 +55,8 @@ void requireSeparateOutputs(const Arguments &arguments) {
       const TensorArgument &a = arguments.tensor(i), &b = arguments.tensor(j);
       if (i != j && std::less()(a.data, b.data + b.bytes) && std::less()(b.data, a.data + a.bytes))
         throw argumentError(parameters[i],
-                            "the output '" + parameters[i].name + "' shares memory with '" + parameters[j].name + "'",
+                            "the output '" + parameters[i].name + "' shares memory with '" +
+                                parameters[j].name + "'",
                             "to update a tensor in place, declare it `inout` and pass it once");
     }
   }
@@ -62,7 +66,8 @@ void bindForLaunch(ArgumentList list, Arguments &arguments) {
   const Signature &signature = arguments.signature();
   describe(list, arguments);
   for (size_t i = 0; i < signature.parameters.size(); ++i)
-    if (const ParameterInfo &parameter = signature.parameters[i]; parameter.isTensor() && !arguments.isGiven(i))
+    if (const ParameterInfo &parameter = signature.parameters[i];
+        parameter.isTensor() && !arguments.isGiven(i))
       throw argumentError(parameter, "no tensor was given for `" + parameter.text() + "`");
   arguments.bind();
   for (const ptoc_argument &given : list) {
@@ -104,7 +109,8 @@ LaunchSettings settingsOf(const ptoc_launch_options &options) {
     settings.stitchMax = options.stitch_max;
   if (options.max_workspace_bytes)
     settings.maxWorkspaceBytes = options.max_workspace_bytes;
-  settings.device = {static_cast<unsigned>(options.threads), options.seed, !(options.flags & PTOC_LAUNCH_NO_CHECK)};
+  settings.device = {static_cast<unsigned>(options.threads), options.seed,
+                     !(options.flags & PTOC_LAUNCH_NO_CHECK)};
   return settings;
 }
 
@@ -138,8 +144,9 @@ ptoc_status ptoc_kernel_infer_shape(const ptoc_kernel *kernel, const ptoc_argume
   });
 }
 
-ptoc_status ptoc_kernel_launch(const ptoc_kernel *kernel, const ptoc_argument *arguments, size_t argument_count,
-                               const ptoc_launch_options *options, ptoc_launch_stats *out_stats) {
+ptoc_status ptoc_kernel_launch(const ptoc_kernel *kernel, const ptoc_argument *arguments,
+                               size_t argument_count, const ptoc_launch_options *options,
+                               ptoc_launch_stats *out_stats) {
   return guarded([&] {
     const Signature &signature = nonNull(kernel, "kernel")->signature;
     const LaunchSettings settings = settingsOf(readOptions(options));

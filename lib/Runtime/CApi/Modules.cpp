@@ -52,7 +52,8 @@ ptoc_status ptoc_module_load_file(const char *path, ptoc_module **out_module) {
 }
 
 ptoc_status ptoc_module_load_memory(const void *bytes, size_t size, ptoc_module **out_module) {
-  return create(out_module, [&] { return decodeModule({static_cast<const char *>(nonNull(bytes, "bytes")), size}); });
+  return create(out_module,
+                [&] { return decodeModule({static_cast<const char *>(nonNull(bytes, "bytes")), size}); });
 }
 
 void ptoc_module_release(ptoc_module *module) { delete module; }
@@ -64,7 +65,8 @@ const ptoc_kernel *ptoc_module_kernel(const ptoc_module *module, size_t index) {
   return index < ptoc_module_kernel_count(module) ? &module->kernels[index] : nullptr;
 }
 
-ptoc_status ptoc_module_find_kernel(const ptoc_module *module, const char *name, const ptoc_kernel **out_kernel) {
+ptoc_status ptoc_module_find_kernel(const ptoc_module *module, const char *name,
+                                    const ptoc_kernel **out_kernel) {
   return guarded([&] {
     *nonNull(out_kernel, "out_kernel") = nullptr;
     const std::string wanted = nonNull(name, "name");
@@ -80,10 +82,16 @@ ptoc_status ptoc_module_find_kernel(const ptoc_module *module, const char *name,
   });
 }
 
-const char *ptoc_kernel_name(const ptoc_kernel *kernel) { return kernel ? kernel->signature.name.c_str() : ""; }
+const char *ptoc_kernel_name(const ptoc_kernel *kernel) {
+  return kernel ? kernel->signature.name.c_str() : "";
+}
 const char *ptoc_kernel_signature(const ptoc_kernel *kernel) { return kernel ? kernel->text.c_str() : ""; }
-size_t ptoc_kernel_parameter_count(const ptoc_kernel *kernel) { return kernel ? kernel->parameters.size() : 0; }
-size_t ptoc_kernel_size_count(const ptoc_kernel *kernel) { return kernel ? kernel->signature.sizes.size() : 0; }
+size_t ptoc_kernel_parameter_count(const ptoc_kernel *kernel) {
+  return kernel ? kernel->parameters.size() : 0;
+}
+size_t ptoc_kernel_size_count(const ptoc_kernel *kernel) {
+  return kernel ? kernel->signature.sizes.size() : 0;
+}
 
 const ptoc_parameter *ptoc_kernel_parameter(const ptoc_kernel *kernel, size_t index) {
   return index < ptoc_kernel_parameter_count(kernel) ? &kernel->parameters[index] : nullptr;

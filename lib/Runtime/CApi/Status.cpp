@@ -10,7 +10,8 @@ struct ptoc_error {
 namespace {
 
 /// For when not even an error can be allocated.
-constinit const ptoc_error NoMemory{ptoc::ErrorCode::OutOfMemory, "error: F74001 OUT_OF_MEMORY: out of memory\n"};
+constinit const ptoc_error NoMemory{ptoc::ErrorCode::OutOfMemory,
+                                    "error: F74001 OUT_OF_MEMORY: out of memory\n"};
 
 } // namespace
 

@@ -47,7 +47,8 @@ int perform(const std::string &call, const std::function<void()> &effect) {
 bool isOnDevice(const void *start, size_t bytes) {
   const auto *first = static_cast<const char *>(start);
   auto allocation = state.allocations.upper_bound(first);
-  return allocation != state.allocations.begin() && first + bytes <= (--allocation)->first + allocation->second;
+  return allocation != state.allocations.begin() &&
+         first + bytes <= (--allocation)->first + allocation->second;
 }
 
 void withMemory(const std::function<void()> &access) {

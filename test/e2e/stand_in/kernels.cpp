@@ -1,5 +1,5 @@
-// What the stand-in for bisheng builds. With __CPU_SIM the cores are those of PTO-ISA's CPU simulator; without
-// it they compute nothing, and only report that they have finished.
+// What the stand-in for bisheng builds. With __CPU_SIM the cores are those of PTO-ISA's CPU simulator;
+// without it they compute nothing, and only report that they have finished.
 #include "ptoc_table.hpp"
 
 #ifdef __CPU_SIM
@@ -16,7 +16,8 @@ static int runCores(int64_t *table, uint32_t cubeCores, uint64_t, void *) {
 }
 #endif
 
-extern "C" void standInLaunch(ptoc_table::Launch *kernel, int64_t *table, uint32_t cores, uint64_t syncAddress);
+extern "C" void standInLaunch(ptoc_table::Launch *kernel, int64_t *table, uint32_t cores,
+                              uint64_t syncAddress);
 
 extern "C" int ptoc_launch_v1(int64_t *table, uint32_t cubeCores, uint64_t syncAddress, void *) {
   standInLaunch(runCores, table, cubeCores, syncAddress);

@@ -36,7 +36,8 @@ std::vector<double> Array::values() const {
   return all;
 }
 
-DeviceStats launch(const DeviceCode &code, std::vector<Array> &buffers, const DeviceOptions &options, int64_t grid) {
+DeviceStats launch(const DeviceCode &code, std::vector<Array> &buffers, const DeviceOptions &options,
+                   int64_t grid) {
   std::vector<std::byte *> pointers;
   std::vector<int64_t> sizes;
   for (Array &array : buffers) {

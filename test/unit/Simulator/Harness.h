@@ -18,7 +18,8 @@ struct Array {
 };
 
 /// Runs one dispatch.
-DeviceStats launch(const DeviceCode &code, std::vector<Array> &buffers, const DeviceOptions &options = {}, int64_t grid = 1);
+DeviceStats launch(const DeviceCode &code, std::vector<Array> &buffers, const DeviceOptions &options = {},
+                   int64_t grid = 1);
 
 /// A kernel with its inputs, and what its last buffer should hold afterwards.
 struct Case {
