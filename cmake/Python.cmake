@@ -1,0 +1,10 @@
+# The Python package loads the libptocrt.so in its own folder. build/python has both, as links.
+file(GLOB python_files CONFIGURE_DEPENDS python/ptoc/*.py python/ptoc/py.typed)
+set(python_package ${PROJECT_BINARY_DIR}/python/ptoc)
+file(REMOVE_RECURSE ${python_package})
+file(MAKE_DIRECTORY ${python_package})
+foreach(file IN LISTS python_files)
+  get_filename_component(name ${file} NAME)
+  file(CREATE_LINK ${file} ${python_package}/${name} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ../../lib/libptocrt.so ${python_package}/libptocrt.so SYMBOLIC)

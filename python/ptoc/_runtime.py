@@ -1,0 +1,64 @@
+"""The functions of ptocrt.h, and its errors."""
+
+import ctypes
+from ctypes import c_char_p, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any
+
+try:
+    _library = ctypes.CDLL(str(Path(__file__).with_name("libptocrt.so")))
+except OSError as error:
+    raise ImportError(
+        f"{error}\nInstall this package with pip, or build ptoc and put build/python on PYTHONPATH."
+    ) from None
+
+
+def _declare(name: str, result: Any, *parameters: Any) -> Any:
+    """A call through CFUNCTYPE releases the GIL."""
+    return ctypes.CFUNCTYPE(result, *parameters)((f"ptoc_{name}", _library))
+
+
+_Status = _Handle = c_void_p
+
+version = _declare("version", c_char_p)
+status_code = _declare("status_code", c_char_p, _Status)
+status_name = _declare("status_name", c_char_p, _Status)
+status_message = _declare("status_message", c_char_p, _Status)
+status_release = _declare("status_release", None, _Status)
+module_load_file = _declare("module_load_file", _Status, c_char_p, c_void_p)
+module_load_memory = _declare("module_load_memory", _Status, c_char_p, c_size_t, c_void_p)
+module_release = _declare("module_release", None, _Handle)
+module_target = _declare("module_target", c_char_p, _Handle)
+module_kernel_count = _declare("module_kernel_count", c_size_t, _Handle)
+module_kernel = _declare("module_kernel", _Handle, _Handle, c_size_t)
+kernel_name = _declare("kernel_name", c_char_p, _Handle)
+kernel_signature = _declare("kernel_signature", c_char_p, _Handle)
+kernel_parameter_count = _declare("kernel_parameter_count", c_size_t, _Handle)
+kernel_parameter = _declare("kernel_parameter", c_void_p, _Handle, c_size_t)
+kernel_size_count = _declare("kernel_size_count", c_size_t, _Handle)
+kernel_size_name = _declare("kernel_size_name", c_char_p, _Handle, c_size_t)
+kernel_infer_shape = _declare("kernel_infer_shape", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
+kernel_launch = _declare("kernel_launch", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
+
+
+class Error(Exception):
+    """A failure to load or launch. `code` and `name` are stable, such as F70002 and BAD_ARGUMENT."""
+
+    def __init__(self, code: str, name: str, message: str) -> None:
+        super().__init__(code, name, message)
+        self.code, self.name, self.message = code, name, message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def bad_argument(problem: str) -> Error:
+    """The runtime's own kind of error, for what it cannot be asked about."""
+    return Error("F70002", "BAD_ARGUMENT", f"error: F70002 BAD_ARGUMENT: {problem}")
+
+
+def check(status: int | None) -> None:
+    if status:
+        texts = [read(status) for read in (status_code, status_name, status_message)]
+        status_release(status)
+        raise Error(*(text.decode(errors="backslashreplace").rstrip("\n") for text in texts))
