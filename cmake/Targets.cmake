@@ -14,6 +14,9 @@ function(ptoc_add_library name)
   add_library(ptoc${name} STATIC ${sources})
   ptoc_configure(ptoc${name})
   target_link_libraries(ptoc${name} PUBLIC ${ARGN})
+  if(PTOC_SANITIZE)
+    ptoc_instrument(ptoc${name})
+  endif()
 endfunction()
 
 # ptoc_embed(target function file): defines `std::string_view ptoc::function()`, the bytes of `file`.

@@ -13,4 +13,7 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 set_target_properties(ptocrt PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 LINK_DEPENDS ${exports})
 target_link_libraries(ptocrt PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # It is never unloaded, because the threads of OpenMP outlive a launch.
-target_link_options(ptocrt PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined LINKER:-z,nodelete)
+target_link_options(ptocrt PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+if(NOT PTOC_SANITIZE) # A sanitizer's functions come from the program.
+  target_link_options(ptocrt PRIVATE LINKER:--no-undefined)
+endif()
