@@ -11,8 +11,10 @@
 namespace ptoc {
 
 namespace control {
+struct Call;
 struct Program;
-}
+} // namespace control
+class Recorder;
 
 /// One call of a block. The trips of its grid are independent; a task is a range of them on one core.
 struct Dispatch {
@@ -23,6 +25,7 @@ struct Dispatch {
   std::span<const int64_t> scalars;
   /// For each buffer: n for the temporary of the launch's n-th `discard`, or 0 for a parameter.
   std::span<const uint64_t> allocations = {};
+  const control::Call *call = nullptr; ///< The statement that issued it.
 };
 
 /// Dispatches that do not depend on one another.
@@ -33,6 +36,7 @@ struct DeviceOptions {
   uint64_t seed = 0;    ///< The simulator's order of pipes and tasks.
   bool checkHazards = true;
   bool estimate = false; ///< Timing only: the outputs are not computed.
+  Recorder *recorder = nullptr;
 };
 
 /// A figure that only some devices have, under its key in `--stats`.

@@ -3,6 +3,7 @@
 #include "Module/ControlProgram.h"
 #include "Module/DeviceCode.h"
 #include "Module/Signature.h"
+#include "Module/SourceMap.h"
 
 namespace ptoc {
 
@@ -19,6 +20,7 @@ struct Module {
   DeviceCode code;
   std::vector<Kernel> kernels;
   int stitchMax = DefaultStitchMax; ///< A launch may override it.
+  std::optional<SourceMap> sources = {};
 };
 
 /// Throws `BadModule` unless every register, buffer and block that `module` names exists.

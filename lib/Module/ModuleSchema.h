@@ -150,6 +150,17 @@ void describe(Is<DeviceLibrary> auto &library, auto &&field) {
   field("bytes", library.bytes);
 }
 
+void describe(Is<CallSource> auto &call, auto &&field) {
+  field("chain", call.chain);
+  field("lines", call.lines);
+  field("labels", call.labels);
+}
+
+void describe(Is<SourceMap> auto &sources, auto &&field) {
+  field("lines", sources.lines);
+  field("calls", sources.calls);
+}
+
 void describe(Is<Module> auto &module, auto &&field) {
   field("target", module.code.target);
   field("blocks", module.code.blocks);
@@ -157,6 +168,7 @@ void describe(Is<Module> auto &module, auto &&field) {
   field("library", module.code.library);
   field("kernels", module.kernels);
   field("stitch_max", module.stitchMax);
+  field("sources", module.sources);
 }
 
 } // namespace ptoc::schema

@@ -78,7 +78,8 @@ std::span<const Wave> Batch::waves() {
                                         {addresses.data() + firstBuffer, call->buffers.size()},
                                         {sizes.data() + firstBuffer, call->buffers.size()},
                                         {scalars.data() + firstScalar, call->scalars.size()},
-                                        {allocations.data() + firstBuffer, call->buffers.size()}};
+                                        {allocations.data() + firstBuffer, call->buffers.size()},
+                                        call};
   return sorted;
 }
 

@@ -23,7 +23,7 @@ private:
   void run(const control::ReadScalar &read);
   void run(const control::Allocate &allocate);
   void run(const control::Free &free) { stitcher.free(free.buffer); }
-  void run(const control::EndBatch &) { stitcher.endBatch(); }
+  void run(const control::EndBatch &) { stitcher.endBatch(BatchEnd::Requested); }
   void run(const control::Call &call);
 
   Stitcher stitcher;

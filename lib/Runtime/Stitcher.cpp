@@ -31,7 +31,7 @@ void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
 }
 
 LaunchStats Stitcher::endLaunch() {
-  endBatch();
+  endBatch(BatchEnd::EndOfKernel);
   if (staging)
     staging->copyOut(std::span(buffers).first(parameterCount));
   stats.workspaceBytes = workspace.peakBytes();
@@ -65,7 +65,7 @@ void Stitcher::makeRoom(int64_t bytes, const SourcePoint &where) {
   const int64_t hardLimit = std::min(settings.maxWorkspaceBytes.value_or(machineBytes), machineBytes);
   const int64_t limit = std::min(settings.maxWorkspaceBytes.value_or(DefaultWorkspaceBytes), machineBytes);
   if (workspace.bytesInUse() + bytes > limit && !retiring.empty())
-    endBatch();
+    endBatch(BatchEnd::WorkspaceLimit);
   const int64_t need = workspace.bytesInUse() + bytes;
   if (need <= hardLimit)
     return;
@@ -98,7 +98,7 @@ const std::byte *Stitcher::await(control::BufferId id, int64_t element, int64_t 
       offset > buffer.bytes - elementSize)
     throw Error(ErrorCode::BadModule, "a scalar is read from outside its buffer");
   if (batch.mayWrite(buffer, offset, elementSize))
-    endBatch();
+    endBatch(BatchEnd::ScalarRead);
   return staging ? staging->fetch(id, buffer, offset, elementSize) : buffer.data + offset;
 }
 
@@ -116,14 +116,19 @@ void Stitcher::endInstance() {
     return;
   callsBeforeInstance = batch.size();
   if (++instances >= *settings.stitchMax)
-    endBatch();
+    endBatch(BatchEnd::StitchMax);
 }
 
-void Stitcher::endBatch() {
+void Stitcher::endBatch(BatchEnd why) {
   if (batch.empty())
     return;
   const std::span<const Wave> waves = batch.waves();
+  Recorder *recorder = settings.device.recorder;
+  if (recorder)
+    recorder->beginBatch(why);
   device.runBatch(waves);
+  if (recorder)
+    recorder->endBatch();
   stats.calls += batch.size();
   stats.waves += waves.size();
   ++stats.batches;

@@ -2,6 +2,7 @@
 
 #include "Module/Arguments.h"
 #include "Module/LaunchSettings.h"
+#include "Module/Recorder.h"
 #include "Runtime/Batch.h"
 #include "Runtime/Staging.h"
 #include "Runtime/Workspace.h"
@@ -29,7 +30,7 @@ public:
   /// null.
   const std::byte *peek(control::BufferId id, int64_t first, int64_t last, int64_t elementSize);
   void endInstance();
-  void endBatch();
+  void endBatch(BatchEnd why);
 
 private:
   void makeRoom(int64_t bytes, const SourcePoint &where);

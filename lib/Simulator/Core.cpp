@@ -81,7 +81,7 @@ void Core::start(const Task &task, uint64_t seed, TaskLog &taskLog, Group *ownGr
   frames.clear();
   enter(block->body);
   datapath.reset(launch.poison);
-  pipes.reset();
+  pipes.reset(log->recorder);
   races.reset();
   poisons.reset(*block);
 }

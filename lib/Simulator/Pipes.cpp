@@ -14,7 +14,8 @@ void Pipes::Moment::join(const Moment &other) {
   time = std::max(time, other.time);
 }
 
-void Pipes::reset() {
+void Pipes::reset(TaskRecorder *taskRecorder) {
+  recorder = taskRecorder;
   pipes = {};
   flags.clear();
   lastWaits.clear();
@@ -29,6 +30,8 @@ Stamp Pipes::issue(const Operation &operation) {
   state.ready.time = start + (start >= state.drainsAt ? cost.head : 0) + cost.busy;
   state.busy += state.ready.time - start;
   state.drainsAt = std::max(state.drainsAt, state.ready.time + cost.tail);
+  if (recorder)
+    recorder->addInstruction(*operation.instr, start, state.ready.time);
 
   const Stamp stamp{static_cast<int>(pipe), ++state.issued, state.ready.clock, start};
   if (machine.isInOrder(pipe))
@@ -53,6 +56,8 @@ Pipes::Moment Pipes::drained(Pipe pipe) {
 void Pipes::hold(Pipe pipe, const Moment &until) {
   if (pipe != Pipe::S && pipe != Pipe::All)
     return stateOf(pipe).ready.join(until);
+  if (recorder && until.time > scalarPipe().ready.time)
+    recorder->addStall(scalarPipe().ready.time, until.time);
   for (PipeState &state : pipes) // Nothing is issued while the scalar unit waits.
     state.ready.join(until);
 }

@@ -25,7 +25,7 @@ class Pipes {
 public:
   explicit Pipes(const isa::Machine &machine) : machine(machine) {}
 
-  void reset();
+  void reset(TaskRecorder *taskRecorder);
   void chargeScalar(int64_t cycles = 1) {
     scalarPipe().ready.time += cycles;
     scalarPipe().busy += cycles;
@@ -67,6 +67,7 @@ private:
   void hold(isa::Pipe pipe, const Moment &until);
 
   const isa::Machine &machine;
+  TaskRecorder *recorder = nullptr;
   std::array<PipeState, isa::PipeCount> pipes;
   /// For each flag, the number of its last wait among those of the waiting pipe.
   std::map<std::tuple<isa::Pipe, isa::Pipe, int64_t>, int64_t> lastWaits;

@@ -56,6 +56,9 @@ public:
         options.threads ? options.threads : std::max(1U, std::thread::hardware_concurrency());
     workers.resize(std::min<unsigned>(threads, machine.cubeCores + machine.vectorCores));
     timeline.reset();
+    recorder = options.recorder;
+    for (sim::TaskLog &log : logs)
+      log.recorder = nullptr;
     taskCount = 0;
   }
 
@@ -73,7 +76,9 @@ public:
     for (const Wave &wave : waves) {
       cutIntoTasks(wave);
       runTasks();
-      timeline.addWave(tasks, logs, &wave == waves.data());
+      const WaveCycles cycles = timeline.addWave(tasks, logs, &wave == waves.data());
+      if (recorder)
+        recorder->endModelledWave(cycles);
       taskCount += std::ssize(tasks);
     }
   }
@@ -130,8 +135,20 @@ private:
     return order.size();
   }
 
+  void recordTasks() {
+    std::vector<PlacedTask> placed;
+    placed.reserve(tasks.size());
+    for (const sim::Task &task : tasks)
+      placed.push_back({task.dispatch, task.begin, task.end, task.core});
+    auto log = logs.begin();
+    for (TaskRecorder *each : recorder->beginModelledWave(placed))
+      log++->recorder = each;
+  }
+
   void runTasks() {
     logs.resize(std::max(logs.size(), tasks.size()));
+    if (recorder)
+      recordTasks();
     failures.assign(tasks.size(), nullptr);
     order.resize(tasks.size());
     std::iota(order.begin(), order.end(), 0);
@@ -163,6 +180,7 @@ private:
   std::vector<std::array<std::unique_ptr<Core>, sim::Group::Members>> workers; ///< For each thread.
   sim::Timeline timeline;
   int64_t taskCount = 0;
+  Recorder *recorder = nullptr;
 
   // Of the wave at hand; members only to keep their storage.
   std::vector<sim::Task> tasks;

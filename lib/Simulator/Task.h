@@ -3,7 +3,7 @@
 #include "Module/Ascend/Dealer.h"
 #include "Module/Ascend/Program.h"
 #include "Module/Ascend/Region.h"
-#include "Module/Device.h"
+#include "Module/Recorder.h"
 
 namespace ptoc::sim {
 
@@ -29,6 +29,7 @@ struct TaskLog {
   int64_t cycles = 0;
   std::array<int64_t, isa::PipeCount> busyCycles{};
   std::vector<GmAccess> accesses; ///< In program order.
+  TaskRecorder *recorder = nullptr;
 };
 
 } // namespace ptoc::sim

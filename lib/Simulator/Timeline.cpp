@@ -39,6 +39,8 @@ int64_t Timeline::runCores(std::span<const Task> tasks, std::span<const TaskLog>
     core.inWave += machine.gmLatency; // The core fetches the task's arguments.
     for (const GmAccess &access : logs[i].accesses)
       transfers.push_back({core.inWave + access.time, &access, tasks[i].dispatch->buffers[access.buffer()]});
+    if (logs[i].recorder)
+      logs[i].recorder->place(core.inWave, logs[i].cycles, logs[i].busyCycles[static_cast<int>(Pipe::S)]);
     core.inWave += logs[i].cycles;
     last = std::max(last, core.inWave);
     for (int pipe = 0; pipe < PipeCount; ++pipe)
@@ -47,7 +49,7 @@ int64_t Timeline::runCores(std::span<const Task> tasks, std::span<const TaskLog>
   return last;
 }
 
-void Timeline::addWave(std::span<const Task> tasks, std::span<const TaskLog> logs, bool startsBatch) {
+WaveCycles Timeline::addWave(std::span<const Task> tasks, std::span<const TaskLog> logs, bool startsBatch) {
   if (startsBatch)
     totals.launch += machine.launchCycles;
   else
@@ -68,6 +70,7 @@ void Timeline::addWave(std::span<const Task> tasks, std::span<const TaskLog> log
   const int64_t gmCycles = cyclesFor(gmBytes, machine.gmBytesPerCycle);
   const int64_t cycles = std::max({coreCycles, l2Cycles, gmCycles});
   (cycles == coreCycles ? totals.coreBound : cycles == gmCycles ? totals.gmBound : totals.l2Bound) += cycles;
+  return {startsBatch ? machine.launchCycles : machine.barrierCycles, coreCycles, l2Cycles, gmCycles};
 }
 
 void Timeline::report(DeviceStats &stats) const {

@@ -13,7 +13,7 @@ public:
   void reset();
   void discard(std::span<const std::byte> bytes) { l2.discard(bytes); }
   /// There is a log for each task.
-  void addWave(std::span<const Task> tasks, std::span<const TaskLog> logs, bool startsBatch);
+  WaveCycles addWave(std::span<const Task> tasks, std::span<const TaskLog> logs, bool startsBatch);
   void report(DeviceStats &stats) const;
 
 private:

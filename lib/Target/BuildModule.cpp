@@ -1,5 +1,6 @@
 #include "Target/BuildModule.h"
 
+#include "Target/BuildSourceMap.h"
 #include "Target/ScalarLowering.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -222,6 +223,7 @@ Module buildModule(const Program &program, DeviceCode code, int stitchMax) {
   Module module{std::move(code), {}, stitchMax};
   for (const std::unique_ptr<Function> &kernel : program.kernels)
     module.kernels.push_back({buildSignature(*kernel), ControlLowering(blocks).lower(*kernel)});
+  module.sources = buildSourceMap(program);
   validate(module);
   return module;
 }

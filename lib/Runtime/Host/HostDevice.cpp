@@ -2,6 +2,7 @@
 
 #include "Module/Host/CpuLevel.h"
 #include "Module/Host/Image.h"
+#include "Module/Recorder.h"
 #include "Runtime/Host/SharedObject.h"
 #include "Support/Error.h"
 
@@ -71,6 +72,7 @@ public:
 
   void beginLaunch(const DeviceOptions &options) override {
     taskCount = 0;
+    recorder = options.recorder;
     const size_t threads =
         std::min<unsigned>(options.threads ? options.threads : omp_get_max_threads(), MostThreads);
     if (workers.size() == threads)
@@ -89,11 +91,15 @@ public:
       const bool shared = workers.size() > 1 && cost >= SmallestSharedWave;
       split(wave, shared ? std::max(SmallestTask, cost / (TasksPerThread * workers.size())) : cost);
       taskCount += std::ssize(shares);
+      if (recorder)
+        recorded.resize(shares.size());
       if (shared && shares.size() > 1)
         runOnAllThreads();
       else
         for (const Share &share : shares)
           run(share, workers.front(), false);
+      if (recorder)
+        recorder->addHostWave(recorded, static_cast<int>(workers.size()), cost < SmallestSharedWave);
     }
   }
 
@@ -171,7 +177,7 @@ private:
     return index < owner.end ? &shares[index] : nullptr;
   }
 
-  void run(const Share &share, Worker &worker, bool resumed) const {
+  void run(const Share &share, Worker &worker, bool resumed) {
     const Dispatch &dispatch = *share.dispatch;
     const Task task{.buffers = dispatch.buffers.data(),
                     .bufferBytes = dispatch.bufferBytes.data(),
@@ -181,7 +187,14 @@ private:
                     .scratch = worker.scratch.get(),
                     .streamBytes = share.streams ? StreamBytes : INT64_MAX,
                     .resumed = resumed};
+    if (!recorder)
+      return blocks[dispatch.block].run(&task);
+    const auto start = std::chrono::steady_clock::now();
     blocks[dispatch.block].run(&task);
+    recorded[&share - shares.data()] = {
+        {&dispatch, share.begin, share.end, static_cast<int>(&worker - workers.data())},
+        start,
+        std::chrono::steady_clock::now()};
   }
 
   std::optional<SharedObject> object;
@@ -189,9 +202,11 @@ private:
   uint64_t scratchBytes = 0;
   std::vector<Worker> workers;
   int64_t taskCount = 0;
+  Recorder *recorder = nullptr;
   // Of the current wave; members so that a warm launch does not allocate.
   std::vector<double> costs;
   std::vector<Share> shares;
+  std::vector<HostTask> recorded; ///< For each share.
 };
 
 } // namespace
