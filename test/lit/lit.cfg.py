@@ -18,8 +18,11 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(here)
 config.test_exec_root = str(build / "lit")
 
-# FileCheck, not, count and split-file. Last, so that `cc` finds the system's linker.
-config.environment["PATH"] = os.pathsep.join([config.environment["PATH"], str(llvm_tools)])
+# Inputs has a wrapper of FileCheck. LLVM's tools come last, so that `cc` finds the system's linker.
+config.environment["PATH"] = os.pathsep.join(
+    [str(here / "Inputs"), config.environment["PATH"], str(llvm_tools)]
+)
+config.environment.update(PTOC_SOURCE=str(here.parents[1]), PTOC_BUILD=str(build), LLVM_TOOLS=str(llvm_tools))
 
 # `ptoc` and `%ptoc` verify the graph after every pass; `%plain-ptoc` adds no option.
 ptoc = shlex.quote(str(build / "bin" / "ptoc"))
