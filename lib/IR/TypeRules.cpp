@@ -217,10 +217,16 @@ private:
     anyType();
   }
   void product(const Type &total) const {
-    const DType dtype = operand(0).dtype;
+    // A target may widen one operand of an f32 product as it loads it.
+    const auto widens = [&](int side) {
+      const Op *source = op.operands[side]->definer;
+      return source && source->kind == OpKind::Load && operand(1 - side).dtype == DType::F32 &&
+             llvm::is_contained({DType::F16, DType::BF16, DType::I8}, operand(side).dtype);
+    };
+    const DType dtype = operand(widens(0) ? 1 : 0).dtype;
     need(total.rank() >= 2 && operand(0).rank() == total.rank() && operand(1).rank() == total.rank(),
          "needs one rank, of at least 2");
-    need(operand(1).dtype == dtype, "needs one element type");
+    need(operand(1).dtype == dtype || widens(1), "needs one element type");
     need(total.dtype == (isFloat(dtype)        ? DType::F32
                          : dtype == DType::I64 ? dtype
                                                : DType::I32),

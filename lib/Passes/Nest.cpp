@@ -61,4 +61,9 @@ void mergeAxes(Op &nest, int axis) {
   remapAxes(nest, others);
 }
 
+DType operandTypeOf(const Op &product) {
+  const DType left = product.operands[0]->type.dtype;
+  return product.operands[1]->type.dtype == left ? left : DType::F32;
+}
+
 } // namespace ptoc

@@ -7,6 +7,9 @@ namespace ptoc {
 /// The product in a matmul nest; null for a vector nest.
 const Op *matmulOf(const Op &nest);
 
+/// The type in which a product multiplies: that of its operands, or `f32` if one of them is widened.
+DType operandTypeOf(const Op &product);
+
 std::optional<int> sweptAxisOf(const Op &nest);
 
 /// Visits each list of sizes in `op`.

@@ -63,6 +63,8 @@ public:
   virtual bool runsLoopsInTasks() const = 0;
   /// Whether this elementwise operation can be applied to a product on its way to memory.
   virtual bool fusesIntoMatmul(const Op &op) const = 0;
+  /// Whether one operand of an `f32` product may stay `f16`, `bf16` or `i8` in memory.
+  virtual bool widensMatmulOperands() const { return false; }
   /// Whether its blocks may hold `cumsum` and `sort`. If not, they are written with simpler operations.
   virtual bool scansAndSorts() const { return false; }
   /// The most operations in one fused nest.

@@ -149,10 +149,10 @@ private:
 void buildProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
   const Type &left = matmulOf(nest)->operands[0]->type;
   const llvm::ArrayRef<Sym> extent = nest.list("extent");
-  const MatmulTile tile =
-      context.target.matmulTile({nest, left.dtype, product(extent.drop_back(2)), extent.drop_back().back(),
-                                 left.valid.back(), extent.back(), context.insideTask, context.copies},
-                                context.diagnostics);
+  const MatmulTile tile = context.target.matmulTile(
+      {nest, operandTypeOf(*matmulOf(nest)), product(extent.drop_back(2)), extent.drop_back().back(),
+       left.valid.back(), extent.back(), context.insideTask, context.copies},
+      context.diagnostics);
   if (tile.splitK != 0)
     DepthSplitter(builder, nest, tile, context).build();
   else

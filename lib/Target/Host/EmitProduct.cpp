@@ -1,5 +1,7 @@
 #include "Target/Host/EmitProduct.h"
 
+#include "Passes/Nest.h"
+
 namespace ptoc::host {
 namespace {
 
@@ -57,7 +59,7 @@ bool ProductEmitter::isTransposed(const Value *tile) const {
 }
 
 ProductKind ProductEmitter::kindOf(const Op &product) const {
-  const DType dtype = product.operands[0]->type.dtype;
+  const DType dtype = operandTypeOf(product);
   // An operand in scratch has been widened already.
   const bool isWidened = frame.isAllocated(product.operands[0]) || frame.isAllocated(product.operands[1]);
   const int64_t group = isWidened ? 1 : blocking.groupOf(dtype);

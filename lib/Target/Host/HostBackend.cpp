@@ -38,6 +38,7 @@ public:
   llvm::StringRef coreFor(bool) const override { return "host"; }
   bool runsLoopsInTasks() const override { return true; }
   bool fusesIntoMatmul(const Op &) const override { return true; }
+  bool widensMatmulOperands() const override { return true; }
   bool scansAndSorts() const override { return true; }
   size_t largestNest() const override { return 128; }
   bool honoursHints() const override { return false; }

@@ -117,6 +117,11 @@ def products(dtype):
         suite.inputs |= {"p": Input(dtype, "R K", values.normal), "q": Input(dtype, "K C", values.normal)}
         add("matmul(p, q, f32)", "f32", lambda p, q: p @ q, match=close())
         add("relu(matmul(a, b, f32) - 1.0)", "f32", lambda a, b: np.maximum(a @ b - 1, 0))
+    if dtype in ("f16", "bf16", "i8"):
+        suite.inputs |= {"x": Input("f32", "R K", values.summable), "w": Input("f32", "K C", values.summable)}
+        add("x @ cast(b, f32)", "f32", lambda x, b: x @ b)
+        add("matmul(x, cast(bt, f32), f32, b_trans=true)", "f32", lambda x, bt: x @ bt.T)
+        add("matmul(cast(at, f32), w, f32, a_trans=true)", "f32", lambda at, w: at.T @ w)
     return suite
 
 
