@@ -19,3 +19,13 @@ require_packages() {
   "${sudo[@]}" apt-get update -qq
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
+
+# require_venv FOLDER REQUIREMENTS: a Python environment with exactly those packages.
+require_venv() {
+  cmp -s "$2" "$1/requirements.txt" && return 0
+  require_packages python3 python3-venv
+  echo "Installing the packages of $2 in $1" >&2
+  $python -m venv --clear "$1"
+  "$1/bin/pip" install --quiet --requirement "$2" >&2
+  cp "$2" "$1/requirements.txt"
+}

@@ -1,0 +1,50 @@
+"""Answers a prompt with a language model whose every operation is in decoder.pto."""
+
+import argparse
+import itertools
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from transformers import AutoTokenizer, TextStreamer
+
+from checkpoint import DEFAULT_MODEL, read_config, read_tensors
+from decoder import Decoder
+
+parser = argparse.ArgumentParser(prog="generate", description=__doc__)
+parser.add_argument("prompt", nargs="?", default="Why is the sky blue?")
+parser.add_argument("--model", default=DEFAULT_MODEL, help="a name on Hugging Face, or a folder")
+parser.add_argument("--tokens", type=int, default=200, help="the most tokens to generate")
+parser.add_argument("--threads", type=int, default=0, help="one for each core by default")
+parser.add_argument("--ptoc", type=Path, default="ptoc", help="the compiler")
+options = parser.parse_args()
+if options.tokens < 1 or not options.prompt:
+    parser.error("give a prompt, and at least one token to generate")
+
+try:
+    config, tensors = read_config(options.model), read_tensors(options.model)
+    tokenizer = AutoTokenizer.from_pretrained(options.model)
+except (OSError, ValueError) as error:
+    sys.exit(f"error: {error}")
+
+if tokenizer.chat_template:
+    chat = [{"role": "user", "content": options.prompt}]
+    prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
+else:
+    prompt = tokenizer.encode(options.prompt)
+decoder = Decoder(options.ptoc, config, tensors, len(prompt) + options.tokens, threads=options.threads)
+
+streamer = TextStreamer(tokenizer, skip_special_tokens=True)
+times = [time.perf_counter()]
+for token in itertools.islice(decoder.greedy(prompt), options.tokens):
+    times.append(time.perf_counter())
+    if token == tokenizer.eos_token_id:
+        break
+    streamer.put(np.array([token]))
+streamer.end()
+
+report = f"prefill: {len(prompt)} tokens at {len(prompt) / (times[1] - times[0]):.0f} a second"
+if steps := len(times) - 2:
+    report += f"; decode: {steps} tokens at {steps / (times[-1] - times[1]):.0f} a second"
+print(report, file=sys.stderr)
