@@ -27,6 +27,7 @@ const char *optionThatNeedsSource(const CompileOptions &options, const Reference
 
 void protectFromLaunch(const std::vector<std::string> &inputs, const LaunchOptions &launch) {
   requireNotAnInput(launch.statsFile, inputs);
+  requireNotAnInput(launch.traceFile, inputs);
   for (const std::string &output : launch.outputs) {
     requireNotAnInput(output, inputs);
     requireNotAnInput(llvm::StringRef(output).split('=').second.str(), inputs);

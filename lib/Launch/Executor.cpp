@@ -24,6 +24,8 @@ public:
     return runtime.planEstimate(kernel);
   }
 
+  const Module *module() const override { return &runtime.module(); }
+
 private:
   runtime::Runtime runtime;
 };

@@ -18,6 +18,8 @@ public:
   virtual LaunchStats launch(size_t kernel, const Arguments &arguments, const LaunchSettings &settings) = 0;
   /// As `Device::planEstimate`.
   virtual std::optional<std::vector<bool>> planEstimate(size_t /*kernel*/) { return std::nullopt; }
+  /// Null for the reference interpreter.
+  virtual const Module *module() const { return nullptr; }
 };
 
 std::unique_ptr<Executor> createModuleExecutor(Module module);

@@ -88,20 +88,49 @@ void resetOutputs(const Signature &signature, const Tensors &initial, const Tens
   }
 }
 
+/// A hazard is when a timeline is most wanted, so the trace is written although the launch has failed.
+[[noreturn]] void traceHazard(Diagnostic hazard, profile::Profiler &profiler, const std::string &path) {
+  profiler.abandonLaunch(hazard);
+  try {
+    OutputFile file(path);
+    profiler.writeTrace(file);
+    file.commit();
+    hazard.notes.push_back({{}, "'" + path + "' has the trace up to the end of this wave"});
+  } catch (const Error &error) {
+    hazard.notes.push_back({{}, "there is no trace: " + error.diagnostic().message});
+  }
+  throw Error(std::move(hazard));
+}
+
 Measurement measure(const LaunchOptions &options, Executor &executor, size_t kernel,
-                    const Arguments &arguments, const Tensors &tensors, const std::vector<bool> &needed) {
+                    const Arguments &arguments, const Tensors &tensors, const std::vector<bool> &needed,
+                    profile::Profiler *profiler) {
+  using Clock = std::chrono::steady_clock;
+  LaunchSettings settings = options.settings;
+  Measurement measurement{.profiler = profiler};
+  const auto launchOnce = [&] {
+    const Clock::time_point start = profiler ? profiler->beginLaunch(settings) : Clock::now();
+    try {
+      measurement.stats = executor.launch(kernel, arguments, settings);
+    } catch (const Error &error) {
+      if (error.diagnostic().code == ErrorCode::Hazard && !options.traceFile.empty())
+        traceHazard(error.diagnostic(), *profiler, options.traceFile);
+      throw;
+    }
+    return std::pair(start, Clock::now());
+  };
+
   Tensors initial;
   if (options.repeat) {
     initial = cloneOutputs(arguments.signature(), tensors, needed);
-    executor.launch(kernel, arguments, options.settings);
+    launchOnce();
   }
-  Measurement measurement;
   for (int run = 0; run < options.repeat.value_or(1); ++run) {
     resetOutputs(arguments.signature(), initial, tensors);
-    const auto start = std::chrono::steady_clock::now();
-    measurement.stats = executor.launch(kernel, arguments, options.settings);
-    measurement.seconds.push_back(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    const auto [start, stop] = launchOnce();
+    measurement.seconds.push_back(std::chrono::duration<double>(stop - start).count());
+    if (profiler)
+      profiler->endLaunch(measurement.stats, stop);
   }
   std::ranges::sort(measurement.seconds);
   return measurement;
@@ -152,13 +181,18 @@ void runLaunch(const LaunchOptions &options, Executor &executor, Executor *refer
   const size_t kernel = chooseKernel(signatures, options.kernel);
   const Signature &signature = signatures[kernel];
   const std::vector<bool> needed = findNeeded(options, executor, kernel, reference != nullptr);
+  std::optional<profile::Profiler> profiler;
+  const bool traces = !options.traceFile.empty();
+  if (traces || options.profile)
+    profiler.emplace(executor.module(), kernel, traces, traces ? "--trace" : "--profile");
   const Outputs outputs(options, signature);
   Arguments arguments(signature);
   const Tensors tensors = readInputs(options, needed, arguments);
   std::vector<Expectation> expectations = readExpectations(options, signature);
 
   Tensors referenceOutputs = reference ? cloneOutputs(signature, tensors, needed) : Tensors();
-  const Measurement measurement = measure(options, executor, kernel, arguments, tensors, needed);
+  const Measurement measurement =
+      measure(options, executor, kernel, arguments, tensors, needed, profiler ? &*profiler : nullptr);
   if (reference)
     expectReference(*reference, arguments, std::move(referenceOutputs), options.settings, expectations);
 
@@ -171,8 +205,12 @@ void runLaunch(const LaunchOptions &options, Executor &executor, Executor *refer
     printTimes(measurement, console);
   else if (isEstimate)
     console << "modelled device time " << *measurement.stats.device.microseconds << " us\n";
+  if (options.profile)
+    profiler->printReport(console);
   compare(tensors, expectations, {options.rtol, options.atol}, console);
   outputs.write(tensors, measurement);
+  if (const std::string coarsening = traces ? profiler->describeCoarsening() : ""; !coarsening.empty())
+    console << "To keep the trace small, " << coarsening << ".\n";
 }
 
 } // namespace ptoc

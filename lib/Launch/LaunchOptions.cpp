@@ -94,6 +94,9 @@ void addLaunchOptions(CLI::App &app, LaunchOptions &options) {
   addInteger(app, "--repeat", 1, 10'000'000, "Time N launches after one warm-up",
              [&](int64_t count) { options.repeat = count; });
   addText(app, "--stats", "FILE", "Write times and counts as JSON", options.statsFile);
+  addText(app, "--trace", "FILE", "Write a timeline as JSON, for Perfetto or chrome://tracing",
+          options.traceFile);
+  app.add_flag("--profile", options.profile, "Print where the time goes, and what bounds the kernel");
   addDeviceOptions(app, options.device);
   addSettings(app, options.settings);
 }

@@ -19,7 +19,8 @@ struct LaunchOptions {
   bool randomInputs = false;
   std::optional<double> rtol, atol;
   std::optional<int> repeat;
-  std::string statsFile;
+  std::string statsFile, traceFile;
+  bool profile = false;
   DeviceChoice device;
   LaunchSettings settings;
 };

@@ -57,6 +57,8 @@ Outputs::Outputs(const LaunchOptions &options, const Signature &signature) {
   }
   if (!options.statsFile.empty())
     add({options.statsFile, Format::Stats});
+  if (!options.traceFile.empty())
+    add({options.traceFile, Format::Trace});
 }
 
 void Outputs::add(Target target) {
@@ -81,6 +83,7 @@ void Outputs::write(const Tensors &tensors, const Measurement &measurement) cons
     case Format::Npy: writeNpy(file, *chosen.front()); break;
     case Format::Safetensors: writeSafetensors(file, chosen); break;
     case Format::Stats: file.write(statsJson(measurement)); break;
+    case Format::Trace: measurement.profiler->writeTrace(file); break;
     }
   }
   // Streams go first, because writing to one can still fail.

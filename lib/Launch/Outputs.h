@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Launch/Inputs.h"
+#include "Profile/Profiler.h"
 
 #include <iosfwd>
 
@@ -9,11 +10,12 @@ namespace ptoc::launch {
 struct Measurement {
   LaunchStats stats;
   std::vector<double> seconds; ///< Of each timed launch, sorted.
+  const profile::Profiler *profiler = nullptr;
 
   double median() const { return (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2; }
 };
 
-/// The files of `--out` and `--stats`.
+/// The files of `--out`, `--stats` and `--trace`.
 class Outputs {
 public:
   /// Refuses names and paths that cannot work, so that no launch is wasted on them.
@@ -25,7 +27,7 @@ public:
   std::ostream &console() const;
 
 private:
-  enum class Format : uint8_t { Npy, Safetensors, Stats };
+  enum class Format : uint8_t { Npy, Safetensors, Stats, Trace };
   struct Target {
     std::string path;
     Format format;

@@ -1,0 +1,1 @@
+ptoc_add_library(Profile ptocAscendIsa nlohmann_json::nlohmann_json)
