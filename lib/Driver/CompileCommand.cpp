@@ -26,22 +26,32 @@ public:
     files.emplace_front(path, isExecutable).write(bytes);
   }
 
-  void addFolder(const std::string &path, const std::vector<SourceFile> &sources) {
-    for (const fs::path &file : folder.emplace(path, sources).replacedFiles())
-      requireNotAnInput(file, inputs);
+  void addFolder(std::string path, std::vector<SourceFile> sources) {
+    folderPath = std::move(path);
+    folderSources = std::move(sources);
   }
 
   /// The first file added comes last, since make takes it to mean that the others are there.
   void commit() {
-    if (folder)
-      folder->commit();
     for (OutputFile &file : files)
-      file.commit();
+      if (file.isStream()) // It may block, so it must stay interruptible.
+        file.commit();
+    const HeldInterrupts untilAllAreInPlace;
+    if (!folderPath.empty()) {
+      KernelFolder folder(folderPath, folderSources);
+      for (const fs::path &file : folder.replacedFiles())
+        requireNotAnInput(file, inputs);
+      folder.commit();
+    }
+    for (OutputFile &file : files)
+      if (!file.isStream())
+        file.commit();
   }
 
 private:
   const std::vector<std::string> &inputs;
-  std::optional<KernelFolder> folder;
+  std::string folderPath;
+  std::vector<SourceFile> folderSources;
   std::list<OutputFile> files;
 };
 
@@ -58,11 +68,11 @@ std::string outputPath(const std::string &input, const OutputOptions &output) {
   return stem;
 }
 
-std::string dependencyPath(const std::string &path, const OutputOptions &output) {
-  if (output.dependencyFile.empty() && isStandardOutput(path))
+std::string dependencyPath(const std::string &path, const DependencyOptions &options) {
+  if (options.file.empty() && isStandardOutput(path))
     throw Error(ErrorCode::BadUsage, "-MD needs -MF when the output is standard output");
-  std::string file =
-      output.dependencyFile.empty() ? fs::path(path).replace_extension(".d").string() : output.dependencyFile;
+  fs::path named = llvm::StringRef(path).rtrim('/').str();
+  std::string file = options.file.empty() ? named.replace_extension(".d").string() : options.file;
   if (!isStandardOutput(file) &&
       fs::absolute(file).lexically_normal() == fs::absolute(path).lexically_normal())
     throw Error(ErrorCode::BadUsage, "the output and its dependency file are both named '" + path + "'");
@@ -97,9 +107,10 @@ void compileCommand(const CompileOptions &options, const OutputOptions &output, 
 
   Outputs outputs(compilation.filesRead());
   addProduct(compilation, output, path, outputs);
-  if (output.writeDependencies)
-    outputs.addFile(dependencyPath(path, output),
-                    dependencyRules(path, compilation.filesRead(), output.phonyDependencies));
+  if (output.dependencies.write)
+    outputs.addFile(dependencyPath(path, output.dependencies),
+                    dependencyRules(output.dependencies, path, options.input == "-" ? "" : options.input,
+                                    llvm::ArrayRef(compilation.filesRead()).drop_front()));
   outputs.commit();
   compilation.reportTimes();
 }

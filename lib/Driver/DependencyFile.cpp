@@ -2,6 +2,8 @@
 
 #include "Support/Error.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace ptoc {
 namespace {
 
@@ -24,13 +26,20 @@ std::string escapedForMake(const std::string &path, bool isTarget) {
 
 } // namespace
 
-std::string dependencyRules(const std::string &output, const std::vector<std::string> &inputs, bool phony) {
-  std::string rules = escapedForMake(output, true) + ":";
-  for (const std::string &input : inputs)
-    rules += " " + escapedForMake(input, false);
+std::string dependencyRules(const DependencyOptions &options, const std::string &output,
+                            const std::string &source, llvm::ArrayRef<std::string> included) {
+  std::vector<std::string> targets = options.targets;
+  for (const std::string &target : options.quotedTargets)
+    targets.push_back(escapedForMake(target, true));
+  std::string rules = (targets.empty() ? escapedForMake(output, true) : llvm::join(targets, " ")) + ":";
+  if (!source.empty())
+    rules += " " + escapedForMake(source, false);
+  for (const std::string &file : included)
+    rules += " " + escapedForMake(file, false);
   rules += "\n";
-  for (size_t i = 1; phony && i < inputs.size(); ++i)
-    rules += escapedForMake(inputs[i], true) + ":\n";
+  if (options.phony)
+    for (const std::string &file : included)
+      rules += escapedForMake(file, true) + ":\n";
   return rules;
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "Driver/Options.h"
 
 namespace ptoc {
 
-/// A Makefile rule that makes `output` depend on `inputs`. With `phony`, each input but the first also gets
-/// an empty rule, so that make carries on when it has been deleted.
-std::string dependencyRules(const std::string &output, const std::vector<std::string> &inputs, bool phony);
+/// A Makefile rule that makes `output`, or the targets in `options`, depend on `source` and `included`.
+/// `source` is empty for standard input.
+std::string dependencyRules(const DependencyOptions &options, const std::string &output,
+                            const std::string &source, llvm::ArrayRef<std::string> included);
 
 } // namespace ptoc

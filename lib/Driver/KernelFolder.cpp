@@ -18,6 +18,8 @@ constexpr const char *ManifestName = ".ptoc-files";
 KernelFolder::Staging::~Staging() {
   std::error_code ignored;
   fs::remove_all(path, ignored);
+  if (oldTime)
+    fs::last_write_time(path.parent_path(), *oldTime, ignored);
 }
 
 KernelFolder::KernelFolder(fs::path folder, const std::vector<SourceFile> &sources)
@@ -55,8 +57,10 @@ void KernelFolder::inspectExisting() {
 void KernelFolder::stage(const std::vector<SourceFile> &sources) {
   const fs::path temporary =
       (exists ? path : path.parent_path()) / (".ptoc-" + std::to_string(std::random_device()()));
-  fs::create_directory(temporary);
   staging.path = temporary;
+  if (exists)
+    staging.oldTime = fs::last_write_time(path);
+  fs::create_directory(temporary);
   std::string manifest;
   for (const SourceFile &source : sources) {
     writeWholeFile(temporary / source.name, source.text);
@@ -83,6 +87,7 @@ void KernelFolder::commit() {
     fs::rename(staging.path / ManifestName, path / ManifestName);
     for (const std::string &name : newNames)
       fs::rename(staging.path / name, path / name);
+    staging.oldTime.reset();
   } catch (const fs::filesystem_error &problem) {
     fail(problem.code().message());
   }

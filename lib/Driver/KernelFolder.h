@@ -3,6 +3,7 @@
 #include "Target/Backend.h"
 
 #include <filesystem>
+#include <optional>
 
 namespace ptoc {
 
@@ -22,6 +23,8 @@ public:
 private:
   struct Staging {
     std::filesystem::path path;
+    /// Of the folder around `path`, to put back: make would take a later time to mean that it is up to date.
+    std::optional<std::filesystem::file_time_type> oldTime;
     ~Staging();
   };
 

@@ -36,13 +36,19 @@ struct CompileOptions {
 
 enum class Product : uint8_t { Executable, Module, Kernels, Graph };
 
+struct DependencyOptions {
+  bool write = false;
+  std::string file;   ///< If empty: named after the output.
+  bool phony = false; ///< An empty rule for each included file, so that make carries on without it.
+  /// In place of the output's name: as they are, and escaped for make.
+  std::vector<std::string> targets, quotedTargets;
+};
+
 struct OutputOptions {
   Product product = Product::Executable;
   Stage stage = Stage::Tensor; ///< Of a graph.
   std::string path;            ///< If empty: named after the input.
-  bool writeDependencies = false;
-  std::string dependencyFile; ///< If empty: named after the output.
-  bool phonyDependencies = false;
+  DependencyOptions dependencies;
   DeviceChoice device; ///< Of a module or a binary.
 };
 

@@ -1,5 +1,6 @@
 #include "Driver/Session.h"
 
+#include "Support/Interrupts.h"
 #include "Support/Shell.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -36,8 +37,10 @@ void Session::reportCrashes() {
   const auto report = [](void *cookie) {
     const auto &session = *static_cast<const Session *>(cookie);
     std::ignore = ::write(STDERR_FILENO, session.crashReport.data(), session.crashReport.size());
+    removeTemporaries();
     ::_exit(session.crashStatus);
   };
+  removeTemporariesOnInterrupt(); // First: LLVM's handler passes an interrupt on to the one before it.
   llvm::sys::AddSignalHandler(report, this);
   // LLVM counts these as crashes too, but they come from the user's keyboard or limits.
   std::signal(SIGQUIT, SIG_DFL);

@@ -36,8 +36,9 @@ OutputFile::OutputFile(std::string name, bool isExecutable) : path(std::move(nam
     fail(problem.value());
 
   destination = resolved;
-  temporary = resolved.parent_path() / (".ptoc-" + std::to_string(std::random_device()()) + ".tmp");
-  descriptor = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, isExecutable ? 0777 : 0666);
+  temporary.emplace(resolved.parent_path() / (".ptoc-" + std::to_string(std::random_device()()) + ".tmp"));
+  descriptor =
+      ::open(temporary->str().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, isExecutable ? 0777 : 0666);
   if (descriptor < 0)
     fail(errno);
 }
@@ -45,8 +46,6 @@ OutputFile::OutputFile(std::string name, bool isExecutable) : path(std::move(nam
 OutputFile::~OutputFile() {
   if (descriptor >= 0)
     ::close(descriptor);
-  if (!temporary.empty())
-    ::unlink(temporary.c_str());
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -66,9 +65,9 @@ void OutputFile::commit() {
   }
   if (::close(std::exchange(descriptor, -1)) != 0)
     fail(errno);
-  if (!isStream() && ::rename(temporary.c_str(), destination.c_str()) != 0)
+  if (temporary && ::rename(temporary->str().c_str(), destination.c_str()) != 0)
     fail(errno);
-  temporary.clear();
+  temporary.reset();
 }
 
 void OutputFile::writeAll(std::string_view bytes) {

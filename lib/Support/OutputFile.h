@@ -1,5 +1,8 @@
 #pragma once
 
+#include "Support/Interrupts.h"
+
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,9 +26,9 @@ private:
   [[noreturn]] void fail(int errorNumber) const;
 
   std::string path;
-  std::string destination; ///< `path` with its links followed; empty for a stream.
-  std::string temporary;   ///< Beside `destination`, until `commit`.
-  std::string held;        ///< What a stream gets at `commit`.
+  std::string destination;                ///< `path` with its links followed; empty for a stream.
+  std::optional<TemporaryPath> temporary; ///< Beside `destination`, until `commit`.
+  std::string held;                       ///< What a stream gets at `commit`.
   int descriptor = -1;
 };
 

@@ -6,8 +6,10 @@
 #include <cstring>
 
 namespace ptoc {
+namespace {
 
-TemporaryFolder::TemporaryFolder() {
+TemporaryPath makeFolder() {
+  const HeldInterrupts untilItIsKnown;
   std::error_code failure;
   std::string name = std::filesystem::temp_directory_path(failure) / "ptoc-XXXXXX";
   if (!failure && !::mkdtemp(name.data()))
@@ -16,13 +18,12 @@ TemporaryFolder::TemporaryFolder() {
     throw Error({.code = ErrorCode::FileAccess,
                  .message = "cannot make a temporary folder for the compiler: " + failure.message(),
                  .fix = "set TMPDIR to a folder that you can write to"});
-  root = name;
+  return TemporaryPath(name);
 }
 
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(root, ignored);
-}
+} // namespace
+
+TemporaryFolder::TemporaryFolder() : root(makeFolder()) {}
 
 std::string TemporaryFolder::write(std::string_view name, std::string_view bytes) const {
   if (!(std::ofstream(path(name)) << bytes << std::flush))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "Support/Interrupts.h"
+
 #include <filesystem>
 #include <string>
 
@@ -10,17 +12,14 @@ namespace ptoc {
 class TemporaryFolder {
 public:
   TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder &) = delete;
-  TemporaryFolder &operator=(const TemporaryFolder &) = delete;
-  ~TemporaryFolder();
 
-  std::string path(std::string_view name) const { return root / name; }
+  std::string path(std::string_view name) const { return std::filesystem::path(root.str()) / name; }
   /// Returns the file's path.
   std::string write(std::string_view name, std::string_view bytes) const;
   std::string read(std::string_view name) const;
 
 private:
-  std::filesystem::path root;
+  TemporaryPath root;
 };
 
 } // namespace ptoc

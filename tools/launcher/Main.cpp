@@ -1,6 +1,7 @@
 #include "Launch/Launch.h"
 #include "Launch/Launchable.h"
 #include "Runtime/CurrentDiagnostic.h"
+#include "Support/Interrupts.h"
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -40,6 +41,7 @@ int run(int argc, char **argv) {
 int main(int argc, char **argv) {
   // A limit on file sizes then gives an error, and leaves no partial file.
   std::signal(SIGXFSZ, SIG_IGN);
+  removeTemporariesOnInterrupt();
   try {
     return run(argc, argv);
   } catch (...) {

@@ -14,10 +14,10 @@ using Words = std::vector<std::string>;
 Words normalised(llvm::ArrayRef<std::string> words) {
   Words result;
   for (llvm::StringRef word : words) {
-    if (word == "-MD" || word == "-MF" || word == "-MP" || word == "-Werror")
+    if (llvm::is_contained<llvm::StringRef>({"-MD", "-MMD", "-MF", "-MP", "-MT", "-MQ", "-Werror"}, word))
       result.push_back("-" + word.str());
-    else if (word.consume_front("-MF"))
-      result.push_back("--MF=" + word.str());
+    else if (llvm::is_contained<llvm::StringRef>({"-MF", "-MT", "-MQ"}, word.take_front(3)))
+      result.push_back("-" + word.take_front(3).str() + "=" + word.drop_front(3).str());
     else if (word.starts_with("--") && word.find('=') == word.size() - 1)
       result.insert(result.end(), {word.drop_back().str(), ""});
     else
@@ -86,6 +86,20 @@ void addCompileOptions(CLI::App &app, CompileOptions &options) {
   addPassOptions(app, options.passes);
 }
 
+void addDependencyOptions(CLI::App &app, DependencyOptions &options) {
+  CLI::Option *write =
+      app.add_flag("--MD,--MMD", options.write, "Write a Makefile rule that lists the files read; also -MD");
+  app.add_option("--MF", options.file, "Where that rule goes; also -MF")
+      ->type_name("FILE")
+      ->needs(write)
+      ->take_last();
+  app.add_flag("--MP", options.phony, "Add an empty rule for each included file; also -MP")->needs(write);
+  addRepeated(app, "--MT", options.targets, "The rule's target; also -MT")->type_name("TARGET")->needs(write);
+  addRepeated(app, "--MQ", options.quotedTargets, "The same, escaped for make; also -MQ")
+      ->type_name("TARGET")
+      ->needs(write);
+}
+
 void addOutputOptions(CLI::App &app, OutputOptions &options) {
   std::map<std::string, std::pair<Product, Stage>> products = {
       {"exe", {Product::Executable, Stage::Execute}},
@@ -111,14 +125,7 @@ void addOutputOptions(CLI::App &app, OutputOptions &options) {
       ->check(CLI::IsMember(products).description(""))
       ->type_name("KIND")
       ->take_last();
-  CLI::Option *dependencies = app.add_flag("--MD", options.writeDependencies,
-                                           "Write a Makefile rule that lists the files read; also -MD");
-  app.add_option("--MF", options.dependencyFile, "Where that rule goes; also -MF")
-      ->type_name("FILE")
-      ->needs(dependencies)
-      ->take_last();
-  app.add_flag("--MP", options.phonyDependencies, "Add an empty rule for each included file; also -MP")
-      ->needs(dependencies);
+  addDependencyOptions(app, options.dependencies);
 }
 
 void compile(llvm::ArrayRef<std::string> words, Session &session) {
