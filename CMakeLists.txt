@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ptoc VERSION 0.1.0 LANGUAGES C CXX)
+project(ptoc VERSION 0.1.0 DESCRIPTION "Ahead-of-time compiler for fused tensor kernels" LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,14 +17,27 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+option(PTOC_RUNTIME_ONLY "Build only libptocrt, which needs no LLVM" OFF)
+
 include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-file(GLOB_RECURSE components CONFIGURE_DEPENDS lib/*/CMakeLists.txt tools/*/CMakeLists.txt bench/*/CMakeLists.txt)
+file(GLOB_RECURSE components CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} lib/*/CMakeLists.txt
+     tools/*/CMakeLists.txt bench/*/CMakeLists.txt)
+if(PTOC_RUNTIME_ONLY)
+  list(FILTER components INCLUDE REGEX "^lib/(Support|Module|Simulator|Runtime)/")
+endif()
 foreach(component IN LISTS components)
   get_filename_component(folder ${component} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
-include(cmake/Python.cmake)
-add_subdirectory(test/unit)
+if(Catch2_FOUND)
+  add_subdirectory(test/unit)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+  include(cmake/Python.cmake)
+  include(cmake/Packages.cmake)
+endif()

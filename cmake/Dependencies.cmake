@@ -1,7 +1,17 @@
-find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(Catch2 2 REQUIRED)
+include(CheckIncludeFile)
+check_include_file(dlpack/dlpack.h PTOC_HAVE_DLPACK)
+if(NOT PTOC_HAVE_DLPACK)
+  unset(PTOC_HAVE_DLPACK CACHE) # The next run looks again.
+  message(FATAL_ERROR "The C compiler cannot find dlpack/dlpack.h; on Debian, install libdlpack-dev")
+endif()
+if(PTOC_RUNTIME_ONLY)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(Catch2 2 QUIET) # Only the unit tests need it.
 
 # Only Support and ADT are used, statically: loading all of libLLVM would cost more than a compile.
 set(PTOC_LLVM_ROOT /usr/lib/llvm-19 CACHE PATH "Where LLVM 19 is installed")

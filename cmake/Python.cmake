@@ -8,3 +8,11 @@ foreach(file IN LISTS python_files)
   file(CREATE_LINK ${file} ${python_package}/${name} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ../../lib/libptocrt.so ${python_package}/libptocrt.so SYMBOLIC)
+
+# Installed where Debian's Python looks when the prefix is /usr.
+set(python_destination lib/python3/dist-packages/ptoc)
+file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_PREFIX}/${python_destination} ${CMAKE_INSTALL_FULL_LIBDIR})
+get_target_property(abi ptocrt SOVERSION)
+cmake_path(APPEND library_folder libptocrt.so.${abi} OUTPUT_VARIABLE library)
+file(CREATE_LINK ${library} ${PROJECT_BINARY_DIR}/package/libptocrt.so SYMBOLIC)
+install(FILES ${python_files} ${PROJECT_BINARY_DIR}/package/libptocrt.so DESTINATION ${python_destination})

@@ -2,7 +2,8 @@ option(PTOC_WERROR "Treat warnings in the source as errors" ON)
 
 # Include paths and warnings for one of the project's own targets.
 function(ptoc_configure target)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>
+                                              $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   # Contraction would make results depend on the C++ compiler's choices.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                                            $<$<BOOL:${PTOC_WERROR}>:-Werror>)

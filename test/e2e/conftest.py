@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Workspace
+from harness import BUILD, ROOT, Workspace
 
 # Tests run side by side, so threads that spin while they wait would take each other's cores.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
@@ -19,3 +19,11 @@ def pytest_addoption(parser):
 @pytest.fixture
 def work(request, tmp_path):
     return Workspace(request.config.getoption("--ptoc").resolve(), tmp_path)
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The prefix of an installed tree, which has since been moved."""
+    folder = tmp_path_factory.mktemp("installed")
+    Workspace(None, folder).call("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")

@@ -11,6 +11,8 @@ import pytest
 from tensors import Typed, load, save
 
 ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+LLVM = Path("/usr/lib/llvm-19")
 TARGETS = ["a2a3", "host"]
 EXECUTORS = ["reference", *TARGETS]
 TIMEOUT_SECONDS = 300
@@ -22,6 +24,16 @@ needs_pto_isa = pytest.mark.skipif(not PTO_ISA_ROOT, reason="PTO_ISA_ROOT does n
 def executor_flag(executor):
     others = {"reference": "--reference", "vendor-sim": "--device=vendor-sim"}
     return others.get(executor, f"--target={executor}")
+
+
+def environment_for(prefix):
+    """That of a user who has ptoc at `prefix`, and Debian's Python, lit and FileCheck."""
+    return os.environ | {
+        "PATH": f"{prefix}/bin:/usr/bin:{os.environ['PATH']}:{LLVM}/bin",
+        "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
+        "CMAKE_PREFIX_PATH": str(prefix),
+        "PYTHONPATH": f"{prefix}/lib/python3/dist-packages",
+    }
 
 
 class Workspace:

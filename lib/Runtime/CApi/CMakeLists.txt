@@ -8,6 +8,8 @@ list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE object
 add_library(ptocrt-static STATIC ${objects})
 add_library(ptocrt SHARED ${objects})
 set_target_properties(ptocrt ptocrt-static PROPERTIES OUTPUT_NAME ptocrt LINKER_LANGUAGE CXX)
+# A C compiler links none of these by itself.
+target_link_libraries(ptocrt-static INTERFACE stdc++ gomp m pthread dl)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 set_target_properties(ptocrt PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 LINK_DEPENDS ${exports})
