@@ -11,7 +11,7 @@
 namespace ptoc::profile {
 namespace {
 
-constexpr size_t MostRows = 30, MostFusedLines = 12;
+constexpr size_t MostRows = 30, MostFusedLines = 24;
 
 std::string fixed(double value, int decimals) {
   std::ostringstream text;
@@ -247,19 +247,22 @@ private:
   }
   static constexpr size_t CallColumns = 4;
 
+  /// Such as "a.pto:3 from :12 and 2 more".
+  std::string describeCallers(const std::set<uint32_t> &callers) const {
+    std::set<std::vector<uint32_t>> chains;
+    for (uint32_t site : callers)
+      chains.insert(sites[site].chain);
+    const std::string first = sites.chainOf(*callers.begin());
+    return chains.size() > 1 ? first + " and " + std::to_string(chains.size() - 1) + " more" : first;
+  }
+
   void printBlocks() const {
-    printShares("By block", callTable({"block", sites.hasSourceMap() ? "called at" : ""}), CallColumns,
-                groupSites([&](uint32_t site) { return sites[site].block; }),
-                [&](Table &table, uint32_t, const Share &share) {
-                  const uint32_t first = *share.sites.begin();
-                  std::set<uint32_t> lines;
-                  for (uint32_t site : share.sites)
-                    lines.insert(sites[site].line());
-                  const std::string more =
-                      lines.size() > 1 ? " and " + std::to_string(lines.size() - 1) + " more" : "";
-                  table.add(
-                      callRow(share, {sites.blockNameOf(first), sites.placeOf(sites[first].line()) + more}));
-                });
+    printShares(
+        "By block", callTable({"block", sites.hasSourceMap() ? "called at" : ""}), CallColumns,
+        groupSites([&](uint32_t site) { return sites[site].block; }),
+        [&](Table &table, uint32_t, const Share &share) {
+          table.add(callRow(share, {sites.blockNameOf(*share.sites.begin()), describeCallers(share.sites)}));
+        });
   }
 
   void printLabels() const {
@@ -281,8 +284,9 @@ private:
       return sites[site].chain.empty() ? NoIndex : sites[site].chain.back();
     });
     if (usesHelpers)
-      printShares("By line of the kernel, with the helpers that it calls", callTable({"line", ""}),
-                  CallColumns, shares, [&](Table &table, uint32_t line, const Share &share) {
+      printShares("By line of the kernel, with its helpers and all that is fused with them",
+                  callTable({"line", ""}), CallColumns, shares,
+                  [&](Table &table, uint32_t line, const Share &share) {
                     table.add(callRow(share, {placeOf(line), sites.textOf(line)}));
                   });
   }
@@ -300,12 +304,7 @@ private:
   void printFusedLines() const {
     if (!sites.hasSourceMap())
       return;
-    const auto linesOf = [&](uint32_t site) {
-      const std::vector<uint32_t> &lines = sites[site].lines;
-      if (lines.empty())
-        return std::vector{sites[site].line()};
-      return sites.inSourceOrder(lines);
-    };
+    const auto linesOf = [&](uint32_t site) { return sites.linesOf(site); };
     printShares(
         "By source line (lines marked + are fused with the one above)",
         timeTable({"calls", "threads", "line", ""}, 2), 2, groupSites(linesOf),

@@ -66,10 +66,22 @@ std::string Sites::labelOf(uint32_t site, isa::Origin origin) const {
 
 std::string Sites::labelOf(uint32_t site) const {
   std::string joined;
-  for (const std::string &label : sites[site].labels)
+  const std::vector<std::string> &labels = sites[site].labels;
+  for (const std::string &label : std::span(labels).subspan(labels.size() > 1))
     if (!label.empty())
       joined += (joined.empty() ? "" : " + ") + label;
   return joined;
+}
+
+std::string Sites::chainOf(uint32_t site) const {
+  const std::vector<uint32_t> &chain = sites[site].chain;
+  std::string text = placeOf(sites[site].line());
+  for (size_t i = 1; i < chain.size(); ++i) {
+    const SourcePoint &caller = lines[chain[i]];
+    text += " from " +
+            (caller.file == lines[chain[i - 1]].file ? ":" + std::to_string(caller.line) : placeOf(chain[i]));
+  }
+  return text;
 }
 
 std::string Sites::blockNameOf(uint32_t site) const {
@@ -90,8 +102,13 @@ std::string Sites::textOf(uint32_t line) const {
   return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t\r") + 1 - first);
 }
 
-std::vector<uint32_t> Sites::inSourceOrder(std::vector<uint32_t> some) const {
-  std::ranges::sort(some, {}, [&](uint32_t line) { return std::tie(lines[line].file, lines[line].line); });
+std::vector<uint32_t> Sites::linesOf(uint32_t site) const {
+  std::vector<uint32_t> some = sites[site].lines;
+  if (some.empty())
+    return {sites[site].line()};
+  std::ranges::sort(some, {}, [&](uint32_t line) {
+    return std::tuple(line != sites[site].line(), lines[line].file, lines[line].line);
+  });
   return some;
 }
 

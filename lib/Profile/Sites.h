@@ -31,13 +31,16 @@ public:
   std::string labelOf(uint32_t site, isa::Origin origin) const;
   /// All the labels of its block, joined.
   std::string labelOf(uint32_t site) const;
+  /// All the lines that it runs, its own first. There is at least one, which may be `NoIndex`.
+  std::vector<uint32_t> linesOf(uint32_t site) const;
+  /// Its line and the calls that lead there, such as "b.pto:3 from a.pto:7 from :12".
+  std::string chainOf(uint32_t site) const;
   /// Of a mixed task, both.
   std::string blockNameOf(uint32_t site) const;
 
   /// "FILE:LINE", and the line without its indentation.
   std::string placeOf(uint32_t line) const;
   std::string textOf(uint32_t line) const;
-  std::vector<uint32_t> inSourceOrder(std::vector<uint32_t> some) const;
 
   const Module &module;
   const Kernel &kernel;

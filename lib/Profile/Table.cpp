@@ -38,11 +38,12 @@ void Table::print(std::ostream &out) const {
   std::vector<size_t> widths(rows.front().size());
   for (const Row &row : rows)
     for (size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], widthOf(row[i]));
+      if (i < numberColumns || i + 1 < row.size()) // The last text of a row may run on.
+        widths[i] = std::max(widths[i], widthOf(row[i]));
   for (const Row &row : rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - widthOf(row[i]), ' ');
+      const std::string padding(widths[i] - std::min(widths[i], widthOf(row[i])), ' ');
       line += "  " + (i < numberColumns ? padding + row[i] : row[i] + padding);
     }
     out << line.substr(0, line.find_last_not_of(' ') + 1) << "\n";

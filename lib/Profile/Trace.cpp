@@ -155,7 +155,7 @@ private:
             {"trips", std::to_string(task.first) + ":" + std::to_string(task.last)}};
     addLine(site.line(), args);
     if (site.chain.size() > 1)
-      args["called_from"] = sites.placeOf(site.chain.back());
+      args["called_at"] = sites.chainOf(task.site);
     const std::string label = sites.labelOf(task.site);
     return label.empty() ? blockOf(task) : shortened(label);
   }

@@ -34,11 +34,28 @@ bool holdsFor(const Location *operation, const Location *home, const Location *c
   return false;
 }
 
+bool doesWork(const Op &op) {
+  return op.regions.empty() && !llvm::is_contained({OpKind::Let, OpKind::Alloc, OpKind::Variable}, op.kind);
+}
+
 class SourceMapBuilder {
 public:
   SourceMap build(const Program &program) && {
-    for (const auto &block : program.blocks)
-      survey(*block);
+    for (const auto &kernel : program.kernels)
+      walk(kernel->body, [&](const Op &op) {
+        if (op.kind == OpKind::Call)
+          blocks.try_emplace(op.text("block"));
+      });
+    // A block that no call names is the vector side of a mixed task, and runs with the one before it.
+    BlockSource *called = nullptr;
+    for (const auto &block : program.blocks) {
+      if (const auto found = blocks.find(block->name); found != blocks.end()) {
+        called = &found->second;
+        called->home = block->location;
+      }
+      if (called)
+        survey(*block, *called);
+    }
     for (const auto &kernel : program.kernels) {
       std::vector<CallSource> &calls = map.calls.emplace_back();
       walk(kernel->body, [&](const Op &op) {
@@ -52,14 +69,17 @@ public:
 private:
   struct BlockSource {
     const Location *home = nullptr;
+    llvm::StringSet<> allLabels;
+    // Of the operations that do work.
     llvm::SetVector<const Location *> locations;
     llvm::SetVector<llvm::StringRef> labels;
   };
 
-  void survey(const Function &block) {
-    BlockSource &source = blocks[block.name];
-    source.home = block.location;
+  static void survey(const Function &block, BlockSource &source) {
     walk(block.body, [&](const Op &op) {
+      source.allLabels.insert(op.label);
+      if (!doesWork(op))
+        return;
       if (op.location)
         source.locations.insert(op.location);
       source.labels.insert(op.label);
@@ -76,10 +96,9 @@ private:
       if (holdsFor(location, block.home, call.location))
         lines.insert(numberOf(*location));
     source.lines.assign(lines.begin(), lines.end());
-    if (!lines.empty() && block.labels.contains(call.label))
+    if (!lines.empty() && block.allLabels.contains(call.label))
       for (llvm::StringRef label : block.labels)
-        if (label != call.label)
-          source.labels.push_back(label.str());
+        source.labels.push_back(label.str());
     return source;
   }
 
