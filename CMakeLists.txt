@@ -34,6 +34,7 @@ foreach(component IN LISTS components)
 endforeach()
 if(Catch2_FOUND)
   add_subdirectory(test/unit)
+  add_subdirectory(test/fuzz)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

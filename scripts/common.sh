@@ -6,6 +6,9 @@ cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 # Debian's own, which sees the python3-* packages whatever comes first on PATH.
 python=/usr/bin/python3
 llvm=/usr/lib/llvm-19
+# PTOC_SANITIZE, address or thread, chooses an instrumented build.
+build=build${PTOC_SANITIZE:+/$PTOC_SANITIZE}
+reports=$build/test-reports
 
 # Installs those of the named Debian packages that are missing.
 require_packages() {
@@ -28,4 +31,10 @@ require_venv() {
   $python -m venv --clear "$1"
   "$1/bin/pip" install --quiet --requirement "$2" >&2
   cp "$2" "$1/requirements.txt"
+}
+
+# Prints the totals of $reports. A sanitizer's log there is shown, and counts as a failed test.
+count_tests() {
+  find "$reports" -name 'sanitizer.*' -exec cat {} +
+  $python scripts/count_tests.py "$reports"/*
 }

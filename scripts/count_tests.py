@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 def outcomes(path: str) -> Iterator[str]:
     try:
         report = ElementTree.parse(path)
-    except (OSError, ElementTree.ParseError):  # Its runner died.
+    except (OSError, ElementTree.ParseError):  # Its runner died, or it is a sanitizer's log.
         yield "failed"
         return
     for result in report.iter("OverallResult"):

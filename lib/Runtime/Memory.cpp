@@ -6,7 +6,24 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
+#ifdef PTOC_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace ptoc::runtime {
+namespace {
+
+/// ASan would let an overrun pass as far as the end of the last page.
+void guardTail([[maybe_unused]] std::byte *start, [[maybe_unused]] size_t bytes,
+               [[maybe_unused]] bool isGuarded) {
+#ifdef PTOC_ADDRESS_SANITIZER
+  constexpr size_t PageBytes = 4096;
+  (isGuarded ? __asan_poison_memory_region : __asan_unpoison_memory_region)(start + bytes,
+                                                                            -bytes % PageBytes);
+#endif
+}
+
+} // namespace
 
 Pages::Pages(int64_t bytes) {
   constexpr size_t HugePageBytes = 2 << 20;
@@ -18,9 +35,13 @@ Pages::Pages(int64_t bytes) {
   if (length >= HugePageBytes)
     ::madvise(address, length, MADV_HUGEPAGE);
   start = {static_cast<std::byte *>(address), Unmap{length}};
+  guardTail(data(), length, true);
 }
 
-void Pages::Unmap::operator()(std::byte *start) const { ::munmap(start, bytes); }
+void Pages::Unmap::operator()(std::byte *start) const {
+  guardTail(start, bytes, false);
+  ::munmap(start, bytes);
+}
 
 int64_t machineMemoryBytes() {
   struct sysinfo info = {};

@@ -24,14 +24,26 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment.update(PTOC_SOURCE=str(here.parents[1]), PTOC_BUILD=str(build), LLVM_TOOLS=str(llvm_tools))
 
+# In an instrumented build, C programs need the sanitizer's library and LLVM's OpenMP.
+sanitizer = {"address": "address,undefined", "thread": "thread"}.get(os.environ.get("PTOC_SANITIZE"))
+cc, openmp = (f"clang-19 -g -fsanitize={sanitizer}", "-l:libomp.so.5") if sanitizer else ("cc", "-lgomp")
+if sanitizer:
+    config.available_features.add("sanitizer")
+if sanitizer == "thread":
+    # That build has no compiler of its own. Kernels for the host are instrumented too.
+    config.environment["CC"] = cc
+    config.environment["OMP_TOOL_LIBRARIES"] = os.environ["OMP_TOOL_LIBRARIES"]
+
 # `ptoc` and `%ptoc` verify the graph after every pass; `%plain-ptoc` adds no option.
-ptoc = shlex.quote(str(build / "bin" / "ptoc"))
+ptoc = shlex.quote(lit_config.params.get("ptoc", str(build / "bin" / "ptoc")))
 word = r"(?<![^\s|(;&])%?ptoc"
 config.substitutions += [
     (word + r" explain\b", "%plain-ptoc explain"),
     (word + r" run\b", "%plain-ptoc run --verify-each"),
     (word + r"(?=\s)", "%plain-ptoc --verify-each"),
     ("%plain-ptoc", ptoc),
+    ("%cc", cc),
+    ("%openmp", openmp),
     ("%include", shlex.quote(str(here.parents[1] / "include"))),
     ("%lib", shlex.quote(str(build / "lib"))),
     ("%examples", shlex.quote(str(here.parents[1] / "examples"))),
