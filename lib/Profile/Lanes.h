@@ -18,7 +18,7 @@ struct Subject {
 /// One stretch of work, or several neighbours under the subject of the longest.
 struct Slice {
   Subject subject;
-  int64_t start, stop;
+  int64_t start = 0, stop = 0;
   int64_t count = 1, busy = stop - start, longest = busy;
 };
 
