@@ -153,7 +153,8 @@ double constantFunction(OpKind kind, double x) {
   case Floor: return std::floor(x);
   case Ceil: return std::ceil(x);
   case Trunc: return std::trunc(x);
-  default: return std::nearbyint(x);
+  case Round: return std::nearbyint(x);
+  default: compilerBug("'" + infoOf(kind).spelling.str() + "' has no value for a constant");
   }
 }
 
