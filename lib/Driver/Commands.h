@@ -10,8 +10,13 @@ namespace ptoc {
 void compileCommand(const CompileOptions &options, const OutputOptions &output, Session &session);
 void runCommand(const CompileOptions &options, const ReferenceOptions &reference, const LaunchOptions &launch,
                 Session &session);
+void bisectCommand(CompileOptions options, const LaunchOptions &launch, const BisectOptions &bisect,
+                   Session &session);
 void listPassesCommand(const CompileOptions &options);
 /// Lists every code if `code` is empty.
 void explainCommand(const std::string &code);
+
+/// The bytes of ptoc-launcher.
+std::string_view launcherStub();
 
 } // namespace ptoc

@@ -1,7 +1,9 @@
 #include "Driver/Compilation.h"
 
+#include "Driver/InjectFault.h"
 #include "Driver/Targets.h"
 #include "Frontend/Frontend.h"
+#include "IR/CheckGm.h"
 #include "IR/Text.h"
 #include "Passes/Pipeline.h"
 #include "Target/BuildModule.h"
@@ -53,6 +55,13 @@ void Compilation::lower(Goal goal) {
   warnIfLate(options.passes.noGmReuse, "--no-gm-reuse", GmReusePass);
   session.flushDiagnostics();
   passes.run(pipeline, backend->name(), *graph, goal);
+  if (options.target.fault)
+    passes.step("(fault)", "the injection of the fault", [&] { injectFault(*graph, options); });
+  else if (graph->stage == Stage::Execute)
+    passes.step("(GM checker)", "the GM checker", [&] {
+      for (const auto &kernel : graph->kernels)
+        checkGmLifetimes(*kernel);
+    });
 }
 
 std::vector<SourceFile> Compilation::emitSources() {
@@ -70,6 +79,7 @@ Module Compilation::buildModule(const DeviceChoice &device) {
   passes.step("(module)", "the lowering to a module", [&] {
     module = ptoc::buildModule(*graph, std::move(code), options.stitchMax.value_or(DefaultStitchMax));
   });
+  module.fault = faultOfRuntime(options);
   return module;
 }
 

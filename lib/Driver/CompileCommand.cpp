@@ -1,6 +1,7 @@
 #include "Driver/Commands.h"
 #include "Driver/Compilation.h"
 #include "Driver/DependencyFile.h"
+#include "Driver/InjectFault.h"
 #include "Driver/KernelFolder.h"
 #include "IR/Text.h"
 #include "Launch/Launchable.h"
@@ -10,9 +11,6 @@
 
 namespace ptoc {
 namespace fs = std::filesystem;
-
-/// The bytes of ptoc-launcher.
-std::string_view launcherStub();
 
 namespace {
 
@@ -101,6 +99,10 @@ void compileCommand(const CompileOptions &options, const OutputOptions &output, 
     throw Error({.code = ErrorCode::BadUsage,
                  .message = "a folder of kernels cannot go to standard output",
                  .fix = "name a file with -o, or print a graph with --emit=tensor, tile, block or execute"});
+
+  if (faultOfRuntime(options) && (output.product == Product::Graph || output.product == Product::Kernels))
+    throw Error(ErrorCode::BadUsage, "--inject-fault=" + std::string(nameOf(*options.target.fault)) +
+                                         " breaks the runtime, so only a binary or a module can carry it");
 
   Compilation compilation(readInput(options.input), options, session);
   compilation.lower(output.product == Product::Graph ? Goal(output.stage) : std::nullopt);

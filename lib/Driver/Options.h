@@ -2,6 +2,7 @@
 
 #include "IR/Graph.h"
 #include "Launch/DeviceChoice.h"
+#include "Module/InjectedFault.h"
 
 #include <optional>
 #include <string>
@@ -22,6 +23,7 @@ struct TargetOptions {
   std::string name; ///< If empty: the target of the input, or the default.
   std::string cpu;  ///< If empty: this machine's.
   bool insertSyncDebug = false;
+  std::optional<InjectedFault> fault;
 };
 
 /// What `ptoc FILE` and `ptoc run FILE` share.
@@ -50,6 +52,14 @@ struct OutputOptions {
   std::string path;            ///< If empty: named after the input.
   DependencyOptions dependencies;
   DeviceChoice device; ///< Of a module or a binary.
+};
+
+struct BisectOptions {
+  int runs = 10;
+  unsigned timeoutSeconds = 0; ///< Of one run; 0 for no limit.
+  std::string report;
+  std::vector<std::string> command;     ///< The user's own test, if any.
+  std::vector<std::string> launchWords; ///< The launch options, as a binary takes them.
 };
 
 struct ReferenceOptions {

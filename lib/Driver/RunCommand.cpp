@@ -13,6 +13,7 @@ const char *optionThatNeedsSource(const CompileOptions &options, const Reference
       {reference.only, "--reference"},
       {reference.verify, "--verify"},
       {options.target.insertSyncDebug, "--insert-sync-debug"},
+      {options.target.fault.has_value(), "--inject-fault"},
       {options.passes.noGmReuse, "--no-gm-reuse"},
       {options.passes.list.has_value(), "--passes"},
       {!options.passes.disabled.empty(), "--disable-pass"},

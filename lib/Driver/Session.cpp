@@ -21,8 +21,8 @@ int Session::run(llvm::function_ref<void()> command) {
     command();
     flushDiagnostics();
     return 0;
-  } catch (const AlreadyReported &) {
-    return 1;
+  } catch (const AlreadyReported &reported) {
+    return reported.status;
   } catch (const Error &error) {
     const Diagnostic &diagnostic = error.diagnostic();
     return fail(diagnostic.code == ErrorCode::CompilerBug ? internalFailure(diagnostic) : diagnostic);

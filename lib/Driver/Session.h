@@ -9,7 +9,10 @@
 namespace ptoc {
 
 /// Thrown in place of errors that have been printed already.
-struct AlreadyReported : std::exception {};
+struct AlreadyReported : std::exception {
+  explicit AlreadyReported(int status = 1) : status(status) {}
+  int status;
+};
 
 /// One invocation of ptoc: where its messages go, and what to blame if it fails in a way that it should not.
 class Session {

@@ -19,7 +19,8 @@ std::unique_ptr<Backend> createBackend(const TargetOptions &options, llvm::Strin
     throw Error({.code = ErrorCode::BadUsage,
                  .message = "--cpu is for the host, but the target is " + name,
                  .fix = "add --target=host"});
-  return createAscendBackend({.target = *target, .insertSyncDebug = options.insertSyncDebug});
+  return createAscendBackend(
+      {.target = *target, .insertSyncDebug = options.insertSyncDebug, .checks = !options.fault});
 }
 
 void requireTarget(const TargetOptions &options, llvm::StringRef fixed) {

@@ -23,9 +23,9 @@ void addList(CLI::App &app, const char *flag, const char *value, const char *hel
   app.add_option(flag, list, help)->type_name(value)->allow_extra_args(false);
 }
 
-void addInteger(CLI::App &app, const std::string &flag, int64_t low, int64_t high, const std::string &help,
-                const std::function<void(int64_t)> &take) {
-  addValue(app, flag, "N", help, [=](const std::string &text) {
+CLI::Option *addInteger(CLI::App &app, const std::string &flag, int64_t low, int64_t high,
+                        const std::string &help, const std::function<void(int64_t)> &take) {
+  return addValue(app, flag, "N", help, [=](const std::string &text) {
     const std::optional<int64_t> value = launch::parseNumber<int64_t>(text);
     if (!value || *value < low || *value > high)
       throw Error(ErrorCode::BadUsage, flag + " takes an integer from " + std::to_string(low) + " to " +
@@ -50,8 +50,9 @@ void addSettings(CLI::App &app, LaunchSettings &settings) {
              [&](int64_t kib) { settings.maxWorkspaceBytes = kib << 10; });
   addInteger(app, "--threads", 1, MaxThreads, "Use N threads (default: one for each core)",
              [&](int64_t count) { settings.device.threads = count; });
-  addInteger(app, "--seed", 0, INT64_MAX, "Another legal order of pipes and tasks on the simulator",
-             [&](int64_t seed) { settings.device.seed = seed; });
+  addInteger(app, "--seed", 0, INT64_MAX, "Another legal order of pipes and tasks", [&](int64_t seed) {
+    settings.device.seed = seed;
+  })->envname("PTOC_SEED");
   app.add_flag_callback(
       "--no-check", [&] { settings.device.checkHazards = false; }, "The simulator does not report hazards");
   app.add_flag("--estimate", settings.device.estimate,

@@ -37,6 +37,9 @@ struct DeviceOptions {
   bool checkHazards = true;
   bool estimate = false; ///< Timing only: the outputs are not computed.
   Recorder *recorder = nullptr;
+
+  /// Every fourth seed gives the order in which a race does no harm, as luck often does on hardware.
+  bool keepsProgramOrder() const { return !checkHazards && seed % 4 == 3; }
 };
 
 /// A figure that only some devices have, under its key in `--stats`.
@@ -78,6 +81,10 @@ public:
   virtual void beginLaunch(const DeviceOptions &options) = 0;
   /// `bytes` now belongs to a new temporary, which no pending task touches, and holds nothing meaningful.
   virtual void discard(std::span<std::byte> bytes) = 0;
+  /// Whether the device knows that nothing has written some of these bytes of a buffer.
+  virtual bool isUnwritten(const std::byte * /*buffer*/, int64_t /*offset*/, int64_t /*bytes*/) {
+    return false;
+  }
   /// Runs the waves in order, and returns when the last is complete.
   virtual void runBatch(std::span<const Wave> waves) = 0;
   /// Since `beginLaunch`.

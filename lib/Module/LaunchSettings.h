@@ -1,16 +1,18 @@
 #pragma once
 
 #include "Module/Device.h"
+#include "Module/InjectedFault.h"
 
 namespace ptoc {
 
 inline constexpr int MaxThreads = 1024;
 
-/// None of these changes a bit of a result.
+/// None of these but a fault changes a bit of a result.
 struct LaunchSettings {
   std::optional<int> stitchMax;             ///< By default, the module's.
   std::optional<int64_t> maxWorkspaceBytes; ///< A hard limit.
   DeviceOptions device;
+  std::optional<InjectedFault> fault = {}; ///< The runtime takes it from the module.
 };
 
 struct LaunchStats {

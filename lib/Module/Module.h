@@ -2,6 +2,7 @@
 
 #include "Module/ControlProgram.h"
 #include "Module/DeviceCode.h"
+#include "Module/InjectedFault.h"
 #include "Module/Signature.h"
 #include "Module/SourceMap.h"
 
@@ -21,6 +22,7 @@ struct Module {
   std::vector<Kernel> kernels;
   int stitchMax = DefaultStitchMax; ///< A launch may override it.
   std::optional<SourceMap> sources = {};
+  std::optional<InjectedFault> fault = {}; ///< What the runtime is to get wrong.
 };
 
 /// Throws `BadModule` unless every register, buffer and block that `module` names exists.

@@ -69,6 +69,9 @@ auto parse(TargetKind, std::string_view name) { return parseTargetKind(name); }
 auto parse(CoreKind, std::string_view name) {
   return among({CoreKind::Vector, CoreKind::Cube, CoreKind::Host}, name);
 }
+auto parse(InjectedFault, std::string_view name) {
+  return among({InjectedFault::GmReuse, InjectedFault::Stitch}, name);
+}
 auto parse(ParameterKind, std::string_view name) {
   using enum ParameterKind;
   return among({In, Out, InOut, Int, Float}, name);

@@ -169,6 +169,7 @@ void describe(Is<Module> auto &module, auto &&field) {
   field("kernels", module.kernels);
   field("stitch_max", module.stitchMax);
   field("sources", module.sources);
+  field("fault", module.fault);
 }
 
 } // namespace ptoc::schema

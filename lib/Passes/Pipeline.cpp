@@ -1,5 +1,6 @@
 #include "Passes/Pipeline.h"
 
+#include "IR/CheckGm.h"
 #include "Passes/Passes.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -57,7 +58,11 @@ Pipeline standardPipeline(const TargetModel &target) {
   llvm::append_range(passes, target.blockPasses());
 
   passes.push_back({"reuse-gm", Execute, Optional, "Let temporaries whose lives do not overlap share GM",
-                    onKernels(reuseGlobalMemory)});
+                    onKernels([](Function &kernel) {
+                      const GmSharingCheck check(kernel);
+                      reuseGlobalMemory(kernel);
+                      check.verify();
+                    })});
   passes.push_back({"insert-frees", Execute, Required, "Hold each temporary from its first use to its last",
                     onKernels(insertFrees)});
   return passes;

@@ -25,6 +25,8 @@ public:
   size_t size() const { return calls.size(); }
 
   void add(const control::Call &call, const int64_t *registers, std::span<Buffer> buffers);
+  /// For `--inject-fault=stitch`: the call that was added last waits for no other.
+  void dropDependences() { calls.back().wave = waveCount = 1; }
   bool uses(const Buffer &buffer) const { return buffer.batch == number; }
   bool mayWrite(const Buffer &buffer, int64_t offset, int64_t size) const;
 

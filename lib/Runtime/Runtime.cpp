@@ -38,6 +38,7 @@ Runtime::~Runtime() = default;
 
 LaunchStats Runtime::launch(size_t kernel, const Arguments &arguments, LaunchSettings settings) {
   settings.stitchMax = settings.stitchMax.value_or(loaded.stitchMax);
+  settings.fault = loaded.fault;
   Pool<Lane>::Loan lane(lanes, createDevice, loaded.code);
   if (settings.device.estimate)
     lane->device->planEstimate(loaded.kernels[kernel].program);

@@ -20,6 +20,7 @@ void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
   allocations = 0;
   ranges.assign(bufferCount, {});
   buffers.assign(bufferCount, {});
+  declarations.assign(bufferCount, nullptr);
 
   const std::vector<ParameterInfo> &parameters = arguments.signature().parameters;
   parameterCount = parameters.size();
@@ -44,6 +45,12 @@ void Stitcher::call(const control::Call &call, const int64_t *registers) {
     if (id >= parameterCount && ranges[id].bytes == 0)
       throw Error(ErrorCode::BadModule, "a block is called on a temporary that is not allocated");
   batch.add(call, registers, buffers);
+  if (settings.fault != InjectedFault::Stitch)
+    return;
+  // The passes join loops into straight-line code. With each call an instance, `--stitch-max=1` still parts
+  // them.
+  batch.dropDependences();
+  endInstance();
 }
 
 void Stitcher::allocate(control::BufferId id, int64_t bytes, const SourcePoint &where) {
@@ -57,8 +64,19 @@ void Stitcher::allocate(control::BufferId id, int64_t bytes, const SourcePoint &
   const int64_t padded = roundUp(std::max<int64_t>(bytes, 1), Workspace::Alignment);
   makeRoom(padded, where);
   ranges[id] = workspace.allocate(padded);
+  declarations[id] = &where;
   buffers[id] = {.data = workspace.addressOf(ranges[id]), .bytes = bytes, .allocation = ++allocations};
+  // An overlap does harm in any order, so it is intermittent only if some seeds are spared.
+  if (settings.fault == InjectedFault::GmReuse && !settings.device.keepsProgramOrder())
+    buffers[id].data = overlappingMemory(padded);
   device.discard({buffers[id].data, static_cast<size_t>(bytes)});
+}
+
+std::byte *Stitcher::overlappingMemory(int64_t bytes) {
+  if (!overlapped)
+    overlapped.emplace(device.memory());
+  overlapped->reset();
+  return overlapped->addressOf(overlapped->allocate(std::max(bytes, DefaultWorkspaceBytes)));
 }
 
 void Stitcher::makeRoom(int64_t bytes, const SourcePoint &where) {
@@ -99,6 +117,11 @@ const std::byte *Stitcher::await(control::BufferId id, int64_t element, int64_t 
     throw Error(ErrorCode::BadModule, "a scalar is read from outside its buffer");
   if (batch.mayWrite(buffer, offset, elementSize))
     endBatch(BatchEnd::ScalarRead);
+  if (declarations[id] && device.isUnwritten(buffer.data, offset, elementSize))
+    throw Error({ErrorCode::Hazard,
+                 "the control program reads poison: bytes [" + std::to_string(offset) + ", " +
+                     std::to_string(offset + elementSize) + ") of this temporary, which nothing has written",
+                 *declarations[id]});
   return staging ? staging->fetch(id, buffer, offset, elementSize) : buffer.data + offset;
 }
 

@@ -33,6 +33,8 @@ public:
   void endBatch(BatchEnd why);
 
 private:
+  /// For `--inject-fault=gm-reuse`: the same address each time.
+  std::byte *overlappingMemory(int64_t bytes);
   void makeRoom(int64_t bytes, const SourcePoint &where);
 
   Device &device;
@@ -46,11 +48,13 @@ private:
 
   std::optional<Staging> staging; ///< For a device with memory of its own.
   Workspace workspace;
+  std::optional<Workspace> overlapped;
   size_t parameterCount = 0;
   uint64_t allocations = 0; ///< In this launch.
   std::vector<Buffer> buffers;
-  std::vector<Workspace::Range> ranges;   ///< Of each buffer; empty unless it is a live temporary.
-  std::vector<Workspace::Range> retiring; ///< Freed, but still used by the batch.
+  std::vector<const SourcePoint *> declarations; ///< Of each live temporary.
+  std::vector<Workspace::Range> ranges;          ///< Of each buffer; empty unless it is a live temporary.
+  std::vector<Workspace::Range> retiring;        ///< Freed, but still used by the batch.
 };
 
 } // namespace ptoc::runtime

@@ -102,6 +102,8 @@ void Core::beginTrip(const Loop &loop, int64_t index) {
   if (index >= registers[loop.end])
     return;
   registers[loop.index] = index;
+  if (launch.checksHazards && loop.begin == block->begin && loop.end == block->end)
+    poisons.beginTrip(index == registers[loop.begin]);
   pipes.chargeScalar();
   enter(loop.body, &loop);
 }
@@ -170,6 +172,8 @@ void Core::meetGroup(const Operation &flag) {
 }
 
 int64_t Core::execute(const Operation &operation, const Stamp &stamp, std::byte *buffer) {
+  if (launch.keepsProgramOrder)
+    return datapath.execute(operation, buffer);
   if (!launch.checksHazards)
     return backlog.push(operation, stamp, buffer);
   // Without a race every legal order gives the same values, so the detector leaves nothing to shuffle.

@@ -12,7 +12,7 @@ namespace ptoc::sim {
 
 /// What all cores share during a launch.
 struct Launch {
-  bool isEstimate = false, checksHazards = true;
+  bool isEstimate = false, checksHazards = true, keepsProgramOrder = false;
   uint16_t poison = 0;
   Slice slice; ///< For an estimate.
   Temporaries temporaries;

@@ -22,13 +22,35 @@ Marks elementOf(const Marks &marks, const Operation &operation) {
 void PoisonTracker::reset(const Block &next) {
   block = &next;
   origins.clear();
+  beginTrip(true);
   for (Bank &bank : banks)
     std::fill_n(bank.marks.begin(), std::exchange(bank.dirtyEnd, 0), Mark{Unwritten});
+}
+
+void PoisonTracker::beginTrip(bool isFirst) {
+  for (Bank &bank : banks) {
+    const auto blocks = std::span(bank.isOfTrip).first(ceilDiv(bank.dirtyEnd, BlockBytes));
+    for (size_t i = 0; i < blocks.size() && !isFirst; ++i)
+      if (blocks[i])
+        std::memset(&bank.marks[i * BlockBytes], Stale, BlockBytes);
+    std::ranges::fill(blocks, 0);
+  }
+}
+
+void PoisonTracker::noteWrites(const Operation &operation) {
+  for (int i = 0; i < operation.form->tileCount; ++i) {
+    if (operation.form->tiles[i].role == Role::Read)
+      continue;
+    const Region footprint = footprintOf(operation, i);
+    const auto blocks = bankOf(operation.form->tiles[i].memory).isOfTrip.begin();
+    std::fill(blocks + footprint.start / BlockBytes, blocks + ceilDiv(footprint.end(), BlockBytes), 1);
+  }
 }
 
 PoisonTracker::Bank &PoisonTracker::bankOf(Memory memory) {
   Bank &bank = banks[static_cast<int>(memory)];
   bank.marks.resize(machine.bytesOf(memory), Unwritten);
+  bank.isOfTrip.resize(machine.bytesOf(memory) / BlockBytes);
   return bank;
 }
 
@@ -87,6 +109,8 @@ void PoisonTracker::requireClean(const Operation &operation, const Marks &marks,
   const std::string what = std::string("it ") + verb + " poison: bytes " +
                            formatRange({first, first + std::ssize(poison)}) + " of " +
                            std::string(nameOf(memory));
+  if (poison[0] == Stale)
+    throw Fault{operation.instr, what + ", which come from what an earlier trip of the grid left on chip"};
   if (poison[0] < FirstOrigin)
     throw Fault{operation.instr, poison[0] == Unwritten ? what + ", which nothing has written" : what};
   const Origin &origin = origins[poison[0] - FirstOrigin];
@@ -155,6 +179,7 @@ void PoisonTracker::write(const Operation &operation, const Marks &destination, 
 
 void PoisonTracker::observe(const Operation &operation, Temporary *temporary) {
   const OperandMarks marks = marksOf(operation);
+  noteWrites(operation);
   if (operation.info->form == Form::GetValue)
     return requireClean(operation, marks[0], "reads");
   if (operation.form->writesGm) {

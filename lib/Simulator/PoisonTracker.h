@@ -13,13 +13,15 @@ public:
   PoisonTracker(const isa::Machine &machine, Datapath &datapath) : machine(machine), datapath(datapath) {}
 
   void reset(const isa::Block &block);
+  /// Another core may run the grid's next trip, so what the last one wrote on chip becomes poison.
+  void beginTrip(bool isFirst);
   /// In program order, before the operation runs. `temporary` is its GM operand, if that is one. Throws
   /// `Fault`.
   void observe(const isa::Operation &operation, Temporary *temporary);
 
 private:
   /// Higher marks are indices into `origins`.
-  enum : Mark { Clean, Unwritten, Untraced, FirstOrigin };
+  enum : Mark { Clean, Unwritten, Stale, Untraced, FirstOrigin };
 
   /// The instruction that clobbered some bytes, or the first to read unwritten ones.
   struct Origin {
@@ -31,6 +33,7 @@ private:
   struct Bank {
     std::vector<Mark> marks; ///< Allocated on first use.
     int64_t dirtyEnd = 0;
+    std::vector<uint8_t> isOfTrip; ///< For each 32-byte block, whether the trip at hand has written it.
   };
 
   Bank &bankOf(isa::Memory memory);
@@ -42,6 +45,7 @@ private:
   /// These return whether any of the result is poison, and if so fill `result`.
   bool load(const isa::Operation &operation, Temporary &temporary);
   bool compute(const isa::Operation &operation, const OperandMarks &marks);
+  void noteWrites(const isa::Operation &operation);
   void clobber(const isa::Operation &operation);
   void write(const isa::Operation &operation, const Marks &destination, bool hasPoison);
 

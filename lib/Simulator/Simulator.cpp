@@ -49,6 +49,7 @@ public:
   void beginLaunch(const DeviceOptions &options) override {
     launch.isEstimate = options.estimate;
     launch.checksHazards = options.checkHazards && !options.estimate;
+    launch.keepsProgramOrder = options.keepsProgramOrder();
     launch.poison = options.checkHazards ? sim::NanPoison : sim::garbageFor(options.seed);
     launch.temporaries.reset();
     random.seed(options.seed);
@@ -68,6 +69,11 @@ public:
       launch.temporaries.add(bytes);
     if (!launch.isEstimate)
       sim::poison(bytes.data(), std::ssize(bytes), launch.poison);
+  }
+
+  bool isUnwritten(const std::byte *buffer, int64_t offset, int64_t bytes) override {
+    sim::Temporary *temporary = launch.temporaries.find(buffer);
+    return temporary && (offset + bytes > temporary->bytes || !temporary->isWritten({offset, bytes}));
   }
 
   void runBatch(std::span<const Wave> waves) override {
@@ -129,7 +135,8 @@ private:
       run(order[done], 0);
       const auto &busy = logs[order[done++]].busyCycles;
       work += std::accumulate(busy.begin(), busy.end(), TaskWork);
-      if (workers.size() > 1 && work / done * (order.size() - done) > WorkWorthThreads)
+      if (workers.size() > 1 && !launch.keepsProgramOrder &&
+          work / done * (order.size() - done) > WorkWorthThreads)
         return done;
     }
     return order.size();
@@ -153,7 +160,8 @@ private:
     order.resize(tasks.size());
     std::iota(order.begin(), order.end(), 0);
     std::erase_if(order, [&](size_t task) { return tasks[task].member != 0; });
-    std::ranges::shuffle(order, random);
+    if (!launch.keepsProgramOrder)
+      std::ranges::shuffle(order, random);
     waveSeed = random();
     const size_t started = runWhileLittleIsLeft();
     if (started < order.size()) {

@@ -27,7 +27,9 @@ ALLOWED = {
     "Target/Ascend/Emit": RUNTIME_BASE,
     "Target/Ascend/Build": RUNTIME_BASE | {"Target/Ascend/Emit"},
     "Target/Host": BACK_END_BASE,
-    "Driver": BACK_END_BASE | {"Frontend", "Interpreter", "Launch", "Target/Ascend", "Target/Host"},
+    "Report/Bisect": {"Support", "llvm"},
+    "Driver": BACK_END_BASE
+    | {"Report/Bisect", "Frontend", "Interpreter", "Launch", "Target/Ascend", "Target/Host"},
     "tools/ptoc": {"Driver"},
     "tools/launcher": RUNTIME_BASE | {"Launch", "Runtime"},
 }

@@ -83,6 +83,16 @@ void addCompileOptions(CLI::App &app, CompileOptions &options) {
   app.add_flag("--insert-sync-debug", options.target.insertSyncDebug,
                "Put a full barrier after every instruction");
   app.add_flag("--no-gm-reuse", options.passes.noGmReuse, "Give every temporary of a batch GM of its own");
+  const auto setFault = [&options](const std::string &name) {
+    const auto *fault = llvm::find_if(AllInjectedFaults, [&](auto each) { return nameOf(each) == name; });
+    if (fault == std::end(AllInjectedFaults))
+      throw Error(ErrorCode::BadUsage, "--inject-fault takes sync, gm-reuse or stitch, not '" + name + "'");
+    options.target.fault = *fault;
+  };
+  app.add_option_function<std::string>("--inject-fault", setFault,
+                                       "Break sync, gm-reuse or stitch, to test the checkers and bisect")
+      ->type_name("PART")
+      ->take_last();
   addPassOptions(app, options.passes);
 }
 
@@ -135,6 +145,7 @@ void compile(llvm::ArrayRef<std::string> words, Session &session) {
   CLI::App app("Compiles fused tensor kernels for Ascend NPUs and for this CPU.", "ptoc");
   app.footer("Other commands:\n"
              "  ptoc run FILE [OPTIONS]     Compile and launch; see 'ptoc run --help'\n"
+             "  ptoc bisect FILE [OPTIONS]  Find what makes results sometimes wrong\n"
              "  ptoc explain [CODE]         Say what a diagnostic means");
   app.set_version_flag("--version", "ptoc " PTOC_VERSION);
   app.add_option("FILE", options.input, "Source or graph text; - is standard input")->type_name("");
@@ -174,6 +185,60 @@ void run(llvm::ArrayRef<std::string> words, Session &session) {
     runCommand(options, reference, launch, session);
 }
 
+/// The options that were given, as a binary takes them. The build holds the rest, or the environment.
+Words launchWordsOf(const CLI::App &app) {
+  Words words;
+  for (const CLI::Option *option : app.get_options()) {
+    const std::string name = option->get_name();
+    if (option->get_group() != "Launching" ||
+        llvm::is_contained({"--seed", "--stitch-max", "--device", "--pto-isa"}, name))
+      continue;
+    for (const std::string &value : option->results())
+      llvm::append_range(words, option->get_expected_min() == 0 ? Words{name} : Words{name, value});
+  }
+  return words;
+}
+
+void bisect(llvm::ArrayRef<std::string> words, Session &session) {
+  CompileOptions options;
+  LaunchOptions launch;
+  BisectOptions bisect;
+  CLI::App app(
+      "Runs the unchanged build, and then one debugging switch at a time, until one passes every run.",
+      "ptoc bisect");
+  app.footer(
+      "Runs are judged against --expect, or else the reference. After '--' may come a test of your own,\n"
+      "judged by its exit status: {} stands for the binary, which takes each run's seed from PTOC_SEED.");
+  app.add_option("FILE", options.input, "Source or graph text; - is standard input")
+      ->type_name("")
+      ->required();
+  const auto addCount = [&](const char *name, auto &count, const char *help) {
+    app.add_option(name, count, help)
+        ->check(CLI::Range(1, 1'000'000).description(""))
+        ->type_name("N")
+        ->take_last();
+  };
+  addCount("--runs", bisect.runs, "Runs of each build (default: 10)");
+  addCount("--timeout", bisect.timeoutSeconds, "A run fails if it takes over N seconds");
+  app.add_option("--report", bisect.report, "Write the verdict and the trials as JSON")
+      ->type_name("FILE")
+      ->take_last();
+  app.option_defaults()->group("Launching");
+  addLaunchOptions(app, launch);
+  addCompileOptions(app, options);
+
+  const llvm::ArrayRef<std::string> own =
+      words.take_until([](const std::string &word) { return word == "--"; });
+  if (!parse(app, own))
+    return;
+  if (own.size() + 1 == words.size())
+    throw Error(ErrorCode::BadUsage, "no command follows '--'");
+  if (own.size() < words.size())
+    bisect.command = words.drop_front(own.size() + 1);
+  bisect.launchWords = launchWordsOf(app);
+  bisectCommand(options, launch, bisect, session);
+}
+
 void explain(llvm::ArrayRef<std::string> words) {
   std::string code;
   CLI::App app("Says what a diagnostic means, or lists them all.", "ptoc explain");
@@ -186,6 +251,8 @@ void dispatch(llvm::ArrayRef<std::string> words, Session &session) {
   const std::string command = words.empty() ? "" : words.front();
   if (command == "run")
     run(words.drop_front(), session);
+  else if (command == "bisect")
+    bisect(words.drop_front(), session);
   else if (command == "explain")
     explain(words.drop_front());
   else

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <random>
 #include <sys/mman.h>
 
 // From omp.h, which belongs to one compiler and is hidden from clang-tidy.
@@ -73,6 +74,8 @@ public:
   void beginLaunch(const DeviceOptions &options) override {
     taskCount = 0;
     recorder = options.recorder;
+    isSerial = options.keepsProgramOrder();
+    random = options.seed == 0 || isSerial ? std::nullopt : std::optional(std::minstd_rand(options.seed));
     const size_t threads =
         std::min<unsigned>(options.threads ? options.threads : omp_get_max_threads(), MostThreads);
     if (workers.size() == threads)
@@ -88,11 +91,13 @@ public:
   void runBatch(std::span<const Wave> waves) override {
     for (const Wave wave : waves) {
       const double cost = estimate(wave);
-      const bool shared = workers.size() > 1 && cost >= SmallestSharedWave;
+      const bool shared = !isSerial && workers.size() > 1 && cost >= SmallestSharedWave;
       split(wave, shared ? std::max(SmallestTask, cost / (TasksPerThread * workers.size())) : cost);
       taskCount += std::ssize(shares);
       if (recorder)
         recorded.resize(shares.size());
+      if (random)
+        std::ranges::shuffle(shares, *random);
       if (shared && shares.size() > 1)
         runOnAllThreads();
       else
@@ -203,6 +208,8 @@ private:
   std::vector<Worker> workers;
   int64_t taskCount = 0;
   Recorder *recorder = nullptr;
+  bool isSerial = false;
+  std::optional<std::minstd_rand> random; ///< With a seed, for the order of a wave's tasks.
   // Of the current wave; members so that a warm launch does not allocate.
   std::vector<double> costs;
   std::vector<Share> shares;

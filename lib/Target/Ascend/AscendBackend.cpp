@@ -110,6 +110,8 @@ private:
   /// The check is no pass, so no pass list and no edited graph gets round it.
   isa::Program checkAndEncode(const Program &program) const {
     isa::Program encoded = encodeBlocks(program, options.target);
+    if (!options.checks)
+      return encoded;
     for (const auto &block : program.blocks)
       checkBlock(*block, machine);
     for (const Sides &sides : mixedTasksOf(program))

@@ -7,9 +7,14 @@ namespace ptoc {
 struct AscendOptions {
   TargetKind target = TargetKind::A2A3;
   bool insertSyncDebug = false; ///< A full barrier after every instruction, in place of flags.
+  bool checks = true;           ///< Whether the finished blocks are proven.
 };
 
 /// The back end for A2/A3 and A5. In the library ptocAscend.
 std::unique_ptr<Backend> createAscendBackend(const AscendOptions &options);
+
+/// For `--inject-fault=sync`: nothing in a block waits for its loads any more or, if it has none, for its
+/// arithmetic. False if no block had such a flag.
+bool dropOrderings(Program &program);
 
 } // namespace ptoc

@@ -31,7 +31,8 @@ class Prover {
 public:
   Prover(const Trace &trace, const isa::Machine &machine)
       : trace(trace), machine(machine), slots(trace.slotCount),
-        onPipe(isa::PipeCount, Bits(trace.sites.size())), inGm(trace.sites.size()) {
+        onPipe(isa::PipeCount, Bits(trace.sites.size())), inGm(trace.sites.size()),
+        mayFindValue(trace.sites.size()) {
     for (auto [i, site] : llvm::enumerate(trace.sites)) {
       onPipe[static_cast<int>(site.pipe)].set(i);
       inGm[i] = site.bytes.buffer != nullptr;
@@ -46,6 +47,9 @@ public:
     for (const Op *set : state.setBy)
       if (set)
         refuse(*set, "is never waited for");
+    for (auto [i, site] : llvm::enumerate(trace.sites))
+      if (!site.writes && !inGm[i] && site.bytes.begin < site.bytes.end && !mayFindValue[i])
+        refuse(*site.op, "reads " + describe(site.bytes) + ", but nothing has written that tile");
   }
 
 private:
@@ -108,7 +112,7 @@ private:
     }
   }
 
-  void access(const Step &step, State &state) const {
+  void access(const Step &step, State &state) {
     for (const Touch &touch : step.touches)
       requireOrdered(*step.op, trace.sites[current(touch.site)], state);
     for (const Touch &touch : step.touches)
@@ -117,10 +121,16 @@ private:
     if (machine.isInOrder(step.to))
       barrier(step.to, state);
 
-    for (const Touch &touch : step.touches)
-      if (const int copy = current(touch.copy); copy >= 0 && touch.reads && state.overwritten[copy])
+    for (const Touch &touch : step.touches) {
+      const int copy = current(touch.copy);
+      if (copy < 0 || !touch.reads)
+        continue;
+      if (state.overwritten[copy])
         refuse(*step.op,
                "reads " + describe(trace.copies[copy].bytes) + ", which another tile may have overwritten");
+      if (state.filled[copy])
+        mayFindValue.set(current(touch.site));
+    }
     for (const Touch &touch : step.touches)
       if (const int copy = current(touch.copy); copy >= 0 && touch.writes)
         fill(copy, trace.sites[current(touch.site)].bytes, state);
@@ -188,6 +198,7 @@ private:
   std::vector<int> slots; ///< The value of each slot variable on the path being played.
   std::vector<Bits> onPipe;
   Bits inGm;
+  Bits mayFindValue; ///< The sites whose tile has been written on some path to them.
 };
 
 } // namespace

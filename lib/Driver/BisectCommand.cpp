@@ -1,0 +1,128 @@
+#include "Driver/BisectJudge.h"
+#include "Driver/Commands.h"
+#include "Launch/Launchable.h"
+#include "Report/Bisect/Reports.h"
+#include "Support/OutputFile.h"
+
+#include <iostream>
+
+namespace ptoc {
+namespace {
+
+using namespace bisect;
+
+CompileOptions withSwitch(CompileOptions options, const Suspect &suspect) {
+  options.target.insertSyncDebug |= suspect.verdict == nameOf(InjectedFault::Sync);
+  options.passes.noGmReuse |= suspect.verdict == nameOf(InjectedFault::GmReuse);
+  if (suspect.verdict == nameOf(InjectedFault::Stitch))
+    options.stitchMax = 1;
+  return options;
+}
+
+void checkUsage(const Input &input, const LaunchOptions &launch, const BisectOptions &bisect,
+                Session &session) {
+  if (input.kind == Input::Kind::Module)
+    throw Error(ErrorCode::BadUsage,
+                "bisect needs the source, but '" + input.name + "' is a compiled module");
+  if (!launch.outputs.empty() || !launch.statsFile.empty() || !launch.traceFile.empty() || launch.profile ||
+      launch.settings.device.estimate)
+    throw Error({.code = ErrorCode::BadUsage,
+                 .message =
+                     "bisect only judges its runs, so it cannot take --out, --stats, --trace, --profile "
+                     "or --estimate",
+                 .fix = "use 'ptoc run' for those"});
+  if (bisect.command.empty())
+    return;
+  if (bisect.command.front().empty())
+    throw Error(ErrorCode::BadUsage, "the name of the command is empty");
+  if (llvm::none_of(bisect.command, [](llvm::StringRef word) { return word.contains("{}"); }))
+    session.diagnostics.warn({.code = ErrorCode::BadUsage,
+                              .message = "the command has no {}, so it does not see the builds",
+                              .fix = "write {} where it takes the binary"});
+  if (!bisect.launchWords.empty())
+    session.diagnostics.warn(
+        {.code = ErrorCode::BadUsage,
+         .message = "'" + bisect.launchWords.front() + "' has no effect: the command launches the binary",
+         .fix = "move the launch options into the command"});
+}
+
+class Bisector {
+public:
+  Bisector(const CompileOptions &options, const LaunchOptions &launch, const BisectOptions &bisect,
+           const Input &input, Session &session)
+      : options(options), launch(launch), bisect(bisect), input(input), session(session) {}
+
+  Bisection run(std::ostream &console) {
+    const std::string unchanged = build(Suspects[0]);
+    BisectJudge judge(input, options, launch, bisect, folder, session);
+    Bisection bisection{input.name, judge.name(), launch.settings.device.seed};
+    Table table(console);
+    for (const Suspect &suspect : Suspects) {
+      const bool isBaseline = bisection.trials.empty();
+      const std::string bytes = isBaseline ? unchanged : build(suspect);
+      // A name of its own, in case a process of the last trial still runs its binary.
+      const std::string binary = folder.path("build" + std::to_string(bisection.trials.size()));
+      writeWholeFile(binary, bytes, true);
+      Trial &trial = bisection.trials.emplace_back(Trial{&suspect, isBaseline || bytes != unchanged});
+      runTrial(trial, binary, judge, table);
+      if (trial.failed() == 0)
+        break;
+    }
+    return bisection;
+  }
+
+private:
+  std::string build(const Suspect &suspect) {
+    const CompileOptions changed = withSwitch(options, suspect);
+    Compilation compilation(input, changed, session);
+    requireNotAnInput(bisect.report, compilation.filesRead());
+    compilation.lower(std::nullopt);
+    const Module module = compilation.buildModule(launch.device);
+    compilation.reportTimes();
+    return makeLaunchable(launcherStub(), module);
+  }
+
+  void runTrial(Trial &trial, const std::string &binary, BisectJudge &judge, Table &table) {
+    session.begin("the bisection");
+    while (trial.runs < bisect.runs) {
+      const uint64_t seed = (launch.settings.device.seed + trial.runs++) & INT64_MAX;
+      const std::optional<std::string> failure = judge.findFailure(binary, seed);
+      if (failure && trial.failed() == 0)
+        trial.firstFailure = *failure;
+      if (failure)
+        trial.failedSeeds.push_back(seed);
+      table.update(trial, !failure, bisect.runs);
+    }
+  }
+
+  const CompileOptions &options;
+  const LaunchOptions &launch;
+  const BisectOptions &bisect;
+  const Input &input;
+  Session &session;
+  const TemporaryFolder folder;
+};
+
+} // namespace
+
+void bisectCommand(CompileOptions options, const LaunchOptions &launch, const BisectOptions &bisect,
+                   Session &session) {
+  options.stitchMax = launch.settings.stitchMax;
+  const Input input = readInput(options.input);
+  checkUsage(input, launch, bisect, session);
+  if (!bisect.report.empty()) {
+    for (const llvm::StringRef file : llvm::concat<const std::string>(launch.inputs, launch.expectations))
+      requireNotAnInput(bisect.report, {file.str(), file.split('=').second.str()});
+    std::ignore = OutputFile(bisect.report); // A path that cannot work is refused before the runs.
+  }
+
+  std::ostream &console = isStandardOutput(bisect.report) ? std::cerr : std::cout;
+  const Bisection bisection = Bisector(options, launch, bisect, input, session).run(console);
+  console << summaryOf(bisection) << std::flush;
+  if (!bisect.report.empty())
+    writeWholeFile(bisect.report, jsonOf(bisection));
+  if (bisection.isUnresolved())
+    throw AlreadyReported(exitStatusOf(ErrorCode::Mismatch));
+}
+
+} // namespace ptoc
