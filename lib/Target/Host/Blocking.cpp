@@ -38,7 +38,7 @@ bool transposes(const Op &nest) {
 
 MatmulBlocking::MatmulBlocking(const CpuLevel &cpu)
     : hasDotProducts(cpu.hasDotProducts), panelVectors(cpu.vectorRegisters / 8),
-      panel(panelVectors * cpu.lanes), blockFloats(cpu.cacheBytes / 8) {}
+      panel(panelVectors * cpu.lanes), blockFloats(cpu.cacheBytes / 8), dotRows(6 * panelVectors) {}
 
 int64_t MatmulBlocking::groupOf(DType dtype) const {
   return hasDotProducts && (dtype == DType::BF16 || dtype == DType::I8) ? 4 / sizeOf(dtype) : 1;
@@ -99,12 +99,13 @@ MatmulTile chooseMatmulTile(const MatmulWork &work, const CpuLevel &cpu) {
     const auto pieces = [](Sym extent, int64_t size) {
       return ceilDiv(std::min<int64_t>(extent.range().high, 1 << 16), size);
     };
-    return pieces(work.batch, 1) * pieces(work.m, m) * pieces(work.n, n);
+    // Dynamic rows are often few: a model decodes one token at a time.
+    return pieces(work.batch, 1) * pieces(work.m.range().low + !work.m.constant(), m) * pieces(work.n, n);
   };
   while (!work.insideTask && trips() < WantedTrips && n > (streams ? 128 : 64))
     n = roundUp(n / 2, 64);
-  if (!work.insideTask && trips() < WantedTrips)
-    m /= 2;
+  if (!work.insideTask && work.m.constant() && trips() < WantedTrips)
+ m /= 2;
   return {.m = fit(work.m, m, 6), .n = fit(work.n, n / 64 * 64, 64), .k = 0, .rowsFirst = true};
 }
 

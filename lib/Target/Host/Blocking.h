@@ -19,6 +19,7 @@ struct MatmulBlocking {
   int64_t panelVectors; ///< The width of a register tile.
   int64_t panel;        ///< The same in elements.
   int64_t blockFloats;  ///< The part of B that stays in the second-level cache.
+  int64_t dotRows;      ///< The most rows of a deep product that dot products serve; at most `fewRows`.
   int64_t depthBlock = 1024;
   int64_t fewRows = 24;     ///< Up to this many rows, B is streamed and not packed.
   int64_t thinLines = 4;    ///< Up to this many rows or columns, dot products may be quicker.

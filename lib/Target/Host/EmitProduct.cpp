@@ -7,8 +7,8 @@ namespace {
 
 /// The most floats of a right operand that are kept packed from one trip to the next.
 constexpr int64_t MostKeptFloats = 1 << 20;
-/// A shorter dot product would spend its time on adding up its lanes.
-constexpr int64_t ShortestDot = 96;
+/// With less depth for each thin line, adding up the lanes of dot products costs more than transposing.
+constexpr int64_t DotDepthPerLine = 24;
 
 Sym depthOf(const Op &product) {
   return min(product.operands[0]->type.valid[1], product.operands[1]->type.valid[0]);
@@ -119,7 +119,10 @@ Sym ProductEmitter::usesDots(const Op &product, bool leftIsThin) const {
   if (isTransposed(product.operands[0]) || !isTransposed(product.operands[1]))
     return 0;
   const Sym lines = product.operands[2]->type.valid[leftIsThin ? 0 : 1];
-  return logicalAnd(lessOrEqual(lines, blocking.thinLines), lessOrEqual(ShortestDot, depthOf(product)));
+  // Packing is cheap for words, and for a thin right operand.
+  const int64_t most = leftIsThin && kindOf(product).group == 1 ? blocking.dotRows : blocking.thinLines;
+  return logicalAnd(lessOrEqual(lines, most),
+                    lessOrEqual(DotDepthPerLine * max(lines, blocking.thinLines), depthOf(product)));
 }
 
 void ProductEmitter::emit(const Op &product) {
