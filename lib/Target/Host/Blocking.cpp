@@ -105,7 +105,7 @@ MatmulTile chooseMatmulTile(const MatmulWork &work, const CpuLevel &cpu) {
   while (!work.insideTask && trips() < WantedTrips && n > (streams ? 128 : 64))
     n = roundUp(n / 2, 64);
   if (!work.insideTask && work.m.constant() && trips() < WantedTrips)
- m /= 2;
+    m /= 2;
   return {.m = fit(work.m, m, 6), .n = fit(work.n, n / 64 * 64, 64), .k = 0, .rowsFirst = true};
 }
 

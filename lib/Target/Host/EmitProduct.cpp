@@ -8,7 +8,7 @@ namespace {
 /// The most floats of a right operand that are kept packed from one trip to the next.
 constexpr int64_t MostKeptFloats = 1 << 20;
 /// With less depth for each thin line, adding up the lanes of dot products costs more than transposing.
-constexpr int64_t DotDepthPerLine = 24;
+constexpr int64_t DotDepthPerLine = 16;
 
 Sym depthOf(const Op &product) {
   return min(product.operands[0]->type.valid[1], product.operands[1]->type.valid[0]);

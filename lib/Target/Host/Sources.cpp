@@ -23,7 +23,7 @@ std::string targetHeader(const CpuLevel &cpu) {
       {"BLOCK_FLOATS", blocking.blockFloats},
       {"DEPTH_BLOCK", blocking.depthBlock},
       {"FEW_ROWS", blocking.fewRows},
-      
+
       {"STREAM_DEPTH", blocking.streamDepth},
   };
   Code header;

@@ -5,6 +5,7 @@
 #include "ptoc_matmul.h"
 
 enum { DOT_LINES = 4, DOT_PARTNERS = PANEL_VECTORS };
+enum { LEAST_LEAD = 1024 }; // In elements. The next few short lines would be fetched too late.
 
 // Up to DOT_LINES lines of the wide operand, and some partners from the thin one.
 struct dots {
@@ -17,26 +18,26 @@ struct dots {
 };
 typedef void dot_lines(const struct dots *d);
 
-#define DOT_TILE(name, T, PARTNERS)                                                                  \
-  OUTLINE void name(const struct dots *d) {                                                          \
-    const T##_t *line[DOT_LINES];                                                                    \
-    const vf *y[PARTNERS];                                                                           \
-    vf sum[PARTNERS][DOT_LINES] = {0};                                                               \
-    for_unrolled (int i = 0; i < DOT_LINES; ++i)                                                     \
-      line[i] = (const T##_t *)d->x + scalar_min(i, d->lines - 1) * d->stride;                       \
-    for_unrolled (int j = 0; j < PARTNERS; ++j)                                                      \
-      y[j] = d->y + scalar_min(j, d->partners - 1) * d->pitch;                                       \
-    const i64 steps = (u64)d->depth / LANES, ahead = DOT_LINES * d->stride;                          \
-    for (i64 k = 0; k < steps; ++k)                                                                  \
-      for_unrolled (int i = 0; i < DOT_LINES; ++i) {                                                 \
-        prefetch(line[i] + k * LANES + ahead);                                                       \
-        const vf x = AS_FLOATS(load_##T(line[i] + k * LANES, LANES));                                \
-        for_unrolled (int j = 0; j < PARTNERS; ++j)                                                  \
-          sum[j][i] = mul_add(x, y[j][k], sum[j][i]);                                                \
-      }                                                                                              \
-    for_unrolled (int j = 0; j < PARTNERS; ++j)                                                      \
-      for_unrolled (int i = 0; i < DOT_LINES; ++i)                                                   \
-        d->sums[j * LANES + i] = sum[j][i];                                                          \
+#define DOT_TILE(name, T, PARTNERS)                                                                 \
+  OUTLINE void name(const struct dots *d) {                                                         \
+    const T##_t *line[DOT_LINES];                                                                   \
+    const vf *y[PARTNERS];                                                                          \
+    vf sum[PARTNERS][DOT_LINES] = {0};                                                              \
+    for_unrolled (int i = 0; i < DOT_LINES; ++i)                                                    \
+      line[i] = (const T##_t *)d->x + scalar_min(i, d->lines - 1) * d->stride;                      \
+    for_unrolled (int j = 0; j < PARTNERS; ++j)                                                     \
+      y[j] = d->y + scalar_min(j, d->partners - 1) * d->pitch;                                      \
+    const i64 steps = (u64)d->depth / LANES, ahead = scalar_max(DOT_LINES * d->stride, LEAST_LEAD); \
+    for (i64 k = 0; k < steps; ++k)                                                                 \
+      for_unrolled (int i = 0; i < DOT_LINES; ++i) {                                                \
+        prefetch(line[i] + k * LANES + ahead);                                                      \
+        const vf x = AS_FLOATS(load_##T(line[i] + k * LANES, LANES));                               \
+        for_unrolled (int j = 0; j < PARTNERS; ++j)                                                 \
+          sum[j][i] = mul_add(x, y[j][k], sum[j][i]);                                               \
+      }                                                                                             \
+    for_unrolled (int j = 0; j < PARTNERS; ++j)                                                     \
+      for_unrolled (int i = 0; i < DOT_LINES; ++i)                                                  \
+        d->sums[j * LANES + i] = sum[j][i];                                                         \
   }
 
 #define DOTS(T)                                                                                      \
@@ -74,7 +75,8 @@ OUTLINE void multiply_by_dots(const struct product *p, int a_is_thin, dot_lines 
   const struct lines b = {&p->b, p->cols, p->b.col_stride, 1};
   const struct lines *thin = a_is_thin ? &a : &b, *wide = a_is_thin ? &b : &a;
   const i64 block = p->is_integer ? DEPTH_BLOCK : DEPTH_BLOCK * (FEW_ROWS / round_up(thin->count, 4));
-  const i64 pitch = round_up(scalar_min(block, p->depth), LANES) | LANES; // Odd in vectors, for the cache's sets.
+  const i64 pitch =
+      round_up(scalar_min(block, p->depth), LANES) | LANES; // Odd in vectors, for the cache's sets.
   vf sums[FEW_ROWS][LANES];
   for (i64 k = 0; k < p->depth; k += block) {
     const i64 depth = scalar_min(block, p->depth - k);
