@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from generated.expressions import LARGEST, PRELUDE, Expressions, changed, wrapped
+from generated.expressions import LARGEST, Expressions, changed, wrapped
 from generated.mixed import mixed_loop
 from generated.scope import Scope
 from generated.tree import Block, Expr, Statement, listed
@@ -14,8 +14,8 @@ class Kernel:
     inputs: dict
     body: Block
 
-    def __str__(self):
-        return f"{PRELUDE}kernel generated({', '.join(self.parameters)}) {self.body}\n"
+    def definition(self, name):
+        return f"kernel {name}({', '.join(self.parameters)}) {self.body}\n"
 
     def simpler(self):
         return (replace(self, body=body) for body in self.body.simpler())
