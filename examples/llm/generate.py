@@ -17,6 +17,7 @@ parser.add_argument("prompt", nargs="?", default="Why is the sky blue?")
 parser.add_argument("--model", default=DEFAULT_MODEL, help="a name on Hugging Face, or a folder")
 parser.add_argument("--tokens", type=int, default=200, help="the most tokens to generate")
 parser.add_argument("--threads", type=int, default=0, help="one for each core by default")
+parser.add_argument("--target", default="host", choices=["host", "a2a3", "a5"])
 parser.add_argument("--ptoc", type=Path, default="ptoc", help="the compiler")
 options = parser.parse_args()
 if options.tokens < 1 or not options.prompt:
@@ -33,7 +34,8 @@ if tokenizer.chat_template:
     prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
 else:
     prompt = tokenizer.encode(options.prompt)
-decoder = Decoder(options.ptoc, config, tensors, len(prompt) + options.tokens, threads=options.threads)
+capacity = len(prompt) + options.tokens
+decoder = Decoder(options.ptoc, config, tensors, capacity, target=options.target, threads=options.threads)
 
 streamer = TextStreamer(tokenizer, skip_special_tokens=True)
 times = [time.perf_counter()]
@@ -44,7 +46,7 @@ for token in itertools.islice(decoder.greedy(prompt), options.tokens):
     streamer.put(np.array([token]))
 streamer.end()
 
-report = f"prefill: {len(prompt)} tokens at {len(prompt) / (times[1] - times[0]):.0f} a second"
+report = f"prefill: {len(prompt)} tokens at {len(prompt) / (times[1] - times[0]):.1f} a second"
 if steps := len(times) - 2:
-    report += f"; decode: {steps} tokens at {steps / (times[-1] - times[1]):.0f} a second"
+    report += f"; decode: {steps} tokens at {steps / (times[-1] - times[1]):.1f} a second"
 print(report, file=sys.stderr)
