@@ -44,13 +44,15 @@ Outcome runWithSeed(const std::vector<std::string> &command, uint64_t seed, unsi
   std::string output = llvm::StringRef(folder.read("log")).take_back(LongestOutput).str();
   // That includes the statuses 126 and 127, with which a shell says the same.
   if (status == -1) {
-    Diagnostic diagnostic{ErrorCode::ToolFailed, "cannot run '" + command.front() + "': " + problem};
+    Diagnostic diagnostic{ErrorCode::ToolFailed,
+                          "cannot run '" + command.front() +
+                              (output.empty() ? "': " : "', or a program that it starts: ") + problem};
     if (!output.empty())
       diagnostic.notes.push_back({{}, "it said:\n" + llvm::StringRef(output).rtrim().str()});
     throw Error(std::move(diagnostic));
   }
   if (status < 0)
-    output += "(" + problem + ")\n";
+    output += "(" + llvm::StringRef(problem).rtrim(": ").str() + ")\n";
   else if (output.empty())
     output = "(exit status " + std::to_string(status) + ")\n";
   return {status, std::move(output)};

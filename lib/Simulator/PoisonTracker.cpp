@@ -22,6 +22,7 @@ Marks elementOf(const Marks &marks, const Operation &operation) {
 void PoisonTracker::reset(const Block &next) {
   block = &next;
   origins.clear();
+  maskLanes.reset();
   beginTrip(true);
   for (Bank &bank : banks)
     std::fill_n(bank.marks.begin(), std::exchange(bank.dirtyEnd, 0), Mark{Unwritten});
@@ -42,6 +43,8 @@ void PoisonTracker::noteWrites(const Operation &operation) {
     if (operation.form->tiles[i].role == Role::Read)
       continue;
     const Region footprint = footprintOf(operation, i);
+    if (operation.form->tiles[i].memory == Memory::UB)
+      maskLanes.forget(footprint);
     const auto blocks = bankOf(operation.form->tiles[i].memory).isOfTrip.begin();
     std::fill(blocks + footprint.start / BlockBytes, blocks + ceilDiv(footprint.end(), BlockBytes), 1);
   }
@@ -139,6 +142,11 @@ bool PoisonTracker::load(const Operation &operation, Temporary &temporary) {
 }
 
 bool PoisonTracker::compute(const Operation &operation, const OperandMarks &marks) {
+  if (maskLanes.hasAnyFor(operation)) {
+    spreadPoison(operation, marks, datapath.baseOf(Memory::UB), result);
+    maskLanes.apply(operation, result);
+    return true;
+  }
   for (int i = 0; i < operation.form->tileCount; ++i) {
     const bool isRead =
         operation.form->tiles[i].role == Role::Read || operation.info->form == Form::MatmulAcc;
@@ -194,6 +202,8 @@ void PoisonTracker::observe(const Operation &operation, Temporary *temporary) {
     const bool hasPoison = temporary ? load(operation, *temporary) : compute(operation, marks);
     clobber(operation);
     write(operation, marks[0], hasPoison);
+    if (hasPoison && (operation.info->form == Form::Compare || operation.info->form == Form::CompareS))
+      maskLanes.record(operation, marks);
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Simulator/PoisonFlow.h"
+#include "Simulator/MaskLanes.h"
 #include "Simulator/Temporaries.h"
 
 namespace ptoc::sim {
@@ -53,6 +53,7 @@ private:
   Datapath &datapath;
   const isa::Block *block = nullptr;
   std::array<Bank, isa::MemoryCount> banks;
+  MaskLanes maskLanes;
   std::vector<Origin> origins;
   std::vector<Mark> result; ///< Of the operation at hand, row by row.
 };

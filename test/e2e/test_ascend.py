@@ -1,13 +1,10 @@
-"""The accuracy of the Ascend formulas, and that a grid needs each of its flags."""
+"""The accuracy of the Ascend formulas."""
 
 import math
-import re
-import subprocess
 
 import numpy as np
 import pytest
 
-from harness import ROOT
 from matching import difference, within_ulps
 from tensors import typed
 
@@ -61,31 +58,3 @@ def test_remainder_is_exact(work):
     rng = np.random.default_rng(3)
     x = any_floats(rng)
     check_formula(work, "x % d", np.remainder, 0, x=x, d=rng.permutation(x))
-
-
-def deletions(lines):
-    """The lines of each barrier, and of each flag that is set and awaited, within one trip of the grid."""
-    for first, line in enumerate(lines):
-        if not line.startswith("    "):
-            continue
-        flag = re.search(r'"SetFlag" (from=\S+ to=\S+ args=\[[1-3]\])', line)
-        if '"Barrier"' in line:
-            yield {first}
-        elif flag:
-            yield {first, next(i for i in range(first, len(lines)) if f'"WaitFlag" {flag[1]}' in lines[i])}
-
-
-@pytest.mark.parametrize("name", ["matmul_tiled", "mlp_chain", "tail_tile", "carried_state"])
-def test_checker_needs_each_flag_and_barrier(work, name):
-    program = ROOT / f"test/e2e/programs/core/{name}.pto"
-    # Between the stages of a mixed task, which may each be skipped, some flags are spare.
-    lines = work.ptoc(
-        program, "--disable-pass=form-mixed-tasks", "--emit=block", "-o", "-"
-    ).stdout.splitlines()
-    spare = []
-    for deleted in deletions(lines):
-        (work.folder / "cut.ptog").write_text("\n".join(x for i, x in enumerate(lines) if i not in deleted))
-        command = [work.binary, "cut.ptog", "--emit=module", "-o", "cut.ptom"]
-        if b"no flag or barrier" not in subprocess.run(command, cwd=work.folder, capture_output=True).stderr:
-            spare.append(f"{min(deleted) + 1}: {lines[min(deleted)].strip()}")
-    assert not spare, "\n".join(spare)

@@ -143,6 +143,11 @@ def test_a_switch_that_changes_nothing_earns_no_confidence(work, scale):
     assert "does not change this binary" in done.stdout
 
 
+def test_a_run_that_hangs_fails(work, scale):
+    report = bisect(work, scale, "--runs=1", "--timeout=1", "--", "sleep", "1000", status=3)[0]
+    assert all("timed out" in trial["first_failure"] for trial in report["trials"])
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [

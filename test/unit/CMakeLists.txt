@@ -18,3 +18,8 @@ endforeach()
 
 # These tests run the code that they compile.
 target_link_libraries(unit-Host PRIVATE ptocHostDevice)
+
+set_source_files_properties(Driver/MutationTest.cpp PROPERTIES COMPILE_DEFINITIONS
+                            PTOC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# It compares every pair of a task's accesses.
+set_source_files_properties(Driver/Oracle.cpp PROPERTIES COMPILE_OPTIONS -O2)

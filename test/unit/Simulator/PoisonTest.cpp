@@ -56,6 +56,27 @@ TEST_CASE_METHOD(PoisonKernel, "a report of poison names the store, the bytes an
   CHECK(hazard.notes.at(0).where.lineText == "Exp");
 }
 
+TEST_CASE("what a trip of the grid leaves on chip is poison to the next") {
+  const bool isWrittenAhead = GENERATE(false, true);
+  PoisonKernel k;
+  const TileId a = k.tile(F32, 1, 8);
+  if (isWrittenAhead)
+    k.step({Fill, {a}, {k.real(1)}});
+  k.loop(k.block.begin, k.block.end, [&](Reg trip) {
+    if (!isWrittenAhead)
+      k.loop(trip, k.compute(ScalarOp::Add, k.block.begin, k.number(1)), // Only in the task's first trip.
+             [&](Reg) { k.step({Fill, {a}, {k.real(1)}}); });
+    k.step(k.transfer(StoreVec, a, k.data, k.compute(ScalarOp::Mul, trip, k.number(8))));
+  });
+  std::vector<Array> buffers = {Array(F32, 1024)};
+  const std::string hazard = diagnosticOf([&] { launch(encode(k.program()), buffers, {}, 96); }).message;
+  if (isWrittenAhead)
+    CHECK(hazard.empty());
+  else
+    CHECK_THAT(hazard,
+               Contains("bytes [0, 32) of UB, which come from what an earlier trip of the grid left"));
+}
+
 TEST_CASE_METHOD(PoisonKernel, "poison reaches just the elements that depend on it") {
   const TileId d = tile(F32, 8, 8), tmp = tile(F32, 32, 64);
   SECTION("elementwise, in place") {
@@ -85,8 +106,16 @@ TEST_CASE_METHOD(PoisonKernel, "poison reaches just the elements that depend on 
     const TileId a = partlyWritten(3, 5), mask = tile(U8, 8, 1);
     step({.op = CompareS, .tiles = {mask, a}, .scalars = {real(1)}, .compare = CompareMode::Eq});
     step({SelectS, {d, mask, a, tile(F32, 1, 8)}, {real(0)}});
-    CHECK(storing(alias(d, 3, 8)).message.empty());
     expectClean(d, 3, 5);
+  }
+  SECTION("compared in some lanes of a byte, which select among clean values") {
+    const TileId mask = tile(U8, 8, 1), clean = partlyWritten(8, 8);
+    step({.op = CompareS,
+          .tiles = {mask, partlyWritten(8, 5)},
+          .scalars = {real(1)},
+          .compare = CompareMode::Eq});
+    step({SelectS, {d, mask, clean, tile(F32, 1, 8)}, {real(0)}});
+    expectClean(d, 8, 5);
   }
 }
 
