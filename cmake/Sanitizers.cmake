@@ -4,7 +4,9 @@ if(NOT PTOC_SANITIZE)
   return()
 endif()
 
-set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer -Wno-pass-failed")
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer")
+# Instrumented loops are not vectorised, and libstdc++ 12 calls a function that it has deprecated.
+add_compile_options(-Wno-pass-failed -Wno-deprecated-declarations)
 if(PTOC_SANITIZE STREQUAL "address")
   # A null pointer faults and ASan knows the size of each object; those checks would only slow the build.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=null,object-size,vptr -fno-sanitize-recover=all)
