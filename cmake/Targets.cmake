@@ -7,6 +7,8 @@ function(ptoc_configure target)
   # Contraction would make results depend on the C++ compiler's choices.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                                            $<$<BOOL:${PTOC_WERROR}>:-Werror>)
+  # Without optimisation, GCC takes the placement new of LLVM's arena for a mismatch.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Debug>:-Wno-mismatched-new-delete>)
 endfunction()
 
 # ptoc_add_library(Name dependency...): the .cpp files of this folder as the library ptoc<Name>.
