@@ -127,6 +127,10 @@ static inline ptoc_argument ptoc_float_argument(const char *name, double real) {
   return argument;
 }
 
+/* Receives what a kernel prints, in program order and on the thread that launched it. `text` is whole lines
+ * of UTF-8: `size` bytes and then a 0, which last until the function returns. */
+typedef void (*ptoc_print_function)(void *context, const char *text, size_t size);
+
 /* None of these changes a bit of a result. */
 typedef struct ptoc_launch_options {
   size_t struct_size;
@@ -135,10 +139,14 @@ typedef struct ptoc_launch_options {
   int64_t max_workspace_bytes; /* A hard limit on the memory of temporaries. */
   uint64_t seed;               /* The simulator's order of pipes and tasks. */
   uint64_t flags;              /* PTOC_LAUNCH_ bits. */
+  ptoc_print_function print;   /* By default, the text goes to standard output. */
+  void *print_context;         /* Passed to `print`. */
 } ptoc_launch_options;
 
 /* The simulator does not report hazards. */
 #define PTOC_LAUNCH_NO_CHECK 1u
+/* The kernel's `print` statements do nothing, and cost nothing. */
+#define PTOC_LAUNCH_NO_PRINT 2u
 
 typedef struct ptoc_launch_stats {
   size_t struct_size;

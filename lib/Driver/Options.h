@@ -65,6 +65,7 @@ struct BisectOptions {
 struct ReferenceOptions {
   bool only = false; ///< Run the reference in place of the target.
   bool verify = false;
+  bool verifyPasses = false; ///< In place of `verify`.
   bool strictValid = false;
 };
 

@@ -1,5 +1,6 @@
 #include "Driver/Commands.h"
 #include "Driver/Compilation.h"
+#include "Driver/PassVerifier.h"
 #include "Driver/ReferenceExecutor.h"
 #include "Driver/Targets.h"
 #include "Launch/Launch.h"
@@ -11,7 +12,7 @@ namespace {
 const char *optionThatNeedsSource(const CompileOptions &options, const ReferenceOptions &reference) {
   const std::pair<bool, const char *> uses[] = {
       {reference.only, "--reference"},
-      {reference.verify, "--verify"},
+      {reference.verify || reference.verifyPasses, "--verify"},
       {options.target.insertSyncDebug, "--insert-sync-debug"},
       {options.target.fault.has_value(), "--inject-fault"},
       {options.passes.noGmReuse, "--no-gm-reuse"},
@@ -60,6 +61,8 @@ void runCommand(const CompileOptions &options, const ReferenceOptions &reference
                 Session &session) {
   if (reference.strictValid && !reference.only && !reference.verify)
     throw Error(ErrorCode::BadUsage, "--strict-valid needs --reference or --verify");
+  if (reference.verifyPasses && launch.settings.device.estimate)
+    throw Error(ErrorCode::BadUsage, "--estimate computes no outputs, so it cannot take --verify=passes");
   const Input input = readInput(options.input);
   protectFromLaunch({input.name}, launch);
 
@@ -70,18 +73,21 @@ void runCommand(const CompileOptions &options, const ReferenceOptions &reference
     prepareForDevice(module.code, launch.device);
     onTarget = createModuleExecutor(std::move(module));
   } else {
-    if (reference.only || reference.verify) {
+    if (reference.only || reference.verify || reference.verifyPasses) {
       untouched.emplace(input, options, session);
       protectFromLaunch(untouched->filesRead(), launch);
       onReference = createReferenceExecutor(untouched->program(), reference.strictValid, session);
     }
-    if (!reference.only)
-      onTarget = createModuleExecutor(compileModule(input, options, launch, session));
+    const auto compile = [&] { return createModuleExecutor(compileModule(input, options, launch, session)); };
+    if (reference.verifyPasses)
+      onTarget = createPassVerifier(untouched->program(), options, launch, compile, session);
+    else if (!reference.only)
+      onTarget = compile();
   }
 
   session.begin("the launch");
   if (onTarget)
-    runLaunch(launch, *onTarget, onReference.get());
+    runLaunch(launch, *onTarget, reference.verify ? onReference.get() : nullptr);
   else
     runLaunch(launch, *onReference);
 }

@@ -241,7 +241,7 @@ int Invocation::normalAxis(int64_t axis, int rank) {
 
 Library::Library() {
   for (const auto addGroup : {addCreation, addDirectives, addElementwise, addIndexing, addLayout, addMatmul,
-                              addReductions, addReshape, addScalarFunctions, addWindows})
+                              addPrint, addReductions, addReshape, addScalarFunctions, addWindows})
     addGroup(*this);
 }
 

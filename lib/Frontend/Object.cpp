@@ -2,11 +2,10 @@
 
 #include "Frontend/Message.h"
 #include "Frontend/Source.h"
+#include "Support/FloatText.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-
-#include <charconv>
 
 namespace ptoc::frontend {
 
@@ -84,10 +83,6 @@ std::string spell(Sym scalar) {
   return text;
 }
 
-std::string spell(double number) {
-  char digits[32];
-  const std::string text(digits, std::to_chars(digits, std::end(digits), number).ptr);
-  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
-}
+std::string spell(double number) { return floatText(number); }
 
 } // namespace ptoc::frontend

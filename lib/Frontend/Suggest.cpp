@@ -86,7 +86,10 @@ constexpr Row Dropped[] = {
      "remove this call: the compiler makes that choice"},
     {"DT_DOUBLE f64 float64 double u16 u32 u64 DT_UINT16 DT_UINT32 DT_UINT64",
      "the element types are f32, f16, bf16, i8, u8, i16, i32, i64 and bool"},
-    {"print", "write the value to an `out` parameter to see it"},
+    {"pass_verify_print printf", "write print(...), which prints at run time"},
+    {"pass_verify_save", "write the value to an `out` parameter, and save that with --out"},
+    {"set_verify_options set_verify_golden_data",
+     "remove this call, and run with --verify=passes or --expect"},
 };
 
 llvm::StringRef lookUp(llvm::ArrayRef<Row> rows, llvm::StringRef word) {

@@ -30,9 +30,12 @@ enum : uint32_t {
   OneRegion = 1 << 8,
   TwoRegions = 1 << 9,
   TensorStage = 1 << 10,
-  Lowered = 1 << 11, ///< Belongs to the stages after the Tensor Graph.
-  Open = 1 << 12,    ///< A target's own: any attributes, and a result or a variable if it likes.
+  Lowered = 1 << 11,   ///< Belongs to the stages after the Tensor Graph.
+  Open = 1 << 12,      ///< A target's own: any attributes, and a result or a variable if it likes.
+  Sequenced = 1 << 13, ///< Stays in the control program, and keeps its place among the work around it.
+  Prints = 1 << 14,
 
+  Printing = Prints | Sequenced,
   AnyStage = TensorStage | Lowered,
   TensorValue = Gives | Pure | TensorStage,
   AnyValue = Gives | Pure | AnyStage,

@@ -1,22 +1,14 @@
 #include "IR/SymNode.h"
+#include "Support/FloatText.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
-#include <charconv>
 #include <numeric>
 
 namespace ptoc {
 namespace {
-
-std::string floatText(float value) {
-  if (std::isnan(value))
-    return "nan";
-  char digits[32];
-  const std::string text(digits, std::to_chars(digits, std::end(digits), value).ptr);
-  return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
-}
 
 std::string sumText(Sym sum) {
   std::string text;

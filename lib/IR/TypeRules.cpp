@@ -41,6 +41,7 @@ public:
     need(!isFloat(operand(0).dtype), "reads no float");
     perAxis({"index"}, operand(0).rank());
   }
+  void printTensor() const { buffersFrom(1); }
   void sameDType() const { need(operand(0).dtype == result().dtype, "keeps the element type"); }
   void sameRank() const { need(operand(0).rank() == result().rank(), "keeps the rank"); }
   void view() const {
@@ -133,6 +134,12 @@ public:
   void loadScalar() const {
     buffersFrom(0);
     need(parseDType(op.text("dtype")).has_value(), "has an unknown element type");
+  }
+  void printMemory() const {
+    loadScalar();
+    const auto rank = static_cast<int>(op.list("shape").size());
+    need(rank >= 1 && rank <= MaxRank, "has an impossible rank");
+    perAxis({"strides", "extent"}, rank);
   }
   void store() const {
     buffersFrom(op.operands.size() - 1);

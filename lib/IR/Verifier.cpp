@@ -1,5 +1,6 @@
 #include "IR/Verifier.h"
 
+#include "IR/Prints.h"
 #include "IR/TypeRules.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -82,7 +83,8 @@ private:
       return op.has(trait::TensorStage);
     if (place == Place::Footprints || op.kind == Touch)
       return place == Place::Footprints && op.kind == Touch;
-    const bool onlyControl = llvm::is_contained({Check, EndBatch, Nest, Grid, Call, Free}, op.kind);
+    const bool onlyControl = (op.has(trait::Sequenced) && op.has(trait::Lowered)) ||
+                             llvm::is_contained({Check, Nest, Grid, Call, Free}, op.kind);
     const bool alsoControl = llvm::is_contained({For, If, Let, Alloc, LoadScalar}, op.kind);
     // Until `form-nests` has run, the Tile Graph still holds operations on whole tensors.
     if (place == Place::Control)
@@ -159,6 +161,17 @@ void verifyBlockSignature(const Function &block) {
                  "a block takes buffers, then scalars, then the ends of its range, and names its core"));
 }
 
+/// A kernel and its printing twin are launched on the same arguments.
+void verifyTwin(const Function &kernel, const Function &twin) {
+  const auto isSame = [](const Parameter &a, const Parameter &b) {
+    return a.kind == b.kind && a.name == b.name &&
+           (!a.buffer || a.buffer->type.str() == b.buffer->type.str());
+  };
+  if (!std::ranges::equal(kernel.parameters, twin.parameters, isSame))
+    throw Error(diagnose(twin.location, ErrorCode::InvalidGraph,
+                         "'@" + twin.name + "' must have the parameters of '@" + kernel.name + "'"));
+}
+
 } // namespace
 
 void verifyStructure(const Op &op) {
@@ -185,6 +198,8 @@ void verify(const Program &program) {
                              "'@" + function->name + "' is defined twice"));
       if (functions == &program.blocks)
         verifyBlockSignature(*function);
+      else if (const Function *twin = findPrintingTwin(program, *function))
+        verifyTwin(*function, *twin);
       FunctionVerifier(program, *function).run();
     }
   }

@@ -1,45 +1,22 @@
 #pragma once
 
 #include "Interpreter/Rounding.h"
-#include "Support/Half.h"
-
-#include <cstring>
+#include "Support/Elements.h"
 
 /// The reference computes floats as `double`, and integers and truth values as `int64_t`.
 namespace ptoc::reference {
-
-template <typename Stored>
-Stored loadAs(const std::byte *at) {
-  Stored value;
-  std::memcpy(&value, at, sizeof value);
-  return value;
-}
-
-template <typename Stored>
-void storeAs(std::byte *at, Stored value) {
-  std::memcpy(at, &value, sizeof value);
-}
 
 template <typename Number>
 Number load(DType dtype, const std::byte *at);
 
 template <>
 inline double load(DType dtype, const std::byte *at) {
-  if (dtype == DType::F32)
-    return loadAs<float>(at);
-  return dtype == DType::F16 ? f16ToFloat(loadAs<uint16_t>(at)) : bf16ToFloat(loadAs<uint16_t>(at));
+  return loadFloat(at, dtype);
 }
 
 template <>
 inline int64_t load(DType dtype, const std::byte *at) {
-  switch (dtype) {
-  case DType::I8: return loadAs<int8_t>(at);
-  case DType::U8: return loadAs<uint8_t>(at);
-  case DType::I16: return loadAs<int16_t>(at);
-  case DType::I32: return loadAs<int32_t>(at);
-  case DType::Bool: return loadAs<uint8_t>(at) != 0;
-  default: return loadAs<int64_t>(at);
-  }
+  return loadInteger(at, dtype);
 }
 
 /// Rounds to f32, in which the narrower types compute, and then to `dtype`.
@@ -74,5 +51,15 @@ inline double add(double a, double b) { return a + b; }
 inline double multiply(double a, double b) { return a * b; }
 inline int64_t add(int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) + b); }
 inline int64_t multiply(int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) * b); }
+
+/// Replaces the element at `out` with that at `in`, or adds that to it.
+inline void putElement(DType dtype, std::byte *out, const std::byte *in, bool adds) {
+  if (!adds)
+    std::memcpy(out, in, sizeOf(dtype));
+  else
+    withNumberType(dtype, [&]<typename Number>(Number) {
+      store(dtype, out, add(load<Number>(dtype, out), load<Number>(dtype, in)));
+    });
+}
 
 } // namespace ptoc::reference

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "IR/Graph.h"
+#include "Module/Printing.h"
 
 #include <span>
 
@@ -12,10 +13,21 @@ struct ReferenceArgument {
   int64_t word = 0;
 };
 
-/// Runs a verified kernel of a Tensor Graph, with one argument for each of its parameters. A failed `check`
-/// is thrown as `Error`, as is `InvalidGraph` for a graph that breaks its rules at run time.
-/// `strictValid`, if given, is warned once of each place where valid elements are silently dropped.
+struct ReferenceSettings {
+  /// If given, it is warned once of each place where valid elements are silently dropped.
+  Diagnostics *strictValid = nullptr;
+  PrintHook print = {};
+  const Program *program = nullptr; ///< Needed if the kernel calls blocks.
+  /// Takes up the freedom that the graph claims: independent trips run backwards, and fresh memory holds NaN.
+  bool isWary = false;
+  /// If given, sums and functions of floats get rounding errors, which each seed draws differently.
+  std::optional<uint64_t> noiseSeed = {};
+};
+
+/// Runs a verified kernel at any stage before that of device instructions, with one argument for each of its
+/// parameters. A failed `check` is thrown as `Error`, as is `InvalidGraph` for a graph that breaks its rules
+/// at run time.
 void interpret(const Function &kernel, llvm::ArrayRef<ReferenceArgument> arguments,
-               Diagnostics *strictValid = nullptr);
+               const ReferenceSettings &settings = {});
 
 } // namespace ptoc

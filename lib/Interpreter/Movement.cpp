@@ -34,15 +34,6 @@ std::optional<Tensor> regroupUnitAxes(const Tensor &x, const Extents &shape) {
   return y;
 }
 
-/// Steps `index` to the next element of `extent` in row-major order.
-void advance(Extents &index, llvm::ArrayRef<int64_t> extent) {
-  for (size_t axis = index.size(); axis-- > 0;) {
-    if (++index[axis] < extent[axis])
-      return;
-    index[axis] = 0;
-  }
-}
-
 Tensor reshapeByPosition(const Tensor &x, const Layout &result) {
   Tensor y = Tensor::allocate(result);
   Extents index(y.rank(), 0);
@@ -143,15 +134,8 @@ Tensor gather(const Tensor &x, const Indexing &indexing, const Layout &result) {
 
 void scatter(const Tensor &x, const Indexing &indexing, llvm::ArrayRef<int64_t> extent, bool adds,
              const Tensor &buffer) {
-  const DType dtype = buffer.dtype;
-  withNumberType(dtype, [&]<typename Number>(Number) {
-    forEachIndexed(x.stretched(extent), buffer, indexing, [&](const std::byte *in, std::byte *out) {
-      if (adds)
-        store(dtype, out, add(load<Number>(dtype, out), load<Number>(dtype, in)));
-      else
-        std::memcpy(out, in, sizeOf(dtype));
-    });
-  });
+  forEachIndexed(x.stretched(extent), buffer, indexing,
+                 [&](const std::byte *in, std::byte *out) { putElement(buffer.dtype, out, in, adds); });
 }
 
 } // namespace ptoc::reference

@@ -101,10 +101,23 @@ bool Tensor::isDense() const {
   return true;
 }
 
+int64_t Tensor::denseBytes() const {
+  Tensor dense = *this;
+  return layOutDensely(dense);
+}
+
 Tensor Tensor::clone() const {
   Tensor copy = allocate(*this);
   copyElements(*this, copy);
   return copy;
+}
+
+void advance(Extents &index, llvm::ArrayRef<int64_t> extent) {
+  for (size_t axis = index.size(); axis-- > 0;) {
+    if (++index[axis] < extent[axis])
+      return;
+    index[axis] = 0;
+  }
 }
 
 void copyElements(const Tensor &from, const Tensor &to) {

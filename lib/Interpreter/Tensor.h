@@ -24,6 +24,7 @@ struct Storage {
   std::unique_ptr<std::byte, void (*)(void *)> owned{nullptr, std::free}; ///< Null for a parameter.
   /// The ids of the values that were given this memory since it was last written.
   llvm::SmallDenseSet<uint32_t> readers;
+  bool isPrivate = false; ///< A buffer of one task, which needs no footprint.
 };
 
 struct Layout {
@@ -54,9 +55,14 @@ struct Tensor : Layout {
   Tensor lineStarts(size_t axis) const;
 
   bool isDense() const;
+  /// Of the valid elements, laid edge to edge.
+  int64_t denseBytes() const;
   /// A dense copy with memory of its own.
   Tensor clone() const;
 };
+
+/// Steps `index` to the next element of `extent` in row-major order.
+void advance(Extents &index, llvm::ArrayRef<int64_t> extent);
 
 /// Both have the same valid extents.
 void copyElements(const Tensor &from, const Tensor &to);

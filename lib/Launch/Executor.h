@@ -4,6 +4,7 @@
 #include "Module/LaunchSettings.h"
 #include "Module/Module.h"
 
+#include <iosfwd>
 #include <memory>
 
 namespace ptoc {
@@ -14,6 +15,8 @@ public:
   virtual ~Executor() = default;
 
   virtual std::vector<Signature> signatures() const = 0;
+  /// Comes once before the launches, with their arguments, and is not timed. It may report on `console`.
+  virtual void prepare(size_t /*kernel*/, const Arguments &, std::ostream & /*console*/) {}
   /// `kernel` indexes `signatures()`. The arguments are bound, and every tensor has its memory.
   virtual LaunchStats launch(size_t kernel, const Arguments &arguments, const LaunchSettings &settings) = 0;
   /// As `Device::planEstimate`.

@@ -104,9 +104,10 @@ void resetOutputs(const Signature &signature, const Tensors &initial, const Tens
 
 Measurement measure(const LaunchOptions &options, Executor &executor, size_t kernel,
                     const Arguments &arguments, const Tensors &tensors, const std::vector<bool> &needed,
-                    profile::Profiler *profiler) {
+                    profile::Profiler *profiler, std::ostream &console) {
   using Clock = std::chrono::steady_clock;
   LaunchSettings settings = options.settings;
+  settings.print = [&console](std::string_view text) { console << text << std::flush; };
   Measurement measurement{.profiler = profiler};
   const auto launchOnce = [&] {
     const Clock::time_point start = profiler ? profiler->beginLaunch(settings) : Clock::now();
@@ -124,6 +125,7 @@ Measurement measure(const LaunchOptions &options, Executor &executor, size_t ker
   if (options.repeat) {
     initial = cloneOutputs(arguments.signature(), tensors, needed);
     launchOnce();
+    settings.print = {}; // So the text appears once, and the times are those without it.
   }
   for (int run = 0; run < options.repeat.value_or(1); ++run) {
     resetOutputs(arguments.signature(), initial, tensors);
@@ -181,18 +183,19 @@ void runLaunch(const LaunchOptions &options, Executor &executor, Executor *refer
   const size_t kernel = chooseKernel(signatures, options.kernel);
   const Signature &signature = signatures[kernel];
   const std::vector<bool> needed = findNeeded(options, executor, kernel, reference != nullptr);
-  std::optional<profile::Profiler> profiler;
-  const bool traces = !options.traceFile.empty();
-  if (traces || options.profile)
-    profiler.emplace(executor.module(), kernel, traces, traces ? "--trace" : "--profile");
   const Outputs outputs(options, signature);
   Arguments arguments(signature);
   const Tensors tensors = readInputs(options, needed, arguments);
   std::vector<Expectation> expectations = readExpectations(options, signature);
 
+  executor.prepare(kernel, arguments, outputs.console());
+  std::optional<profile::Profiler> profiler;
+  const bool traces = !options.traceFile.empty();
+  if (traces || options.profile)
+    profiler.emplace(executor.module(), kernel, traces, traces ? "--trace" : "--profile");
   Tensors referenceOutputs = reference ? cloneOutputs(signature, tensors, needed) : Tensors();
-  const Measurement measurement =
-      measure(options, executor, kernel, arguments, tensors, needed, profiler ? &*profiler : nullptr);
+  const Measurement measurement = measure(options, executor, kernel, arguments, tensors, needed,
+                                          profiler ? &*profiler : nullptr, outputs.console());
   if (reference)
     expectReference(*reference, arguments, std::move(referenceOutputs), options.settings, expectations);
 

@@ -1,23 +1,18 @@
 #include "Module/ControlProgram.h"
 
+#include "Module/Printing.h"
+
 #include <sstream>
 
 namespace ptoc::control {
 
 Error failureOf(const Check &check, const RegisterFile &file, const int64_t *registers) {
-  std::ostringstream text;
-  auto argument = check.arguments.begin();
-  for (std::string_view rest = check.message; !rest.empty();) {
-    const bool isHole = rest.starts_with("{}") && argument != check.arguments.end();
-    if (!isHole)
-      text << rest.front();
-    else if (const Reg reg = *argument++; file[reg].isFloat)
-      text << wordToFloat(registers[reg]);
-    else
-      text << std::to_string(registers[reg]);
-    rest.remove_prefix(isHole || rest.starts_with("{{") ? 2 : 1);
-  }
-  return Error({check.code, text.str(), check.where, check.notes});
+  const std::string message = fillHoles(check.message, check.arguments.size(), [&](size_t i) {
+    const Reg reg = check.arguments[i];
+    return file[reg].isFloat ? (std::ostringstream() << wordToFloat(registers[reg])).str()
+                             : std::to_string(registers[reg]);
+  });
+  return Error({check.code, message, check.where, check.notes});
 }
 
 } // namespace ptoc::control

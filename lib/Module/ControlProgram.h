@@ -83,8 +83,28 @@ struct Call {
   std::vector<Footprint> footprints;
 };
 
+/// Adds to the printed text.
+struct Print {
+  std::string text; ///< With holes, as a check's message.
+  std::vector<Reg> arguments;
+};
+
+struct PrintedAxis {
+  Reg size, valid;
+  Reg stride; ///< In elements.
+};
+
+struct PrintTensor {
+  BufferId buffer;
+  DType dtype;
+  Reg offset; ///< In elements.
+  std::vector<PrintedAxis> axes;
+};
+
 struct Statement {
-  std::variant<ScalarInstr, Loop, Branch, Check, ReadScalar, Allocate, Free, EndBatch, Call> action;
+  std::variant<ScalarInstr, Loop, Branch, Check, ReadScalar, Allocate, Free, EndBatch, Call, Print,
+               PrintTensor>
+      action;
 };
 
 struct Program {

@@ -14,6 +14,8 @@ inline constexpr int DefaultStitchMax = 128, LargestStitchMax = 1024;
 struct Kernel {
   Signature signature;
   control::Program program;
+  /// Runs first, if anything receives the text. It prints, and leaves the outputs as they are.
+  std::optional<control::Program> printingTwin = {};
 };
 
 /// Everything that a launch needs: the content of a `.ptom` file.

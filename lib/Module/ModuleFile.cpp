@@ -9,7 +9,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "the header is copied as it lies in memory");
 
 constexpr std::string_view Magic = "\x89PTOM\r\n\x1a";
-constexpr uint64_t FormatVersion = 1;
+constexpr uint64_t FirstVersion = 1, VersionWithPrint = 2, NewestVersion = VersionWithPrint;
 
 struct Header {
   char magic[Magic.size()];
@@ -26,6 +26,18 @@ uint64_t checksumOf(std::string_view bytes) {
   return hash;
 }
 
+/// The oldest, so that older runtimes open every module that they can run in full.
+uint64_t versionNeededBy(const Module &module) {
+  bool prints = false;
+  for (const Kernel &kernel : module.kernels) {
+    prints |= kernel.printingTwin.has_value();
+    control::forEachStatement(kernel.program.body, [&](const control::Statement &statement) {
+      prints |= std::holds_alternative<control::Print>(statement.action);
+    });
+  }
+  return prints ? VersionWithPrint : FirstVersion;
+}
+
 [[noreturn]] void refuse(const std::string &origin, const std::string &problem, std::string fix = {}) {
   const std::string subject = origin.empty() ? "the module" : "'" + origin + "'";
   throw Error({ErrorCode::BadModule, "cannot load " + subject + ": " + problem, {}, {}, std::move(fix)});
@@ -38,10 +50,10 @@ Header readHeader(std::string_view start, uint64_t totalBytes, const std::string
   if (start.size() < sizeof header)
     refuse(origin, "it is truncated within its header");
   std::memcpy(&header, start.data(), sizeof header);
-  if (header.version != FormatVersion)
+  if (header.version < FirstVersion || header.version > NewestVersion)
     refuse(origin,
-           "it has format version " + std::to_string(header.version) + ", and this runtime reads version " +
-               std::to_string(FormatVersion),
+           "it has format version " + std::to_string(header.version) +
+               ", and this runtime reads versions 1 to " + std::to_string(NewestVersion),
            "use a newer ptoc, or compile the module again with this one");
   if (const uint64_t present = totalBytes - sizeof header; present != header.payloadBytes)
     refuse(origin, std::string(present < header.payloadBytes ? "it is truncated" : "it is damaged") + ": " +
@@ -56,7 +68,7 @@ bool looksLikeModule(std::string_view bytes) { return bytes.starts_with(Magic); 
 
 std::string encodeModule(const Module &module) {
   const std::string payload = encodePayload(module);
-  Header header{{}, FormatVersion, payload.size(), checksumOf(payload)};
+  Header header{{}, versionNeededBy(module), payload.size(), checksumOf(payload)};
   Magic.copy(header.magic, Magic.size());
   return std::string(reinterpret_cast<const char *>(&header), sizeof header) + payload;
 }

@@ -59,8 +59,9 @@ void describe(Is<Signature> auto &signature, auto &&field) {
 }
 
 /// In the order of the alternatives of `control::Statement`.
-inline constexpr std::string_view StatementNames[] = {"scalar",   "loop", "branch",    "check", "read",
-                                                      "allocate", "free", "end_batch", "call"};
+inline constexpr std::string_view StatementNames[] = {"scalar", "loop",     "branch",      "check",
+                                                      "read",   "allocate", "free",        "end_batch",
+                                                      "call",   "print",    "print_tensor"};
 
 void describe(Is<control::Loop> auto &loop, auto &&field) {
   field("index", loop.index);
@@ -127,6 +128,24 @@ void describe(Is<control::Call> auto &call, auto &&field) {
   field("footprints", call.footprints);
 }
 
+void describe(Is<control::Print> auto &print, auto &&field) {
+  field("text", print.text);
+  field("arguments", print.arguments);
+}
+
+void describe(Is<control::PrintedAxis> auto &axis, auto &&field) {
+  field("size", axis.size);
+  field("valid", axis.valid);
+  field("stride", axis.stride);
+}
+
+void describe(Is<control::PrintTensor> auto &print, auto &&field) {
+  field("buffer", print.buffer);
+  field("dtype", print.dtype);
+  field("offset", print.offset);
+  field("axes", print.axes);
+}
+
 void describe(Is<control::Program> auto &program, auto &&field) {
   field("registers", program.registers);
   field("buffer_count", program.bufferCount);
@@ -136,6 +155,9 @@ void describe(Is<control::Program> auto &program, auto &&field) {
 void describe(Is<Kernel> auto &kernel, auto &&field) {
   field("signature", kernel.signature);
   field("program", kernel.program);
+  // Not even written as null, so that a module without it keeps its bytes.
+  if (const bool isReading = std::same_as<decltype(kernel), Kernel &>; isReading || kernel.printingTwin)
+    field("printing_twin", kernel.printingTwin);
 }
 
 void describe(Is<BlockInfo> auto &block, auto &&field) {

@@ -41,10 +41,9 @@ private:
 
 class StatementChecker : RegisterChecker {
 public:
-  StatementChecker(const Kernel &kernel, const DeviceCode &code)
-      : RegisterChecker(kernel.program.registers, kernel.signature.argumentCount()),
-        parameters(kernel.signature.parameters), bufferCount(kernel.program.bufferCount),
-        blocks(code.blocks) {}
+  StatementChecker(const Signature &signature, const Program &program, const DeviceCode &code)
+      : RegisterChecker(program.registers, signature.argumentCount()), parameters(signature.parameters),
+        bufferCount(program.bufferCount), blocks(code.blocks) {}
 
   using RegisterChecker::operator();
   void operator()(const Loop &loop) const {
@@ -67,6 +66,14 @@ public:
   }
   void operator()(const Free &free) const { useTemporary(free.buffer); }
   void operator()(const EndBatch &) const {}
+  void operator()(const Print &print) const { use(print.arguments); }
+  void operator()(const PrintTensor &print) const {
+    require(!print.axes.empty() && print.axes.size() <= MaxRank, "a printed tensor has an impossible rank");
+    useBuffer(print.buffer);
+    use({print.offset});
+    for (const PrintedAxis &axis : print.axes)
+      use({axis.size, axis.valid, axis.stride});
+  }
 
   void operator()(const Call &call) const {
     require(call.block < blocks.size(), "a kernel calls a block that does not exist");
@@ -120,17 +127,15 @@ void validate(const Signature &signature) {
   }
 }
 
-void validate(const Kernel &kernel, const DeviceCode &code) {
-  validate(kernel.signature);
-  const StatementChecker checker(kernel, code);
-  const size_t parameterCount = kernel.signature.parameters.size();
+void validate(const Signature &signature, const Program &program, const DeviceCode &code) {
+  const StatementChecker checker(signature, program, code);
+  const size_t parameterCount = signature.parameters.size();
   size_t allocations = 0;
-  forEachStatement(kernel.program.body, [&](const Statement &statement) {
+  forEachStatement(program.body, [&](const Statement &statement) {
     std::visit(checker, statement.action);
     allocations += std::holds_alternative<Allocate>(statement.action);
   });
-  require(kernel.program.bufferCount >= parameterCount &&
-              kernel.program.bufferCount <= parameterCount + allocations,
+  require(program.bufferCount >= parameterCount && program.bufferCount <= parameterCount + allocations,
           "a kernel has the wrong number of buffers");
 }
 
@@ -141,8 +146,12 @@ void validate(const Module &module) {
   const std::optional<DeviceLibrary> &library = module.code.library;
   require(!library || (library->device != DeviceKind::Sim && module.code.target != TargetKind::Host),
           "its library is for a device that takes none");
-  for (const Kernel &kernel : module.kernels)
-    validate(kernel, module.code);
+  for (const Kernel &kernel : module.kernels) {
+    validate(kernel.signature);
+    validate(kernel.signature, kernel.program, module.code);
+    if (kernel.printingTwin)
+      validate(kernel.signature, *kernel.printingTwin, module.code);
+  }
 }
 
 } // namespace ptoc

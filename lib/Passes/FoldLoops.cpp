@@ -14,9 +14,9 @@ namespace {
 Op *onlyNestOf(const Op &loop) {
   Region work;
   llvm::copy_if(loop.body(), std::back_inserter(work), [](Op *op) {
-    bool endsBatch = false;
-    walk({op}, [&](const Op &each) { endsBatch |= each.kind == OpKind::EndBatch; });
-    return endsBatch || !BufferUses(*op).all.empty();
+    bool isSequenced = false;
+    walk({op}, [&](const Op &each) { isSequenced |= each.has(trait::Sequenced); });
+    return isSequenced || !BufferUses(*op).all.empty();
   });
   return work.size() == 1 && work[0]->kind == OpKind::Nest && !matmulOf(*work[0]) ? work[0] : nullptr;
 }
@@ -82,9 +82,7 @@ private:
   /// Succeeds if each trip carries on along `axis` where the last one stopped.
   bool tryToLengthen(int axis) {
     const auto pieces = piecesOf(extent[axis]);
-    bool isSingledOut = false;
-    walk({&nest}, [&](const Op &op) { isSingledOut |= op.find("axis") && op.integer("axis") == axis; });
-    if (!pieces || extent[axis] == 1 || isSingledOut || dependsOnTrip(axis))
+    if (!pieces || extent[axis] == 1 || isSingledOut(nest, axis) || dependsOnTrip(axis))
       return false;
     for (auto [access, stride] : llvm::zip(accesses, strides))
       if (stride != access.strides[axis] * pieces->first)

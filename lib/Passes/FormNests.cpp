@@ -81,6 +81,8 @@ private:
       lowerScatter(op);
     else if (op.kind == OpKind::Scalar)
       lowerScalar(op);
+    else if (op.kind == OpKind::PrintTensor)
+      lowerPrint(op);
     else if (!op.result || op.result->type.isBuffer())
       replacements[&op].push_back(&op);
     else if (laziness.isStored(op.result))
@@ -283,6 +285,17 @@ private:
     builderAt(op)
         .op(OpKind::LoadScalar, {element.buffer}, {{"offset", element.offset}, {"dtype", dtype}})
         ->variable = op.variable;
+  }
+
+  void lowerPrint(const Op &op) {
+    const Type &type = op.operands[0]->type;
+    const StridedView view = locate(op.operands[0], op);
+    builderAt(op).op(OpKind::PrintMemory, {view.buffer},
+                     {{"offset", view.offset},
+                      {"strides", view.strides},
+                      {"shape", type.shape},
+                      {"extent", type.valid},
+                      {"dtype", llvm::StringRef(nameOf(type.dtype))}});
   }
 
   /// Gives the nest a hint in terms of its own axes.

@@ -18,7 +18,7 @@ std::optional<int64_t> largestNestIn(const Op &loop) {
   std::optional<int64_t> largest;
   int64_t roomLeft = MostPrivateBytes;
   walk(loop.body(), [&](const Op &op) {
-    if (op.kind == OpKind::EndBatch || op.kind == OpKind::Grid)
+    if (op.has(trait::Sequenced) || op.kind == OpKind::Grid)
       roomLeft = -1;
     if (op.kind == OpKind::Alloc)
       roomLeft -=

@@ -78,7 +78,8 @@ public:
 
 private:
   void countRead(const Op &op, int change) {
-    if (op.has(trait::Pure) && !op.operands.empty() && op.operands[0]->type.isBuffer())
+    if ((op.has(trait::Pure) || op.has(trait::Prints)) && !op.operands.empty() &&
+        op.operands[0]->type.isBuffer())
       readCounts[op.operands[0]] += change;
   }
 
@@ -119,7 +120,7 @@ private:
 
   bool canSink(Op *nest, llvm::ArrayRef<Op *> past) {
     return llvm::none_of(
-        past, [&](Op *op) { return op->kind == OpKind::EndBatch || usesOf(op).conflictsWith(usesOf(nest)); });
+        past, [&](Op *op) { return op->has(trait::Sequenced) || usesOf(op).conflictsWith(usesOf(nest)); });
   }
 
   bool isEpilogue(const Op &matmul, const Op &later, llvm::ArrayRef<Access> produced,

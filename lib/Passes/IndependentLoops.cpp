@@ -1,3 +1,4 @@
+#include "IR/Prints.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
 
@@ -96,7 +97,7 @@ void markIndependentLoops(Function &kernel) {
   walk(kernel.body, [](Op &op) {
     if (op.kind != OpKind::For)
       return;
-    if (IndependenceTest(op).holds())
+    if (!containsPrint(op.body()) && IndependenceTest(op).holds())
       op.set({"independent", 1});
     else
       op.unset("independent");

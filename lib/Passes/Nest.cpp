@@ -38,13 +38,16 @@ void remapAxes(Op &nest, llvm::ArrayRef<int> sources) {
   });
 }
 
+bool isSingledOut(const Op &nest, int axis) {
+  const auto namesAxis = [&](const Op *op) { return op->find("axis") && op->integer("axis") == axis; };
+  return namesAxis(&nest) || llvm::any_of(nest.body(), namesAxis);
+}
+
 bool canMergeAxes(const Op &nest, int axis) {
-  bool singledOut = false;
-  walk({const_cast<Op *>(&nest)}, [&](const Op &op) {
-    singledOut |= op.find("axis") && (op.integer("axis") == axis || op.integer("axis") == axis + 1);
-  });
+  if (isSingledOut(nest, axis) || isSingledOut(nest, axis + 1))
+    return false;
   const Sym inner = nest.list("extent")[axis + 1];
-  return !singledOut && llvm::all_of(accessesOf(nest), [&](const Access &access) {
+  return llvm::all_of(accessesOf(nest), [&](const Access &access) {
     return access.strides[axis] == access.strides[axis + 1] * inner;
   });
 }

@@ -21,6 +21,9 @@ inline constexpr int UnitAxis = -1;
 /// Rewrites a nest so that its axis `i` is the former axis `sources[i]`. Those left out are lost.
 void remapAxes(Op &nest, llvm::ArrayRef<int> sources);
 
+/// Whether the nest, or an operation in it, works along `axis`.
+bool isSingledOut(const Op &nest, int axis);
+
 /// Whether `axis` and the next step through memory as one axis in every access of the nest.
 bool canMergeAxes(const Op &nest, int axis);
 void mergeAxes(Op &nest, int axis);

@@ -6,6 +6,7 @@
 
 namespace ptoc {
 
+void splitPrints(Program &program);
 void simplify(Function &function);
 void eraseDeadCode(Function &function);
 /// For operations of `function` that stand apart from its body.

@@ -22,6 +22,9 @@ Pipeline standardPipeline(const TargetModel &target) {
   using enum Stage;
   using enum Pass::Need;
   Pipeline passes = {
+      // First, so that no other pass sees a print in the kernel that gives the results.
+      {"split-prints", Tensor, Optional, "Move a kernel's prints into a twin, so that they change no result",
+       [](Program &program, Diagnostics &) { splitPrints(program); }},
       {"simplify", Tensor, Optional, "Fold constant control flow, repeated operations and chains of views",
        onKernels(simplify)},
       {"dce", Tensor, Optional, "Erase what no output or check needs",

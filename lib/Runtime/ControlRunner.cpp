@@ -11,6 +11,7 @@ LaunchStats ControlRunner::launch(const control::Program &program, const Argumen
   std::ranges::transform(program.registers, registers.begin(), &RegisterInfo::initial);
   std::ranges::copy(arguments.scalars(), registers.begin());
 
+  printer = PrintWriter(settings.print);
   stitcher.beginLaunch(program.bufferCount, arguments, settings);
   run(program.body);
   return stitcher.endLaunch();
@@ -60,6 +61,34 @@ void ControlRunner::run(const control::Allocate &allocate) {
 void ControlRunner::run(const control::Call &call) {
   if (registers[call.gridSize] > 0)
     stitcher.call(call, registers.data());
+}
+
+void ControlRunner::run(const control::Print &print) {
+  if (!printer.isHeard())
+    return;
+  std::vector<PrintedScalar> arguments;
+  arguments.reserve(print.arguments.size());
+  for (Reg reg : print.arguments)
+    arguments.push_back({registers[reg], (*registerFile)[reg].isFloat});
+  printer.write(print.text, arguments);
+}
+
+void ControlRunner::run(const control::PrintTensor &print) {
+  if (!printer.isHeard())
+    return;
+  PrintedTensor tensor{print.dtype};
+  for (const control::PrintedAxis &axis : print.axes) {
+    tensor.shape.push_back(registers[axis.size]);
+    tensor.valid.push_back(registers[axis.valid]);
+  }
+  tensor.elementAt = [&](std::span<const int64_t> index) {
+    int64_t element = registers[print.offset];
+    for (size_t axis = 0; axis < index.size(); ++axis)
+      element = applyScalar(ScalarOp::Add, element,
+                            applyScalar(ScalarOp::Mul, index[axis], registers[print.axes[axis].stride]));
+    return stitcher.await(print.buffer, element, sizeOf(print.dtype));
+  };
+  printer.write(tensor);
 }
 
 } // namespace ptoc::runtime

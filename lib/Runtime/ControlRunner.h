@@ -25,7 +25,10 @@ private:
   void run(const control::Free &free) { stitcher.free(free.buffer); }
   void run(const control::EndBatch &) { stitcher.endBatch(BatchEnd::Requested); }
   void run(const control::Call &call);
+  void run(const control::Print &print);
+  void run(const control::PrintTensor &print);
 
+  PrintWriter printer;
   Stitcher stitcher;
   CheckScreen screen{stitcher};
   const RegisterFile *registerFile = nullptr;

@@ -40,8 +40,16 @@ LaunchStats Runtime::launch(size_t kernel, const Arguments &arguments, LaunchSet
   settings.stitchMax = settings.stitchMax.value_or(loaded.stitchMax);
   settings.fault = loaded.fault;
   Pool<Lane>::Loan lane(lanes, createDevice, loaded.code);
-  if (settings.device.estimate)
+  if (settings.device.estimate) {
     lane->device->planEstimate(loaded.kernels[kernel].program);
+    settings.print = {}; // There are no values to show.
+  }
+  if (const std::optional<control::Program> &twin = loaded.kernels[kernel].printingTwin;
+      twin && settings.print) {
+    LaunchSettings unrecorded = settings;
+    unrecorded.device.recorder = nullptr;
+    lane->runner.launch(*twin, arguments, unrecorded);
+  }
   LaunchStats stats = lane->runner.launch(loaded.kernels[kernel].program, arguments, settings);
   stats.blocks = blockCounts[kernel];
   return stats;

@@ -1,5 +1,6 @@
 #include "Target/BuildModule.h"
 
+#include "IR/Prints.h"
 #include "Target/BuildSourceMap.h"
 #include "Target/ScalarLowering.h"
 
@@ -92,6 +93,9 @@ private:
     case OpKind::Let: return scalars.alias(*op.variable, op.sym("value"));
     case OpKind::Check: return body.push_back({lowerCheck(op)});
     case OpKind::EndBatch: return body.push_back({control::EndBatch{}});
+    case OpKind::Print:
+      return body.push_back({control::Print{op.text("text").str(), scalars.lower(op.list("args"))}});
+    case OpKind::PrintMemory: return body.push_back({lowerPrint(op)});
     case OpKind::Alloc: return lowerAlloc(op, body);
     case OpKind::Free: return body.push_back({control::Free{bufferOf(op, op.operands[0])}});
     case OpKind::LoadScalar: return body.push_back({lowerRead(op)});
@@ -145,6 +149,15 @@ private:
     const Reg offset = lower(op, "offset");
     return {scalars.define(*op.variable), bufferOf(op, op.operands[0]), parseDType(op.text("dtype")).value(),
             offset};
+  }
+
+  control::PrintTensor lowerPrint(const Op &op) {
+    control::PrintTensor print{bufferOf(op, op.operands[0]), parseDType(op.text("dtype")).value(),
+                               lower(op, "offset")};
+    for (const auto [size, valid, stride] :
+         llvm::zip_equal(op.list("shape"), op.list("extent"), op.list("strides")))
+      print.axes.push_back({scalars.lower(size), scalars.lower(valid), scalars.lower(stride)});
+    return print;
   }
 
   control::Call lowerCall(const Op &op) {
@@ -221,8 +234,11 @@ Module buildModule(const Program &program, DeviceCode code, int stitchMax) {
   for (const auto &[index, block] : llvm::enumerate(program.blocks))
     blocks[block->name] = index;
   Module module{std::move(code), {}, stitchMax};
-  for (const std::unique_ptr<Function> &kernel : program.kernels)
+  for (const Function *kernel : launchableKernels(program)) {
     module.kernels.push_back({buildSignature(*kernel), ControlLowering(blocks).lower(*kernel)});
+    if (const Function *twin = findPrintingTwin(program, *kernel))
+      module.kernels.back().printingTwin = ControlLowering(blocks).lower(*twin);
+  }
   module.sources = buildSourceMap(program);
   validate(module);
   return module;

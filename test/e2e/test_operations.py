@@ -56,7 +56,7 @@ def table_rows():
         r'^PTOC_OP\(\w+, +"(\w+)", +\d+, \w+, +([^,]+), +"[^"]*", +(\w+)\)', table, re.MULTILINE
     )
     assert len(rows) == table.count("\nPTOC_OP(")
-    return rows
+    return [row for row in rows if "Printing" not in row[1]]  # test_print.py runs those.
 
 
 def operations_in(graph):
@@ -98,10 +98,10 @@ def test_every_lowered_operation_is_run(work):
 
 
 def test_every_function_of_the_language_is_called():
-    """Those that the frontend makes from the operation table are covered above."""
+    """Those that the frontend makes from the operation table are covered above, and print apart."""
     frontend = "".join(path.read_text() for path in (ROOT / "lib/Frontend").iterdir())
     defined = set(re.findall(r'(?:library\.add\("|^def )([a-z]\w*)', frontend, re.MULTILINE))
     assert {"view", "softmax"} <= defined
     sources = [suite.source(DYNAMIC) for suite in SUITES.values()]
     sources += [program.read_text() for program, _ in CASES.values()]
-    assert defined - set(re.findall(r"(\w+)\(", "".join(sources))) == set()
+    assert defined - {"print"} - set(re.findall(r"(\w+)\(", "".join(sources))) == set()

@@ -176,7 +176,16 @@ void run(llvm::ArrayRef<std::string> words, Session &session) {
   addLaunchOptions(app, launch);
   app.option_defaults()->group("The reference");
   CLI::Option *only = app.add_flag("--reference", reference.only, "Run on the reference interpreter instead");
-  app.add_flag("--verify", reference.verify, "Run on the reference interpreter too, and compare")
+  // A flag, so that it never takes the next word as its value.
+  const auto setVerify = [&reference](const std::string &value) {
+    if (value != "true" && value != "false" && value != "passes")
+      throw CLI::ValidationError("takes nothing or =passes, not '" + value + "'");
+    reference.verify = value == "true";
+    reference.verifyPasses = value == "passes";
+  };
+  app.add_flag("--verify", "Run on the reference interpreter too, and compare\n"
+                           "--verify=passes: do so after each pass, and name the first that changes a result")
+      ->each(setVerify)
       ->excludes(only);
   app.add_flag("--strict-valid", reference.strictValid,
                "Warn where a write is clipped or unequal valid extents meet");

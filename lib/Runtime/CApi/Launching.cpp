@@ -1,6 +1,7 @@
 #include "Runtime/CApi/DLPack.h"
 #include "Runtime/CApi/Handles.h"
 
+#include <cstdio>
 #include <cstring>
 
 using namespace ptoc;
@@ -97,13 +98,19 @@ ptoc_launch_options readOptions(const ptoc_launch_options *given) {
   return options;
 }
 
+void printToStandardOutput(void *, const char *text, size_t size) {
+  std::fwrite(text, 1, size, stdout);
+  std::fflush(stdout);
+}
+
 LaunchSettings settingsOf(const ptoc_launch_options &options) {
   require(options.stitch_max >= 0 && options.stitch_max <= LargestStitchMax,
           "options->stitch_max must be from 1 to 1024, or 0 for the default");
   require(options.threads >= 0 && options.threads <= MaxThreads,
           "options->threads must be from 1 to 1024, or 0 for the default");
   require(options.max_workspace_bytes >= 0, "options->max_workspace_bytes is negative");
-  require((options.flags & ~uint64_t{PTOC_LAUNCH_NO_CHECK}) == 0, "options->flags needs a newer runtime");
+  require((options.flags & ~uint64_t{PTOC_LAUNCH_NO_CHECK | PTOC_LAUNCH_NO_PRINT}) == 0,
+          "options->flags needs a newer runtime");
   LaunchSettings settings;
   if (options.stitch_max)
     settings.stitchMax = options.stitch_max;
@@ -111,6 +118,11 @@ LaunchSettings settingsOf(const ptoc_launch_options &options) {
     settings.maxWorkspaceBytes = options.max_workspace_bytes;
   settings.device = {static_cast<unsigned>(options.threads), options.seed,
                      !(options.flags & PTOC_LAUNCH_NO_CHECK)};
+  if (!(options.flags & PTOC_LAUNCH_NO_PRINT))
+    settings.print = [print = options.print ? options.print : printToStandardOutput,
+                      context = options.print_context](std::string_view text) {
+      print(context, std::string(text).c_str(), text.size());
+    };
   return settings;
 }
 

@@ -68,8 +68,8 @@ TEST_CASE("every truncation and every changed byte is refused") {
 
 TEST_CASE("a newer format is named") {
   std::string bytes = encodeModule(sampleModule());
-  bytes[8] = 2;
-  CHECK_THAT(loadError(bytes), Contains("format version 2") && Contains("newer ptoc"));
+  bytes[8] = 99;
+  CHECK_THAT(loadError(bytes), Contains("format version 99") && Contains("newer ptoc"));
 }
 
 TEST_CASE("unknown fields are skipped, and unknown names are refused") {

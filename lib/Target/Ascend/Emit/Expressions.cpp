@@ -1,8 +1,8 @@
 #include "Target/Ascend/Emit/Expressions.h"
 
-#include "Target/Ascend/Emit/CppText.h"
+#include "Support/FloatText.h"
 
-#include <charconv>
+#include "Target/Ascend/Emit/CppText.h"
 
 namespace ptoc::isa {
 namespace {
@@ -55,9 +55,7 @@ std::string literalOf(const RegisterInfo &constant) {
   const float value = wordToFloat(constant.initial);
   if (!std::isfinite(value))
     return std::isnan(value) ? "__builtin_nanf(\"\")" : value < 0 ? "-__builtin_inff()" : "__builtin_inff()";
-  char digits[32];
-  const std::string text(digits, std::to_chars(digits, std::end(digits), value).ptr);
-  return text + (text.find_first_of(".e") == std::string::npos ? ".0f" : "f");
+  return floatText(value) + "f";
 }
 
 } // namespace

@@ -31,7 +31,7 @@ int loopLevelsIn(const Region &region) {
 /// memory, and a product with no depth is vector work.
 bool suitsGroup(const Op &op) {
   if (op.kind != OpKind::Nest)
-    return !llvm::is_contained({OpKind::LoadScalar, OpKind::EndBatch, OpKind::Grid}, op.kind);
+    return !op.has(trait::Sequenced) && op.kind != OpKind::LoadScalar && op.kind != OpKind::Grid;
   const Op *matmul = matmulOf(op);
   return op.hint.empty() && (!matmul || provablyPositive(matmul->operands[0]->type.valid.back()));
 }
