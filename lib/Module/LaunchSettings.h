@@ -14,7 +14,7 @@ struct LaunchSettings {
   std::optional<int64_t> maxWorkspaceBytes; ///< A hard limit.
   DeviceOptions device;
   std::optional<InjectedFault> fault = {}; ///< The runtime takes it from the module.
-  PrintHook print = {}; ///< Without one, `print` does nothing and costs nothing.
+  PrintHook print = {};                    ///< Without one, `print` does nothing and costs nothing.
 };
 
 struct LaunchStats {

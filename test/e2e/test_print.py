@@ -29,7 +29,7 @@ kernel k(x: f32[N, 2], counts: i32[2], scale: float, inout total: f32[1, 2], out
     total[:] = total + sum(rows, 0, keepdim=true)
     print(i, before[0], total[0])
   }
-  print(transpose(y, 0, 1), counts[1], x[N:N + 2])
+  print(transpose(y, 0, 1), counts[1], view(x, [2, 2], [0, 0], valid_shape=[N - 3, 2]))
   y[:] = 0.0
   print(y[0], total @ transpose(x, 0, 1))
 }

@@ -183,8 +183,9 @@ void run(llvm::ArrayRef<std::string> words, Session &session) {
     reference.verify = value == "true";
     reference.verifyPasses = value == "passes";
   };
-  app.add_flag("--verify", "Run on the reference interpreter too, and compare\n"
-                           "--verify=passes: do so after each pass, and name the first that changes a result")
+  app.add_flag("--verify")
+      ->description("Run on the reference interpreter too, and compare\n"
+                    "--verify=passes: do so after each pass, and name the first that changes a result")
       ->each(setVerify)
       ->excludes(only);
   app.add_flag("--strict-valid", reference.strictValid,
