@@ -26,8 +26,8 @@ Layout inF32(Layout layout) {
 }
 
 /// From -1 to 1.
-double drawFor(double value, uint64_t seed) {
-  const std::array key{std::bit_cast<uint64_t>(value), seed / 2};
+double drawFor(uint64_t subject, uint64_t seed) {
+  const std::array key{subject, seed / 2};
   const uint64_t hash = llvm::xxHash64({reinterpret_cast<const uint8_t *>(key.data()), sizeof key});
   const double draw = static_cast<double>(static_cast<int64_t>(hash)) * 0x1p-63;
   return seed % 2 ? -draw : draw;
@@ -52,14 +52,19 @@ Tensor computeWithNoise(const Op &op, llvm::ArrayRef<const Tensor *> operands, c
     pointers.push_back(&wide.emplace_back(cast(*x, Rounding::TiesToEven, false, inF32(*x))));
   const Tensor y = compute(pointers, inF32(result));
   Tensor scale = y;
+  // Equal sums of other terms, or in another order, err differently. A function errs alike on equal values.
+  const bool isFunction = op.has(trait::Elementwise);
+  uint64_t ordinal = llvm::xxHash64(
+      {reinterpret_cast<const uint8_t *>(wide[0].data), static_cast<size_t>(wide[0].denseBytes())});
   if (isSum(op)) {
     for (Tensor &x : wide)
       x = elementwise(OpKind::Abs, {&x}, x);
     scale = compute(pointers, inF32(result));
   }
   const auto shake = [&](std::byte *element, const std::byte *size) {
-    const double value = loadAs<float>(element),
-                 error = Amplitude * loadAs<float>(size) * drawFor(value, seed);
+    const double value = loadAs<float>(element);
+    const double draw = drawFor(isFunction ? std::bit_cast<uint64_t>(value) : ordinal++, seed);
+    const double error = Amplitude * loadAs<float>(size) * draw;
     if (std::isfinite(error))
       store(DType::F32, element, value + error);
   };

@@ -30,7 +30,7 @@ def test_program(work, target, name):
 # All rows hold the same numbers in different orders, so only rounding tells their sums apart.
 NEAR_TIES = {
     "index": "y[:] = cast(argsort(sums, 0), f32)",
-    "branch": "for i in loop(64) { if (sums[i:i + 1] > sums[0:1])[0] { y[i] = 1.0 } }",
+    "branch": "for i in loop(64) { if (sums[i:i + 1] != sums[0:1])[0] { y[i] = 1.0 } }",
     "cancellation": "y[:] = sums - sums[0:1]",
     "check": "for i in loop(64) { assert((sums[i:i + 1] == sums[0:1])[0]) }\n y[:] = sums",
 }
