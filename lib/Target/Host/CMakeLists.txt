@@ -1,4 +1,4 @@
-ptoc_add_library(Host ptocTarget ptocHostImage)
+ptoc_add_library(Host ptocPasses ptocTarget ptocHostImage)
 foreach(part Task Vector Arithmetic Casts Memory Functions Windows Words Matmul Multiply Dots Sort)
   string(TOLOWER ${part} stem)
   ptoc_embed(ptocHost host${part}Header Support/ptoc_${stem}.h)
