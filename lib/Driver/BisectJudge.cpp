@@ -20,6 +20,18 @@ std::string replaced(llvm::StringRef text, llvm::StringRef part, llvm::StringRef
   return llvm::join(pieces, with);
 }
 
+/// Keeps a kernel's `print` out of the table and the report.
+struct QuietExecutor : Executor {
+  explicit QuietExecutor(std::unique_ptr<Executor> inner) : inner(std::move(inner)) {}
+
+  std::vector<Signature> signatures() const override { return inner->signatures(); }
+  LaunchStats launch(size_t kernel, const Arguments &arguments, const LaunchSettings &) override {
+    return inner->launch(kernel, arguments, {});
+  }
+
+  std::unique_ptr<Executor> inner;
+};
+
 struct Outcome {
   int status; ///< Negative if it was killed.
   std::string output;
@@ -92,7 +104,8 @@ void BisectJudge::runReference() {
                            .outputs = {expectedFile},
                            .randomInputs = launch.randomInputs};
   session.begin("the reference");
-  runLaunch(once, *createReferenceExecutor(untouched.program(), false, session));
+  QuietExecutor reference(createReferenceExecutor(untouched.program(), false, session));
+  runLaunch(once, reference);
 }
 
 std::vector<std::string> BisectJudge::commandFor(const std::string &binary) const {

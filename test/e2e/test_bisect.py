@@ -104,6 +104,12 @@ def test_a_fault_with_nothing_to_break_is_refused(work, scale, options):
     assert work.files() == before
 
 
+def test_a_report_on_standard_output_is_all_that_goes_there(work):
+    (work.folder / "k.pto").write_text("kernel k(x: f32[8], out y: f32[8]) {\n print(x)\n y[:] = x\n}")
+    done = work.ptoc("bisect", "k.pto", "--random-inputs", "--runs=1", "--report=-")
+    assert json.loads(done.stdout)["verdict"] == "not-reproduced"
+
+
 def test_wrong_expectations_are_unresolved(work, scale):
     report, done = bisect(work, scale, "--in=x.npy", "--expect=y=x.npy", "--runs=2", status=3)
     assert (report["verdict"], report["judge"]) == ("unresolved", "expect")
