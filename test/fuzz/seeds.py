@@ -53,7 +53,8 @@ def graph(ptoc):
         for stage in ("tile", "block", "execute")
         for target in ("a2a3", "host")
     ]
-    for text in compiled(ptoc, files("*.pto", "test/e2e/programs", "examples"), choices):
+    programs = files("*.pto", "test/e2e/programs") + sorted(ROOT.glob("examples/*.pto"))
+    for text in compiled(ptoc, programs, choices):
         # Locations would take most of the mutations.
         yield re.sub(rb"(?m)^loc @.*\n| @\d+\b", b"", text)
 

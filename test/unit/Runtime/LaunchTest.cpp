@@ -63,6 +63,8 @@ void *operator new(size_t size) {
   ++allocationCount;
   return std::malloc(size);
 }
+// A sanitizer has its own of this one, whose memory would not suit the `delete` here.
+void *operator new(size_t size, const std::nothrow_t &) noexcept { return operator new(size); }
 void operator delete(void *memory) noexcept { std::free(memory); }
 void operator delete(void *memory, size_t) noexcept { std::free(memory); }
 
