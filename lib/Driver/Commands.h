@@ -12,6 +12,8 @@ void runCommand(const CompileOptions &options, const ReferenceOptions &reference
                 Session &session);
 void bisectCommand(CompileOptions options, const LaunchOptions &launch, const BisectOptions &bisect,
                    Session &session);
+/// `options.input` may be a folder that `--dump-graphs` wrote.
+void graphCommand(const CompileOptions &options, const GraphOptions &graph, Session &session);
 void listPassesCommand(const CompileOptions &options);
 /// Lists every code if `code` is empty.
 void explainCommand(const std::string &code);

@@ -10,7 +10,8 @@
 
 namespace ptoc {
 
-Compilation::Compilation(const Input &input, const CompileOptions &options, Session &session)
+Compilation::Compilation(const Input &input, const CompileOptions &options, Session &session,
+                         dump::Recorder::Sink stageFiles)
     : options(options), session(session), passes(options.passes, session) {
   session.warningsAreErrors = options.warningsAreErrors;
   if (input.kind == Input::Kind::Module)
@@ -22,6 +23,8 @@ Compilation::Compilation(const Input &input, const CompileOptions &options, Sess
   else
     readSource(input);
   backend = createBackend(options.target, graph->target);
+  if (stageFiles || !options.passes.dumpFolder.empty())
+    graphDump.emplace(options.passes.dumpFolder, std::move(stageFiles), input, files);
 }
 
 void Compilation::readSource(const Input &input) {
@@ -54,6 +57,8 @@ void Compilation::lower(Goal goal) {
   warnIfLate(options.target.insertSyncDebug, "--insert-sync-debug", SyncPass);
   warnIfLate(options.passes.noGmReuse, "--no-gm-reuse", GmReusePass);
   session.flushDiagnostics();
+  if (graphDump)
+    passes.observeWith(graphDump->begin());
   passes.run(pipeline, backend->name(), *graph, goal);
   if (options.target.fault)
     passes.step("(fault)", "the injection of the fault", [&] { injectFault(*graph, options); });
@@ -62,6 +67,8 @@ void Compilation::lower(Goal goal) {
       for (const auto &kernel : graph->kernels)
         checkGmLifetimes(*kernel);
     });
+  if (graphDump)
+    passes.step("(graphs)", "the dump of the graphs", [&] { graphDump->finish(*graph, backend->name()); });
 }
 
 std::vector<SourceFile> Compilation::emitSources() {

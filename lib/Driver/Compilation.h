@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Driver/GraphDump.h"
 #include "Driver/Input.h"
 #include "Driver/PassManager.h"
 #include "Module/Module.h"
@@ -10,8 +11,9 @@ namespace ptoc {
 /// One source file or graph text on its way through the compiler.
 class Compilation {
 public:
-  /// Runs the frontend, or parses the graph.
-  Compilation(const Input &input, const CompileOptions &options, Session &session);
+  /// Runs the frontend, or parses the graph. `stageFiles` gets the JSON of each stage during `lower`.
+  Compilation(const Input &input, const CompileOptions &options, Session &session,
+              dump::Recorder::Sink stageFiles = {});
 
   const Program &program() const { return *graph; }
   /// The input, then the files that it includes.
@@ -35,6 +37,7 @@ private:
   std::vector<std::string> files;
   std::unique_ptr<Program> graph;
   std::unique_ptr<Backend> backend;
+  std::optional<GraphDump> graphDump;
 };
 
 } // namespace ptoc

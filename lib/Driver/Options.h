@@ -15,6 +15,7 @@ struct PassOptions {
   std::vector<std::string> disabled;
   bool noGmReuse = false;
   std::vector<std::string> printBefore, printAfter; ///< Names of passes, or "all".
+  std::string dumpFolder;                           ///< Of `--dump-graphs`; empty for none.
   bool timePasses = false;
   bool verifyEach = false;
 };
@@ -60,6 +61,14 @@ struct BisectOptions {
   std::string report;
   std::vector<std::string> command;     ///< The user's own test, if any.
   std::vector<std::string> launchWords; ///< The launch options, as a binary takes them.
+};
+
+struct GraphOptions {
+  std::string path;   ///< If empty: named after the input.
+  std::string format; ///< If empty: that of the name.
+  std::optional<Stage> stage;
+  std::string kernel, block;
+  std::string compileOption; ///< One that was given, for which a folder of graphs is no input.
 };
 
 struct ReferenceOptions {

@@ -13,6 +13,8 @@ void PassManager::run(const Pipeline &pipeline, llvm::StringRef target, Program 
     runPass(*pass, target, program);
     if (options.verifyEach)
       verify(program);
+    if (observer)
+      step("(graphs)", "the dump of the graphs", [&] { observer->afterPass(*pass, program); });
   }
   // A stage is reached even if the optional pass that would have led into it was left out.
   if (!goal || !options.list)
@@ -25,6 +27,8 @@ void PassManager::run(const Pipeline &pipeline, llvm::StringRef target, Program 
 
 void PassManager::runPass(const Pass &pass, llvm::StringRef target, Program &program) {
   printIfNamed(options.printBefore, "before", pass, program);
+  if (observer)
+    step("(graphs)", "the dump of the graphs", [&] { observer->beforePass(pass, program); });
   step(pass.name, "the pass '" + pass.name.str() + "'", [&] { pass.run(program, session.diagnostics); });
   program.stage = std::max(program.stage, pass.stage);
   if (pass.need == Pass::Required)

@@ -2,6 +2,7 @@
 
 #include "Driver/PassList.h"
 #include "Driver/Session.h"
+#include "Passes/PassObserver.h"
 
 #include <chrono>
 
@@ -12,6 +13,7 @@ class PassManager {
 public:
   PassManager(const PassOptions &options, Session &session) : options(options), session(session) {}
 
+  void observeWith(PassObserver &next) { observer = &next; }
   /// Takes `program` to `goal` with the passes of `pipeline`, which are those of `target`, and verifies it.
   void run(const Pipeline &pipeline, llvm::StringRef target, Program &program, Goal goal);
   /// A step that is no pass. `activity` names it in a sentence, as "the frontend" does.
@@ -29,6 +31,7 @@ private:
 
   const PassOptions &options;
   Session &session;
+  PassObserver *observer = nullptr;
   std::vector<std::pair<std::string, std::chrono::duration<double, std::milli>>> times;
 };
 

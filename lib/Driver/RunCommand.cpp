@@ -18,6 +18,7 @@ const char *optionThatNeedsSource(const CompileOptions &options, const Reference
       {options.passes.noGmReuse, "--no-gm-reuse"},
       {options.passes.list.has_value(), "--passes"},
       {!options.passes.disabled.empty(), "--disable-pass"},
+      {!options.passes.dumpFolder.empty(), "--dump-graphs"},
       {!options.defines.empty(), "-D"},
       {!options.target.cpu.empty(), "--cpu"},
   };
@@ -63,6 +64,8 @@ void runCommand(const CompileOptions &options, const ReferenceOptions &reference
     throw Error(ErrorCode::BadUsage, "--strict-valid needs --reference or --verify");
   if (reference.verifyPasses && launch.settings.device.estimate)
     throw Error(ErrorCode::BadUsage, "--estimate computes no outputs, so it cannot take --verify=passes");
+  if (reference.only && !options.passes.dumpFolder.empty())
+    throw Error(ErrorCode::BadUsage, "--dump-graphs shows the passes, but --reference runs none");
   const Input input = readInput(options.input);
   protectFromLaunch({input.name}, launch);
 

@@ -27,9 +27,13 @@ ALLOWED = {
     "Target/Ascend/Emit": RUNTIME_BASE,
     "Target/Ascend/Build": RUNTIME_BASE | {"Target/Ascend/Emit"},
     "Target/Host": BACK_END_BASE,
+    "Report/Dump": BACK_END_BASE | {"Target/Ascend"},
+    # It draws from the JSON alone.
+    "Report/Draw": {"Support", "llvm", "Report/Dump"},
     "Report/Bisect": {"Support", "llvm"},
     "Driver": BACK_END_BASE
-    | {"Report/Bisect", "Frontend", "Interpreter", "Launch", "Target/Ascend", "Target/Host"},
+    | {"Report/Bisect", "Report/Dump", "Report/Draw"}
+    | {"Frontend", "Interpreter", "Launch", "Target/Ascend", "Target/Host"},
     "tools/ptoc": {"Driver"},
     "tools/launcher": RUNTIME_BASE | {"Launch", "Runtime"},
 }

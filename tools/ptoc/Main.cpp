@@ -47,6 +47,8 @@ CLI::Option *addRepeated(CLI::App &app, const std::string &name, Words &values, 
   return app.add_option(name, values, help)->allow_extra_args(false);
 }
 
+std::string notEmpty(const std::string &path) { return path.empty() ? "the name is empty" : ""; }
+
 void addPassOptions(CLI::App &app, PassOptions &options) {
   app.option_defaults()->group("Passes");
   const auto setList = [&options](const std::string &list) {
@@ -63,6 +65,10 @@ void addPassOptions(CLI::App &app, PassOptions &options) {
   addNames("--disable-pass", options.disabled, "Leave out an optional pass");
   addNames("--print-before", options.printBefore, "Print the graph before a pass, or before 'all'");
   addNames("--print-after", options.printAfter, "Print the graph after a pass, or after 'all'");
+  app.add_option("--dump-graphs", options.dumpFolder, "Write JSON graphs before and after each pass")
+      ->type_name("DIR")
+      ->check(notEmpty)
+      ->take_last();
   app.add_flag("--time-passes", options.timePasses, "Print how long each step of the compile took");
   app.add_flag("--verify-each", options.verifyEach, "Verify the graph after every pass");
 }
@@ -120,7 +126,6 @@ void addOutputOptions(CLI::App &app, OutputOptions &options) {
   const auto setProduct = [&options, products](const std::string &name) {
     std::tie(options.product, options.stage) = products.at(name);
   };
-  const auto notEmpty = [](const std::string &path) { return path.empty() ? "the name is empty" : ""; };
 
   app.option_defaults()->group("Output");
   app.add_option("-o", options.path, "The output; - is standard output")
@@ -146,6 +151,7 @@ void compile(llvm::ArrayRef<std::string> words, Session &session) {
   app.footer("Other commands:\n"
              "  ptoc run FILE [OPTIONS]     Compile and launch; see 'ptoc run --help'\n"
              "  ptoc bisect FILE [OPTIONS]  Find what makes results sometimes wrong\n"
+             "  ptoc graph FILE|DIR         Draw the graphs; see 'ptoc graph --help'\n"
              "  ptoc explain [CODE]         Say what a diagnostic means");
   app.set_version_flag("--version", "ptoc " PTOC_VERSION);
   app.add_option("FILE", options.input, "Source or graph text; - is standard input")->type_name("");
@@ -249,6 +255,42 @@ void bisect(llvm::ArrayRef<std::string> words, Session &session) {
   bisectCommand(options, launch, bisect, session);
 }
 
+void graph(llvm::ArrayRef<std::string> words, Session &session) {
+  CompileOptions options;
+  GraphOptions graph;
+  std::map<std::string, Stage> stages;
+  for (Stage stage : {Stage::Tensor, Stage::Tile, Stage::Block, Stage::Execute})
+    stages[nameOf(stage).str()] = stage;
+  CLI::App app("Draws the graphs of a compile: all of them as a page, or one as SVG or DOT.", "ptoc graph");
+  app.add_option("FILE", options.input, "Source, graph text, or a folder that --dump-graphs wrote")
+      ->type_name("")
+      ->required();
+  app.option_defaults()->group("Output")->take_last();
+  app.add_option("-o", graph.path, "F.html, F.svg or F.dot; - is standard output")
+      ->type_name("OUT")
+      ->check(notEmpty);
+  app.add_option("--format", graph.format, "In place of the one that the name gives")
+      ->check(CLI::IsMember({"html", "svg", "dot"}).description(""))
+      ->type_name("html|svg|dot");
+  app.add_option_function<std::string>(
+         "--stage", [&](const std::string &name) { graph.stage = stages.at(name); },
+         "The graph to write, or the one that the page opens on")
+      ->check(CLI::IsMember(stages).description(""))
+      ->type_name("tensor|tile|block|execute");
+  app.add_option("--kernel", graph.kernel, "Only this kernel; the page opens on it")->type_name("NAME");
+  app.add_option("--block", graph.block, "Only this block; the page opens on it")->type_name("NAME");
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  const size_t ownOptions = app.get_options().size();
+  addCompileOptions(app, options);
+  if (!parse(app, words))
+    return;
+  const std::vector<CLI::Option *> all = app.get_options();
+  for (const CLI::Option *option : llvm::drop_begin(all, ownOptions))
+    if (option->count() > 0)
+      graph.compileOption = option->get_name();
+  graphCommand(options, graph, session);
+}
+
 void explain(llvm::ArrayRef<std::string> words) {
   std::string code;
   CLI::App app("Says what a diagnostic means, or lists them all.", "ptoc explain");
@@ -263,6 +305,8 @@ void dispatch(llvm::ArrayRef<std::string> words, Session &session) {
     run(words.drop_front(), session);
   else if (command == "bisect")
     bisect(words.drop_front(), session);
+  else if (command == "graph")
+    graph(words.drop_front(), session);
   else if (command == "explain")
     explain(words.drop_front());
   else

@@ -24,6 +24,14 @@ void doubleBufferAll(Function &block);
 /// How much of `memory` the tiles of a block of instructions take once placed.
 int64_t bytesNeeded(const Function &block, isa::Memory memory);
 
+/// When a tile's bytes must be its own: positions in a walk of the block, from 0.
+struct TileLife {
+  const Value *storage;
+  int64_t first, last;
+};
+/// Of the tiles in `memory` that some instruction uses.
+std::vector<TileLife> livesOfTiles(const Function &block, isa::Memory memory);
+
 /// Proves that conflicting accesses are ordered on every path, that flags balance, and that tiles fit and
 /// keep their contents while they are needed. Throws `IllegalBlock`.
 void checkBlock(const Function &block, const isa::Machine &machine);

@@ -136,6 +136,14 @@ int64_t bytesNeeded(const Function &block, isa::Memory memory) {
   return assignAddresses(lifetimes);
 }
 
+std::vector<TileLife> livesOfTiles(const Function &block, isa::Memory memory) {
+  std::vector<TileLife> lives;
+  for (const Lifetime &lifetime : LifetimeFinder(block, memory).take())
+    if (lifetime.first <= lifetime.last)
+      lives.push_back({lifetime.storage, lifetime.first - 1, lifetime.last - 1});
+  return lives;
+}
+
 void placeTiles(Function &block, const isa::Machine &machine) {
   requireForm(block, Form::Instructions);
   for (isa::Memory memory : memoriesOf(block)) {
