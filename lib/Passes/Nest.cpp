@@ -53,6 +53,7 @@ bool canMergeAxes(const Op &nest, int axis) {
 }
 
 void mergeAxes(Op &nest, int axis) {
+  assert(!isSingledOut(nest, axis) && !isSingledOut(nest, axis + 1));
   const Sym merged = product(nest.list("extent").slice(axis, 2));
   llvm::SmallVector<int> others = llvm::to_vector(llvm::seq(static_cast<int>(nest.list("extent").size())));
   others.erase(others.begin() + axis);

@@ -8,7 +8,8 @@
 namespace ptoc {
 namespace {
 
-/// A batch that shares its right operand is one taller product, if its rows are evenly spaced.
+/// A batch that shares its right operand is one taller product, if its rows are evenly spaced and the
+/// epilogue does not ask for their positions.
 void foldBatchIntoRows(Op &nest) {
   const Op &matmul = *matmulOf(nest);
   for (int rows = matmul.result->type.rank() - 2; rows > 0; --rows) {
@@ -20,7 +21,8 @@ void foldBatchIntoRows(Op &nest) {
       return access.strides[rows - 1] != 0 &&
              (height == 1 || access.strides[rows - 1] == access.strides[rows] * height);
     });
-    if (!foldable || left.list("strides").back() != 1)
+    if (!foldable || left.list("strides").back() != 1 || isSingledOut(nest, rows - 1) ||
+        isSingledOut(nest, rows))
       return;
     const Sym depth = right.result->type.shape[rows];
     for (Op *op : nest.body())
