@@ -44,7 +44,7 @@ class Expressions:
         self.scope = scope
         self.forms = [self.arithmetic] * 6 + [self.function, self.reduction, self.window, self.product] * 2
         self.forms += [self.selection, self.conversion, self.permutation, self.reshape, self.concat]
-        self.forms += [self.ordering, self.indexing, self.normalisation]
+        self.forms += [self.ordering, self.indexing, self.normalisation, self.numbering, self.numbering]
 
     def of(self, shape, dtype, depth):
         if depth <= 0:
@@ -127,6 +127,19 @@ class Expressions:
             choices += ["(~{})", "({} >> 1)", "({} ^ 5)"]
         choices += ["tril({})", "triu({}, diagonal=1)"] * (len(shape) > 1)
         return derived(self.scope.pick(choices), x, bound=255 if dtype == "u8" else x.bound + 8)
+
+    def numbering(self, shape, dtype, depth):
+        """Positions along an axis, which tie a fused loop to it; often added to a product or a reduction."""
+        scope, axis = self.scope, self.scope.random.randrange(len(shape))
+        source = scope.pick([self.of, self.product, self.product, self.reduction])(shape, dtype, depth)
+        if not source:
+            return None
+        along = changed((1,) * len(shape), axis, shape[axis])
+        places = Expr(
+            f"reshape(arange({shape[axis]}), {listed(along)})", along, "i32", scope.length(shape[axis])
+        )
+        places, x = cast(places, dtype), wrapped(source)
+        return derived("({} + {})", places, x, bound=255 if dtype == "u8" else places.bound + x.bound)
 
     def selection(self, shape, dtype, depth):
         condition, a = (
