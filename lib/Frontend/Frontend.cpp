@@ -46,14 +46,4 @@ std::unique_ptr<Program> compileText(const std::string &path, std::string_view t
   return reporter.hasErrors() ? nullptr : std::move(program);
 }
 
-std::unique_ptr<Program> compileSource(const std::string &path, const FrontendOptions &options,
-                                       Diagnostics &diagnostics, std::vector<std::string> *filesRead) {
-  try {
-    return compileText(path, frontend::readSource(path), options, diagnostics, filesRead);
-  } catch (const Error &error) {
-    diagnostics.report(error.diagnostic());
-    return nullptr;
-  }
-}
-
 } // namespace ptoc

@@ -13,13 +13,8 @@ struct FrontendOptions {
   std::vector<std::string> includeDirs; ///< Searched in order, after the folder of the including file.
 };
 
-/// The Tensor Graph of every kernel in the file at `path`, or null if errors were reported.
+/// The Tensor Graph of every kernel in `text`, the contents of `path`, or null if errors were reported.
 /// `filesRead` gets that file, then each one that it includes.
-std::unique_ptr<Program> compileSource(const std::string &path, const FrontendOptions &options,
-                                       Diagnostics &diagnostics,
-                                       std::vector<std::string> *filesRead = nullptr);
-
-/// The same for a file whose bytes have been read already.
 std::unique_ptr<Program> compileText(const std::string &path, std::string_view text,
                                      const FrontendOptions &options, Diagnostics &diagnostics,
                                      std::vector<std::string> *filesRead = nullptr);

@@ -22,14 +22,14 @@ namespace fs = std::filesystem;
   throw Error({ErrorCode::LimitExceeded, "the source is larger than the limit of 16 MiB", {path, 1, 1}});
 }
 
-} // namespace
-
 std::string readSource(const std::string &path) {
   InputFile file(path);
   if (file.size() > MaxSourceBytes)
     refuseSize(path);
   return file.read(0, file.size());
 }
+
+} // namespace
 
 Unit::Unit(Program &program, const FrontendOptions &options, Reporter &reporter,
            std::vector<std::string> &filesRead)

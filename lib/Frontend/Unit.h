@@ -47,7 +47,4 @@ private:
   int includeDepth = 0;
 };
 
-/// The bytes of a source file; throws if there are too many.
-std::string readSource(const std::string &path);
-
 } // namespace ptoc::frontend

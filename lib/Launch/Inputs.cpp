@@ -2,7 +2,7 @@
 
 #include "Launch/FileOption.h"
 #include "Launch/Numbers.h"
-#include "Runtime/Elements.h"
+#include "Support/Elements.h"
 
 #include <random>
 
@@ -41,7 +41,7 @@ int64_t readScalar(const ParameterInfo &parameter, const TensorSource &source) {
     if (parameter.kind == ParameterKind::Float)
       return floatToWord(static_cast<float>(value.valueAt(0)));
     if (!isFloat(value.dtype))
-      return runtime::loadInteger(value.element(0), value.dtype);
+      return loadInteger(value.element(0), value.dtype);
   }
   throw argumentError(parameter, "'" + source.file->path() + "' gives " + stored.type +
                                      formatShape(stored.shape) + " for `" + parameter.text() + "`");
@@ -72,8 +72,8 @@ Tensor readTensor(const ParameterInfo &parameter, const TensorSource &source) {
     return tensor;
   Tensor narrow(tensor.name, DType::BF16, tensor.shape);
   for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
-    const auto value = runtime::loadAs<float>(tensor.element(i));
-    runtime::storeFloat(narrow.element(i), DType::BF16, value);
+    const auto value = loadAs<float>(tensor.element(i));
+    storeFloat(narrow.element(i), DType::BF16, value);
     if (narrow.valueAt(i) != value && !std::isnan(value))
       throw typeError(parameter, source);
   }
@@ -89,9 +89,9 @@ void fillRandomly(Tensor &tensor) {
   for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
     const auto bits = static_cast<int32_t>(generator());
     if (tensor.dtype == DType::Bool)
-      runtime::storeAs(tensor.element(i), bits < 0);
+      storeAs(tensor.element(i), bits < 0);
     else
-      runtime::storeFloat(tensor.element(i), tensor.dtype, static_cast<float>(bits >> 8) * 0x1p-23F);
+      storeFloat(tensor.element(i), tensor.dtype, static_cast<float>(bits >> 8) * 0x1p-23F);
   }
 }
 

@@ -1,6 +1,6 @@
 #include "Launch/Tensor.h"
 
-#include "Runtime/Elements.h"
+#include "Support/Elements.h"
 
 #include <charconv>
 
@@ -19,23 +19,23 @@ Tensor Tensor::clone() const {
 Tensor Tensor::widened() const {
   Tensor wide(name, DType::F32, shape);
   for (int64_t i = 0, count = size(); i < count; ++i)
-    runtime::storeAs(wide.element(i), runtime::loadFloat(element(i), dtype));
+    storeAs(wide.element(i), loadFloat(element(i), dtype));
   return wide;
 }
 
 long double Tensor::valueAt(int64_t index) const {
   if (isFloat(dtype))
-    return runtime::loadFloat(element(index), dtype);
-  return runtime::loadInteger(element(index), dtype);
+    return loadFloat(element(index), dtype);
+  return loadInteger(element(index), dtype);
 }
 
 std::string Tensor::textAt(int64_t index) const {
   if (!isFloat(dtype)) {
-    const int64_t value = runtime::loadInteger(element(index), dtype);
+    const int64_t value = loadInteger(element(index), dtype);
     return dtype != DType::Bool ? std::to_string(value) : value ? "true" : "false";
   }
   char text[32];
-  return {text, std::to_chars(text, std::end(text), runtime::loadFloat(element(index), dtype)).ptr};
+  return {text, std::to_chars(text, std::end(text), loadFloat(element(index), dtype)).ptr};
 }
 
 std::string Tensor::heading() const { return name + ": " + std::string(nameOf(dtype)) + formatShape(shape); }

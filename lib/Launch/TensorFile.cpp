@@ -2,7 +2,7 @@
 
 #include "Launch/Npy.h"
 #include "Launch/Safetensors.h"
-#include "Runtime/Elements.h"
+#include "Support/Elements.h"
 
 #include <utility>
 
@@ -103,8 +103,7 @@ Tensor TensorFile::read(const StoredTensor &stored, const std::string &name) {
     const runtime::Pages doubles(stored.bytes);
     readElements(stored, {doubles.data(), stored.bytes});
     for (int64_t i = 0, count = tensor.size(); i < count; ++i)
-      runtime::storeAs(tensor.element(i),
-                       static_cast<float>(runtime::loadAs<double>(doubles.data() + i * sizeof(double))));
+      storeAs(tensor.element(i), static_cast<float>(loadAs<double>(doubles.data() + i * sizeof(double))));
   }
   if (dtype == DType::Bool)
     for (std::byte &value : tensor.bytes())

@@ -1,6 +1,5 @@
 #include "Passes/Expand.h"
 #include "Passes/Nest.h"
-#include "Passes/StridedView.h"
 #include "Passes/Tiling.h"
 
 #include "llvm/ADT/MapVector.h"

@@ -1,6 +1,6 @@
 #include "Runtime/CheckScreen.h"
 
-#include "Runtime/Elements.h"
+#include "Support/Elements.h"
 
 #include <limits>
 

@@ -1,6 +1,6 @@
 #include "Runtime/ControlRunner.h"
 
-#include "Runtime/Elements.h"
+#include "Support/Elements.h"
 
 namespace ptoc::runtime {
 

@@ -1,7 +1,7 @@
 #include "Launch/Launch.h"
 #include "Folder.h"
 #include "Launch/Compare.h"
-#include "Runtime/Elements.h"
+#include "Support/Elements.h"
 
 #include <iostream>
 
@@ -26,7 +26,7 @@ public:
 
   LaunchStats launch(size_t, const Arguments &arguments, const LaunchSettings &) override {
     for (int64_t i = 0; i < arguments.scalars()[4]; ++i) {
-      const float x = runtime::loadFloat(arguments.tensor(0).data + i * sizeOf(inputType), inputType);
+      const float x = loadFloat(arguments.tensor(0).data + i * sizeOf(inputType), inputType);
       for (size_t output : {2, 3})
         reinterpret_cast<float *>(arguments.tensor(output).data)[i] +=
             x * wordToFloat(arguments.scalars()[1]) + bias;
@@ -156,8 +156,8 @@ TEST_CASE_METHOD(Launching, "the reference starts from the same inputs") {
 TEST_CASE("a difference is counted, and its worst element and its box are given") {
   const launch::Tensor got("y", DType::F32, {4, 5}), want = got.clone();
   const auto set = [&](int64_t index, float actual, float expected) {
-    runtime::storeAs(got.element(index), actual);
-    runtime::storeAs(want.element(index), expected);
+    storeAs(got.element(index), actual);
+    storeAs(want.element(index), expected);
   };
   set(0, NAN, NAN);
   set(1, INFINITY, INFINITY);
@@ -173,7 +173,7 @@ TEST_CASE("a difference is counted, and its worst element and its box are given"
 
 TEST_CASE("large integers are compared exactly") {
   const launch::Tensor got("y", DType::I64, {1}), want = got.clone();
-  runtime::storeAs(got.element(0), INT64_MAX);
-  runtime::storeAs(want.element(0), INT64_MAX - 1);
+  storeAs(got.element(0), INT64_MAX);
+  storeAs(want.element(0), INT64_MAX - 1);
   CHECK(describeDifference(got, want, {}));
 }

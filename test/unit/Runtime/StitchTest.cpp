@@ -1,6 +1,6 @@
 #include "Recording.h"
-#include "Runtime/Elements.h"
 #include "Runtime/Workspace.h"
+#include "Support/Elements.h"
 
 #include <map>
 #include <random>
@@ -71,7 +71,7 @@ TEST_CASE_METHOD(Stitching, "a scalar read ends the batch only for a pending wri
                      call({}, {value})};
   const Recording recording = launch(body, {}, [](const Dispatch &dispatch) {
     for (int64_t row = 0; dispatch.block == 0 && row < 4; ++row)
-      runtime::storeAs<int32_t>(dispatch.buffers[0] + row * 32, -7);
+      storeAs<int32_t>(dispatch.buffers[0] + row * 32, -7);
   });
   CHECK(recording.stats.batches == batches);
   CHECK(recording.calls.back().scalars[0] == seen);
