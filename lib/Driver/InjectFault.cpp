@@ -1,5 +1,6 @@
 #include "Driver/InjectFault.h"
 
+#include "Driver/PassList.h"
 #include "Target/Ascend/AscendBackend.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -94,7 +95,8 @@ void injectFault(Program &program, const CompileOptions &options) {
 
 std::optional<InjectedFault> faultOfRuntime(const CompileOptions &options) {
   const std::optional<InjectedFault> fault = options.target.fault;
-  const bool reusesGm = !options.passes.noGmReuse && !llvm::is_contained(options.passes.disabled, "reuse-gm");
+  const bool reusesGm =
+      !options.passes.noGmReuse && !llvm::is_contained(options.passes.disabled, GmReusePass);
   return fault == InjectedFault::Stitch || (fault == InjectedFault::GmReuse && reusesGm) ? fault
                                                                                          : std::nullopt;
 }

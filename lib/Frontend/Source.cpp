@@ -1,5 +1,7 @@
 #include "Frontend/Source.h"
 
+#include "Support/Strings.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"

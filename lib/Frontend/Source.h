@@ -37,6 +37,5 @@ inline size_t lineEndingLength(llvm::StringRef text) {
 }
 
 inline bool continuesName(char c) { return llvm::isAlnum(c) || c == '_'; }
-inline bool startsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 
 } // namespace ptoc::frontend

@@ -1,5 +1,7 @@
 #include "IR/Scanner.h"
 
+#include "Support/Strings.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 namespace ptoc {
@@ -97,7 +99,7 @@ std::string Scanner::string() {
 Location Scanner::here() {
   peek();
   const llvm::StringRef before = lineText.take_front(rest.data() - lineText.data());
-  const auto characters = llvm::count_if(before, [](char c) { return (c & 0xC0) != 0x80; });
+  const auto characters = llvm::count_if(before, startsCharacter);
   return {file, line, static_cast<uint32_t>(characters + 1), lineText};
 }
 

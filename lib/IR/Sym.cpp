@@ -1,5 +1,6 @@
 #include "IR/SymNode.h"
 #include "Support/FloatText.h"
+#include "Support/Strings.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
@@ -96,10 +97,7 @@ std::string Sym::str() const {
 }
 
 std::string str(llvm::ArrayRef<Sym> list) {
-  std::string text = "[";
-  for (Sym item : list)
-    text += (text.size() > 1 ? ", " : "") + item.str();
-  return text + "]";
+  return "[" + commaSeparated(list, [](Sym item) { return item.str(); }) + "]";
 }
 
 Facts loopFacts(Sym start, Sym stop, Sym step) {

@@ -224,11 +224,10 @@ private:
     anyType();
   }
   void product(const Type &total) const {
-    // A target may widen one operand of an f32 product as it loads it.
     const auto widens = [&](int side) {
       const Op *source = op.operands[side]->definer;
       return source && source->kind == OpKind::Load && operand(1 - side).dtype == DType::F32 &&
-             llvm::is_contained({DType::F16, DType::BF16, DType::I8}, operand(side).dtype);
+             widensInProduct(operand(side).dtype);
     };
     const DType dtype = operand(widens(0) ? 1 : 0).dtype;
     need(total.rank() >= 2 && operand(0).rank() == total.rank() && operand(1).rank() == total.rank(),

@@ -8,6 +8,11 @@ namespace ptoc {
 /// are constant; that dynamic sizes agree is the business of `check` operations.
 void verifyTypes(const Op &op);
 
+/// Whether one operand of an `f32` product may be loaded in this type, for the target to widen.
+constexpr bool widensInProduct(DType dtype) {
+  return dtype == DType::F16 || dtype == DType::BF16 || dtype == DType::I8;
+}
+
 /// Throws `InvalidGraph` at `op`.
 [[noreturn]] void reject(const Op &op, const std::string &reason);
 

@@ -3,6 +3,7 @@
 #include "Interpreter/Group.h"
 #include "Interpreter/Noise.h"
 #include "Module/ControlProgram.h"
+#include "Module/Signature.h"
 
 namespace ptoc::reference {
 namespace {
@@ -11,8 +12,8 @@ Layout checked(Layout layout) {
   require(layout.rank() > 0, "a tensor has no axes");
   for (const auto [size, valid] : llvm::zip_equal(layout.shape, layout.valid))
     if (valid < 0 || valid > size)
-      throw Error(ErrorCode::InvalidGraph, "the valid extents " + describe(layout.valid) +
-                                               " do not fit the shape " + describe(layout.shape));
+      throw Error(ErrorCode::InvalidGraph, "the valid extents " + formatShape(layout.valid) +
+                                               " do not fit the shape " + formatShape(layout.shape));
   return layout;
 }
 

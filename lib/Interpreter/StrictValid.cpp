@@ -1,5 +1,7 @@
 #include "Interpreter/StrictValid.h"
 
+#include "Module/Signature.h"
+
 namespace ptoc::reference {
 namespace {
 
@@ -42,7 +44,7 @@ void StrictValid::compare(const Op &op, const Tensor &a, size_t axisOfA, const T
   if (a.valid[axisOfA] == b.valid[axisOfB] || !isFirstAt(op, false))
     return;
   diagnostics.warn(diagnose(op.location, ErrorCode::ValidNarrowed,
-                            "the valid extents " + describe(a.valid) + " and " + describe(b.valid) +
+                            "the valid extents " + formatShape(a.valid) + " and " + formatShape(b.valid) +
                                 " meet in '" + op.info().spelling.str() + "', which uses only " +
                                 std::to_string(std::min(a.valid[axisOfA], b.valid[axisOfB])) + " of " +
                                 std::to_string(std::max(a.valid[axisOfA], b.valid[axisOfB])) + " on axis " +
@@ -57,9 +59,9 @@ void StrictValid::inspectWrite(const Op &op, const Tensor &x, const Tensor &buff
     const bool reachesEnd = offset[axis] >= buffer.valid[axis] - extent[axis];
     if (reachesEnd && extent[axis] < x.valid[axis] && isFirstAt(op, true))
       diagnostics.warn(diagnose(op.location, ErrorCode::ValidNarrowed,
-                                "this write of " + describe(x.valid) + " elements at " + describe(offset) +
-                                    " is clipped to " + describe(extent) + " by its buffer of shape " +
-                                    describe(buffer.shape)));
+                                "this write of " + formatShape(x.valid) + " elements at " +
+                                    formatShape(offset) + " is clipped to " + formatShape(extent) +
+                                    " by its buffer of shape " + formatShape(buffer.shape)));
   }
 }
 

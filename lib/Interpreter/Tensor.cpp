@@ -1,5 +1,6 @@
 #include "Interpreter/Tensor.h"
 
+#include "Module/Signature.h"
 #include "Support/Error.h"
 
 #include <cstring>
@@ -9,7 +10,7 @@ namespace {
 
 [[noreturn]] void outOfMemory(const Layout &layout) {
   throw Error(ErrorCode::OutOfMemory, "the reference has no memory for a tensor of " +
-                                          std::string(nameOf(layout.dtype)) + describe(layout.valid));
+                                          std::string(nameOf(layout.dtype)) + formatShape(layout.valid));
 }
 
 /// Sets the strides of `tensor` and gives its size in bytes.
@@ -27,13 +28,6 @@ int64_t layOutDensely(Tensor &tensor) {
 }
 
 } // namespace
-
-std::string describe(llvm::ArrayRef<int64_t> extent) {
-  std::string text;
-  for (int64_t size : extent)
-    text += (text.empty() ? "" : ", ") + std::to_string(size);
-  return "[" + text + "]";
-}
 
 void require(bool holds, const char *rule) {
   if (!holds)
@@ -65,8 +59,8 @@ Tensor Tensor::window(llvm::ArrayRef<int64_t> offset, llvm::ArrayRef<int64_t> ex
     return part;
   for (size_t axis = 0; axis < rank(); ++axis) {
     if (offset[axis] < 0 || extent[axis] > valid[axis] - offset[axis])
-      throw Error(ErrorCode::InvalidGraph, describe(extent) + " elements at " + describe(offset) +
-                                               " lie outside the valid extents " + describe(valid));
+      throw Error(ErrorCode::InvalidGraph, formatShape(extent) + " elements at " + formatShape(offset) +
+                                               " lie outside the valid extents " + formatShape(valid));
     part.data += offset[axis] * strides[axis];
   }
   return part;

@@ -14,8 +14,6 @@ namespace ptoc::reference {
 using Extents = llvm::SmallVector<int64_t, MaxRank>;
 
 inline bool isEmpty(llvm::ArrayRef<int64_t> extent) { return llvm::is_contained(extent, 0); }
-/// Such as "[2, 3]".
-std::string describe(llvm::ArrayRef<int64_t> extent);
 
 /// Throws `InvalidGraph` unless `holds`. The interpreter adds the operation and its location.
 void require(bool holds, const char *rule);

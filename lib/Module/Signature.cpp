@@ -1,17 +1,8 @@
 #include "Module/Signature.h"
 
+#include "Support/Strings.h"
+
 namespace ptoc {
-namespace {
-
-template <typename Range, typename Format>
-std::string commaSeparated(const Range &range, Format format) {
-  std::string text;
-  for (const auto &item : range)
-    text += (text.empty() ? "" : ", ") + format(item);
-  return text;
-}
-
-} // namespace
 
 std::string_view nameOf(ParameterKind kind) {
   constexpr std::string_view Names[] = {"in", "out", "inout", "int", "float"};
@@ -22,7 +13,7 @@ std::string ParameterInfo::text() const {
   if (!isTensor())
     return name + ": " + std::string(nameOf(kind));
   return (isOutput() ? std::string(nameOf(kind)) + " " : "") + name + ": " + std::string(nameOf(dtype)) +
-         "[" + commaSeparated(shape, [](const Dimension &dimension) { return dimension.text; }) + "]";
+         "[" + commaSeparated(shape, &Dimension::text) + "]";
 }
 
 std::optional<Reg> Signature::find(std::string_view argument) const {
@@ -34,7 +25,7 @@ std::optional<Reg> Signature::find(std::string_view argument) const {
 }
 
 std::string Signature::text() const {
-  return name + "(" + commaSeparated(parameters, [](const ParameterInfo &item) { return item.text(); }) + ")";
+  return name + "(" + commaSeparated(parameters, &ParameterInfo::text) + ")";
 }
 
 std::string formatShape(std::span<const int64_t> shape) {

@@ -1,3 +1,4 @@
+#include "IR/TypeRules.h"
 #include "Passes/Access.h"
 #include "Passes/Laziness.h"
 #include "Passes/NestBuilder.h"
@@ -195,7 +196,7 @@ private:
       return std::nullopt;
     Value *source = op.operands[0];
     if (op.kind == OpKind::Cast && laziness.isView(source) && source->type.shape == value->type.shape &&
-        llvm::is_contained({DType::F16, DType::BF16, DType::I8}, source->type.dtype))
+        widensInProduct(source->type.dtype))
       return Matrix{locate(source, user), source->type.dtype};
     const std::optional<Matrix> inner = op.has(trait::Layout) ? locateNarrow(source, user) : std::nullopt;
     if (!inner || op.kind == OpKind::Bitcast)

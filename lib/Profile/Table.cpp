@@ -1,5 +1,7 @@
 #include "Profile/Table.h"
 
+#include "Support/Strings.h"
+
 #include <algorithm>
 #include <sstream>
 
@@ -8,7 +10,6 @@ namespace {
 
 constexpr size_t WidestCell = 100, ParagraphWidth = 106;
 
-bool startsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 size_t widthOf(const std::string &cell) { return std::ranges::count_if(cell, startsCharacter); }
 
 /// One line of bounded width, with nothing that a terminal would act on.

@@ -1,6 +1,7 @@
 #include "Profile/Trace.h"
 
 #include "Profile/Causes.h"
+#include "Support/Strings.h"
 
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -16,7 +17,7 @@ constexpr size_t LongestText = 200, BytesPerWrite = 1 << 20;
 /// Users' text is repeated in each slice, so its length is bounded.
 std::string shortened(const std::string &text) {
   size_t length = std::min(text.size(), LongestText);
-  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80)
+  while (length > 0 && length < text.size() && !startsCharacter(text[length]))
     --length;
   return length == text.size() ? text : text.substr(0, length) + "...";
 }

@@ -1,5 +1,7 @@
 #include "Support/Error.h"
 
+#include "Support/Strings.h"
+
 namespace ptoc {
 namespace {
 
@@ -15,7 +17,7 @@ constexpr Row Rows[] = {
 std::string indentTo(std::string_view line, uint32_t column) {
   std::string indent;
   for (unsigned char byte : line) {
-    if ((byte & 0xC0) == 0x80)
+    if (!startsCharacter(static_cast<char>(byte)))
       continue;
     if (column-- <= 1)
       break;

@@ -2,13 +2,9 @@
 
 #include "Module/DeviceCode.h"
 #include "Passes/TargetModel.h"
+#include "Support/SourceFile.h"
 
 namespace ptoc {
-
-struct SourceFile {
-  std::string name; ///< A plain file name.
-  std::string text;
-};
 
 /// A target: its answers to the shared passes, its own passes, and what it makes of the finished blocks.
 class Backend : public TargetModel {

@@ -99,10 +99,7 @@ public:
   }
 
   std::vector<SourceFile> emitSources(const Program &program) const override {
-    std::vector<SourceFile> files;
-    for (isa::SourceFile &file : isa::emitCpp(checkAndEncode(program)))
-      files.push_back({std::move(file.name), std::move(file.text)});
-    return files;
+    return isa::emitCpp(checkAndEncode(program));
   }
   DeviceCode compile(const Program &program) const override { return isa::encode(checkAndEncode(program)); }
 

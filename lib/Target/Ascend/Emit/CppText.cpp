@@ -1,5 +1,7 @@
 #include "Target/Ascend/Emit/CppText.h"
 
+#include "Support/Strings.h"
+
 namespace ptoc::isa {
 
 std::string commentOf(std::string_view text) {
@@ -36,10 +38,7 @@ std::string uniqueName(const std::string &base, std::set<std::string> &taken) {
 }
 
 std::string callOf(std::string_view function, const std::vector<std::string> &arguments) {
-  std::string call = std::string(function) + "(";
-  for (const std::string &argument : arguments)
-    call += (&argument == arguments.data() ? "" : ", ") + argument;
-  return call + ")";
+  return std::string(function) + "(" + commaSeparated(arguments) + ")";
 }
 
 std::string cppTypeOf(DType type) {

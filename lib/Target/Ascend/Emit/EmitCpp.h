@@ -1,13 +1,9 @@
 #pragma once
 
 #include "Module/Ascend/Program.h"
+#include "Support/SourceFile.h"
 
 namespace ptoc::isa {
-
-struct SourceFile {
-  std::string name; ///< Without a folder.
-  std::string text;
-};
 
 /// PTO-ISA C++17 for a verified program: one file for each block, in order, then the launcher, which includes
 /// them all, the headers and a Makefile.
