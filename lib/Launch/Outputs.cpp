@@ -6,36 +6,29 @@
 
 #include <deque>
 #include <iostream>
-#include <sstream>
+#include <nlohmann/json.hpp>
 
 namespace ptoc::launch {
 namespace {
 
 std::string statsJson(const Measurement &measurement) {
   const LaunchStats &stats = measurement.stats;
-  std::ostringstream json;
-  json.precision(12);
-  const char *separator = "{\n";
-  const auto field = [&](const char *key, auto value) {
-    json << separator << "  \"" << key << "\": " << value;
-    separator = ",\n";
-  };
-  field("seconds_min", measurement.seconds.front());
-  field("seconds_median", measurement.median());
-  field("launches", measurement.seconds.size());
-  field("tasks", stats.device.tasks);
-  field("calls", stats.calls);
-  field("waves", stats.waves);
-  field("batches", stats.batches);
-  field("workspace_bytes", stats.workspaceBytes);
-  field("kernels", stats.blocks);
+  nlohmann::ordered_json json{{"seconds_min", measurement.seconds.front()},
+                              {"seconds_median", measurement.median()},
+                              {"launches", measurement.seconds.size()},
+                              {"tasks", stats.device.tasks},
+                              {"calls", stats.calls},
+                              {"waves", stats.waves},
+                              {"batches", stats.batches},
+                              {"workspace_bytes", stats.workspaceBytes},
+                              {"kernels", stats.blocks}};
   if (stats.device.cycles)
-    field("cycles", *stats.device.cycles);
+    json["cycles"] = *stats.device.cycles;
   if (stats.device.microseconds)
-    field("microseconds", *stats.device.microseconds);
+    json["microseconds"] = *stats.device.microseconds;
   for (const Counter &counter : stats.device.counters)
-    field(counter.name.c_str(), counter.value);
-  return json.str() + "\n}\n";
+    json[counter.name] = counter.value;
+  return json.dump(2) + "\n";
 }
 
 } // namespace
