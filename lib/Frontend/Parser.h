@@ -72,6 +72,8 @@ private:
   int depth = 0;
 };
 
+/// How a message names `token`.
+std::string describe(const Token &token);
 /// Whether `name` cannot be a variable.
 bool isReserved(llvm::StringRef name);
 
