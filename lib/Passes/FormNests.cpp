@@ -1,6 +1,6 @@
-#include "IR/TypeRules.h"
 #include "Passes/Access.h"
 #include "Passes/Laziness.h"
+#include "Passes/MatmulNest.h"
 #include "Passes/NestBuilder.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
@@ -24,21 +24,6 @@ bool readsOtherPoints(const Region &nests, const Access &written) {
   });
 }
 
-/// An operand of a product, as it lies in memory.
-struct Matrix {
-  StridedView view;
-  DType dtype;
-};
-
-/// Matrix units need rows or columns that are contiguous and distinct.
-bool suitsMatrixUnit(const StridedView &view, const Type &type) {
-  const int cols = type.rank() - 1, rows = cols - 1;
-  const auto isShort = [&](int axis) { return type.valid[axis] == 1; };
-  const auto repeats = [&](int axis) { return view.strides[axis] == 0 && !isShort(axis); };
-  const auto isDense = [&](int axis) { return view.strides[axis] == 1 || isShort(axis); };
-  return !repeats(rows) && !repeats(cols) && (isDense(rows) || isDense(cols));
-}
-
 /// Turns each write, and each value that must be stored, into a nest at its own place in the program.
 class NestFormer final : public ValueHomes {
 public:
@@ -58,6 +43,8 @@ public:
     return !homes.contains(value) && !laziness.isStale(value, user);
   }
 
+  bool isView(const Value *value) const override { return laziness.isView(value); }
+
   StridedView locate(Value *value, const Op &user) override {
     const Op &op = *value->definer;
     if (!isLazy(value, user))
@@ -70,6 +57,24 @@ public:
     if (const std::optional<StridedView> view = locate(op.operands[0], user).through(op))
       return *view;
     return *store(op.operands[0]).through(op, /*isWhole=*/true);
+  }
+
+  StridedView store(Value *value) override {
+    if (Value *home = homes.lookup(value))
+      return StridedView::whole(home);
+    const Op &op = *value->definer;
+    const StridedView home = StridedView::whole(builderAt(op).alloc(value->type.dtype, value->type.shape));
+    Region nests;
+    const Builder builder = builderAt(op).into(nests);
+    if (op.kind == OpKind::Reduce || op.kind == OpKind::Cumsum)
+      buildReduction(builder, op, home);
+    else if (op.kind == OpKind::Matmul)
+      buildMatmulNest(builder, op, home, *this, target.widensMatmulOperands());
+    else
+      buildWrite(nests, op, value, home, value->type.valid);
+    llvm::append_range(replacements[&op], nests);
+    homes[value] = home.buffer;
+    return home;
   }
 
 private:
@@ -88,25 +93,6 @@ private:
       replacements[&op].push_back(&op);
     else if (laziness.isStored(op.result))
       store(op.result);
-  }
-
-  /// Gives `value` a row-major temporary of its own, filled where it is defined.
-  StridedView store(Value *value) {
-    if (Value *home = homes.lookup(value))
-      return StridedView::whole(home);
-    const Op &op = *value->definer;
-    const StridedView home = StridedView::whole(builderAt(op).alloc(value->type.dtype, value->type.shape));
-    Region nests;
-    const Builder builder = builderAt(op).into(nests);
-    if (op.kind == OpKind::Reduce || op.kind == OpKind::Cumsum)
-      buildReduction(builder, op, home);
-    else if (op.kind == OpKind::Matmul)
-      buildMatmul(builder, op, home);
-    else
-      buildWrite(nests, op, value, home, value->type.valid);
-    llvm::append_range(replacements[&op], nests);
-    homes[value] = home.buffer;
-    return home;
   }
 
   StridedView storeSnapshot(Value *value) {
@@ -187,56 +173,6 @@ private:
       points[axis] = {};
     nest.store(x, home, points);
     passOnHint(nest, op);
-  }
-
-  /// Where an `f32` value is in a narrower type, if it only rearranges a cast of something in memory.
-  std::optional<Matrix> locateNarrow(Value *value, const Op &user) {
-    const Op &op = *value->definer;
-    if (!isLazy(value, user) || value->type.dtype != DType::F32 || op.operands.size() != 1)
-      return std::nullopt;
-    Value *source = op.operands[0];
-    if (op.kind == OpKind::Cast && laziness.isView(source) && source->type.shape == value->type.shape &&
-        widensInProduct(source->type.dtype))
-      return Matrix{locate(source, user), source->type.dtype};
-    const std::optional<Matrix> inner = op.has(trait::Layout) ? locateNarrow(source, user) : std::nullopt;
-    if (!inner || op.kind == OpKind::Bitcast)
-      return std::nullopt;
-    const std::optional<StridedView> view = inner->view.through(op);
-    return view ? std::optional(Matrix{*view, inner->dtype}) : std::nullopt;
-  }
-
-  Matrix locateMatrix(Value *value, const Op &user, bool mayStayNarrow) {
-    const Type &type = value->type;
-    std::optional<Matrix> matrix = mayStayNarrow ? locateNarrow(value, user) : std::nullopt;
-    if (!matrix || !suitsMatrixUnit(matrix->view, type))
-      matrix = {locate(value, user), type.dtype};
-    if (!suitsMatrixUnit(matrix->view, type))
-      matrix->view = store(value);
-    for (auto [stride, size] : llvm::zip(matrix->view.strides, llvm::drop_end(type.shape, 2)))
-      if (size == 1)
-        stride = 0;
-    return *matrix;
-  }
-
-  void buildMatmul(const Builder &builder, const Op &op, const StridedView &home) {
-    const Type &type = op.result->type;
-    const Sym depth = min(op.operands[0]->type.valid.back(), op.operands[1]->type.valid[type.rank() - 2]);
-    NestBuilder nest(builder, *this, op, type.valid, /*keptAxes=*/2);
-    const auto loadOperand = [&](const Matrix &matrix, int depthFromEnd) {
-      Value *loaded = nest.load(matrix.view, matrix.dtype, nest.points());
-      loaded->type.shape.end()[-depthFromEnd] = loaded->type.valid.end()[-depthFromEnd] = depth;
-      return loaded;
-    };
-    // Two narrow operands would make it a narrow product, which may round otherwise. Weights are on the
-    // right.
-    const bool widens = target.widensMatmulOperands();
-    const bool widensRight = widens && locateNarrow(op.operands[1], op);
-    Value *a = loadOperand(locateMatrix(op.operands[0], op, widens && !widensRight), 1),
-          *b = loadOperand(locateMatrix(op.operands[1], op, widensRight), 2);
-    const Type productType = Type::whole(type.dtype, nest.nest().list("extent"));
-    nest.store(nest.body().value(OpKind::Matmul, {a, b}, productType), home, nest.points());
-    if (op.hint.size() != 6)
-      nest.nest().hint = {};
   }
 
   void lowerWrite(const Op &op) {

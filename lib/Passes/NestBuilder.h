@@ -13,8 +13,12 @@ public:
   virtual ~ValueHomes() = default;
   /// Whether `user` may compute `value` from its operands.
   virtual bool isLazy(Value *value, const Op &user) const = 0;
+  /// Whether the value is only a rearrangement of something in memory.
+  virtual bool isView(const Value *value) const = 0;
   /// Stores the value, or its source, if it is not in memory yet.
   virtual StridedView locate(Value *value, const Op &user) = 0;
+  /// Gives the value a row-major temporary of its own, filled where it is defined.
+  virtual StridedView store(Value *value) = 0;
 };
 
 /// Builds one nest by pulling in the expressions that its root needs, folding their views into its loads.
