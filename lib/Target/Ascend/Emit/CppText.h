@@ -3,6 +3,7 @@
 #include "Support/DType.h"
 
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,5 +18,10 @@ std::string identifierOf(std::string_view name, std::string_view fallback);
 std::string uniqueName(const std::string &base, std::set<std::string> &taken);
 std::string callOf(std::string_view function, const std::vector<std::string> &arguments);
 std::string cppTypeOf(DType type);
+
+template <class Enum>
+std::string enumerator(std::string_view prefix, std::span<const std::string_view> names, Enum value) {
+  return std::string(prefix) + std::string(names[static_cast<size_t>(value)]);
+}
 
 } // namespace ptoc::isa

@@ -2,7 +2,7 @@
 
 #include "Module/Ascend/Operation.h"
 #include "Target/Ascend/Emit/CppText.h"
-#include "Target/Ascend/Emit/Expressions.h"
+#include "Target/Ascend/Emit/TileVariables.h"
 
 #include <set>
 
@@ -12,37 +12,17 @@ namespace {
 using std::to_string;
 using Level = Expressions::Level;
 
-std::string templateOf(const Tile &tile) {
-  switch (tile.memory) {
-  case Memory::UB: return tile.linesAreColumns() ? "ColumnTile" : "VecTile";
-  case Memory::L1: return tile.linesAreColumns() ? "ZnTile" : "NzTile";
-  // The cube unit takes its strides from the valid extents, which only the compact layouts follow.
-  case Memory::L0A: return "TileLeftCompact";
-  case Memory::L0B: return "TileRightCompact";
-  case Memory::L0C: break;
-  }
-  return "TileAccCompact";
-}
-
-std::string capacityOf(const Tile &tile) {
-  return cppTypeOf(tile.type) + ", " + to_string(tile.rows) + ", " + to_string(tile.cols);
-}
-
 std::string pipeName(Pipe pipe) { return "PIPE_" + std::string(nameOf(pipe)); }
 std::string flagsName(Pipe from, Pipe to) {
   return std::string(nameOf(from)) + "_to_" + std::string(nameOf(to));
-}
-
-template <class Enum>
-std::string enumerator(std::string_view prefix, std::span<const std::string_view> names, Enum value) {
-  return std::string(prefix) + std::string(names[static_cast<size_t>(value)]);
 }
 
 class BlockEmitter {
 public:
   BlockEmitter(const Program &program, const Block &block)
       : program(program), block(block), checks(checksOf(block)), expressions(block),
-        bufferTypes(block.buffers.size()), inScope(block.tiles.size()) {
+        tiles(block, expressions, [this](const std::string &content) { line(content); }),
+        bufferTypes(block.buffers.size()) {
     std::set<std::string> taken;
     bufferNames.reserve(block.buffers.size());
     for (const std::string &buffer : block.buffers)
@@ -78,13 +58,12 @@ private:
   void line(const std::string &content) { text.append(2 * depth, ' ').append(content) += '\n'; }
 
   void emit(const Body &body) {
-    const size_t outer = declared.size();
+    const size_t outer = tiles.openScope();
     ++depth;
     for (const Statement &statement : body)
       std::visit([this](const auto &action) { emit(action); }, statement);
     --depth;
-    for (; declared.size() > outer; declared.pop_back())
-      inScope[declared.back()] = false;
+    tiles.closeScope(outer);
   }
 
   void emit(const ScalarInstr &instr) {
@@ -128,7 +107,7 @@ private:
     arguments.reserve(instr.tiles.size());
     const FormInfo &form = formOf(instr.op);
     for (int i = 0; i < form.tileCount; ++i)
-      arguments.push_back(declareOperand(instr, i));
+      arguments.push_back(tiles.declareOperand(instr, i));
     for (int i = 0; i < form.scalarCount; ++i)
       arguments.push_back(i == form.valueScalar ? elementOf(instr.scalars[i], tileOf(instr, form.main).type)
                                                 : expressions.of(instr.scalars[i]));
@@ -149,7 +128,7 @@ private:
       break;
     case Form::Compare:
     case Form::CompareS: arguments.push_back(enumerator("CmpMode::", CompareModeNames, instr.compare)); break;
-    case Form::FillPad: arguments.insert(arguments.begin(), declarePadded(instr)); break;
+    case Form::FillPad: arguments.insert(arguments.begin(), tiles.declarePadded(instr)); break;
     case Form::Iota:
       function += "<decltype(" + arguments[0] + "), " + cppTypeOf(tileOf(instr, 0).type) + ", 0>";
       break;
@@ -192,62 +171,6 @@ private:
     return callOf(type == DType::BF16 ? "toBf16" : cppTypeOf(type), {expressions.of(reg)});
   }
 
-  /// The vendor's CPU simulator asks more of two instructions' tile types than the device does.
-  std::string declareOperand(const Instr &instr, int operand) {
-    Tile tile = tileOf(instr, operand);
-    const bool isScratch = formOf(instr.op).tiles[operand].role == Role::Scratch;
-    if (instr.op == Opcode::Transpose && !isScratch) // The static valid extents must mirror each other.
-      return declare(tile, temporary("view"), /*allDynamic=*/true);
-    if (instr.op == Opcode::RowSum && !isScratch && tileOf(instr, 0).rows != tileOf(instr, 1).rows) {
-      tile.rows = roundUp(tileOf(instr, 1).rows, granuleOf(tileOf(instr, 0)).first); // Must be equal.
-      if (tile.rows != tileOf(instr, operand).rows)
-        return declare(tile, temporary("view"));
-    }
-    return declareOnce(instr.tiles[operand]);
-  }
-
-  /// At its first use in a scope, where its registers are sure to be set.
-  std::string declareOnce(TileId id) {
-    std::string name = identifierOf(block.tiles[id].name, "tile") + "_t" + to_string(id);
-    if (inScope[id])
-      return name;
-    inScope[id] = true;
-    declared.push_back(id);
-    return declare(block.tiles[id], std::move(name));
-  }
-
-  std::string temporary(const char *stem) { return stem + to_string(temporaries++); }
-
-  std::string declare(const Tile &tile, std::string name, bool allDynamic = false) {
-    // Even a constant extent is dynamic unless it is the capacity: TEXPANDS takes a static one for the pitch.
-    std::string extents;
-    std::vector<std::string> dynamic;
-    for (auto [valid, capacity] :
-         {std::pair(tile.validRows, tile.rows), std::pair(tile.validCols, tile.cols)}) {
-      const bool isWhole = !allDynamic && block.constantIn(valid) == capacity;
-      extents += ", " + (isWhole ? to_string(capacity) : "DYNAMIC");
-      if (!isWhole)
-        dynamic.push_back(expressions.of(valid));
-    }
-    const std::string type =
-        templateOf(tile) + "<" + capacityOf(tile) + (dynamic.empty() ? "" : extents) + "> ";
-    line(type + (dynamic.empty() ? name : callOf(name, dynamic)) + ";");
-    line(callOf("TASSIGN", {name, expressions.of(tile.address)}) + ";");
-    // A transposing extraction pads f32 to 16 along k, and the cube unit has to be told.
-    if (tile.memory == Memory::L0A && tile.type == DType::F32 && tile.cols % FractalLines == 0)
-      line(name + ".SetKAligned(true);");
-    return name;
-  }
-
-  std::string declarePadded(const Instr &instr) {
-    const Tile &tile = tileOf(instr, 0);
-    std::string name = temporary("padded");
-    line("PaddedTile<" + capacityOf(tile) + enumerator(", PadValue::", PadValueNames, instr.pad) + "> " +
-         name + ";");
-    line(callOf("TASSIGN", {name, expressions.of(tile.address)}) + ";");
-    return name;
-  }
-
   std::string declareWindow(const Instr &instr) {
     const GmOperand &gm = instr.gm;
     const Tile &tile = tileOf(instr, 0);
@@ -266,7 +189,7 @@ private:
       arguments.insert(arguments.end(), {"1", "0"});
     for (GmAxis axis : axes)
       arguments.insert(arguments.end(), {expressions.of(axis.extent), expressions.of(axis.stride)});
-    std::string name = temporary("window");
+    std::string name = tiles.temporary("window");
     line("auto " + name + " = " + callOf(byColumns ? "gmColumns" : "gmRows", arguments) + ";");
     return name;
   }
@@ -294,13 +217,12 @@ private:
   const Block &block;
   const std::vector<const Check *> checks;
   Expressions expressions;
+  TileVariables tiles;
   std::set<std::pair<Pipe, Pipe>> flagPairs; ///< Only if there are checks.
   std::vector<std::string> bufferNames;
   std::vector<std::optional<DType>> bufferTypes; ///< That of the first use.
-  std::vector<bool> inScope;
-  std::vector<TileId> declared;
   std::string text;
-  size_t depth = 0, temporaries = 0;
+  size_t depth = 0;
   uint32_t lastLabel = NoIndex;
   const SourcePoint *lastPoint = nullptr;
 };
