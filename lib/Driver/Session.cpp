@@ -92,9 +92,10 @@ Diagnostic Session::internalFailure(Diagnostic cause) const {
     return cause;
   }
   cause.message = activity + " failed: " + cause.message;
-  std::string command = llvm::join(llvm::map_range(commandLine, quotedForShell), " ");
-  if (!llvm::is_contained(commandLine, "--verify-each"))
-    command += " --verify-each";
+  std::vector<std::string> words = commandLine;
+  if (!llvm::is_contained(words, "--verify-each"))
+    words.insert(llvm::find(words, "--"), "--verify-each"); // What follows "--" is no option of ptoc's.
+  const std::string command = llvm::join(llvm::map_range(words, quotedForShell), " ");
   cause.notes.push_back({{}, "this is a bug in ptoc, not in your program; to reproduce it: " + command});
   return cause;
 }

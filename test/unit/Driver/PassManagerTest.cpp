@@ -50,6 +50,13 @@ TEST_CASE_METHOD(FaultyCompile, "a stray exception names the pass and how to rep
   CHECK_THAT(log.str(), Contains("ptoc 'Tom'\\''s kernel.pto' --verify-each\n"));
 }
 
+TEST_CASE("the command that reproduces a bug leaves a user's test as it was") {
+  std::ostringstream log;
+  CHECK(Session(log, false, {"ptoc", "bisect", "k.pto", "--", "./check"}).run([] { compilerBug("oops"); }) ==
+        70);
+  CHECK_THAT(log.str(), Contains("ptoc bisect k.pto --verify-each -- ./check\n"));
+}
+
 TEST_CASE_METHOD(FaultyCompile, "an invalid graph is found at the end, or at once with --verify-each") {
   options.verifyEach = GENERATE(false, true);
   CHECK(run(eraseFirstOperation) == 70);
