@@ -3,7 +3,7 @@
 #include "IR/Text.h"
 #include "Report/Dump/Dataflow.h"
 #include "Report/Dump/Pipes.h"
-#include "Target/Ascend/Instr.h"
+#include "Report/Dump/Roles.h"
 #include "Target/Ascend/Mixed/Mixed.h"
 #include "Target/Ascend/Passes.h"
 
@@ -13,9 +13,6 @@
 
 namespace ptoc::dump {
 namespace {
-
-namespace pseudo = ascend::pseudo;
-using ascend::isInstr;
 
 /// By the name that a call gives: a block, or the two of a mixed task.
 using Callees = llvm::StringMap<std::vector<Callee>>;
@@ -29,50 +26,6 @@ Attributes attributesOf(const Op &op, llvm::StringRef except) {
            attr.kind == Attr::Kind::Text ? Scalars{{attr.text}} : scalarsOf(attr.scalars)});
   std::ranges::sort(attributes.entries, {}, &Attribute::name);
   return attributes;
-}
-
-bool declaresStorage(const Op &op) {
-  return op.result && (op.kind == OpKind::Alloc || op.kind == OpKind::Variable || isInstr(op, pseudo::Tile));
-}
-bool isAlias(const Op &op) { return op.result && op.operands.size() == 1 && isInstr(op, pseudo::Alias); }
-bool isExtraction(const Op &op) {
-  return ascend::opcodeOf(op) == isa::Opcode::ExtractLeft ||
-         ascend::opcodeOf(op) == isa::Opcode::ExtractRight;
-}
-
-const char *roleOf(const Op &op) {
-  if (op.kind == OpKind::Call)
-    return role::Call;
-  if (!op.regions.empty())
-    return role::Box;
-  if ((declaresStorage(op) && !op.flag("zero")) || isAlias(op) || op.kind == OpKind::Free)
-    return role::Storage;
-  if (const auto opcode = ascend::opcodeOf(op); opcode && isa::infoOf(*opcode).isSync())
-    return role::Sync;
-  return op.result || !op.operands.empty() ? role::Compute : role::Control;
-}
-
-isa::Role accessOf(const Op &op, size_t operand) {
-  using enum isa::Role;
-  if (const auto opcode = ascend::opcodeOf(op)) {
-    const isa::FormInfo &form = isa::formOf(*opcode);
-    return static_cast<int>(operand) < form.tileCount ? form.tiles[operand].role
-           : form.writesGm                            ? Write
-                                                      : Read;
-  }
-  if (operand + 1 != op.operands.size() || !(op.has(trait::Writes) || isInstr(op, pseudo::Set)))
-    return Read;
-  const bool accumulates = op.kind == OpKind::MatmulInto && op.sym("first") != 1;
-  return accumulates || op.flag("add") || op.kind == OpKind::Sort ? Update : Write;
-}
-
-/// Whether a write or a footprint surely leaves nothing of what `target` held.
-bool covers(const Op &op, const Value &target) {
-  if (!target.type.isBuffer())
-    return true;
-  const Attr *extent = op.find("extent");
-  return extent && op.operands.size() <= 2 && target.type.shape != Syms{0} &&
-         product(extent->scalars) == product(target.type.shape);
 }
 
 class FunctionDescriber {
