@@ -1,8 +1,9 @@
 #include "Driver/KernelFolder.h"
 
+#include "Support/Error.h"
 #include "Support/OutputFile.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <fstream>
 #include <random>

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "Target/Backend.h"
+#include "Support/SourceFile.h"
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 namespace ptoc {
 
