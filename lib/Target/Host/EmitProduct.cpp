@@ -7,8 +7,9 @@ namespace {
 
 /// The most floats of a right operand that are kept packed from one trip to the next.
 constexpr int64_t MostKeptFloats = 1 << 20;
-/// With less depth for each thin line, adding up the lanes of dot products costs more than transposing.
-constexpr int64_t DotDepthPerLine = 16;
+/// With less depth, adding up the lanes of dot products costs more than transposing. Each line beyond
+/// `thinLines` needs more.
+constexpr int64_t ShortestDot = 64, DotDepthPerLine = 24;
 
 Sym depthOf(const Op &product) {
   return min(product.operands[0]->type.valid[1], product.operands[1]->type.valid[0]);
@@ -121,8 +122,8 @@ Sym ProductEmitter::usesDots(const Op &product, bool leftIsThin) const {
   const Sym lines = product.operands[2]->type.valid[leftIsThin ? 0 : 1];
   // Packing is cheap for words, and for a thin right operand.
   const int64_t most = leftIsThin && kindOf(product).group == 1 ? blocking.dotRows : blocking.thinLines;
-  return logicalAnd(lessOrEqual(lines, most),
-                    lessOrEqual(DotDepthPerLine * max(lines, blocking.thinLines), depthOf(product)));
+  const Sym leastDepth = ShortestDot + DotDepthPerLine * max(lines - blocking.thinLines, 0);
+  return logicalAnd(lessOrEqual(lines, most), lessOrEqual(leastDepth, depthOf(product)));
 }
 
 void ProductEmitter::emit(const Op &product) {
