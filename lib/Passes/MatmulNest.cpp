@@ -39,9 +39,9 @@ std::optional<Matrix> locateNarrow(Value *value, const Op &user, ValueHomes &hom
   return view ? std::optional(Matrix{*view, inner->dtype}) : std::nullopt;
 }
 
-Matrix locateMatrix(Value *value, const Op &user, ValueHomes &homes, bool mayStayNarrow) {
+Matrix locateMatrix(Value *value, const Op &user, ValueHomes &homes, std::optional<Matrix> narrow) {
   const Type &type = value->type;
-  std::optional<Matrix> matrix = mayStayNarrow ? locateNarrow(value, user, homes) : std::nullopt;
+  std::optional<Matrix> matrix = std::move(narrow);
   if (!matrix || !suitsMatrixUnit(matrix->view, type))
     matrix = {homes.locate(value, user), type.dtype};
   if (!suitsMatrixUnit(matrix->view, type))
@@ -65,9 +65,10 @@ void buildMatmulNest(const Builder &builder, const Op &op, const StridedView &ho
     return loaded;
   };
   // Two narrow operands would make it a narrow product, which may round otherwise. Weights are on the right.
-  const bool widensRight = widens && locateNarrow(op.operands[1], op, homes);
-  Value *a = loadOperand(locateMatrix(op.operands[0], op, homes, widens && !widensRight), 1),
-        *b = loadOperand(locateMatrix(op.operands[1], op, homes, widensRight), 2);
+  const auto narrowRight = widens ? locateNarrow(op.operands[1], op, homes) : std::nullopt;
+  const auto narrowLeft = widens && !narrowRight ? locateNarrow(op.operands[0], op, homes) : std::nullopt;
+  Value *a = loadOperand(locateMatrix(op.operands[0], op, homes, narrowLeft), 1),
+        *b = loadOperand(locateMatrix(op.operands[1], op, homes, narrowRight), 2);
   const Type productType = Type::whole(type.dtype, nest.nest().list("extent"));
   nest.store(nest.body().value(OpKind::Matmul, {a, b}, productType), home, nest.points());
   if (op.hint.size() != 6)
