@@ -12,8 +12,14 @@ function(ptoc_configure target)
 endfunction()
 
 # ptoc_add_library(Name dependency...): the .cpp files of this folder as the library ptoc<Name>.
+# A subfolder belongs to it too, unless it has a CMakeLists.txt of its own.
 function(ptoc_add_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  file(GLOB other_libraries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(other IN LISTS other_libraries)
+    get_filename_component(folder ${other} DIRECTORY)
+    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+  endforeach()
   add_library(ptoc${name} STATIC ${sources})
   ptoc_configure(ptoc${name})
   target_link_libraries(ptoc${name} PUBLIC ${ARGN})

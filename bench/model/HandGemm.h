@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../../test/unit/AscendIsa/TestKernel.h"
-#include "Simulator/Simulator.h"
+#include "Target/Ascend/Simulator/Simulator.h"
 
 namespace ptoc::isa {
 

@@ -1,8 +1,8 @@
 #include "Driver/BisectJudge.h"
 #include "Driver/Commands.h"
-#include "Launch/Launchable.h"
-#include "Report/Bisect/Reports.h"
 #include "Support/OutputFile.h"
+#include "Tools/Bisect/Reports.h"
+#include "Tools/Launch/Launchable.h"
 
 #include <iostream>
 

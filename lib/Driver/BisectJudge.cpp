@@ -1,7 +1,7 @@
 #include "Driver/BisectJudge.h"
 
 #include "Driver/ReferenceExecutor.h"
-#include "Launch/Launch.h"
+#include "Tools/Launch/Launch.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Program.h"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "Driver/Compilation.h"
-#include "Launch/LaunchOptions.h"
 #include "Support/TemporaryFolder.h"
+#include "Tools/Launch/LaunchOptions.h"
 
 namespace ptoc {
 

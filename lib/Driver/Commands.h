@@ -2,7 +2,7 @@
 
 #include "Driver/Options.h"
 #include "Driver/Session.h"
-#include "Launch/LaunchOptions.h"
+#include "Tools/Launch/LaunchOptions.h"
 
 /// What the command line can ask for. Call these inside `Session::run`.
 namespace ptoc {

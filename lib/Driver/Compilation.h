@@ -3,7 +3,7 @@
 #include "Driver/GraphDump.h"
 #include "Driver/Input.h"
 #include "Driver/PassManager.h"
-#include "Module/Module.h"
+#include "Runtime/Module/Module.h"
 #include "Target/Backend.h"
 
 namespace ptoc {

@@ -4,8 +4,8 @@
 #include "Driver/InjectFault.h"
 #include "Driver/KernelFolder.h"
 #include "IR/Text.h"
-#include "Launch/Launchable.h"
 #include "Support/OutputFile.h"
+#include "Tools/Launch/Launchable.h"
 
 #include <list>
 

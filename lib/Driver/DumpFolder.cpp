@@ -1,8 +1,8 @@
 #include "Driver/DumpFolder.h"
 
-#include "Report/Dump/Records.h"
 #include "Support/Error.h"
 #include "Support/OutputFile.h"
+#include "Tools/Graphs/Dump/Records.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"

@@ -1,7 +1,7 @@
 #include "Driver/Commands.h"
 #include "Driver/Compilation.h"
-#include "Report/Draw/Draw.h"
 #include "Support/OutputFile.h"
+#include "Tools/Graphs/Draw/Draw.h"
 
 namespace ptoc {
 namespace fs = std::filesystem;

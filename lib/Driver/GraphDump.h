@@ -2,7 +2,7 @@
 
 #include "Driver/DumpFolder.h"
 #include "Driver/Input.h"
-#include "Report/Dump/Recorder.h"
+#include "Tools/Graphs/Dump/Recorder.h"
 
 namespace ptoc {
 

@@ -1,7 +1,7 @@
 #include "Driver/Input.h"
 
 #include "IR/Text.h"
-#include "Module/Module.h"
+#include "Runtime/Module/Module.h"
 
 #include "llvm/ADT/ScopeExit.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "IR/Graph.h"
-#include "Launch/DeviceChoice.h"
-#include "Module/InjectedFault.h"
+#include "Runtime/Module/InjectedFault.h"
+#include "Tools/Launch/DeviceChoice.h"
 
 #include <optional>
 #include <string>

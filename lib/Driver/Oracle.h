@@ -1,8 +1,8 @@
 #pragma once
 
 #include "IR/Graph.h"
-#include "Launch/Compare.h"
-#include "Launch/Executor.h"
+#include "Tools/Launch/Compare.h"
+#include "Tools/Launch/Executor.h"
 
 #include <functional>
 

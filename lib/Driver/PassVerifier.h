@@ -3,8 +3,8 @@
 #include "Driver/Options.h"
 #include "Driver/Oracle.h"
 #include "Driver/Session.h"
-#include "Launch/LaunchOptions.h"
 #include "Target/Backend.h"
+#include "Tools/Launch/LaunchOptions.h"
 
 namespace ptoc {
 

@@ -2,7 +2,7 @@
 
 #include "Driver/Session.h"
 #include "Interpreter/Interpreter.h"
-#include "Launch/Executor.h"
+#include "Tools/Launch/Executor.h"
 
 namespace ptoc {
 

@@ -3,7 +3,7 @@
 #include "Driver/PassVerifier.h"
 #include "Driver/ReferenceExecutor.h"
 #include "Driver/Targets.h"
-#include "Launch/Launch.h"
+#include "Tools/Launch/Launch.h"
 
 namespace ptoc {
 namespace {

@@ -1,7 +1,7 @@
 #include "Frontend/Frontend.h"
 
-#include "Frontend/Evaluator.h"
-#include "Frontend/Unit.h"
+#include "Frontend/Evaluator/Evaluator.h"
+#include "Frontend/Evaluator/Unit.h"
 
 namespace ptoc {
 namespace {

@@ -2,8 +2,8 @@
 #include "Interpreter/Element.h"
 #include "Interpreter/Group.h"
 #include "Interpreter/Noise.h"
-#include "Module/ControlProgram.h"
-#include "Module/Signature.h"
+#include "Runtime/Module/ControlProgram.h"
+#include "Runtime/Module/Signature.h"
 
 namespace ptoc::reference {
 namespace {

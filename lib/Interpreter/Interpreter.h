@@ -1,7 +1,7 @@
 #pragma once
 
 #include "IR/Graph.h"
-#include "Module/Printing.h"
+#include "Runtime/Module/Printing.h"
 
 #include <span>
 

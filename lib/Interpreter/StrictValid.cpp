@@ -1,6 +1,6 @@
 #include "Interpreter/StrictValid.h"
 
-#include "Module/Signature.h"
+#include "Runtime/Module/Signature.h"
 
 namespace ptoc::reference {
 namespace {

@@ -1,6 +1,6 @@
 #include "Interpreter/Tensor.h"
 
-#include "Module/Signature.h"
+#include "Runtime/Module/Signature.h"
 #include "Support/Error.h"
 
 #include <cstring>

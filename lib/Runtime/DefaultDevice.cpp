@@ -1,7 +1,7 @@
-#include "Runtime/Host/HostDevice.h"
 #include "Runtime/Runtime.h"
-#include "Runtime/Vendor/VendorDevices.h"
-#include "Simulator/Simulator.h"
+#include "Target/Ascend/Device/VendorDevices.h"
+#include "Target/Ascend/Simulator/Simulator.h"
+#include "Target/Host/Device/HostDevice.h"
 
 namespace ptoc::runtime {
 

@@ -1,6 +1,6 @@
 #include "Runtime/Runtime.h"
 
-#include "Runtime/ControlRunner.h"
+#include "Runtime/Schedule/ControlRunner.h"
 
 namespace ptoc::runtime {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Module/Arguments.h"
-#include "Module/LaunchSettings.h"
-#include "Module/Module.h"
+#include "Runtime/Device/LaunchSettings.h"
+#include "Runtime/Module/Arguments.h"
+#include "Runtime/Module/Module.h"
 #include "Runtime/Pool.h"
 
 #include <functional>

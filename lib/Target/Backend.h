@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Module/DeviceCode.h"
 #include "Passes/TargetModel.h"
+#include "Runtime/Module/DeviceCode.h"
 #include "Support/SourceFile.h"
 
 namespace ptoc {

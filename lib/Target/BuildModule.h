@@ -1,7 +1,7 @@
 #pragma once
 
 #include "IR/Graph.h"
-#include "Module/Module.h"
+#include "Runtime/Module/Module.h"
 
 namespace ptoc {
 

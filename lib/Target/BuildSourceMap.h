@@ -1,7 +1,7 @@
 #pragma once
 
 #include "IR/Graph.h"
-#include "Module/SourceMap.h"
+#include "Runtime/Module/SourceMap.h"
 
 namespace ptoc {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "IR/Sym.h"
-#include "Module/ScalarCode.h"
+#include "Runtime/Module/ScalarCode.h"
 
 #include "llvm/ADT/DenseMap.h"
 

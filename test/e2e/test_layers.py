@@ -7,35 +7,44 @@ import pytest
 from harness import ROOT
 
 # What each folder may include besides itself. A subfolder that is not listed counts as its parent.
-RUNTIME_BASE = {"Support", "Module"}
-COMPILER_BASE = {"Support", "IR", "llvm"}
-BACK_END_BASE = COMPILER_BASE | {"Module", "Passes", "Target"}
+MODULE = {"Support", "Runtime/Module"}
+DEVICE = MODULE | {"Runtime/Device"}
+GRAPHS = {"Support", "IR", "llvm"}
+BACK_END = GRAPHS | MODULE | {"Passes", "Target"}
 ALLOWED = {
+    # What a compiled binary holds. None of it includes LLVM or the compiler.
     "Support": set(),
-    "Module": {"Support"},
-    "Simulator": RUNTIME_BASE,
-    "Runtime": RUNTIME_BASE | {"Simulator"},
-    "Profile": RUNTIME_BASE,
-    "Launch": RUNTIME_BASE | {"Profile", "Runtime", "Target/Ascend/Build"},
-    "IR": COMPILER_BASE,
-    "Frontend": COMPILER_BASE,
-    "Passes": COMPILER_BASE,
-    "Interpreter": COMPILER_BASE | {"Module"},
-    "Target": BACK_END_BASE,
-    "Target/Ascend": BACK_END_BASE | {"Target/Ascend/Emit"},
-    # A compiled binary holds these two, to build its kernels for another device.
-    "Target/Ascend/Emit": RUNTIME_BASE,
-    "Target/Ascend/Build": RUNTIME_BASE | {"Target/Ascend/Emit"},
-    "Target/Host": BACK_END_BASE,
-    "Report/Dump": BACK_END_BASE | {"Target/Ascend"},
-    # It draws from the JSON alone.
-    "Report/Draw": {"Support", "llvm", "Report/Dump"},
-    "Report/Bisect": {"Support", "llvm"},
-    "Driver": BACK_END_BASE
-    | {"Report/Bisect", "Report/Dump", "Report/Draw"}
-    | {"Frontend", "Interpreter", "Launch", "Target/Ascend", "Target/Host"},
+    "Runtime/Module": {"Support"},
+    "Runtime/Device": MODULE,
+    "Runtime/Schedule": DEVICE,
+    "Target/Ascend/Isa": MODULE,
+    "Target/Ascend/Simulator": DEVICE | {"Target/Ascend/Isa"},
+    "Target/Ascend/Device": DEVICE | {"Target/Ascend/Isa"},
+    "Target/Ascend/Emit": MODULE | {"Target/Ascend/Isa"},
+    "Target/Ascend/Build": MODULE | {"Target/Ascend/Isa", "Target/Ascend/Emit"},
+    "Target/Host/Image": {"Support"},
+    "Target/Host/Device": DEVICE | {"Target/Host/Image"},
+    "Runtime": DEVICE
+    | {"Runtime/Schedule", "Target/Ascend/Simulator", "Target/Ascend/Device", "Target/Host/Device"},
+    "Tools/Profile": DEVICE | {"Target/Ascend/Isa"},
+    "Tools/Launch": DEVICE | {"Tools/Profile", "Runtime", "Target/Ascend/Build"},
+    "tools/launcher": MODULE | {"Tools/Launch", "Runtime"},
+    # The compiler.
+    "IR": GRAPHS,
+    "Frontend": GRAPHS,
+    "Passes": GRAPHS,
+    "Interpreter": GRAPHS | MODULE,
+    "Target": BACK_END,
+    "Target/Ascend": BACK_END | {"Target/Ascend/Isa", "Target/Ascend/Emit"},
+    "Target/Host": BACK_END | {"Target/Host/Image"},
+    # The commands.
+    "Tools/Graphs/Dump": BACK_END | {"Target/Ascend", "Target/Ascend/Isa"},
+    "Tools/Graphs/Draw": {"Support", "llvm", "Tools/Graphs/Dump"},
+    "Tools/Bisect": {"Support", "llvm"},
+    "Driver": BACK_END
+    | {"Tools/Bisect", "Tools/Graphs/Dump", "Tools/Graphs/Draw", "Tools/Launch"}
+    | {"Frontend", "Interpreter", "Target/Ascend", "Target/Host"},
     "tools/ptoc": {"Driver"},
-    "tools/launcher": RUNTIME_BASE | {"Launch", "Runtime"},
 }
 
 

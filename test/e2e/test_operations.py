@@ -99,7 +99,7 @@ def test_every_lowered_operation_is_run(work):
 
 def test_every_function_of_the_language_is_called():
     """Those that the frontend makes from the operation table are covered above, and print apart."""
-    frontend = "".join(path.read_text() for path in (ROOT / "lib/Frontend").iterdir())
+    frontend = "".join(path.read_text() for path in (ROOT / "lib/Frontend").rglob("*.*"))
     defined = set(re.findall(r'(?:library\.add\("|^def )([a-z]\w*)', frontend, re.MULTILINE))
     assert {"view", "softmax"} <= defined
     sources = [suite.source(DYNAMIC) for suite in SUITES.values()]

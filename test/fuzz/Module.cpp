@@ -1,11 +1,11 @@
 // A module file, or only its payload, which then needs no checksum. Native code is never loaded.
-#include "Module/Module.h"
+#include "Runtime/Module/Module.h"
 
 #include "Fuzzer.h"
-#include "Module/Arguments.h"
-#include "Module/Host/Image.h"
-#include "Module/ModulePayload.h"
+#include "Runtime/Module/Arguments.h"
+#include "Runtime/Module/ModulePayload.h"
 #include "Target/Ascend/Emit/EmitCpp.h"
+#include "Target/Host/Image/Image.h"
 #include "ptocrt.h"
 
 using namespace ptoc;

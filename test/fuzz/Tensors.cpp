@@ -1,6 +1,6 @@
 // An .npy or safetensors file: its header, then each of its tensors.
 #include "Fuzzer.h"
-#include "Launch/TensorFile.h"
+#include "Tools/Launch/TensorFile.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

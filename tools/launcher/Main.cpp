@@ -1,7 +1,7 @@
-#include "Launch/Launch.h"
-#include "Launch/Launchable.h"
 #include "Runtime/CurrentDiagnostic.h"
 #include "Support/Interrupts.h"
+#include "Tools/Launch/Launch.h"
+#include "Tools/Launch/Launchable.h"
 
 #include <CLI/CLI.hpp>
 #include <csignal>

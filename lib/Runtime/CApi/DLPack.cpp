@@ -1,6 +1,6 @@
 #include "Runtime/CApi/DLPack.h"
 
-#include "Module/Arguments.h"
+#include "Runtime/Module/Arguments.h"
 
 namespace ptoc::capi {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Module/Signature.h"
+#include "Runtime/Module/Signature.h"
 #include "ptocrt.h"
 
 namespace ptoc::capi {

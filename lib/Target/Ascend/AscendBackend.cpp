@@ -1,10 +1,10 @@
 #include "Target/Ascend/AscendBackend.h"
 
-#include "Passes/FoldLoops.h"
 #include "Target/Ascend/Emit/EmitCpp.h"
-#include "Target/Ascend/Mixed/Mixed.h"
+#include "Target/Ascend/Lower/FoldLoops.h"
+#include "Target/Ascend/Lower/Mixed/Mixed.h"
+#include "Target/Ascend/Lower/TileChoice.h"
 #include "Target/Ascend/Passes.h"
-#include "Target/Ascend/TileChoice.h"
 
 namespace ptoc {
 namespace {

@@ -3,7 +3,7 @@
 // How the `instr` operation spells Ascend code. docs/ascend.md lists the forms.
 
 #include "IR/Builder.h"
-#include "Module/Ascend/Instructions.h"
+#include "Target/Ascend/Isa/Instructions.h"
 
 namespace ptoc::ascend {
 

@@ -3,7 +3,7 @@
 // The Ascend passes. AscendBackend.cpp gives their order and what each is for.
 
 #include "IR/Graph.h"
-#include "Module/Ascend/Program.h"
+#include "Target/Ascend/Isa/Program.h"
 
 namespace ptoc::ascend {
 

@@ -1,8 +1,8 @@
 #include "Target/Host/HostBackend.h"
 
-#include "Module/Host/Image.h"
-#include "Target/Host/Blocking.h"
-#include "Target/Host/CCompiler.h"
+#include "Target/Host/Image/Image.h"
+#include "Target/Host/Lower/Blocking.h"
+#include "Target/Host/Lower/CCompiler.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Module/Ascend/Operation.h"
+#include "Target/Ascend/Isa/Operation.h"
 
 namespace ptoc::isa {
 

@@ -3,7 +3,7 @@
 #include "Driver/Compilation.h"
 #include "Replay.h"
 #include "Target/Ascend/Instr.h"
-#include "Target/Ascend/Mixed/Mixed.h"
+#include "Target/Ascend/Lower/Mixed/Mixed.h"
 #include "Target/Ascend/Passes.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -1,5 +1,5 @@
 #include "Replay.h"
-#include "Simulator/Datapath.h"
+#include "Target/Ascend/Simulator/Datapath.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"

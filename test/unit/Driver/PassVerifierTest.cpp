@@ -4,8 +4,8 @@
 #include "Driver/ReferenceExecutor.h"
 #include "Driver/Targets.h"
 #include "Frontend/Frontend.h"
-#include "Launch/Inputs.h"
 #include "Passes/Pipeline.h"
+#include "Tools/Launch/Inputs.h"
 
 #include <catch2/catch.hpp>
 

@@ -1,10 +1,10 @@
 #include "Replay.h"
 
-#include "Launch/Launch.h"
-#include "Module/Ascend/Mixed.h"
 #include "Runtime/Runtime.h"
-#include "Simulator/Core.h"
-#include "Simulator/Simulator.h"
+#include "Target/Ascend/Isa/Mixed.h"
+#include "Target/Ascend/Simulator/Core.h"
+#include "Target/Ascend/Simulator/Simulator.h"
+#include "Tools/Launch/Launch.h"
 
 namespace ptoc::test {
 namespace {

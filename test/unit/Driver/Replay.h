@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Launch/LaunchOptions.h"
-#include "Module/Ascend/Program.h"
-#include "Module/Module.h"
+#include "Runtime/Module/Module.h"
+#include "Target/Ascend/Isa/Program.h"
+#include "Tools/Launch/LaunchOptions.h"
 
 #include <set>
 

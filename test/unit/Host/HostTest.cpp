@@ -1,9 +1,9 @@
 #include "IR/Text.h"
-#include "Module/Host/CpuLevel.h"
-#include "Module/Host/Image.h"
-#include "Runtime/Host/HostDevice.h"
-#include "Target/Host/Code.h"
+#include "Target/Host/Device/HostDevice.h"
 #include "Target/Host/HostBackend.h"
+#include "Target/Host/Image/CpuLevel.h"
+#include "Target/Host/Image/Image.h"
+#include "Target/Host/Lower/Code.h"
 
 #include <catch2/catch.hpp>
 #include <numeric>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "../Module/TestKernel.h"
-#include "Launch/TensorFile.h"
 #include "Support/OutputFile.h"
+#include "Tools/Launch/TensorFile.h"
 
 #include <filesystem>
 

@@ -1,7 +1,7 @@
-#include "Launch/Launch.h"
+#include "Tools/Launch/Launch.h"
 #include "Folder.h"
-#include "Launch/Compare.h"
 #include "Support/Elements.h"
+#include "Tools/Launch/Compare.h"
 
 #include <iostream>
 

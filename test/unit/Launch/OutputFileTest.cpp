@@ -1,5 +1,5 @@
 #include "Folder.h"
-#include "Launch/Launchable.h"
+#include "Tools/Launch/Launchable.h"
 
 using namespace ptoc;
 using namespace ptoc::test;

@@ -1,6 +1,6 @@
 #include "Folder.h"
-#include "Launch/Npy.h"
-#include "Launch/Safetensors.h"
+#include "Tools/Launch/Npy.h"
+#include "Tools/Launch/Safetensors.h"
 
 #include <numeric>
 #include <random>

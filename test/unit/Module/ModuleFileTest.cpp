@@ -1,5 +1,5 @@
-#include "Module/Cbor.h"
-#include "Module/ModulePayload.h"
+#include "Runtime/Module/Cbor.h"
+#include "Runtime/Module/ModulePayload.h"
 #include "TestKernel.h"
 
 #include <random>

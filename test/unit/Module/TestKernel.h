@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Module/Arguments.h"
-#include "Module/Module.h"
+#include "Runtime/Module/Arguments.h"
+#include "Runtime/Module/Module.h"
 
 #include <catch2/catch.hpp>
 

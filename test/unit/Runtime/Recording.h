@@ -1,8 +1,8 @@
 #pragma once
 
 #include "../Module/TestKernel.h"
-#include "Runtime/Memory.h"
 #include "Runtime/Runtime.h"
+#include "Support/Memory.h"
 
 namespace ptoc::test {
 

@@ -1,5 +1,5 @@
 #include "Recording.h"
-#include "Runtime/Workspace.h"
+#include "Runtime/Schedule/Workspace.h"
 #include "Support/Elements.h"
 
 #include <map>

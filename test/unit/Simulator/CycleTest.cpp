@@ -1,7 +1,7 @@
 // The cycle model is frozen: these figures change only with new measurements of hardware.
 #include "../../../bench/model/HandGemm.h"
 #include "Harness.h"
-#include "Simulator/L2Cache.h"
+#include "Target/Ascend/Simulator/L2Cache.h"
 
 #include <catch2/catch.hpp>
 

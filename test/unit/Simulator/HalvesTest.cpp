@@ -1,5 +1,5 @@
-#include "Simulator/Kernels.h"
 #include "Support/Half.h"
+#include "Target/Ascend/Simulator/Kernels.h"
 
 #include <catch2/catch.hpp>
 #include <numeric>

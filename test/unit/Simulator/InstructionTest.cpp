@@ -1,6 +1,6 @@
 #include "Harness.h"
-#include "Simulator/Kernels.h"
-#include "Simulator/Lanes.h"
+#include "Target/Ascend/Simulator/Kernels.h"
+#include "Target/Ascend/Simulator/Lanes.h"
 
 #include <catch2/catch.hpp>
 #include <random>

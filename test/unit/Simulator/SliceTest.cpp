@@ -1,4 +1,4 @@
-#include "Simulator/Slice.h"
+#include "Target/Ascend/Simulator/Slice.h"
 #include "Harness.h"
 
 #include <catch2/catch.hpp>

@@ -1,5 +1,5 @@
 #include "Harness.h"
-#include "Simulator/WaveRaces.h"
+#include "Target/Ascend/Simulator/WaveRaces.h"
 
 #include <catch2/catch.hpp>
 #include <random>

@@ -1,4 +1,4 @@
-#include "Runtime/Vendor/TaskTable.h"
+#include "Target/Ascend/Device/TaskTable.h"
 #include "../AscendIsa/TestKernel.h"
 
 #include <catch2/catch.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Module/Ascend/Program.h"
+#include "Target/Ascend/Isa/Program.h"
 
 namespace ptoc::isa {
 

@@ -3,7 +3,7 @@
 #include "IR/Cloner.h"
 #include "Passes/Rewriting.h"
 #include "Target/Ascend/Instr.h"
-#include "Target/Ascend/Mixed/Mixed.h"
+#include "Target/Ascend/Lower/Mixed/Mixed.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,8 +1,8 @@
 #include "Target/Ascend/Emit/EmitBlock.h"
 
-#include "Module/Ascend/Operation.h"
 #include "Target/Ascend/Emit/CppText.h"
 #include "Target/Ascend/Emit/TileVariables.h"
+#include "Target/Ascend/Isa/Operation.h"
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Module/Ascend/Program.h"
 #include "Support/SourceFile.h"
+#include "Target/Ascend/Isa/Program.h"
 
 namespace ptoc::isa {
 

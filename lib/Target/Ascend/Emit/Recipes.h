@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Module/Ascend/Program.h"
+#include "Target/Ascend/Isa/Program.h"
 
 /// How the emitted files are built, by ptoc and by the emitted Makefile alike.
 namespace ptoc::isa {

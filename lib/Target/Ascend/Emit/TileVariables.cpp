@@ -1,7 +1,7 @@
 #include "Target/Ascend/Emit/TileVariables.h"
 
-#include "Module/Ascend/Operation.h"
 #include "Target/Ascend/Emit/CppText.h"
+#include "Target/Ascend/Isa/Operation.h"
 
 namespace ptoc::isa {
 namespace {

@@ -1,0 +1,83 @@
+#include "Frontend/Builtins/IndexCheck.h"
+
+#include "Frontend/Semantics/Shapes.h"
+
+namespace ptoc::frontend {
+namespace {
+
+/// The control program checks this many in about the time that it takes to wait for the device.
+constexpr int64_t MostCheckedSingly = 1 << 14;
+
+/// Whether the way that `index` was made shows that its valid elements are from 0 to below `limit`.
+bool isWithinByConstruction(const Value *index, Sym limit) {
+  const Op *op = index->definer;
+  while (op->has(trait::Layout) && op->kind != OpKind::Bitcast)
+    op = op->operands[0]->definer;
+  if (op->kind != OpKind::Argsort && op->kind != OpKind::ArgReduce && op->kind != OpKind::Iota)
+    return false;
+  const int64_t axis = op->integer("axis");
+  if (op->kind == OpKind::Iota)
+    return provablyNonNegative(op->sym("start")) &&
+           provablyLessOrEqual(op->sym("start") + op->result->type.valid[axis], limit);
+  // The position of the extreme of an empty range is 0.
+  return provablyLessOrEqual(op->operands[0]->type.valid[axis], limit) &&
+         (op->kind == OpKind::Argsort || provablyPositive(limit));
+}
+
+void checkSingly(Emitter &emitter, const Indices &indices, Syms position = {}) {
+  if (position.size() < indices.extent.size()) {
+    Op *loop = emitter.control().loop("at", 0, indices.extent[position.size()]);
+    const Emitter::Inside inside(emitter, loop->body(), true, 1);
+    position.push_back(*loop->variable);
+    return checkSingly(emitter, indices, position);
+  }
+  const Sym value =
+      *emitter.control().binder(OpKind::Scalar, "index", {indices.tensor}, {{"index", position}})->variable;
+  const Sym isInside = logicalAnd(lessOrEqual(0, value), lessThan(value, indices.limit));
+  emitter.checkAtRunTime(indices.skip ? logicalOr(isInside, equalTo(value, *indices.skip)) : isInside,
+                         ErrorCode::ViewOutOfRange,
+                         Message("'", emitter.operation, "' got the index ", value, " at position ", position,
+                                 ", but there are ", indices.limit, " ", indices.things));
+}
+
+void checkSinglyInto(Emitter &emitter, Region &region, const Indices &indices) {
+  const Emitter::Inside inside(emitter, region, false, 1);
+  checkSingly(emitter, indices);
+}
+
+/// Lets the device find the least and greatest index, and looks for the culprit only if those are suspect.
+void checkInBulk(Emitter &emitter, const Indices &indices) {
+  const Builder builder = emitter.control();
+  Value *least = corner(emitter, indices.tensor, indices.tensor->type.shape, indices.extent),
+        *greatest = least;
+  const int rank = least->type.rank();
+  for (int axis = rank; axis-- > 0;) {
+    least = builder.reduce("min", least, axis);
+    greatest = builder.reduce("max", greatest, axis);
+  }
+  const auto scalarOf = [&](llvm::StringRef name, Value *x) {
+    return *builder.binder(OpKind::Scalar, name, {x}, {{"index", Syms(rank, 0)}})->variable;
+  };
+  const Sym isLow = lessThan(scalarOf("least", least), indices.skip == -1 ? -1 : 0);
+  const Sym isHigh = lessOrEqual(indices.limit, scalarOf("greatest", greatest));
+  checkSinglyInto(emitter, builder.branch(logicalOr(isLow, isHigh))->body(), indices);
+}
+
+} // namespace
+
+void checkIndices(Emitter &emitter, const Indices &indices) {
+  if (isWithinByConstruction(indices.tensor, indices.limit))
+    return;
+  const Sym areMany = indices.pickSlices ? 0 : lessThan(MostCheckedSingly, product(indices.extent));
+  if (areMany == 1)
+    return checkInBulk(emitter, indices);
+  // A check that may wait for the device would keep an enclosing loop out of a task.
+  if (areMany == 0 || emitter.depth() > 0)
+    return checkSingly(emitter, indices);
+  Op *choice = emitter.control().branch(areMany);
+  checkSinglyInto(emitter, choice->regions[1], indices);
+  const Emitter::Inside inside(emitter, choice->regions[0], false, areMany);
+  checkInBulk(emitter, indices);
+}
+
+} // namespace ptoc::frontend

@@ -1,0 +1,52 @@
+// What the operations share: ranks, sizes that must agree, and scalars as tensors.
+#pragma once
+
+#include "Frontend/Semantics/Emitter.h"
+
+namespace ptoc::frontend {
+
+/// Whether some entry is 0 or less.
+Sym anyEmpty(llvm::ArrayRef<Sym> extents);
+
+/// `size`, checked not to be negative.
+Sym checkedSize(Emitter &emitter, Sym size);
+/// The valid extents of `type` once its axes of size 1 are stretched to `shape`.
+Syms stretchedValid(const Type &type, llvm::ArrayRef<Sym> shape);
+
+/// The type that reductions of `dtype` work in.
+inline DType workingType(DType dtype) {
+  return isFloat(dtype) ? DType::F32 : dtype == DType::I64 ? dtype : DType::I32;
+}
+
+/// The corner of `x` that has this shape and these valid extents, which `x` must cover.
+Value *corner(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> shape, llvm::ArrayRef<Sym> valid);
+/// `x` with `size` on `axis`, which has been checked to equal its own. Types that agree can be fused.
+Value *resized(Emitter &emitter, Value *x, int axis, Sym size);
+/// `x` as `type`, which differs only by axes of size 1 or has the same elements valid.
+Value *reshaped(Emitter &emitter, Value *x, Type type);
+/// Adds leading axes of size 1.
+Value *withRank(Emitter &emitter, Value *x, int rank);
+/// Adds an axis of size 1 before `axis`.
+Value *withAxis(Emitter &emitter, Value *x, int axis);
+/// Removes axes of size 1; if one is empty, so is the result. With none left, the shape is [1].
+Value *withoutAxes(Emitter &emitter, Value *x, llvm::ArrayRef<int> axes);
+Value *transposed(Emitter &emitter, Value *x, int first, int second);
+/// `x` with `shape`, which has as many elements; an error if its valid region is no box there.
+Value *reshape(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> shape);
+
+/// Gives the tensors one rank, and one size on each axis where they are not stretched. The last
+/// `ownAxes` axes are left alone.
+void broadcastTogether(Emitter &emitter, llvm::MutableArrayRef<Value *> tensors, int ownAxes = 0);
+/// `x` at the rank of `shape`, each size being that of `shape` or the constant 1.
+Value *broadcastable(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> shape);
+
+void requireSameDType(Emitter &emitter, const Value *a, const Value *b);
+/// `scalar` as an element of `dtype`; refuses a float for an integer type, or a constant that does not fit.
+Sym elementOf(Emitter &emitter, const Object &scalar, DType dtype);
+
+/// A tensor of `type` in which every element is `scalar`.
+Value *filled(Emitter &emitter, const Object &scalar, Type type);
+/// The same with `rank` axes of size 1.
+Value *splat(Emitter &emitter, const Object &scalar, DType dtype, int rank);
+
+} // namespace ptoc::frontend

@@ -1,0 +1,135 @@
+#include "Frontend/Syntax/Suggest.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace ptoc::frontend {
+namespace {
+
+struct Row {
+  llvm::StringLiteral words; ///< With spaces between them.
+  llvm::StringLiteral text;
+};
+
+constexpr Row SyntaxAdvice[] = {
+    {"**", "write pow(a, b)"},
+    {"&&", "write `and`, or & for tensors"},
+    {"||", "write `or`, or | for tensors"},
+    {"!", "write `not`, or ~ for tensors"},
+    {"+= -= *= /= //= %= &= |= ^= @= <<= >>=",
+     "write it out: `a = a + b`, or `buf[:] = buf + b` for a buffer"},
+    {"? if", "choose between values with where(c, a, b), or use an `if` statement"},
+    {"->", "results are not declared: a kernel writes its `out` parameters, and a helper just returns"},
+    {"// /", "a comment starts with #"},
+    {"elif", "write `else if`"},
+    {"is", "compare with == or !=, as in `gamma != none`"},
+    {"while", "write `for i in loop(bound) { if condition { ... } }`"},
+    {"break continue", "put the rest of the loop's body under an `if`"},
+    {"pass", "a block may be empty: { }"},
+    {"import from", "operations need no import; read another file with `include \"file.pto\"`"},
+    {"assert", "write assert(condition, \"text\")"},
+    {"lambda", "declare a helper with `def`"},
+    {"for", "build a list in a loop: `for i in range(n) { items = items + [item] }`"},
+    {"let var", "bind a name with `name = value`"},
+};
+
+constexpr Row Renamed[] = {
+    {"True", "true"},
+    {"False", "false"},
+    {"None null", "none"},
+    {"DT_FP32 FP32 fp32 float32 float", "f32"},
+    {"DT_FP16 FP16 fp16 float16 half", "f16"},
+    {"DT_BF16 bfloat16", "bf16"},
+    {"DT_INT8 INT8 int8", "i8"},
+    {"DT_UINT8 UINT8 uint8", "u8"},
+    {"DT_INT16 INT16 int16", "i16"},
+    {"DT_INT32 INT32 int32", "i32"},
+    {"DT_INT64 INT64 int64 long", "i64"},
+    {"DT_BOOL", "bool"},
+    {"CAST_RINT", "\"rint\""},
+    {"CAST_ROUND", "\"round\""},
+    {"CAST_FLOOR", "\"floor\""},
+    {"CAST_CEIL", "\"ceil\""},
+    {"CAST_TRUNC", "\"trunc\""},
+    {"Tensor empty", "tensor(shape, dtype)"},
+    {"to astype", "cast(x, dtype)"},
+    {"cat concatenate", "concat(list, dim)"},
+    {"clamp", "clip(x, lo, hi)"},
+    {"cdiv", "ceil_div(a, b)"},
+    {"dot mm bmm", "matmul(a, b)"},
+    {"expand broadcast_to", "expand_clone(x, shape)"},
+    {"pad", "fillpad(view(x, shape, offsets), value)"},
+    {"sort", "argsort(x) or topk(x, k)"},
+    {"scatter_", "buf[:] = scatter(buf, dim, index, src)"},
+    {"index_add", "index_add_(buf, dim, index, src)"},
+    {"index_put_", "scatter_update(buf, -2, index, src)"},
+    {"fmod", "remainder(a, b), which takes the sign of b"},
+    {"erfc", "1.0 - erf(x)"},
+    {"bitwise_and", "a & b"},
+    {"bitwise_or", "a | b"},
+    {"bitwise_xor logical_xor", "a ^ b"},
+    {"bitwise_not", "~x"},
+    {"bitwise_left_shift", "a << b"},
+    {"bitwise_right_shift", "a >> b"},
+    {"size", "x.shape"},
+    {"ndim dim", "len(x.shape)"},
+    {"T", "transpose(x, -2, -1)"},
+    {"append", "items = items + [item]"},
+};
+
+constexpr Row Dropped[] = {
+    {"cond", "write the condition itself: `if i < n { ... }`"},
+    {"DYNAMIC", "name the size, as in f32[N, 64]: a new name is a dynamic size"},
+    {"Element SymbolicScalar symbolic_scalar int item as_variable",
+     "use the scalar itself: it needs no wrapper"},
+    {"set_pass_options set_runtime_options set_codegen_options set_host_options set_operation_options "
+     "set_matrix_size set_debug_options contiguous",
+     "remove this call: the compiler makes that choice"},
+    {"DT_DOUBLE f64 float64 double u16 u32 u64 DT_UINT16 DT_UINT32 DT_UINT64",
+     "the element types are f32, f16, bf16, i8, u8, i16, i32, i64 and bool"},
+    {"pass_verify_print printf", "write print(...), which prints at run time"},
+    {"pass_verify_save", "write the value to an `out` parameter, and save that with --out"},
+    {"set_verify_options set_verify_golden_data",
+     "remove this call, and run with --verify=passes or --expect"},
+};
+
+llvm::StringRef lookUp(llvm::ArrayRef<Row> rows, llvm::StringRef word) {
+  for (const Row &row : rows)
+    for (llvm::StringRef rest = row.words; !rest.empty(); rest = rest.split(' ').second)
+      if (rest.split(' ').first == word)
+        return row.text;
+  return {};
+}
+
+bool isTransposition(llvm::StringRef a, llvm::StringRef b) {
+  return a.size() == b.size() && a.size() > 2 && std::is_permutation(a.begin(), a.end(), b.begin()) &&
+         a.edit_distance(b) == 2;
+}
+
+} // namespace
+
+llvm::StringRef syntaxAdvice(llvm::StringRef token) { return lookUp(SyntaxAdvice, token); }
+
+std::string foreignNameAdvice(llvm::StringRef name) {
+  const llvm::StringRef spelling = lookUp(Renamed, name);
+  return spelling.empty() ? lookUp(Dropped, name).str() : "write " + spelling.str();
+}
+
+std::string spellingAdvice(llvm::StringRef name, llvm::ArrayRef<llvm::StringRef> candidates) {
+  constexpr size_t LongestCompared = 100;
+  if (name.size() > LongestCompared)
+    return {};
+  const unsigned allowed = std::min<unsigned>(name.size() / 3, 3);
+  std::pair<unsigned, llvm::StringRef> best{allowed + 1, {}};
+  for (llvm::StringRef candidate : candidates)
+    if (candidate.size() <= name.size() + allowed && !candidate.starts_with("__"))
+      best = std::min(best, {isTransposition(name, candidate) ? 1 : name.edit_distance_insensitive(candidate),
+                             candidate});
+  return best.second.empty() ? "" : "did you mean '" + best.second.str() + "'?";
+}
+
+bool isPythonModule(llvm::StringRef name) {
+  constexpr llvm::StringLiteral Modules[] = {"pypto", "pto", "torch", "np", "numpy", "math", "tl", "F"};
+  return llvm::is_contained(Modules, name);
+}
+
+} // namespace ptoc::frontend

@@ -1,0 +1,86 @@
+#include "Passes/Nest/Access.h"
+
+#include "Passes/Nest/Nest.h"
+#include "Passes/Redundancy.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace ptoc {
+namespace {
+
+/// From the first element to past the last, leaving out the axes that step by multiples of `pitch`.
+Sym spanOf(const Access &access, std::optional<Sym> pitch = {}) {
+  Sym span = 1;
+  for (auto [stride, extent] : llvm::zip(access.strides, access.extent))
+    if (!pitch || !divideExactly(stride, *pitch))
+      span = span + stride * (extent - 1);
+  return span;
+}
+
+/// Whether, in rows of `pitch` elements, `b` lies in the columns between the end of `a` and its next start.
+bool liesBetweenRows(const Access &a, const Access &b, Sym pitch) {
+  const Sym gap = b.offset - a.offset;
+  return provablyLessOrEqual(spanOf(a, pitch), gap) && provablyLessOrEqual(gap + spanOf(b, pitch), pitch);
+}
+
+bool liesAfter(const Access &a, const Access &b) {
+  return provablyLessOrEqual(a.offset + spanOf(a), b.offset) || llvm::any_of(a.strides, [&](Sym pitch) {
+           return pitch != 0 && pitch != 1 && liesBetweenRows(a, b, pitch);
+         });
+}
+
+} // namespace
+
+std::vector<Access> accessesOf(const Op &nest) {
+  const Op *product = matmulOf(nest);
+  std::vector<Access> accesses;
+  for (Op *op : nest.body()) {
+    if (!op->find("strides"))
+      continue;
+    const bool isWrite = op->has(trait::Writes);
+    const Type &type = isWrite ? op->operands[0]->type : op->result->type;
+    Access access{op,
+                  isWrite ? op->operands.back() : op->operands[0],
+                  type.dtype,
+                  op->sym("offset"),
+                  Syms(op->list("strides")),
+                  isWrite ? Syms(op->list("extent")) : type.valid,
+                  isWrite,
+                  !op->find("step") && !(product && llvm::is_contained(product->operands, op->result))};
+    if (op->find("step")) {
+      access.strides.push_back(op->sym("step"));
+      access.extent.push_back(op->sym("size"));
+    }
+    for (auto [stride, extent] : llvm::zip(access.strides, access.extent))
+      if (extent == 1)
+        stride = 0;
+    accesses.push_back(std::move(access));
+  }
+  return accesses;
+}
+
+bool coincide(const Access &a, const Access &b) {
+  return a.buffer == b.buffer && a.isPointwise && b.isPointwise && a.dtype == b.dtype &&
+         a.offset == b.offset && a.strides == b.strides;
+}
+
+bool provablyDisjoint(const Access &a, const Access &b) {
+  return a.buffer != b.buffer || (sizeOf(a.dtype) == sizeOf(b.dtype) && (liesAfter(a, b) || liesAfter(b, a)));
+}
+
+void buildFootprints(const Builder &builder, llvm::ArrayRef<Access> accesses) {
+  Region touches;
+  RedundancyTable seen;
+  for (const Access &access : accesses) {
+    Op *touch = builder.into(touches).op(OpKind::Touch, {access.buffer},
+                                         {{"write", access.isWrite},
+                                          {"bytes", sizeOf(access.dtype)},
+                                          {"offset", access.offset},
+                                          {"extent", access.extent},
+                                          {"strides", access.strides}});
+    if (seen.canonical(touch) == touch)
+      builder.op(OpKind::Touch, touch->operands, touch->attrs);
+  }
+}
+
+} // namespace ptoc

@@ -1,0 +1,80 @@
+#include "Passes/Nest/Nest.h"
+#include "Passes/Nest/Tasks.h"
+#include "Passes/Passes.h"
+#include "Passes/Rewriting.h"
+
+namespace ptoc {
+namespace {
+
+// In elements of vector work. A nest above the first size is worth sharing among cores; below the second,
+// it costs less than its own dispatch.
+constexpr int64_t LargestUnsharedNest = 1 << 18, LargestTrivialNest = 1 << 12;
+constexpr int64_t MultiplyAddsPerElement = 32;
+constexpr int64_t PlentyOfTrips = 16;
+constexpr int64_t MostPrivateBytes = 4 << 20;
+
+/// The work in the largest nest of `loop`; none if the loop holds no nest, or cannot be in a task.
+std::optional<int64_t> largestNestIn(const Op &loop) {
+  std::optional<int64_t> largest;
+  int64_t roomLeft = MostPrivateBytes;
+  walk(loop.body(), [&](const Op &op) {
+    if (op.has(trait::Sequenced) || op.kind == OpKind::Grid)
+      roomLeft = -1;
+    if (op.kind == OpKind::Alloc)
+      roomLeft -=
+          std::min(mostElements(op.result->type.shape), MostPrivateBytes + 1) * sizeOf(op.result->type.dtype);
+    if (op.kind != OpKind::Nest)
+      return;
+    int64_t work = mostElements(op.list("extent"));
+    if (const Op *matmul = matmulOf(op))
+      work = mostElements({work, matmul->operands[0]->type.valid.back()}) / MultiplyAddsPerElement;
+    largest = std::max(largest.value_or(0), work);
+  });
+  return roomLeft < 0 ? std::nullopt : largest;
+}
+
+bool tryToAbsorb(const Builder &builder, Op &loop, const TargetModel &target) {
+  const std::optional<int64_t> work = largestNestIn(loop);
+  if (!work)
+    return false;
+  const std::vector<Op *> loops = gridLoopsOf(loop);
+  const Syms counts = tripCountsOf(loops);
+  const Sym trips = product(counts);
+  if (*work > (loops.empty() ? LargestTrivialNest : LargestUnsharedNest) && trips.range().low < PlentyOfTrips)
+    return false;
+  const std::optional<Region> checks = checksOf(builder.function(), loop);
+  if (!checks)
+    return false;
+  Cloner().clone(builder, *checks);
+
+  Op *grid = builder.binder(OpKind::Grid, "trip", {}, {{"count", trips}, {"core", target.coreFor(false)}});
+  grid->body() = cloneTrip(builder.function(), loop, loops, delinearize(*grid->variable, counts));
+  walk(grid->body(), [](Op &op) {
+    if (op.kind == OpKind::Alloc && !op.result->type.bytes().isConstant()) {
+      Type &type = op.result->type;
+      type = Type::whole(type.dtype, {Sym(mostElements(type.shape))}, Memory::GM);
+    }
+  });
+  buildTaskFootprints(builder.into(grid->regions[1]), loop);
+  return true;
+}
+
+void absorbIn(Function &kernel, Region &region, const TargetModel &target) {
+  rewriteEach(kernel, region, [&](Op &op, const Builder &builder) {
+    if (op.kind == OpKind::For && tryToAbsorb(builder, op, target))
+      return true;
+    if (op.kind == OpKind::For || op.kind == OpKind::If)
+      for (Region &nested : op.regions)
+        absorbIn(kernel, nested, target);
+    return false;
+  });
+}
+
+} // namespace
+
+void formTasks(Function &kernel, const TargetModel &target) {
+  absorbIn(kernel, kernel.body, target);
+  eraseDeadCode(kernel);
+}
+
+} // namespace ptoc

@@ -1,0 +1,78 @@
+#include "Passes/Nest/MatmulNest.h"
+
+#include "IR/TypeRules.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace ptoc {
+namespace {
+
+/// An operand of a product, as it lies in memory.
+struct Matrix {
+  StridedView view;
+  DType dtype;
+};
+
+/// Matrix units need rows or columns that are contiguous and distinct.
+bool suitsMatrixUnit(const StridedView &view, const Type &type) {
+  const int cols = type.rank() - 1, rows = cols - 1;
+  const auto isShort = [&](int axis) { return type.valid[axis] == 1; };
+  const auto repeats = [&](int axis) { return view.strides[axis] == 0 && !isShort(axis); };
+  const auto isDense = [&](int axis) { return view.strides[axis] == 1 || isShort(axis); };
+  return !repeats(rows) && !repeats(cols) && (isDense(rows) || isDense(cols));
+}
+
+/// Where an `f32` value is in a narrower type, if it only rearranges a cast of something in memory.
+std::optional<Matrix> locateNarrow(Value *value, const Op &user, ValueHomes &homes) {
+  const Op &op = *value->definer;
+  if (!homes.isLazy(value, user) || value->type.dtype != DType::F32 || op.operands.size() != 1)
+    return std::nullopt;
+  Value *source = op.operands[0];
+  if (op.kind == OpKind::Cast && homes.isView(source) && source->type.shape == value->type.shape &&
+      widensInProduct(source->type.dtype))
+    return Matrix{homes.locate(source, user), source->type.dtype};
+  const std::optional<Matrix> inner =
+      op.has(trait::Layout) ? locateNarrow(source, user, homes) : std::nullopt;
+  if (!inner || op.kind == OpKind::Bitcast)
+    return std::nullopt;
+  const std::optional<StridedView> view = inner->view.through(op);
+  return view ? std::optional(Matrix{*view, inner->dtype}) : std::nullopt;
+}
+
+Matrix locateMatrix(Value *value, const Op &user, ValueHomes &homes, std::optional<Matrix> narrow) {
+  const Type &type = value->type;
+  std::optional<Matrix> matrix = std::move(narrow);
+  if (!matrix || !suitsMatrixUnit(matrix->view, type))
+    matrix = {homes.locate(value, user), type.dtype};
+  if (!suitsMatrixUnit(matrix->view, type))
+    matrix->view = homes.store(value);
+  for (auto [stride, size] : llvm::zip(matrix->view.strides, llvm::drop_end(type.shape, 2)))
+    if (size == 1)
+      stride = 0;
+  return *matrix;
+}
+
+} // namespace
+
+void buildMatmulNest(const Builder &builder, const Op &op, const StridedView &home, ValueHomes &homes,
+                     bool widens) {
+  const Type &type = op.result->type;
+  const Sym depth = min(op.operands[0]->type.valid.back(), op.operands[1]->type.valid[type.rank() - 2]);
+  NestBuilder nest(builder, homes, op, type.valid, /*keptAxes=*/2);
+  const auto loadOperand = [&](const Matrix &matrix, int depthFromEnd) {
+    Value *loaded = nest.load(matrix.view, matrix.dtype, nest.points());
+    loaded->type.shape.end()[-depthFromEnd] = loaded->type.valid.end()[-depthFromEnd] = depth;
+    return loaded;
+  };
+  // Two narrow operands would make it a narrow product, which may round otherwise. Weights are on the right.
+  const auto narrowRight = widens ? locateNarrow(op.operands[1], op, homes) : std::nullopt;
+  const auto narrowLeft = widens && !narrowRight ? locateNarrow(op.operands[0], op, homes) : std::nullopt;
+  Value *a = loadOperand(locateMatrix(op.operands[0], op, homes, narrowLeft), 1),
+        *b = loadOperand(locateMatrix(op.operands[1], op, homes, narrowRight), 2);
+  const Type productType = Type::whole(type.dtype, nest.nest().list("extent"));
+  nest.store(nest.body().value(OpKind::Matmul, {a, b}, productType), home, nest.points());
+  if (op.hint.size() != 6)
+    nest.nest().hint = {};
+}
+
+} // namespace ptoc

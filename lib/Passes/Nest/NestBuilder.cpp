@@ -1,0 +1,181 @@
+#include "Passes/Nest/NestBuilder.h"
+
+#include "Passes/Nest/Nest.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace ptoc {
+
+NestBuilder::NestBuilder(const Builder &builder, ValueHomes &homes, const Op &root,
+                         llvm::ArrayRef<Sym> rootExtent, int keptAxes, bool mayCut)
+    : homes(homes), root(root), made(builder.op(OpKind::Nest, {})), inside(builder.into(made->body())),
+      mayCut(mayCut) {
+  for (auto [axis, size] : llvm::enumerate(rootExtent)) {
+    const bool kept = size != 1 || axis + keptAxes >= rootExtent.size();
+    nestAxes.push_back(kept ? static_cast<int>(extent.size()) : -1);
+    if (kept)
+      extent.push_back(size);
+  }
+  if (extent.empty())
+    extent.push_back(1);
+  made->set({"extent", extent});
+  inside.hint = {};
+}
+
+NestBuilder::Index NestBuilder::points(llvm::ArrayRef<Sym> origin) const {
+  Index index;
+  for (auto [axis, nestAxis] : llvm::enumerate(nestAxes))
+    index.push_back({origin.empty() ? 0 : origin[axis], nestAxis});
+  return index;
+}
+
+int NestBuilder::sweep(int axis) {
+  if (nestAxes[axis] >= 0)
+    made->set({"axis", nestAxes[axis]});
+  return nestAxes[axis];
+}
+
+std::pair<Builder::Attrs, Syms> NestBuilder::address(const StridedView &view, const Index &index) const {
+  Sym offset = view.offset;
+  Syms strides(extent.size(), 0), span(extent.size(), 1);
+  for (auto [coordinate, stride] : llvm::zip(index, view.strides)) {
+    offset = offset + coordinate.offset * stride;
+    if (coordinate.axis >= 0 && stride != 0) {
+      strides[coordinate.axis] = stride;
+      span[coordinate.axis] = extent[coordinate.axis];
+    }
+  }
+  return {{{"offset", offset}, {"strides", strides}}, span};
+}
+
+Value *NestBuilder::load(const StridedView &view, DType dtype, const Index &index) {
+  auto [attrs, span] = address(view, index);
+  return inside.value(OpKind::Load, {view.buffer}, Type::whole(dtype, span), std::move(attrs));
+}
+
+Value *NestBuilder::scan(Value *x, int axis) const {
+  Type type = x->type;
+  type.shape[axis] = type.valid[axis] = extent[axis];
+  return inside.value(OpKind::Cumsum, {x}, std::move(type), {{"axis", axis}});
+}
+
+Op *NestBuilder::store(Value *x, const StridedView &view, const Index &index) {
+  auto [attrs, span] = address(view, index);
+  attrs.emplace_back("extent", span);
+  return inside.op(OpKind::Store, {x, view.buffer}, std::move(attrs));
+}
+
+Op *NestBuilder::scatter(Value *x, Value *indices, StridedView view, int axis, Sym size) {
+  const Sym step = std::exchange(view.strides[axis], 0);
+  Builder::Attrs attrs = address(view, points()).first;
+  attrs.insert(attrs.end(), {{"extent", extent}, {"step", step}, {"size", size}});
+  return inside.op(OpKind::StoreIndexed, {x, indices, view.buffer}, std::move(attrs));
+}
+
+Value *NestBuilder::loadFromHome(Value *value, const Index &index) {
+  return load(homes.locate(value, root), value->type.dtype, index);
+}
+
+Value *NestBuilder::compute(Value *value, Index index) {
+  for (auto [coordinate, size] : llvm::zip(index, value->type.shape))
+    if (size == 1)
+      coordinate = {};
+  for (const auto &[earlierIndex, earlier] : computed[value])
+    if (earlierIndex == index)
+      return earlier;
+  Value *result =
+      homes.isLazy(value, root) ? computeLazily(*value->definer, index) : loadFromHome(value, index);
+  computed[value].emplace_back(std::move(index), result);
+  return result;
+}
+
+Value *NestBuilder::computeLazily(const Op &op, const Index &index) {
+  Builder at = inside.like(op);
+  at.hint = {};
+  Type type = Type::whole(op.result->type.dtype, Syms(extent.size(), 1));
+  switch (op.kind) {
+  case OpKind::Read: return loadFromHome(op.result, index);
+  case OpKind::Concat: return computeConcat(op, index);
+  case OpKind::Gather: return computeGather(op, index);
+  case OpKind::Full: return at.full(op.sym("value"), type);
+  case OpKind::Iota: {
+    const auto [offset, axis] = index[op.integer("axis")];
+    if (axis < 0)
+      return at.full(op.sym("start") + offset, type);
+    type.shape[axis] = type.valid[axis] = extent[axis];
+    return at.value(OpKind::Iota, {}, type, {{"axis", axis}, {"start", op.sym("start") + offset}});
+  }
+  default: break;
+  }
+  if (op.has(trait::Layout))
+    return computeLayout(op, index);
+  if (!hinted && !op.hint.empty()) {
+    hinted = &op;
+    hintedIndex = index;
+  }
+  llvm::SmallVector<Value *, 3> operands;
+  for (Value *operand : op.operands)
+    operands.push_back(compute(operand, index));
+  return at.value(op.kind, operands, broadcastType(operands).withDType(type.dtype), op.attrs);
+}
+
+Value *NestBuilder::computeLayout(const Op &op, const Index &index) {
+  Index source = index;
+  if (op.kind == OpKind::View) {
+    for (auto [coordinate, offset] : llvm::zip(source, op.list("offset")))
+      coordinate.offset = coordinate.offset + offset;
+  } else if (op.kind == OpKind::Permute) {
+    for (auto [coordinate, axis] : llvm::zip(index, op.list("order")))
+      source[*axis.constant()] = coordinate;
+  } else if (op.kind != OpKind::Broadcast) {
+    const auto kept = op.kind == OpKind::Reshape ? axesKeptBy(op) : std::nullopt;
+    if (!kept)
+      return loadFromHome(op.result, index);
+    source = remapped(index, *kept, Coordinate{});
+  }
+  return compute(op.operands[0], source);
+}
+
+Value *NestBuilder::computeConcat(const Op &op, Index index) {
+  constexpr size_t MostPiecesCut = 4;
+  const int64_t axis = op.integer("axis");
+  Coordinate &along = index[axis];
+  const Coordinate original = along;
+  const Sym length = along.axis < 0 ? 1 : extent[along.axis];
+  for (auto [i, piece] : llvm::enumerate(op.operands)) {
+    const Sym room = piece->type.shape[axis] - along.offset;
+    if (i + 1 == op.operands.size() || provablyLessOrEqual(length, room))
+      return compute(piece, index);
+    if (!provablyNonNegative(-room)) {
+      if (!mayCut || along.axis < 0 || !room.isConstant() || op.operands.size() > MostPiecesCut)
+        break;
+      if (!cut)
+        cut = {static_cast<int>(llvm::find(nestAxes, along.axis) - nestAxes.begin()), room};
+      return inside.splat(0, op.result->type.dtype,
+                          static_cast<int>(extent.size())); // The nest is discarded.
+    }
+    along.offset = -room;
+  }
+  along = original;
+  return loadFromHome(op.result, index);
+}
+
+Value *NestBuilder::computeGather(const Op &op, Index index) {
+  const int64_t axis = op.integer("axis");
+  Value *indices = compute(op.operands[1], index);
+  StridedView source = homes.locate(op.operands[0], root);
+  const Sym step = std::exchange(source.strides[axis], 0);
+  auto [attrs, span] = address(source, index);
+  attrs.insert(attrs.end(), {{"step", step}, {"size", op.operands[0]->type.valid[axis]}});
+  if (const Attr *skip = op.find("skip"))
+    attrs.push_back(*skip);
+  for (auto [size, ofIndices] : llvm::zip(span, indices->type.shape))
+    if (ofIndices != 1)
+      size = ofIndices;
+  Builder at = inside.like(op);
+  at.hint = {};
+  return at.value(OpKind::LoadIndexed, {source.buffer, indices}, Type::whole(op.result->type.dtype, span),
+                  attrs);
+}
+
+} // namespace ptoc

@@ -1,0 +1,90 @@
+#include "Passes/Nest/Tasks.h"
+
+#include "Passes/Passes.h"
+#include "Passes/Rewriting.h"
+
+namespace ptoc {
+namespace {
+
+void eraseAll(Region &region, std::initializer_list<OpKind> kinds) {
+  walkRegions(region, [&](Region &ops) {
+    llvm::erase_if(ops, [&](const Op *op) { return llvm::is_contained(kinds, op->kind); });
+  });
+}
+
+/// Copies `region`, entering each of `loops` for the one trip at its `position`.
+void cloneAt(const Builder &builder, Cloner &cloner, const Region &region, llvm::ArrayRef<Op *> loops,
+             llvm::ArrayRef<Sym> position) {
+  for (const Op *op : region) {
+    if (loops.empty() || op != loops[0]) {
+      cloner.clone(builder, *op);
+      continue;
+    }
+    cloner.map(*op->variable, cloner(op->sym("start")) + position[0] * cloner(op->sym("step")));
+    cloneAt(builder, cloner, op->body(), loops.drop_front(), position.drop_front());
+  }
+}
+
+} // namespace
+
+std::optional<Region> checksOf(Function &kernel, Op &loop) {
+  Region checks;
+  Cloner().clone(Builder(kernel, checks), loop);
+  eraseAll(checks, {OpKind::Nest, OpKind::Sort});
+  eraseDeadCode(kernel, checks);
+  const BufferUses uses(loop);
+  bool needsResults = false;
+  walk(checks, [&](const Op &op) {
+    needsResults |=
+        op.kind == OpKind::Alloc || (op.kind == OpKind::LoadScalar && uses.written.contains(op.operands[0]));
+  });
+  return needsResults ? std::nullopt : std::optional(checks);
+}
+
+std::vector<Op *> gridLoopsOf(Op &loop) {
+  const Definitions inside(loop);
+  std::vector<Op *> loops;
+  for (Op *next = &loop;
+       next->kind == OpKind::For && next->flag("independent") && !inside.affects(tripCount(*next));) {
+    loops.push_back(next);
+    Region work;
+    llvm::copy_if(next->body(), std::back_inserter(work), [](const Op *op) {
+      return op->kind != OpKind::Let && op->kind != OpKind::LoadScalar && op->kind != OpKind::Check;
+    });
+    if (work.size() != 1)
+      break;
+    next = work[0];
+    // A scalar read before the inner loop must not see what that loop writes.
+    const BufferUses innerUses(*next);
+    if (llvm::any_of(loops.back()->body(), [&](const Op *op) {
+          return op->kind == OpKind::LoadScalar && innerUses.written.contains(op->operands[0]);
+        }))
+      break;
+  }
+  return loops;
+}
+
+void buildTaskFootprints(const Builder &builder, Op &loop) {
+  const Definitions inside(loop);
+  const BufferUses uses(loop);
+  for (Value *buffer : uses.all)
+    if (!inside.contains(buffer))
+      builder.op(OpKind::Touch, {buffer}, {{"write", uses.written.contains(buffer)}});
+}
+
+Syms tripCountsOf(llvm::ArrayRef<Op *> loops) {
+  Syms counts;
+  for (const Op *loop : loops)
+    counts.push_back(max(tripCount(*loop), 0));
+  return counts;
+}
+
+Region cloneTrip(Function &kernel, Op &loop, llvm::ArrayRef<Op *> loops, llvm::ArrayRef<Sym> position) {
+  Region trip;
+  Cloner cloner;
+  cloneAt(Builder(kernel, trip), cloner, {&loop}, loops, position);
+  eraseAll(trip, {OpKind::Check});
+  return trip;
+}
+
+} // namespace ptoc

@@ -1,0 +1,112 @@
+#include "Passes/Tensor/Expand.h"
+
+#include "Passes/Passes.h"
+#include "Passes/Rewriting.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace ptoc {
+namespace {
+
+/// `length` elements of `x` along `axis`, from `start`.
+Value *slice(const Builder &builder, Value *x, int axis, Sym start, Sym length) {
+  Type type = x->type;
+  type.shape[axis] = type.valid[axis] = length;
+  Syms offset(type.rank(), 0);
+  offset[axis] = start;
+  return builder.value(OpKind::View, {x}, std::move(type), {{"offset", offset}});
+}
+
+/// Each round adds the elements twice as far back as the last did.
+Value *expandCumsum(const Builder &builder, const Op &op) {
+  const Type &type = op.result->type;
+  const int axis = static_cast<int>(op.integer("axis"));
+  const Sym length = type.valid[axis];
+  Value *sums = bufferHolding(builder, op.operands[0], type);
+  Op *rounds = builder.loop("round", 0, apply(ScalarOp::BitWidth, length - 1));
+  const Builder round = builder.into(rounds->body());
+  const Sym distance = apply(ScalarOp::ShiftLeft, 1, *rounds->variable), rest = max(length - distance, 0);
+  Value *before = readAs(round, sums, type);
+  Value *after = round.elementwise(
+      OpKind::Add, {slice(round, before, axis, 0, rest), slice(round, before, axis, distance, rest)});
+  Syms offset(type.rank(), 0);
+  offset[axis] = distance;
+  round.write(after, sums, offset, after->type.valid);
+  return readAs(builder, sums, type);
+}
+
+bool hasMatrixUnit(DType dtype) { return isFloat(dtype) || dtype == DType::I8; }
+
+Value *expandMatmul(const Builder &builder, const Op &op) {
+  const Type &type = op.result->type;
+  const int last = type.rank() - 1;
+  const Sym depth = min(op.operands[0]->type.valid[last], op.operands[1]->type.valid[last - 1]);
+  Value *a = builder.cast(slice(builder, op.operands[0], last, 0, depth), type.dtype);
+  Value *b = builder.cast(slice(builder, op.operands[1], last - 1, 0, depth), type.dtype);
+  Value *products =
+      builder.elementwise(OpKind::Mul, {builder.unsqueeze(a, last + 1), builder.unsqueeze(b, last - 1)});
+  return builder.value(OpKind::Reshape, {builder.reduce("sum", products, last)}, type);
+}
+
+Value *expandZeroedBuffer(const Builder &builder, const Op &op) {
+  const Type &type = op.result->type;
+  Value *buffer = bufferHolding(builder, builder.splat(0, type.dtype, type.rank()), type);
+  if (const Attr *name = op.find("name"))
+    buffer->definer->set(*name);
+  return buffer;
+}
+
+/// Null if `op` is primitive.
+Value *expand(const Builder &builder, const Op &op, const TargetModel &target) {
+  switch (op.kind) {
+  case OpKind::ArgReduce: return expandArgReduce(builder, op);
+  case OpKind::Argsort: return expandArgsort(builder, op, target.scansAndSorts());
+  case OpKind::Cumsum: return target.scansAndSorts() ? nullptr : expandCumsum(builder, op);
+  case OpKind::Matmul: return hasMatrixUnit(op.operands[0]->type.dtype) ? nullptr : expandMatmul(builder, op);
+  case OpKind::Alloc: return op.flag("zero") ? expandZeroedBuffer(builder, op) : nullptr;
+  default: return nullptr;
+  }
+}
+
+void expandRegion(Function &kernel, Region &region, const TargetModel &target,
+                  llvm::DenseMap<Value *, Value *> &expansions) {
+  rewriteEach(kernel, region, [&](Op &op, const Builder &builder) {
+    for (Value *&operand : op.operands)
+      if (Value *expansion = expansions.lookup(operand))
+        operand = expansion;
+    for (Region &nested : op.regions)
+      expandRegion(kernel, nested, target, expansions);
+    Value *expansion = expand(builder, op, target);
+    if (expansion)
+      expansions[op.result] = expansion;
+    return expansion != nullptr;
+  });
+}
+
+} // namespace
+
+Value *bufferHolding(const Builder &builder, Value *x, const Type &like) {
+  Value *buffer = builder.alloc(x->type.dtype, like.shape);
+  builder.write(x, buffer, Syms(like.rank(), 0), like.valid);
+  return buffer;
+}
+
+Value *readAs(const Builder &builder, Value *buffer, const Type &like) {
+  return builder.value(OpKind::View, {builder.read(buffer)}, {buffer->type.dtype, like.shape, like.valid},
+                       {{"offset", Syms(like.rank(), 0)}});
+}
+
+Sym identityOf(llvm::StringRef kind, DType dtype) {
+  if (kind == "sum" || kind == "prod")
+    return isFloat(dtype) ? Sym::ofFloat(kind == "prod") : Sym(kind == "prod");
+  if (isFloat(dtype))
+    return Sym::ofFloat(kind == "max" ? -INFINITY : INFINITY);
+  return kind == "max" ? lowestInteger(dtype) : highestInteger(dtype);
+}
+
+void expandComposites(Function &kernel, const TargetModel &target) {
+  llvm::DenseMap<Value *, Value *> expansions;
+  expandRegion(kernel, kernel.body, target, expansions);
+}
+
+} // namespace ptoc

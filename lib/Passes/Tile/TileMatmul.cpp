@@ -1,0 +1,176 @@
+#include "IR/Cloner.h"
+#include "Passes/Nest/Access.h"
+#include "Passes/Nest/Nest.h"
+#include "Passes/Tile/Tiling.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace ptoc {
+namespace {
+
+/// A batch that shares its right operand is one taller product, if its rows are evenly spaced and the
+/// epilogue does not ask for their positions.
+void foldBatchIntoRows(Op &nest) {
+  const Op &matmul = *matmulOf(nest);
+  for (int rows = matmul.result->type.rank() - 2; rows > 0; --rows) {
+    Op &left = *matmul.operands[0]->definer, &right = *matmul.operands[1]->definer;
+    const Sym height = nest.list("extent")[rows];
+    const bool foldable = llvm::all_of(accessesOf(nest), [&](const Access &access) {
+      if (access.op == &right)
+        return access.strides[rows - 1] == 0;
+      return access.strides[rows - 1] != 0 &&
+             (height == 1 || access.strides[rows - 1] == access.strides[rows] * height);
+    });
+    if (!foldable || left.list("strides").back() != 1 || isSingledOut(nest, rows - 1) ||
+        isSingledOut(nest, rows))
+      return;
+    const Sym depth = right.result->type.shape[rows];
+    for (Op *op : nest.body())
+      if (op != &right && op->find("strides") && height == 1) {
+        Syms strides(op->list("strides"));
+        strides[rows] = strides[rows - 1];
+        op->set({"strides", strides});
+      }
+    mergeAxes(nest, rows - 1);
+    right.result->type.shape[rows - 1] = right.result->type.valid[rows - 1] = depth;
+  }
+}
+
+/// A vector nest with what follows the product in `nest`. `makeProduct` builds what stands for that.
+Op *epilogueOf(const Builder &builder, const Op &nest,
+               llvm::function_ref<Value *(const Builder &)> makeProduct) {
+  Region scratch;
+  Op *epilogue = builder.into(scratch).op(OpKind::Nest, {}, nest.attrs);
+  const Builder body = builder.into(epilogue->body());
+  const Op &matmul = *matmulOf(nest);
+  Cloner cloner;
+  cloner.map(matmul.result, makeProduct(body));
+  for (const Op *op : nest.body())
+    if (op != &matmul && !llvm::is_contained(matmul.operands, op->result))
+      cloner.clone(body, *op);
+  return epilogue;
+}
+
+/// Vector nests have no axes of extent 1.
+llvm::SmallVector<int> longAxesOf(const Op &nest) {
+  llvm::SmallVector<int> axes;
+  for (auto [axis, size] : llvm::enumerate(nest.list("extent")))
+    if (size != 1)
+      axes.push_back(static_cast<int>(axis));
+  return axes;
+}
+
+/// With no depth the product is zero, and what remains is vector work.
+void buildEmptyProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
+  const Type &type = matmulOf(nest)->result->type;
+  Op *zeros =
+      epilogueOf(builder, nest, [&](const Builder &body) { return body.splat(0, type.dtype, type.rank()); });
+  const llvm::SmallVector<int> axes = longAxesOf(nest);
+  remapAxes(*zeros, axes.empty() ? llvm::ArrayRef(UnitAxis) : axes);
+  tileVectorNest(builder, *zeros, context);
+}
+
+Syms prepended(Sym first, llvm::ArrayRef<Sym> rest) {
+  Syms list{first};
+  llvm::append_range(list, rest);
+  return list;
+}
+
+/// Cuts the depth of a product, for cores that would else be idle. The partial products meet in GM.
+class DepthSplitter {
+public:
+  DepthSplitter(const Builder &builder, const Op &nest, const MatmulTile &tile, const TilingContext &context)
+      : builder(builder), nest(nest), matmul(*matmulOf(nest)), extent(nest.list("extent")), tile(tile),
+        piece(tile.splitK), depth(*matmul.operands[0]->type.valid.back().constant()), context(context),
+        partials(builder.alloc(matmul.result->type.dtype, prepended(ceilDiv(depth, piece), extent))) {
+    for (size_t axis = 0; axis <= extent.size(); ++axis)
+      strides.push_back(product(extent.drop_front(axis)));
+  }
+
+  void build() const {
+    multiply(0, depth / piece, piece);
+    if (depth % piece != 0)
+      multiply(depth / piece, 1, depth % piece);
+    add();
+  }
+
+private:
+  /// The pieces from `first` on are one batch.
+  void multiply(int64_t first, int64_t count, int64_t length) const {
+    Region scratch;
+    const Syms batched = prepended(count, extent);
+    Op *part = builder.into(scratch).op(OpKind::Nest, {}, {{"extent", batched}});
+    const Builder body = builder.into(part->body());
+    const auto load = [&](const Value *operand, size_t depthAxis) {
+      const Op &whole = *operand->definer;
+      const Sym stride = whole.list("strides")[depthAxis] * piece;
+      Syms shape = operand->type.valid;
+      shape[depthAxis] = length;
+      return body.like(whole).value(OpKind::Load, whole.operands,
+                                    Type::whole(operand->type.dtype, prepended(count, shape)),
+                                    {{"offset", whole.sym("offset") + stride * first},
+                                     {"strides", prepended(stride, whole.list("strides"))}});
+    };
+    Value *a = load(matmul.operands[0], extent.size() - 1), *b = load(matmul.operands[1], extent.size() - 2);
+    Value *total =
+        body.like(matmul).value(OpKind::Matmul, {a, b}, Type::whole(partials->type.dtype, batched));
+    body.op(OpKind::Store, {total, partials},
+            {{"offset", strides[0] * first}, {"strides", strides}, {"extent", batched}});
+    buildProductGrid(builder, *part, tile, context);
+  }
+
+  void add() const {
+    Value *all = nullptr, *total = nullptr;
+    Op *sum = epilogueOf(builder, nest, [&](const Builder &body) {
+      const Type type = Type::whole(partials->type.dtype, extent);
+      all = body.value(OpKind::Load, {partials}, type,
+                       {{"offset", 0}, {"strides", llvm::ArrayRef(strides).drop_front()}});
+      return total = body.value(OpKind::Reduce, {all}, type, {{"kind", llvm::StringRef("sum")}});
+    });
+    llvm::SmallVector<int> axes = longAxesOf(nest);
+    axes.insert(axes.begin(), UnitAxis);
+    remapAxes(*sum, axes);
+    all->type.shape[0] = all->type.valid[0] = partials->type.shape[0];
+    all->definer->set({"strides", prepended(strides[0], all->definer->list("strides").drop_front())});
+    sum->set({"extent", all->type.shape});
+    for (Op *op : {sum, total->definer})
+      op->set({"axis", 0});
+    tileVectorNest(builder, *sum, context);
+  }
+
+  const Builder &builder;
+  const Op &nest, &matmul;
+  llvm::ArrayRef<Sym> extent;
+  const MatmulTile &tile;
+  int64_t piece, depth;
+  const TilingContext &context;
+  Value *partials;
+  Syms strides; ///< Of `partials`.
+};
+
+void buildProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
+  const Type &left = matmulOf(nest)->operands[0]->type;
+  const llvm::ArrayRef<Sym> extent = nest.list("extent");
+  const MatmulTile tile = context.target.matmulTile(
+      {nest, operandTypeOf(*matmulOf(nest)), product(extent.drop_back(2)), extent.drop_back().back(),
+       left.valid.back(), extent.back(), context.insideTask, context.copies},
+      context.diagnostics);
+  if (tile.splitK != 0)
+    DepthSplitter(builder, nest, tile, context).build();
+  else
+    buildProductGrid(builder, nest, tile, context);
+}
+
+} // namespace
+
+void tileMatmulNest(const Builder &builder, Op &nest, const TilingContext &context) {
+  if (llvm::is_contained(nest.list("extent"), Sym(0)))
+    return;
+  foldBatchIntoRows(nest);
+  buildEither(
+      builder, lessThan(0, matmulOf(nest)->operands[0]->type.valid.back()),
+      [&](const Builder &b) { buildProduct(b, nest, context); },
+      [&](const Builder &b) { buildEmptyProduct(b, nest, context); });
+}
+
+} // namespace ptoc

@@ -1,0 +1,269 @@
+#include "Passes/Nest/Nest.h"
+#include "Passes/Tensor/Expand.h"
+#include "Passes/Tile/Tiling.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+namespace ptoc {
+namespace {
+
+void accumulate(const Builder &builder, const Op &reduce, Value *total, Value *partial) {
+  const OpKind combiner = llvm::StringSwitch<OpKind>(reduce.text("kind"))
+                              .Case("sum", OpKind::Add)
+                              .Case("prod", OpKind::Mul)
+                              .Case("max", OpKind::Maximum)
+                              .Default(OpKind::Minimum);
+  const Builder at = builder.like(reduce);
+  at.op(OpKind::Assign, {at.value(combiner, {total, partial}, total->type), total});
+}
+
+class VectorTiler {
+public:
+  VectorTiler(Op &nest, const TilingContext &context)
+      : nest(nest), context(context), extent(nest.list("extent")), swept(sweptAxisOf(nest)),
+        cols(static_cast<int>(extent.size()) - 1), rows(cols - 1) {
+    // A reduction needs one pass more than the reductions that it depends on.
+    llvm::DenseMap<const Value *, size_t> passesNeeded;
+    for (Op *op : nest.body()) {
+      size_t needed = 0;
+      for (const Value *operand : op->operands)
+        needed = std::max(needed, passesNeeded.lookup(operand));
+      if (op->kind == OpKind::Reduce) {
+        reductionPasses.resize(std::max(reductionPasses.size(), ++needed));
+        reductionPasses[needed - 1].push_back(op);
+      }
+      if (op->kind == OpKind::Cumsum)
+        scans.push_back(op);
+      if (op->result)
+        passesNeeded[op->result] = needed;
+      else
+        (swept && op->list("extent")[*swept] == 1 ? storesOfTotals : stores).push_back(op);
+    }
+  }
+
+  void build(const Builder &builder, std::optional<VectorTile> hint) {
+    const auto sweep = !swept          ? VectorWork::Sweep::None
+                       : swept == rows ? VectorWork::Sweep::Rows
+                                       : VectorWork::Sweep::Cols;
+    const auto sketch = [&](VectorTile tile, bool spansColumns) {
+      std::unique_ptr<Function> grids = context.program.newFunction("sketch");
+      const TilingContext outside{context.program, context.target, context.diagnostics, false};
+      VectorTiler(nest, outside).chooseForm(Builder(*grids, grids->body), tile, spansColumns);
+      return grids;
+    };
+    const VectorWork work{nest,  product(extent.drop_back(2)), extent[rows], extent[cols],
+                          sweep, context.insideTask,           sketch};
+    // A scan or a scatter must go in order.
+    if (!context.insideTask && !reductionPasses.empty() && scans.empty() &&
+        llvm::none_of(stores, [](const Op *op) { return op->kind == OpKind::StoreIndexed; }))
+      sharesSweep = [work, &target = context.target](VectorTile tile) {
+        return target.sharesSweep(work, tile);
+      };
+    const std::vector<VectorTile> tiles = context.target.vectorTiles(work, hint);
+    if (hint)
+      warnIfAdjusted(*hint, tiles.back());
+    buildEither(
+        builder, swept ? lessThan(0, extent[*swept]) : 1, [&](const Builder &b) { chooseTile(b, tiles); },
+        [&](const Builder &b) {
+          if (!storesOfTotals.empty())
+            buildPasses(b, tiles.front(), /*spansColumns=*/false, /*isEmpty=*/true);
+        });
+  }
+
+private:
+  void warnIfAdjusted(VectorTile hint, VectorTile tile) const {
+    const auto clipped = [&](int64_t size, int axis) {
+      return std::clamp<int64_t>(extent[axis].range().high, 1, size);
+    };
+    if (hint != VectorTile{clipped(tile.rows, rows), clipped(tile.cols, cols)})
+      context.diagnostics.warn(diagnose(nest.location, ErrorCode::TileHintAdjusted,
+                                        "the hinted tile " + str({hint.rows, hint.cols}) +
+                                            " is misaligned or does not fit on chip; using " +
+                                            str({tile.rows, tile.cols})));
+  }
+
+  void chooseTile(const Builder &builder, llvm::ArrayRef<VectorTile> tiles) {
+    if (tiles.size() == 1)
+      return chooseForm(builder, tiles[0], provablyLessOrEqual(extent[cols], tiles[0].cols));
+    buildEither(
+        builder, lessOrEqual(extent[cols], tiles[0].cols),
+        [&](const Builder &b) { chooseForm(b, tiles[0], true); },
+        [&](const Builder &b) { chooseTile(b, tiles.drop_front()); });
+  }
+
+  void chooseForm(const Builder &builder, VectorTile tile, bool spansColumns) {
+    Sym fits =
+        !swept || (swept == cols && spansColumns) ? 1 : lessOrEqual(extent[*swept], capacityOf(tile, *swept));
+    if (!fits.isConstant() && reductionPasses.empty())
+      fits = 0;
+    buildEither(
+        builder, fits, [&](const Builder &b) { buildOnePass(b, tile, spansColumns); },
+        [&](const Builder &longer) {
+          buildEither(
+              longer, sharesSweep(tile), [&](const Builder &b) { buildSharedPasses(b, tile, spansColumns); },
+              [&](const Builder &b) { buildPasses(b, tile, spansColumns, false); });
+        });
+  }
+
+  int64_t capacityOf(VectorTile tile, int axis) const {
+    return axis == cols ? tile.cols : axis == rows ? tile.rows : 1;
+  }
+
+  /// Unless `cutsSweep`, one trip has all of the swept axis.
+  std::pair<Builder, Spans> openTiles(const Builder &builder, VectorTile tile, bool spansColumns,
+                                      bool cutsSweep = false,
+                                      llvm::ArrayRef<Value *> temporaries = {}) const {
+    Syms counts;
+    for (int axis = 0; axis <= cols; ++axis)
+      counts.push_back(axis == swept && !cutsSweep    ? 1
+                       : axis == cols && spansColumns ? min(extent[axis], 1)
+                                                      : ceilDiv(extent[axis], capacityOf(tile, axis)));
+    auto [body, position] = openGrid(builder, nest, counts, context, temporaries);
+    Spans spans;
+    for (int axis = 0; axis <= cols; ++axis)
+      spans.push_back(Span::of(extent[axis], capacityOf(tile, axis),
+                               counts[axis].range().high <= 1 ? 0 : position[axis]));
+    return {body, spans};
+  }
+
+  void buildOnePass(const Builder &builder, VectorTile tile, bool spansColumns) const {
+    auto [body, spans] = openTiles(builder, tile, spansColumns);
+    TileEmitter emitter(body, spans);
+    Region all;
+    for (Op *op : nest.body())
+      if (op->result)
+        emitter.tileOf(op->result);
+      else
+        all.push_back(op);
+    emitter.store(all);
+  }
+
+  Syms extentOfTotals() const {
+    Syms others(extent);
+    others[*swept] = 1;
+    return others;
+  }
+
+  /// A variable for the result of a reduction, or the carry of a scan.
+  Value *startTotal(const Builder &builder, const Op &op, const TileEmitter &tile) const {
+    const DType dtype = op.result->type.dtype;
+    Value *total = builder.like(op).value(OpKind::Variable, {}, tile.typeSpanning(dtype, extentOfTotals()));
+    const Sym identity = identityOf(op.kind == OpKind::Cumsum ? "sum" : op.text("kind"), dtype);
+    builder.like(op).op(OpKind::Assign, {builder.splat(identity, dtype, 2), total});
+    return total;
+  }
+
+  /// Walks the swept axis once for each level of reductions, then once to store. Only the totals outlive a
+  /// tile; the rest is computed again.
+  void buildPasses(const Builder &builder, VectorTile tile, bool spansColumns, bool isEmpty) const {
+    const auto [body, spans] = openTiles(builder, tile, spansColumns);
+    TileEmitter outside(body, spans);
+    llvm::DenseMap<const Value *, Value *> totals;
+    const auto walkAxis = [&, &body = body, &spans = spans](auto visit) {
+      if (isEmpty)
+        return;
+      const Sym capacity = spans[*swept].capacity;
+      std::vector<Value *> carries;
+      for (const Op *scan : scans)
+        carries.push_back(startTotal(body, *scan, outside));
+      Op *loop = body.loop("part", 0, ceilDiv(extent[*swept], capacity));
+      Spans moved = spans;
+      moved[*swept] = Span::of(extent[*swept], capacity, *loop->variable);
+      TileEmitter emitter(body.into(loop->body()), moved);
+      for (const auto &[value, total] : totals)
+        emitter.provide(value, total);
+      for (const auto [scan, carry] : llvm::zip(scans, carries))
+        emitter.carry(scan, carry);
+      visit(emitter, body.into(loop->body()));
+    };
+    for (const Region &reductions : reductionPasses) {
+      for (const Op *reduce : reductions)
+        outside.provide(reduce->result, totals[reduce->result] = startTotal(body, *reduce, outside));
+      walkAxis([&](TileEmitter &emitter, const Builder &part) {
+        for (const Op *reduce : reductions)
+          accumulate(part, *reduce, totals[reduce->result], emitter.reduceTile(*reduce));
+      });
+    }
+    if (!stores.empty())
+      walkAxis([&](TileEmitter &emitter, const Builder &) { emitter.store(stores); });
+    outside.store(storesOfTotals);
+  }
+
+  /// As `buildPasses`, but each pass is a grid whose trips leave their tiles' results in memory. A second
+  /// grid combines those in the same order, so the totals have the same bits.
+  void buildSharedPasses(const Builder &builder, VectorTile tile, bool spansColumns) const {
+    const Syms others = extentOfTotals(), strides = contiguousStrides(others);
+    const Sym capacity = capacityOf(tile, *swept), parts = ceilDiv(extent[*swept], capacity);
+    // A row for each part, and one more for the totals.
+    llvm::MapVector<const Op *, Value *> tables;
+    llvm::SmallVector<Value *> temporaries;
+    const auto addressOf = [&](const Spans &spans, Sym row) -> Builder::Attrs {
+      Sym offset = row * product(others);
+      for (int axis = 0; axis <= cols; ++axis)
+        offset = offset + (axis == swept ? 0 : spans[axis].start * strides[axis]);
+      return {{"offset", offset}, {"strides", llvm::ArrayRef(strides).take_back(2)}};
+    };
+    const auto load = [&](const Builder &b, const Spans &spans, Value *table, Sym row) {
+      return b.value(OpKind::Load, {table}, TileEmitter(b, spans).typeSpanning(table->type.dtype, others),
+                     addressOf(spans, row));
+    };
+    const auto store = [&](const Builder &b, const Spans &spans, Value *table, Sym row, Value *x) {
+      b.op(OpKind::Store, {x, table}, addressOf(spans, row))
+          ->set({"extent", TileEmitter(b, spans).typeSpanning({}, others).valid});
+    };
+    const auto emitterWithTotals = [&](const Builder &b, const Spans &spans) {
+      TileEmitter emitter(b, spans);
+      for (const auto &[reduce, table] : tables)
+        emitter.provide(reduce->result, load(b, spans, table, parts));
+      return emitter;
+    };
+
+    for (const Region &reductions : reductionPasses) {
+      for (const Op *reduce : reductions)
+        temporaries.push_back(builder.alloc(reduce->result->type.dtype, {parts + 1, product(others)}));
+      const auto ownTables = llvm::ArrayRef(temporaries).take_back(reductions.size());
+      const auto [part, partSpans] = openTiles(builder, tile, spansColumns, true, temporaries);
+      TileEmitter emitter = emitterWithTotals(part, partSpans);
+      const auto [whole, spans] = openTiles(builder, tile, spansColumns, false, temporaries);
+      for (const auto [reduce, table] : llvm::zip(reductions, ownTables)) {
+        store(part, partSpans, table, floorDiv(partSpans[*swept].start, capacity),
+              emitter.reduceTile(*reduce));
+        Value *total = startTotal(whole, *reduce, TileEmitter(whole, spans));
+        Op *loop = whole.loop("part", 0, parts);
+        const Builder step = whole.into(loop->body());
+        accumulate(step, *reduce, total, load(step, spans, table, *loop->variable));
+        store(whole, spans, table, parts, total);
+        tables[reduce] = table;
+      }
+    }
+    for (const Region *last : {&stores, &storesOfTotals})
+      if (!last->empty()) {
+        const auto [body, spans] = openTiles(builder, tile, spansColumns, last == &stores, temporaries);
+        emitterWithTotals(body, spans).store(*last);
+      }
+  }
+
+  Op &nest;
+  const TilingContext &context;
+  llvm::ArrayRef<Sym> extent;
+  std::optional<int> swept;
+  int cols, rows;
+  std::vector<Region> reductionPasses;
+  Region scans, stores, storesOfTotals;
+  std::function<Sym(VectorTile)> sharesSweep = [](VectorTile) { return 0; };
+};
+
+} // namespace
+
+void tileVectorNest(const Builder &builder, Op &nest, const TilingContext &context) {
+  const std::optional<int> swept = sweptAxisOf(nest);
+  for (auto [axis, size] : llvm::enumerate(nest.list("extent")))
+    if (size == 0 && static_cast<int>(axis) != swept)
+      return;
+  const std::optional<VectorTile> hint = arrangeAxes(nest);
+  VectorTiler(nest, context).build(builder, hint);
+}
+
+} // namespace ptoc

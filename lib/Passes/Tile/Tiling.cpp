@@ -1,0 +1,80 @@
+#include "Passes/Tile/Tiling.h"
+
+#include "Passes/Nest/Access.h"
+#include "Passes/Nest/Nest.h"
+#include "Passes/Passes.h"
+#include "Passes/Rewriting.h"
+#include "Passes/Tensor/Expand.h"
+
+namespace ptoc {
+namespace {
+
+void shareLines(const Builder &builder, const Op &sort, const TargetModel &target) {
+  Op *grid = builder.binder(OpKind::Grid, "line", {},
+                            {{"count", sort.sym("lines")}, {"core", target.coreFor(false)}});
+  Op *one = builder.into(grid->body()).op(OpKind::Sort, sort.operands, sort.attrs);
+  one->set({"lines", 1});
+  one->set({"offset", sort.sym("offset") + *grid->variable * sort.sym("length") * SortPitch});
+  builder.into(grid->regions[1]).op(OpKind::Touch, sort.operands, {{"write", 1}});
+}
+
+void tileRegion(Function &kernel, Region &region, const TilingContext &context) {
+  rewriteEach(kernel, region, [&](Op &op, Builder builder) {
+    builder.hint = {};
+    if (op.kind == OpKind::Nest) {
+      (matmulOf(op) ? tileMatmulNest : tileVectorNest)(builder, op, context);
+      return true;
+    }
+    if (op.kind == OpKind::Sort && !context.insideTask) {
+      shareLines(builder, op, context.target);
+      return true;
+    }
+    const Sym trips = op.kind == OpKind::For && op.flag("independent") ? tripCount(op) : 1;
+    for (Region &nested : op.regions)
+      tileRegion(kernel, nested,
+                 {context.program, context.target, context.diagnostics,
+                  context.insideTask || op.kind == OpKind::Grid, context.copies * trips});
+    return false;
+  });
+}
+
+} // namespace
+
+Span Span::of(Sym extent, Sym capacity, Sym index) {
+  const Sym start = index * capacity;
+  if (capacity == extent || provablyDivisible(extent, *capacity.constant()))
+    return {start, capacity, capacity};
+  return {start, max(1, min(capacity, extent - start)), capacity};
+}
+
+std::pair<Builder, Syms> openGrid(const Builder &builder, const Op &nest, llvm::ArrayRef<Sym> counts,
+                                  const TilingContext &context, llvm::ArrayRef<Value *> temporaries) {
+  Op *grid = nullptr;
+  if (context.insideTask) {
+    grid = builder.loop("tile", 0, product(counts));
+    grid->set({"independent", 1});
+  } else {
+    const llvm::StringRef core = context.target.coreFor(matmulOf(nest) != nullptr);
+    grid = builder.binder(OpKind::Grid, "tile", {}, {{"count", product(counts)}, {"core", core}});
+    buildFootprints(builder.into(grid->regions[1]), accessesOf(nest));
+    for (Value *buffer : temporaries)
+      builder.into(grid->regions[1]).op(OpKind::Touch, {buffer}, {{"write", 1}});
+  }
+  return {builder.into(grid->body()), delinearize(*grid->variable, counts)};
+}
+
+void buildEither(const Builder &builder, Sym condition, llvm::function_ref<void(const Builder &)> taken,
+                 llvm::function_ref<void(const Builder &)> otherwise) {
+  if (condition.isConstant())
+    return (condition == 0 ? otherwise : taken)(builder);
+  Op *branch = builder.branch(condition);
+  taken(builder.into(branch->regions[0]));
+  otherwise(builder.into(branch->regions[1]));
+}
+
+void tileNests(Program &program, Function &kernel, const TargetModel &target, Diagnostics &diagnostics) {
+  eraseDeadCode(kernel);
+  tileRegion(kernel, kernel.body, {program, target, diagnostics, false});
+}
+
+} // namespace ptoc

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "Runtime/Module/Module.h"
+
+namespace ptoc {
+
+/// The CBOR inside a module file.
+std::string encodePayload(const Module &module);
+/// Throws `BadModule` if `bytes` do not have a module's structure. The result is not yet validated.
+Module decodePayload(std::string_view bytes);
+
+} // namespace ptoc

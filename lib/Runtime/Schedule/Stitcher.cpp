@@ -1,0 +1,168 @@
+#include "Runtime/Schedule/Stitcher.h"
+
+namespace ptoc::runtime {
+
+Stitcher::Stitcher(Device &device) : device(device), workspace(device.memory()) {
+  if (DeviceMemory *memory = device.memory())
+    staging.emplace(*memory);
+}
+
+void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
+                           const LaunchSettings &launchSettings) {
+  // The last launch may have ended in an error, at any point.
+  settings = launchSettings;
+  stats = {};
+  batch.clear();
+  instances = 0;
+  callsBeforeInstance = 0;
+  workspace.reset();
+  retiring.clear();
+  allocations = 0;
+  ranges.assign(bufferCount, {});
+  buffers.assign(bufferCount, {});
+  declarations.assign(bufferCount, nullptr);
+
+  const std::vector<ParameterInfo> &parameters = arguments.signature().parameters;
+  parameterCount = parameters.size();
+  for (size_t i = 0; i < parameterCount; ++i)
+    buffers[i] = {arguments.tensor(i).data, arguments.tensor(i).bytes, !parameters[i].isOutput()};
+  device.beginLaunch(settings.device);
+  if (staging)
+    staging->copyIn(std::span(buffers).first(parameterCount));
+}
+
+LaunchStats Stitcher::endLaunch() {
+  endBatch(BatchEnd::EndOfKernel);
+  if (staging)
+    staging->copyOut(std::span(buffers).first(parameterCount));
+  stats.workspaceBytes = workspace.peakBytes();
+  stats.device = device.stats();
+  return stats;
+}
+
+void Stitcher::call(const control::Call &call, const int64_t *registers) {
+  for (control::BufferId id : call.buffers)
+    if (id >= parameterCount && ranges[id].bytes == 0)
+      throw Error(ErrorCode::BadModule, "a block is called on a temporary that is not allocated");
+  batch.add(call, registers, buffers);
+  if (settings.fault != InjectedFault::Stitch)
+    return;
+  // The passes join loops into straight-line code. With each call an instance, `--stitch-max=1` still parts
+  // them.
+  batch.dropDependences();
+  endInstance();
+}
+
+void Stitcher::allocate(control::BufferId id, int64_t bytes, const SourcePoint &where) {
+  free(id);
+  // A negative count is a product that wrapped around.
+  if (bytes < 0 || bytes > machineBytes)
+    throw Error({ErrorCode::OutOfMemory,
+                 "a temporary needs " + (bytes < 0 ? "over 8 EiB" : formatBytes(bytes)) +
+                     ", but this machine has " + formatBytes(machineBytes),
+                 where});
+  const int64_t padded = roundUp(std::max<int64_t>(bytes, 1), Workspace::Alignment);
+  makeRoom(padded, where);
+  ranges[id] = workspace.allocate(padded);
+  declarations[id] = &where;
+  buffers[id] = {.data = workspace.addressOf(ranges[id]), .bytes = bytes, .allocation = ++allocations};
+  // An overlap does harm in any order, so it is intermittent only if some seeds are spared.
+  if (settings.fault == InjectedFault::GmReuse && !settings.device.keepsProgramOrder())
+    buffers[id].data = overlappingMemory(padded);
+  device.discard({buffers[id].data, static_cast<size_t>(bytes)});
+}
+
+std::byte *Stitcher::overlappingMemory(int64_t bytes) {
+  if (!overlapped)
+    overlapped.emplace(device.memory());
+  overlapped->reset();
+  return overlapped->addressOf(overlapped->allocate(std::max(bytes, DefaultWorkspaceBytes)));
+}
+
+void Stitcher::makeRoom(int64_t bytes, const SourcePoint &where) {
+  const int64_t hardLimit = std::min(settings.maxWorkspaceBytes.value_or(machineBytes), machineBytes);
+  const int64_t limit = std::min(settings.maxWorkspaceBytes.value_or(DefaultWorkspaceBytes), machineBytes);
+  if (workspace.bytesInUse() + bytes > limit && !retiring.empty())
+    endBatch(BatchEnd::WorkspaceLimit);
+  const int64_t need = workspace.bytesInUse() + bytes;
+  if (need <= hardLimit)
+    return;
+  const bool isUserLimit = hardLimit < machineBytes;
+  throw Error(
+      {.code = ErrorCode::OutOfMemory,
+       .message = "the temporaries that are live here need " + formatBytes(need) + ", but " +
+                  (isUserLimit ? "the workspace limit is " : "this machine has ") + formatBytes(hardLimit),
+       .where = where,
+       .fix = isUserLimit ? "raise --max-workspace-kb to at least " + std::to_string(ceilDiv(need, 1024)) +
+                                "; later temporaries may need more"
+                          : "work on a smaller part in each trip of a loop"});
+}
+
+void Stitcher::free(control::BufferId id) {
+  if (ranges[id].bytes == 0)
+    return;
+  if (batch.uses(buffers[id]))
+    retiring.push_back(ranges[id]);
+  else
+    workspace.release(ranges[id]);
+  ranges[id] = {};
+  buffers[id] = {};
+}
+
+const std::byte *Stitcher::await(control::BufferId id, int64_t element, int64_t elementSize) {
+  const Buffer &buffer = buffers[id];
+  int64_t offset = 0;
+  if (element < 0 || __builtin_mul_overflow(element, elementSize, &offset) ||
+      offset > buffer.bytes - elementSize)
+    throw Error(ErrorCode::BadModule, "a scalar is read from outside its buffer");
+  if (batch.mayWrite(buffer, offset, elementSize))
+    endBatch(BatchEnd::ScalarRead);
+  if (declarations[id] && device.isUnwritten(buffer.data, offset, elementSize))
+    throw Error({ErrorCode::Hazard,
+                 "the control program reads poison: bytes [" + std::to_string(offset) + ", " +
+                     std::to_string(offset + elementSize) + ") of this temporary, which nothing has written",
+                 *declarations[id]});
+  return staging ? staging->fetch(id, buffer, offset, elementSize) : buffer.data + offset;
+}
+
+const std::byte *Stitcher::peek(control::BufferId id, int64_t first, int64_t last, int64_t elementSize) {
+  const Buffer &buffer = buffers[id];
+  if (first < 0 || last >= buffer.bytes / elementSize || (staging && !buffer.isReadOnly))
+    return nullptr;
+  if (batch.mayWrite(buffer, first * elementSize, (last - first + 1) * elementSize))
+    return nullptr;
+  return staging ? staging->fetch(id, buffer, 0, elementSize) : buffer.data;
+}
+
+void Stitcher::endInstance() {
+  if (batch.size() == callsBeforeInstance)
+    return;
+  callsBeforeInstance = batch.size();
+  if (++instances >= *settings.stitchMax)
+    endBatch(BatchEnd::StitchMax);
+}
+
+void Stitcher::endBatch(BatchEnd why) {
+  if (batch.empty())
+    return;
+  const std::span<const Wave> waves = batch.waves();
+  Recorder *recorder = settings.device.recorder;
+  if (recorder)
+    recorder->beginBatch(why);
+  device.runBatch(waves);
+  if (recorder)
+    recorder->endBatch();
+  stats.calls += batch.size();
+  stats.waves += waves.size();
+  ++stats.batches;
+  batch.clear();
+  instances = 0;
+  callsBeforeInstance = 0;
+
+  std::ranges::sort(retiring); // In this order, nearly every range joins the last.
+  for (const Workspace::Range &range : retiring)
+    workspace.release(range);
+  retiring.clear();
+}
+
+} // namespace ptoc::runtime

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "Runtime/Device/LaunchSettings.h"
+#include "Runtime/Device/Recorder.h"
+#include "Runtime/Module/Arguments.h"
+#include "Runtime/Schedule/Batch.h"
+#include "Runtime/Schedule/Staging.h"
+#include "Runtime/Schedule/Workspace.h"
+
+namespace ptoc::runtime {
+
+/// Gathers the calls of a launch into batches for one device, and gives temporaries their memory.
+class Stitcher {
+public:
+  /// Without `maxWorkspaceBytes`, batches end here, but one instance may still take more.
+  static constexpr int64_t DefaultWorkspaceBytes = 256 << 20;
+
+  explicit Stitcher(Device &device);
+
+  /// `settings` has a `stitchMax`.
+  void beginLaunch(uint32_t bufferCount, const Arguments &arguments, const LaunchSettings &settings);
+  LaunchStats endLaunch();
+
+  void call(const control::Call &call, const int64_t *registers);
+  void allocate(control::BufferId id, int64_t bytes, const SourcePoint &where);
+  void free(control::BufferId id);
+  /// An element, after any pending write to it has been carried out. Valid until the next call.
+  const std::byte *await(control::BufferId id, int64_t element, int64_t elementSize);
+  /// The start of a buffer, if its elements `first` to `last` exist, are final and can be read in place; else
+  /// null.
+  const std::byte *peek(control::BufferId id, int64_t first, int64_t last, int64_t elementSize);
+  void endInstance();
+  void endBatch(BatchEnd why);
+
+private:
+  /// For `--inject-fault=gm-reuse`: the same address each time.
+  std::byte *overlappingMemory(int64_t bytes);
+  void makeRoom(int64_t bytes, const SourcePoint &where);
+
+  Device &device;
+  const int64_t machineBytes = machineMemoryBytes();
+  LaunchSettings settings;
+  LaunchStats stats;
+
+  Batch batch;
+  int instances = 0;
+  size_t callsBeforeInstance = 0;
+
+  std::optional<Staging> staging; ///< For a device with memory of its own.
+  Workspace workspace;
+  std::optional<Workspace> overlapped;
+  size_t parameterCount = 0;
+  uint64_t allocations = 0; ///< In this launch.
+  std::vector<Buffer> buffers;
+  std::vector<const SourcePoint *> declarations; ///< Of each live temporary.
+  std::vector<Workspace::Range> ranges;          ///< Of each buffer; empty unless it is a live temporary.
+  std::vector<Workspace::Range> retiring;        ///< Freed, but still used by the batch.
+};
+
+} // namespace ptoc::runtime

@@ -1,1 +1,0 @@
-ptoc_add_library(VendorDevice ptocAscendIsa ptocHostDevice)

@@ -1,0 +1,198 @@
+#pragma once
+
+#include "Support/DType.h"
+#include "Target/Ascend/Isa/Machine.h"
+
+#include <initializer_list>
+#include <span>
+
+/// The part of PTO-ISA that ptoc uses, with the limits of the A2/A3 device headers.
+namespace ptoc::isa {
+
+enum class Opcode : uint8_t {
+#define PTOC_INSTR(Enumerator, ...) Enumerator,
+#include "Target/Ascend/Isa/Instructions.def"
+};
+
+inline constexpr Opcode AllOpcodes[] = {
+#define PTOC_INSTR(Enumerator, ...) Opcode::Enumerator,
+#include "Target/Ascend/Isa/Instructions.def"
+};
+
+/// A tile is stored as lines: rows for `RowMajor` and `NZ`, columns for `ColMajor` and `ZN`.
+enum class Layout : uint8_t {
+  RowMajor, ///< UB. `cols` is the pitch, a multiple of 32 bytes.
+  ColMajor, ///< UB. A column vector: `cols` is 1, and `rows` a multiple of 32 bytes.
+  NZ,       ///< L1. `rows` is a multiple of 16, and `cols` of 32 bytes.
+  ZN,       ///< L1, for a matrix that GM holds transposed. `rows` is a multiple of 32 bytes, `cols` of 16.
+  Fractal,  ///< L0A (sized as `NZ`), L0B (as `ZN`), L0C (multiples of 16). Packed to its valid extents,
+            ///< so it must be read with those that it was written with.
+};
+
+/// Operands and meaning. Below, `Instr::tiles` come before the semicolon and `Instr::scalars` after it.
+/// Unless a line says otherwise, tiles are `RowMajor` in UB with one type and equal valid extents (their
+/// pitches may differ), and only the valid region of `d` is written. `tmp` is sized by `scratchFor`.
+/// No valid extent may be zero: branch around the instruction.
+enum class Form : uint8_t {
+  /// (d) from `Instr::gm`; `d` may be `ColMajor`. Fewer than 4096 rows of capacity if `RowMajor`.
+  LoadVec,
+  /// (a) to `Instr::gm`; `a` may be `ColMajor`. Writes exactly the valid elements.
+  StoreVec,
+  /// (d) from `Instr::gm`, which has one axis, with a stride of at most 65535. `d` is `NZ` or `ZN` in L1.
+  LoadMat,
+  /// (c) to `Instr::gm`, which has one axis. f32 may become f16 or bf16, rounded to nearest even.
+  StoreAcc,
+  /// (d, a; row, col): `d` in L0A, or L0B, takes the window of `a` (in L1) at that offset. The window's
+  /// capacity lies within `a`'s. Offsets and capacities that are multiples of 16, or 32 for i8, always do.
+  ExtractLeft,
+  ExtractRight,
+  /// (c, a, b): `c = a @ b` or `c += a @ b`, in L0C, L0A and L0B. `c` is f32, or i32 for i8. The valid
+  /// extents are m x n, m x k and k x n, each at most 4095. Each sum is a chain of f32 FMAs, in order of k.
+  Matmul,
+  MatmulAcc,
+
+  Unary,       ///< (d, a)
+  Binary,      ///< (d, a, b). A shift count outside [0, bits) gives garbage; `Shr` keeps the sign.
+  BinaryTmp,   ///< (d, a, b, tmp). `tmp` has `a`'s valid extents.
+  WithScalar,  ///< (d, a; s): `a op s`.
+  ScalarFirst, ///< (d, a; s): `s op a`.
+  RowReduce,   ///< (d, a, tmp). `d` has one valid column, and may be `ColMajor`. f16 is summed in f16.
+  ColReduce,   ///< (d, a). `d` has one valid row.
+  RowExpand,   ///< (d, v): `d[r, c] = v[r, 0]`. `v` may be `ColMajor`. Slow: prefer `WithColumn`.
+  WithColumn,  ///< (d, a, v, tmp): `a[r, c] op v[r, 0]`. `v` is `ColMajor`.
+  ColExpand,   ///< (d, v): `d[r, c] = v[0, c]`.
+  WithRow,     ///< (d, a, v): `a[r, c] op v[0, c]`.
+  /// (d, a), with `Instr::round`, for the pairs of `canConvert`. From a float to an integer it always
+  /// saturates, and NaN gives 0. A narrowed integer keeps its low bits unless `Instr::saturate`.
+  /// f32 to f32 rounds to a whole number.
+  Convert,
+  /// (m, a, b) and (m, a; s), with `Instr::compare`; i32 has only `Eq` and `Ne`. The mask `m` is u8 with one
+  /// bit for each element, lowest first: `a`'s valid rows, and ceil(valid columns / 8). The rest of each of
+  /// those rows of `m` is clobbered.
+  Compare,
+  CompareS,
+  Select,  ///< (d, m, a, b, tmp): `m ? a : b`.
+  SelectS, ///< (d, m, a, tmp; s): `m ? a : s`.
+  Fill,    ///< (d; s). `d` may be `ColMajor`.
+  FillPad, ///< (d): sets all of the capacity outside the valid region to `Instr::pad`.
+  Move,    ///< (d, a), of equal capacity. `Or(d, a, a)` on integer aliases copies between pitches.
+  /// (d, a, tmp). Slow unless `d`'s pitch is a multiple of 16 elements (32 for bytes).
+  Transpose,
+  /// (d, a, index, tmp): `d[r, c]` is the element number `index[r, c]` (i32) of `a`, counted along its
+  /// pitch; that must be inside `a`'s capacity. `a` has any valid extents; `tmp` has `d`'s.
+  Gather,
+  Iota, ///< (d; start): `d[0, c] = start + c`. The capacity of `d` is one row.
+  /// (a; index) into `Instr::result`, and (d; index, value). The index is `row * cols + col`, within the
+  /// valid region; the tile may be `ColMajor`. For ordering, these touch the whole valid region.
+  GetValue,
+  SetValue,
+  /// (; id), with `Instr::from` and `Instr::to`. In program order each event alternates set, wait, set, ...
+  /// and ends with a wait. What is issued on `to` after the wait follows what was issued on `from` before the
+  /// set.
+  /// A wait on `S` holds back everything that is issued later.
+  Flag,
+  /// (; id), in a mixed task. A signal follows what was issued on `Instr::from`, and reaches each core of the
+  /// other side. A wait, whose `from` is `S`, holds back everything until it has a signal from each of those.
+  CrossCoreFlag,
+  /// On `Instr::from`, which may be `All`. Unless `Machine::isInOrder`, a pipe needs one, or a chain of
+  /// flags,
+  /// between its own conflicting instructions.
+  Barrier,
+};
+
+/// Results are rounded to the tile's type, and integers wrap. `Max` and `Min` pass NaN on.
+// clang-format off
+enum class Arith : uint8_t { None, Add, Sub, Mul, Div, Max, Min, And, Or, Xor, Shl, Shr, Neg, Abs, Not, Exp, Log, Sqrt };
+// clang-format on
+enum class RoundMode : uint8_t { Rint, Round, Floor, Ceil, Trunc };
+enum class CompareMode : uint8_t { Eq, Ne, Lt, Le, Gt, Ge };
+/// For floats, `Min` and `Max` are the infinities.
+enum class PadValue : uint8_t { Zero, Min, Max };
+
+inline constexpr std::string_view LayoutNames[] = {"RowMajor", "ColMajor", "NZ", "ZN", "Fractal"};
+inline constexpr std::string_view RoundModeNames[] = {"RINT", "ROUND", "FLOOR", "CEIL", "TRUNC"};
+inline constexpr std::string_view CompareModeNames[] = {"EQ", "NE", "LT", "LE", "GT", "GE"};
+inline constexpr std::string_view PadValueNames[] = {"Zero", "Min", "Max"};
+
+/// A set of enumerators, as bits.
+template <class... Enum>
+constexpr uint32_t setOf(Enum... members) {
+  return ((1U << static_cast<int>(members)) | ...);
+}
+
+/// Without `InPlace`, what an instruction writes overlaps none of its other operands. Scratch never does.
+enum Trait : uint8_t {
+  InPlace = 1,     ///< `d` may be the very same elements as a source of its shape and element size.
+  WholeBlocks = 2, ///< Clobbers the rest of the last 32-byte block of each line of `d`.
+  BytePairs = 4,   ///< As `WholeBlocks`, for one-byte types only.
+};
+
+/// No instruction clobbers a `Read` operand. `Scratch` is written, anywhere in its capacity.
+enum class Role : uint8_t { Read, Write, Update, Scratch };
+/// An operand's valid extents, given those of the form's main operand.
+enum class Extents : uint8_t { Same, Column, Row, Mask, Transposed, Other };
+/// An operand's type, given that of the form's main operand.
+enum class Typing : uint8_t { Same, Mask, Index, Other };
+
+struct OperandInfo {
+  Role role = Role::Read;
+  Extents extents = Extents::Same;
+  Typing typing = Typing::Same;
+  uint32_t layouts = setOf(Layout::RowMajor);
+  Memory memory = Memory::UB;
+};
+
+inline constexpr int MaxTiles = 5, MaxScalars = 2;
+
+struct FormInfo {
+  int tileCount = 0;
+  std::array<OperandInfo, MaxTiles> tiles;
+  int main = 0; ///< The tile whose type `InstrInfo::types` lists.
+  int scalarCount = 0;
+  int valueScalar = -1; ///< The scalar that is an element, if any. The others are integers.
+  bool readsGm = false, writesGm = false;
+};
+
+/// head + slope * repeats + perRow * rows + perElement * elements + tail; a copy takes bytes / rate.
+struct CostInfo {
+  int head = 0, slope = 0, tail = 0, perRow = 0, perElement = 0;
+  Path path = Path::None;
+};
+
+struct InstrInfo {
+  std::string_view name;     ///< The enumerator.
+  std::string_view spelling; ///< In PTO-ISA.
+  Form form;
+  Arith arith;
+  Pipe pipe;
+  uint32_t types; ///< `Bool` is never among them: it is stored as u8.
+  uint8_t traits;
+  CostInfo cost;
+
+  bool accepts(DType type) const { return types & setOf(type); }
+  bool isSync() const { return form == Form::Flag || form == Form::CrossCoreFlag || form == Form::Barrier; }
+};
+
+const InstrInfo &infoOf(Opcode op);
+const FormInfo &infoOf(Form form);
+inline const FormInfo &formOf(Opcode op) { return infoOf(infoOf(op).form); }
+std::optional<Opcode> findOpcode(Form form, Arith arith);
+
+/// The device headers compile any other pair too, and convert nothing.
+constexpr bool canConvert(DType from, DType to) {
+  using enum DType;
+  switch (from) {
+  case F32: return setOf(to) & setOf(F32, F16, BF16, I16, I32, I64);
+  case F16: return setOf(to) & setOf(F32, I8, U8, I16, I32);
+  case BF16:
+  case I64: return setOf(to) & setOf(F32, I32);
+  case I8:
+  case U8: return to == F16;
+  case I16: return setOf(to) & setOf(F16, F32);
+  case I32: return setOf(to) & setOf(F32, I16, I64);
+  case Bool: break;
+  }
+  return false;
+}
+
+} // namespace ptoc::isa

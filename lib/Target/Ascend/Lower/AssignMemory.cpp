@@ -1,0 +1,97 @@
+#include "Target/Ascend/Instr.h"
+#include "Target/Ascend/Lower/Mixed/Mixed.h"
+#include "Target/Ascend/Passes.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+namespace ptoc::ascend {
+namespace {
+
+/// The tile in L1 that an operand is, or is a window of, and where the operand starts in it.
+std::pair<Value *, Syms> sourceOf(Value *operand) {
+  const Op &definer = *operand->definer;
+  return definer.kind == OpKind::Copy ? std::pair(definer.operands[0], Syms(definer.list("offset")))
+                                      : std::pair(operand, Syms{0, 0});
+}
+
+/// Moves the operands of `matmul_into` from L1 to L0A and L0B, one hardware step at a time.
+void feedCube(Builder builder, const Op &product) {
+  Value *a = product.operands[0], *b = product.operands[1], *total = product.operands[2];
+  for (const Value *tile : product.operands)
+    if (tile->type.rank() != 2 || !tile->type.shape[0].constant() || !tile->type.shape[1].constant())
+      refuse(product, "needs tiles of two constant sizes");
+  const int64_t capacity = colsOf(a->type);
+  const int64_t step =
+      product.flag("step") ? std::clamp<int64_t>(product.integer("step"), 1, capacity) : capacity;
+  const Sym depth = min(a->type.valid[1], b->type.valid[0]);
+  a->type.shape[1] = b->type.shape[0] = roundUp(capacity, step);
+
+  Sym start = 0;
+  if (step < capacity) {
+    Op *loop = builder.loop("step", 0, depth, step);
+    start = *loop->variable;
+    builder = builder.into(loop->body());
+  }
+  const Sym valid = min(step, depth - start);
+  const Type &result = total->type;
+  const auto [aSource, aAt] = sourceOf(a);
+  const auto [bSource, bAt] = sourceOf(b);
+  Value *left =
+      builder.value(OpKind::Copy, {aSource},
+                    {a->type.dtype, {a->type.shape[0], step}, {result.valid[0], valid}, Memory::L0A},
+                    {{"offset", Syms{aAt[0], aAt[1] + start}}});
+  Value *right =
+      builder.value(OpKind::Copy, {bSource},
+                    {b->type.dtype, {step, b->type.shape[1]}, {valid, result.valid[1]}, Memory::L0B},
+                    {{"offset", Syms{bAt[0] + start, bAt[1]}}});
+  const Sym first = logicalNot(equalTo(product.sym("first"), 0));
+  builder.op(OpKind::MatmulInto, {left, right, total}, {{"first", logicalAnd(first, equalTo(start, 0))}});
+}
+
+void assignCubeMemory(Function &kernel, Region &body) {
+  walk(body, [](Op &op) {
+    if (op.result)
+      op.result->type.memory = op.kind == OpKind::Load ? Memory::L1 : Memory::L0C;
+  });
+  walkRegions(body, [&](Region &region) {
+    for (Op *op : std::exchange(region, {})) {
+      if (op->kind == OpKind::MatmulInto)
+        feedCube(Builder(kernel, region).like(*op), *op);
+      else
+        region.push_back(op);
+    }
+  });
+  // The windows that `feedCube` saw through.
+  llvm::DenseSet<const Value *> used;
+  walk(body, [&](const Op &op) { used.insert(op.operands.begin(), op.operands.end()); });
+  walkRegions(body, [&](Region &region) {
+    std::erase_if(region,
+                  [&](const Op *op) { return op->kind == OpKind::Copy && !used.contains(op->result); });
+  });
+}
+
+void assignVectorMemory(const Region &body) {
+  walk(body, [](Op &op) {
+    if (op.result)
+      op.result->type.memory = Memory::UB;
+  });
+}
+
+} // namespace
+
+void assignMemory(Function &kernel) {
+  walk(kernel.body, [&](Op &grid) {
+    if (grid.kind != OpKind::Grid)
+      return;
+    if (grid.text("core") == MixedCore) {
+      assignCubeMemory(kernel, sidesOf(grid).regions[0]);
+      assignVectorMemory(sidesOf(grid).regions[1]);
+    } else if (grid.text("core") == "cube") {
+      assignCubeMemory(kernel, grid.body());
+    } else {
+      assignVectorMemory(grid.body());
+    }
+  });
+}
+
+} // namespace ptoc::ascend

@@ -1,0 +1,135 @@
+#include "Target/Ascend/Lower/Legalize/Expander.h"
+
+#include "Support/Half.h"
+
+namespace ptoc::ascend {
+namespace {
+
+llvm::SmallVector<Value *, 3> valuesOf(llvm::ArrayRef<Expr> operands) {
+  llvm::SmallVector<Value *, 3> values;
+  for (const Expr &operand : operands)
+    values.push_back(operand.value);
+  return values;
+}
+
+bool isSplat(Expr x) { return x.value->definer->kind == OpKind::Full; }
+
+} // namespace
+
+Type broadcastOf(llvm::ArrayRef<Expr> operands) { return broadcastType(valuesOf(operands)); }
+
+std::optional<Sym> constantIn(const Value *tile) {
+  if (tile->definer->kind != OpKind::Full || !tile->definer->sym("value").isConstant())
+    return std::nullopt;
+  const Sym value = tile->definer->sym("value");
+  const int64_t word = value.constantWord();
+  switch (tile->type.dtype) {
+  case DType::F16: return Sym::ofFloat(f16ToFloat(floatToF16(wordToFloat(word))));
+  case DType::BF16: return Sym::ofFloat(bf16ToFloat(floatToBf16(wordToFloat(word))));
+  case DType::I8: return static_cast<int8_t>(word);
+  case DType::Bool:
+  case DType::U8: return static_cast<uint8_t>(word);
+  case DType::I16: return static_cast<int16_t>(word);
+  case DType::I32: return static_cast<int32_t>(word);
+  default: return value;
+  }
+}
+
+Expr reinterpret(Expr x, DType dtype) {
+  return x.owner->wrap(
+      x.owner->builder.value(OpKind::Instr, {x.value}, x.type().withDType(dtype), {{"op", pseudo::Bitcast}}));
+}
+
+Expr Expander::native(OpKind kind, llvm::ArrayRef<Expr> operands) {
+  return wrap(builder.elementwise(kind, valuesOf(operands)));
+}
+
+Expr Expander::stretch(Expr x, const Type &like) {
+  const Type type = like.withDType(x.dtype());
+  if (x.dtype() == DType::I64 && (isSplat(x) || x.type().shape != type.shape))
+    return mapElements(type, {x}, [](llvm::ArrayRef<Sym> elements) { return elements[0]; });
+  return wrap(builder.value(OpKind::Instr, {x.value}, type, {{"op", pseudo::Stretch}}));
+}
+
+Expr Expander::materialize(Expr x, const Type &like) {
+  const bool cannotBeFilled = x.dtype() == DType::I64 && isSplat(x);
+  return x.type().shape == like.shape && !cannotBeFilled ? x : stretch(x, like);
+}
+
+void Expander::assign(Expr x, Expr variable) {
+  const Expr source = x.dtype() == DType::I64 ? materialize(x, variable.type()) : x;
+  builder.op(OpKind::Assign, {source.value, variable.value});
+}
+
+Expr Expander::positions(const Type &type, int axis) {
+  // Those of a whole tile are the same on every trip, so they can be hoisted.
+  const Expr whole = wrap(builder.iota(DType::I32, 2, axis, type.shape[axis], type.shape[axis]));
+  Type line = whole.type();
+  line.valid[axis] = type.valid[axis];
+  return line == whole.type() ? whole : stretch(whole, line);
+}
+
+Sym Expander::extremeOf(Expr x, llvm::StringRef kind) {
+  for (int axis : {0, 1})
+    if (x.type().shape[axis] != 1)
+      x = wrap(builder.reduce(kind, x.value, axis));
+  return get(x, 0, 0);
+}
+
+Expr Expander::compare(OpKind kind, Expr a, Expr b) {
+  const Expr mask = native(kind, {a, b});
+  const Expr halves = native(OpKind::Where, {mask, splat(1, DType::F16), splat(0, DType::F16)});
+  Value *bytes = builder.cast(halves.value, DType::Bool);
+  masks[bytes] = mask.value;
+  return wrap(bytes);
+}
+
+Expr Expander::select(Expr condition, Expr a, Expr b) {
+  const Type type = broadcastOf({condition, a, b});
+  if (hasMask(condition) && condition.type().shape == type.shape)
+    return native(OpKind::Where, {wrap(masks.lookup(condition.value)), a, b});
+  const Expr halves = materialize(convert(condition, DType::F16), type);
+  return native(OpKind::Where, {native(OpKind::Ne, {halves, splat(0, DType::F16)}), a, b});
+}
+
+Sym Expander::scalar(ScalarOp op, Sym a, Sym b) const {
+  return scalarStep(builder, "s", op, a, b, givesFloat(op) ? std::optional(DType::F32) : std::nullopt);
+}
+
+Sym Expander::get(Expr tile, Sym row, Sym col) const {
+  if (const std::optional<Sym> constant = constantIn(tile.value))
+    return *constant;
+  if (isSplat(tile) && tile.dtype() == DType::I64)
+    return tile.value->definer->sym("value");
+  const Type &type = tile.type();
+  return *builder
+              .binder(OpKind::Instr, "element", {tile.value},
+                      {{"op", pseudo::Get},
+                       {"row", rowsOf(type) == 1 ? 0 : row},
+                       {"col", colsOf(type) == 1 ? 0 : col},
+                       {"dtype", llvm::StringRef(nameOf(type.dtype))}})
+              ->variable;
+}
+
+void Expander::set(Expr variable, Sym row, Sym col, Sym value) const {
+  builder.op(OpKind::Instr, {variable.value},
+             {{"op", pseudo::Set}, {"row", row}, {"col", col}, {"value", value}});
+}
+
+void Expander::forEachElement(const Type &type, llvm::function_ref<void(Sym, Sym)> body) {
+  loop("row", type.valid[0], [&](Sym row) { loop("col", type.valid[1], [&](Sym col) { body(row, col); }); });
+}
+
+Expr Expander::mapElements(const Type &type, llvm::ArrayRef<Expr> operands,
+                           llvm::function_ref<Sym(llvm::ArrayRef<Sym>)> function) {
+  const Expr result = variable(type);
+  forEachElement(type, [&](Sym row, Sym col) {
+    Syms elements;
+    for (const Expr &operand : operands)
+      elements.push_back(get(operand, row, col));
+    set(result, row, col, function(elements));
+  });
+  return result;
+}
+
+} // namespace ptoc::ascend

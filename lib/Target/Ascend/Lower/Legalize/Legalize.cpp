@@ -1,0 +1,185 @@
+// Rewrites the tile operations of a vector block into those that instruction selection accepts.
+#include "Target/Ascend/Lower/Legalize/Expander.h"
+#include "Target/Ascend/Passes.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+namespace ptoc::ascend {
+namespace {
+
+class Legalizer {
+public:
+  explicit Legalizer(Function &block) : block(block), in(Builder(block, block.body)) {}
+
+  void rewrite(Region &region) {
+    for (Op *op : std::exchange(region, {})) {
+      for (Value *&operand : op->operands)
+        if (Value *replacement = replacements.lookup(operand))
+          operand = replacement;
+      for (Region &nested : op->regions)
+        rewrite(nested);
+      in.builder = Builder(block, region).like(*op);
+      if (!expand(*op))
+        region.push_back(op);
+    }
+  }
+
+private:
+  /// Whether `op` was replaced.
+  bool expand(const Op &op) {
+    if (op.kind == OpKind::Assign)
+      in.assign(operand(op, 0), operand(op, 1));
+    else if (op.kind == OpKind::Store)
+      store(operand(op, 0), op, op.sym("offset"), op.list("extent"));
+    else if (op.kind == OpKind::StoreIndexed)
+      scatter(op);
+    else if (op.kind == OpKind::LoadIndexed && !isIndexedByRows(op) && op.result->type.dtype != DType::I64)
+      replace(op, expandIndexedLoad(in, op));
+    else if (op.has(trait::Elementwise) || op.kind == OpKind::Iota || op.kind == OpKind::Reduce)
+      replace(op, expandValue(op));
+    else
+      return false;
+    return true;
+  }
+
+  Expr operand(const Op &op, size_t i) { return in.wrap(op.operands[i]); }
+
+  Expr expandValue(const Op &op) {
+    if (op.kind == OpKind::Iota)
+      return iota(op);
+    if (op.kind == OpKind::Reduce)
+      return reduce(op);
+    if (op.kind == OpKind::Cast)
+      return convert(operand(op, 0), op.result->type.dtype, op.text("mode"), op.flag("saturate"));
+    llvm::SmallVector<Expr, 3> operands;
+    for (Value *value : op.operands)
+      operands.push_back(in.wrap(value));
+    return compute(op.kind, operands);
+  }
+
+  void replace(const Op &op, Expr result) {
+    // An operand that comes back as the result may be a variable, which can change later.
+    const bool mayChange =
+        llvm::is_contained(op.operands, result.value) && result.value->definer->kind == OpKind::Variable;
+    if (mayChange || result.type().shape != op.result->type.shape)
+      result = in.stretch(result, op.result->type);
+    replacements[op.result] = result.value;
+  }
+
+  Expr iota(const Op &op) {
+    const Type &type = op.result->type;
+    const int axis = static_cast<int>(op.integer("axis"));
+    const Sym start = op.sym("start");
+    if (type.shape[axis] == 1)
+      return in.splat(start, type.dtype);
+    const Expr positions = convert(in.positions(type, axis), type.dtype);
+    return start == 0 ? positions : positions + in.splat(start, type.dtype);
+  }
+
+  Expr reduce(const Op &op) {
+    const Expr x = operand(op, 0);
+    const int axis = static_cast<int>(op.integer("axis"));
+    if (x.type().shape[axis] == 1)
+      return x;
+    if (x.dtype() != DType::I64)
+      return in.wrap(in.builder.reduce(op.text("kind"), x.value, axis));
+    const auto [step, identity] = llvm::StringSwitch<std::pair<ScalarOp, int64_t>>(op.text("kind"))
+                                      .Case("sum", {ScalarOp::Add, 0})
+                                      .Case("prod", {ScalarOp::Mul, 1})
+                                      .Case("max", {ScalarOp::Max, INT64_MIN})
+                                      .Default({ScalarOp::Min, INT64_MAX});
+    const Expr totals = in.stretch(in.splat(identity, DType::I64), op.result->type);
+    in.forEachElement(x.type(), [&](Sym row, Sym col) {
+      const Sym total = in.get(totals, row, col), element = in.get(x, row, col);
+      in.set(totals, axis == 0 ? 0 : row, axis == 0 ? col : 0, in.scalar(step, total, element));
+    });
+    return totals;
+  }
+
+  /// The tile that holds `extent` elements of `x`.
+  static Type storedType(Expr x, llvm::ArrayRef<Sym> extent) {
+    Type type{x.dtype(), x.type().shape, Syms(extent)};
+    for (int axis : {0, 1})
+      if (type.shape[axis] == 1)
+        type.shape[axis] = std::clamp<int64_t>(extent[axis].range().high, 1, INT32_MAX);
+    return type;
+  }
+
+  void store(Expr x, const Op &like, Sym offset, llvm::ArrayRef<Sym> extent) {
+    const Expr whole = in.materialize(x, storedType(x, extent));
+    in.builder.op(OpKind::Store, {whole.value, like.operands.back()},
+                  {{"offset", offset}, {"strides", like.list("strides")}, {"extent", extent}});
+  }
+
+  /// Part of row `row` of `x`: all of it, or else the element at `col`.
+  Expr pieceOf(Expr x, Sym row, std::optional<Sym> col) {
+    const Type &type = x.type();
+    if (col || colsOf(type) == 1 || constantIn(x.value))
+      return in.splat(in.get(x, row, col.value_or(0)), type.dtype);
+    if (rowsOf(type) == 1)
+      return x;
+    return in.wrap(in.builder.value(OpKind::Copy, {in.materialize(x, type).value},
+                                    {type.dtype, {1, type.shape[1]}, {1, type.valid[1]}},
+                                    {{"offset", Syms{row, 0}}}));
+  }
+
+  /// One plain store after another, which keeps duplicates in order.
+  void scatter(const Op &op) {
+    const llvm::ArrayRef<Sym> extent = op.list("extent"), strides = op.list("strides");
+    const auto writePiece = [&](Sym row, std::optional<Sym> col) {
+      const Sym index = in.get(operand(op, 1), row, col.value_or(0));
+      in.when(op.find("skip") ? logicalNot(equalTo(index, op.sym("skip"))) : 1, [&] {
+        const Sym offset = op.sym("offset") + dot(strides, {row, col.value_or(0)}) + index * op.sym("step");
+        const Syms pieceExtent{1, col ? 1 : extent[1]};
+        Expr piece = pieceOf(operand(op, 0), row, col);
+        if (op.flag("add"))
+          piece = in.wrap(in.builder.value(OpKind::Load, {op.operands.back()}, storedType(piece, pieceExtent),
+                                           {{"offset", offset}, {"strides", strides}})) +
+                  piece;
+        store(piece, op, offset, pieceExtent);
+      });
+    };
+    const bool byRows = colsOf(op.operands[1]->type) == 1 && provablyPositive(strides[1]);
+    in.loop("row", extent[0], [&](Sym row) {
+      if (byRows)
+        writePiece(row, std::nullopt);
+      else
+        in.loop("col", extent[1], [&](Sym col) { writePiece(row, col); });
+    });
+  }
+
+  Function &block;
+  Expander in;
+  llvm::DenseMap<const Value *, Value *> replacements;
+};
+
+/// Erases the tiles that nothing reads, and puts the others in UB.
+void tidy(Region &region, llvm::DenseSet<const Value *> &used) {
+  for (Op *&op : llvm::reverse(region)) {
+    if (op->result && !used.contains(op->result)) {
+      op = nullptr;
+      continue;
+    }
+    if (op->result)
+      op->result->type.memory = Memory::UB;
+    used.insert(op->operands.begin(), op->operands.end());
+    for (Region &nested : op->regions)
+      tidy(nested, used);
+  }
+  std::erase(region, nullptr);
+}
+
+} // namespace
+
+void legalize(Function &block) {
+  requireForm(block, Form::Tiles);
+  if (block.core != "vector")
+    return;
+  Legalizer(block).rewrite(block.body);
+  llvm::DenseSet<const Value *> used;
+  tidy(block.body, used);
+}
+
+} // namespace ptoc::ascend

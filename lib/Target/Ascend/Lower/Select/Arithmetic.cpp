@@ -1,0 +1,200 @@
+#include "Target/Ascend/Lower/Select/Selector.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+namespace ptoc::ascend {
+namespace {
+
+using isa::Arith;
+
+Arith arithOf(OpKind kind) {
+  using enum OpKind;
+  constexpr std::pair<OpKind, Arith> Table[] = {
+      {Add, Arith::Add},     {Sub, Arith::Sub},     {Mul, Arith::Mul},       {Div, Arith::Div},
+      {Maximum, Arith::Max}, {Minimum, Arith::Min}, {And, Arith::And},       {Or, Arith::Or},
+      {Xor, Arith::Xor},     {Not, Arith::Not},     {ShiftLeft, Arith::Shl}, {ShiftRight, Arith::Shr},
+      {Neg, Arith::Neg},     {Abs, Arith::Abs},     {Exp, Arith::Exp},       {Log, Arith::Log},
+      {Sqrt, Arith::Sqrt}};
+  const auto *row = llvm::find_if(Table, [&](auto entry) { return entry.first == kind; });
+  return row == std::end(Table) ? Arith::None : row->second;
+}
+
+bool commutes(Arith arith) {
+  return !llvm::is_contained({Arith::Sub, Arith::Div, Arith::Shl, Arith::Shr}, arith);
+}
+
+Builder::Attrs scalarArgument(const Value *splat) { return {{"args", Syms{splat->definer->sym("value")}}}; }
+
+} // namespace
+
+Selector::Spread Selector::spreadOf(const Value *value, const Type &result) {
+  if (value->definer->kind == OpKind::Full)
+    return Spread::Splat;
+  if (value->type.shape == result.shape)
+    return Spread::Same;
+  if (colsOf(value->type) != 1)
+    return Spread::Row;
+  // A single element is the column of a result that lies as one row.
+  const bool isOneRow = rowsOf(result) == 1 || isColumn(result);
+  return rowsOf(value->type) != 1 || isOneRow ? Spread::Column : Spread::Single;
+}
+
+Value *Selector::tileOf(Value *value) {
+  return value->definer->kind == OpKind::Full ? stretched(value, value->type) : tiles.at(value);
+}
+
+Value *Selector::stretched(Value *value, const Type &result) {
+  const Type stored = storageTypeOf(result.withDType(value->type.dtype));
+  if (spreadOf(value, result) == Spread::Same)
+    return withValid(tileOf(value), stored.valid[0], stored.valid[1]);
+  Value *tile = declare(stored, "stretch");
+  stretchInto(tile, value, result);
+  return tile;
+}
+
+Value *Selector::rowFor(Value *tile, Value *value) {
+  if (colsOf(value->type) != 1)
+    return withValid(tileOf(value), 1, tile->type.valid[1]);
+  Value *row =
+      declare({tile->type.dtype, {1, tile->type.shape[1]}, {1, tile->type.valid[1]}, Memory::UB}, "row");
+  emit(Opcode::RowExpand, {row, asColumn(tileOf(value), 1)});
+  return row;
+}
+
+void Selector::stretchInto(Value *tile, Value *value, const Type &result) {
+  switch (spreadOf(value, result)) {
+  case Spread::Splat: emit(Opcode::Fill, {tile}, scalarArgument(value)); break;
+  case Spread::Same: emit(Opcode::Move, {tile, stretched(value, result)}); break;
+  case Spread::Column: emit(Opcode::RowExpand, {tile, asColumn(tileOf(value), tile->type.valid[0])}); break;
+  case Spread::Row:
+  case Spread::Single: emit(Opcode::ColExpand, {tile, rowFor(tile, value)}); break;
+  }
+}
+
+void Selector::selectArithmetic(const Op &op) {
+  switch (op.kind) {
+  case OpKind::Assign:
+    if (op.operands[0] != op.operands[1])
+      stretchInto(tileOf(op.operands[1]), op.operands[0], op.operands[1]->type);
+    return;
+  case OpKind::Iota: emit(Opcode::Iota, {declareResult(op)}, {{"args", Syms{op.sym("start")}}}); return;
+  case OpKind::Reduce: return selectReduction(op);
+  case OpKind::Where: return selectWhere(op);
+  case OpKind::Cast: return selectConversion(op, op.text("mode"));
+  case OpKind::Round: return selectConversion(op, "rint");
+  case OpKind::Floor:
+  case OpKind::Ceil:
+  case OpKind::Trunc: return selectConversion(op, op.info().spelling);
+  default: break;
+  }
+  if (op.has(trait::Compares))
+    return selectComparison(op);
+  const Arith arith = arithOf(op.kind);
+  if (arith == Arith::None)
+    refuse(op, "has no instruction on this device");
+  if (op.operands.size() == 2)
+    return selectBinary(arith, op);
+  Value *a = stretched(op.operands[0], op.result->type);
+  emit(*isa::findOpcode(isa::Form::Unary, arith), {declareResult(op), a});
+}
+
+/// Emits `d = a op b` for a tile `a` and a value `b`, if an instruction stretches `b` by itself.
+bool Selector::selectWithStretched(Arith arith, Value *d, Value *a, Value *b, const Type &result) {
+  const Spread spread = spreadOf(b, result);
+  if (spread == Spread::Splat && arith == Arith::Sub && !isFloat(result.dtype)) {
+    emit(Opcode::AddS, {d, a}, {{"args", Syms{-b->definer->sym("value")}}});
+    return true;
+  }
+  const isa::Form form = spread == Spread::Splat    ? isa::Form::WithScalar
+                         : spread == Spread::Column ? isa::Form::WithColumn
+                                                    : isa::Form::WithRow;
+  const std::optional<Opcode> opcode = isa::findOpcode(form, arith);
+  if (spread == Spread::Same || !opcode)
+    return false;
+  if (spread == Spread::Splat)
+    emit(*opcode, {d, a}, scalarArgument(b));
+  else
+    emit(*opcode, {d, a, spread == Spread::Column ? asColumn(tileOf(b), d->type.valid[0]) : rowFor(d, b)});
+  return true;
+}
+
+void Selector::selectBinary(Arith arith, const Op &op) {
+  const Type &result = op.result->type;
+  Value *first = op.operands[0], *second = op.operands[1];
+  const bool isBackwards =
+      spreadOf(first, result) != Spread::Same && spreadOf(second, result) == Spread::Same;
+  if (isBackwards && arith == Arith::Div && spreadOf(first, result) == Spread::Splat) {
+    Value *divisor = stretched(second, result);
+    emit(Opcode::SDiv, {declareResult(op), divisor}, scalarArgument(first));
+    return;
+  }
+  const bool swaps = isBackwards && (commutes(arith) || arith == Arith::Sub);
+  if (swaps)
+    std::swap(first, second);
+  Value *a = stretched(first, result);
+  if (swaps && arith == Arith::Sub) {
+    Value *negated = declare(a->type, "neg");
+    emit(Opcode::Neg, {negated, a});
+    a = negated;
+    arith = Arith::Add;
+  }
+  Value *d = declareResult(op);
+  if (!selectWithStretched(arith, d, a, second, result))
+    emit(isa::findOpcode(isa::Form::Binary, arith).value_or(Opcode::Xor), {d, a, stretched(second, result)});
+}
+
+void Selector::selectConversion(const Op &op, llvm::StringRef mode) {
+  Value *a = stretched(op.operands[0], op.result->type);
+  Op *conversion = emit(Opcode::Convert, {declareResult(op), a}, {{"round", llvm::StringRef(mode.upper())}});
+  if (op.flag("saturate"))
+    conversion->set({"saturate", 1});
+}
+
+void Selector::selectComparison(const Op &op) {
+  const Type &result = op.result->type;
+  Value *first = op.operands[0], *second = op.operands[1];
+  std::string mode = op.info().spelling.upper();
+  if (spreadOf(first, result) == Spread::Splat) {
+    std::swap(first, second);
+    std::ranges::replace(mode, 'L', 'G');
+  }
+  Value *a = stretched(first, result);
+  const Type &compared = a->type;
+  const int64_t pitch = roundUp(ceilDiv(colsOf(compared), 8), isa::BlockBytes);
+  Value *mask = declare(
+      {DType::U8, {compared.shape[0], pitch}, {compared.valid[0], ceilDiv(compared.valid[1], 8)}, Memory::UB},
+      "mask");
+  tiles[op.result] = mask;
+  Op *comparison = spreadOf(second, result) == Spread::Splat
+                       ? emit(Opcode::CompareS, {mask, a}, scalarArgument(second))
+                       : emit(Opcode::Compare, {mask, a, stretched(second, result)});
+  comparison->set({"compare", llvm::StringRef(mode)});
+}
+
+void Selector::selectWhere(const Op &op) {
+  const Type &result = op.result->type;
+  if (!op.operands[0]->definer->has(trait::Compares) || op.operands[0]->type.shape != result.shape)
+    refuse(op, "needs a comparison of its own shape");
+  Value *a = stretched(op.operands[1], result), *d = declareResult(op);
+  Value *mask = withValid(tileOf(op.operands[0]), d->type.valid[0], ceilDiv(d->type.valid[1], 8));
+  if (spreadOf(op.operands[2], result) == Spread::Splat)
+    emit(Opcode::SelectS, {d, mask, a}, scalarArgument(op.operands[2]));
+  else
+    emit(Opcode::Select, {d, mask, a, stretched(op.operands[2], result)});
+}
+
+void Selector::selectReduction(const Op &op) {
+  const Arith arith = llvm::StringSwitch<Arith>(op.text("kind"))
+                          .Case("sum", Arith::Add)
+                          .Case("prod", Arith::Mul)
+                          .Case("max", Arith::Max)
+                          .Default(Arith::Min);
+  Value *a = tileOf(op.operands[0]), *d = declareResult(op);
+  if (op.integer("axis") == 1 || isColumn(op.operands[0]->type))
+    emit(*isa::findOpcode(isa::Form::RowReduce, arith), {asColumn(d, a->type.valid[0]), a});
+  else
+    emit(*isa::findOpcode(isa::Form::ColReduce, arith), {d, a});
+}
+
+} // namespace ptoc::ascend

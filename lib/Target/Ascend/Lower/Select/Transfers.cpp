@@ -1,0 +1,219 @@
+#include "Target/Ascend/Lower/Select/Selector.h"
+
+namespace ptoc::ascend {
+namespace {
+
+/// The window of a load or store, with the axes of the tile that holds a value of type `type`.
+Window windowOf(const Op &access, Value *buffer, const Type &type) {
+  const llvm::ArrayRef<Sym> strides = access.list("strides");
+  if (isColumn(type))
+    return {buffer, access.sym("offset"), 0, strides[0]};
+  return {buffer, access.sym("offset"), strides[0], strides[1]};
+}
+
+/// Whether one DMA can take lines of `length` that are `stride` apart.
+Sym isDmaStride(Sym stride, Sym length, int64_t most) {
+  return logicalAnd(lessOrEqual(length, stride), lessOrEqual(stride, most));
+}
+
+Type paddedForCube(Type type) {
+  const int64_t granule = cubeGranule(type.dtype);
+  type.shape = {roundUp(rowsOf(type), granule), roundUp(colsOf(type), granule)};
+  return type;
+}
+
+} // namespace
+
+Op *Selector::dma(Opcode opcode, Value *tile, Value *buffer, Sym offset, Sym stride) {
+  return issue(builder, opcode, {tile, buffer}, {{"offset", offset}, {"stride", stride}});
+}
+
+void Selector::transferRows(Opcode opcode, Value *tile, const Window &window) {
+  const Type &type = tile->type;
+  const Sym rows = type.valid[0], cols = type.valid[1];
+  const int64_t longest = std::min<int64_t>(INT32_MAX, UINT32_MAX / sizeOf(type.dtype));
+  const Sym isOneDma =
+      rows == 1 || rowsOf(type) > isa::MaxDmaLines ? 0 : isDmaStride(window.rowStride, cols, longest);
+  when(
+      isOneDma, [&] { dma(opcode, tile, window.buffer, window.offset, window.rowStride); },
+      [&] {
+        loop("row", rows, [&](Sym row) {
+          dma(opcode, rowOf(tile, row), window.buffer, window.offset + row * window.rowStride, colsOf(type));
+        });
+      });
+}
+
+Value *Selector::declareTurned(const Value *tile, bool isDestination) {
+  const Type &type = tile->type;
+  const int64_t block = isa::BlockBytes / sizeOf(type.dtype);
+  const int64_t pitch = roundUp(rowsOf(type), isDestination ? std::max(block, isa::FractalLines) : block);
+  return declare({type.dtype, {type.shape[1], pitch}, {type.valid[1], type.valid[0]}, Memory::UB}, "turned");
+}
+
+void Selector::transpose(Value *to, Value *from) {
+  const Type &type = from->type;
+  if (isa::infoOf(Opcode::Transpose).accepts(type.dtype)) {
+    emit(Opcode::Transpose, {to, from});
+    return;
+  }
+  loop("row", type.valid[0], [&](Sym row) {
+    loop("col", type.valid[1], [&](Sym col) {
+      const Sym element =
+          *emit(Opcode::GetValue, {from}, {{"args", Syms{row * colsOf(type) + col}}})->variable;
+      emit(Opcode::SetValue, {to}, {{"args", Syms{col * colsOf(to->type) + row, element}}});
+    });
+  });
+}
+
+/// For a tile whose columns are contiguous in GM, as those of a single row always are.
+void Selector::transferTurned(Opcode opcode, Value *tile, const Window &window) {
+  const bool stores = opcode == Opcode::StoreVec;
+  Value *turned = declareTurned(tile, stores);
+  if (stores)
+    transpose(turned, tile);
+  transferRows(opcode, turned, {window.buffer, window.offset, window.colStride, 1});
+  if (!stores)
+    transpose(tile, turned);
+}
+
+void Selector::transfer(Opcode opcode, Value *tile, const Window &window) {
+  const Sym rows = tile->type.valid[0], cols = tile->type.valid[1];
+  if (window.colStride == 1 || cols == 1)
+    return transferRows(opcode, tile, window);
+  if (window.rowStride == 1)
+    return transferTurned(opcode, tile, window);
+  loop("row", rows, [&](Sym row) {
+    transferTurned(opcode, rowOf(tile, row),
+                   {window.buffer, window.offset + row * window.rowStride, 1, window.colStride});
+  });
+}
+
+void Selector::selectLoad(const Op &op) {
+  transfer(Opcode::LoadVec, declareResult(op), windowOf(op, op.operands[0], op.result->type));
+}
+
+void Selector::selectStore(const Op &op) {
+  Value *x = op.operands[0], *buffer = op.operands[1];
+  Type type = x->type;
+  type.valid = Syms(op.list("extent"));
+  if (type.memory == Memory::UB)
+    return transfer(Opcode::StoreVec, stretched(x, type), windowOf(op, buffer, type));
+  Value *total = tileOf(x);
+  const Sym stride = type.valid[0] == 1 ? total->type.shape[1] : op.list("strides")[0];
+  Op *store =
+      dma(Opcode::StoreAcc, withValid(total, type.valid[0], type.valid[1]), buffer, op.sym("offset"), stride);
+  if (type.dtype != total->type.dtype)
+    store->set({"dtype", llvm::StringRef(nameOf(type.dtype))});
+}
+
+void Selector::fillWithZeros(Value *tile) {
+  const int64_t words = bytesOf(tile->type) / sizeOf(DType::I32);
+  emit(Opcode::Fill, {alias(tile, Type::whole(DType::I32, {1, words}, Memory::UB))}, {{"args", Syms{0}}});
+}
+
+void Selector::selectIndexedLoad(const Op &op) {
+  const Type &result = op.result->type;
+  Value *index = op.operands[1];
+  const bool isSplat = spreadOf(index, result) == Spread::Splat, skips = op.find("skip");
+  Value *indices = isSplat ? nullptr : tileOf(index), *tile = declareResult(op);
+  const Window window = windowOf(op, op.operands[0], result);
+
+  // Calls `load` with the offset of the tile's element at `row` and `col`, unless that is skipped.
+  const auto lookUp = [&](Sym row, Sym col, llvm::function_ref<void(Sym)> load) {
+    Sym position = isSplat ? index->definer->sym("value") : 0;
+    if (!isSplat) {
+      const Sym own = isColumn(index->type)      ? (isColumn(result) ? col : row)
+                      : colsOf(index->type) == 1 ? 0
+                      : rowsOf(index->type) == 1 ? col
+                                                 : row * colsOf(indices->type) + col;
+      position = *emit(Opcode::GetValue, {indices},
+                       {{"args", Syms{own}}, {"dtype", llvm::StringRef(nameOf(index->type.dtype))}})
+                      ->variable;
+    }
+    when(skips ? logicalNot(equalTo(position, op.sym("skip"))) : 1, [&] {
+      load(window.offset + row * window.rowStride + col * window.colStride + position * op.sym("step"));
+    });
+  };
+
+  const bool byRows = isIndexedByRows(op);
+  if (byRows && skips)
+    fillWithZeros(tile);
+  loop("row", tile->type.valid[0], [&](Sym row) {
+    Value *line = rowOf(tile, row);
+    if (byRows)
+      return lookUp(row, 0, [&](Sym offset) {
+        transfer(Opcode::LoadVec, line, {window.buffer, offset, 0, window.colStride});
+      });
+    // A DMA fills whole blocks, so each element gets a row to itself first.
+    Value *turned = declareTurned(line, false);
+    if (skips)
+      fillWithZeros(turned);
+    loop("col", line->type.valid[1], [&](Sym col) {
+      lookUp(row, col,
+             [&](Sym offset) { dma(Opcode::LoadVec, rowOf(turned, col), window.buffer, offset, 1); });
+    });
+    transpose(line, turned);
+  });
+}
+
+Value *Selector::declareOnCube(const Op &op) {
+  const Type &type = op.result->type;
+  return declare(paddedForCube(type), nameOf(type.memory), isa::Layout::Fractal);
+}
+
+void Selector::loadCubeOperand(const Op &op) {
+  const Type &type = op.result->type;
+  const llvm::ArrayRef<Sym> strides = op.list("strides");
+  const auto isContiguous = [&](int axis) {
+    return type.shape[axis] == 1 || type.valid[axis] == 1 || strides[axis] == 1;
+  };
+  // The axis along which lines follow one another.
+  const int across = strides[1] == 1 || (isContiguous(1) && strides[0] != 1) ? 0 : 1;
+  if (!isContiguous(1 - across))
+    refuse(op, "needs a stride of 1 on one axis");
+  const Sym lines = type.valid[across], length = type.valid[1 - across],
+            stride = lines == 1 ? length : strides[across];
+  const Sym isOneDma = isDmaStride(stride, length, isa::MaxL1Stride);
+
+  // A tile that starts at a later line overhangs this one by less than a panel.
+  const Type capacity = paddedForCube(type);
+  Type storage = capacity;
+  if (isOneDma != 1)
+    storage.shape[1 - across] = storage.shape[1 - across] + cubeGranule(type.dtype);
+  Value *tile = declare(storage, "load", across == 0 ? isa::Layout::NZ : isa::Layout::ZN);
+  tiles[op.result] = tile;
+  when(
+      isOneDma, [&] { dma(Opcode::LoadMat, tile, op.operands[0], op.sym("offset"), stride); },
+      [&] {
+        loop("line", lines, [&](Sym line) {
+          Type oneLine = capacity;
+          oneLine.valid[across] = 1;
+          dma(Opcode::LoadMat, alias(tile, oneLine, line * isa::BlockBytes), op.operands[0],
+              op.sym("offset") + line * stride, length);
+        });
+      });
+}
+
+void Selector::selectCopy(const Op &op) {
+  const Type &type = op.result->type;
+  Value *source = tileOf(op.operands[0]);
+  if (type.memory != Memory::UB) {
+    Value *window = declareOnCube(op);
+    emit(type.memory == Memory::L0A ? Opcode::ExtractLeft : Opcode::ExtractRight, {window, source},
+         {{"args", op.list("offset")}});
+    tiles[op.result] = window;
+    return;
+  }
+  if (rowsOf(type) != 1 || op.list("offset")[1] != 0 || isColumn(op.operands[0]->type))
+    refuse(op, "takes only one whole row of a tile in UB");
+  tiles[op.result] = rowOf(source, op.list("offset")[0]);
+}
+
+void Selector::selectProduct(const Op &op) {
+  const auto multiply = [&](Opcode opcode) {
+    emit(opcode, {tileOf(op.operands[2]), tileOf(op.operands[0]), tileOf(op.operands[1])});
+  };
+  when(op.sym("first"), [&] { multiply(Opcode::Matmul); }, [&] { multiply(Opcode::MatmulAcc); });
+}
+
+} // namespace ptoc::ascend

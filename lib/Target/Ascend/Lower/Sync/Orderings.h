@@ -1,0 +1,51 @@
+#pragma once
+
+#include "Target/Ascend/Isa/Machine.h"
+
+#include <compare>
+#include <span>
+#include <vector>
+
+namespace ptoc::ascend {
+
+struct Access {
+  isa::Pipe pipe;
+  int space; ///< An on-chip memory, or from `isa::MemoryCount` on a buffer in GM.
+  int64_t begin, end;
+  bool writes;
+  int slotDepth; ///< The depth of the loop whose trips alternate between its two halves; 0 if none does.
+
+  auto operator<=>(const Access &) const = default;
+};
+
+/// An instruction, or a whole loop or branch, whose inside is already in order.
+struct Item {
+  /// The accesses that must follow earlier work, and those that later work must follow.
+  std::vector<Access> entries, exits;
+  bool isLoop = false, isIndependent = false;
+};
+
+/// Adds a region's items to the item that holds it, without the accesses that others in it stand for.
+void summarize(std::span<const Item> items, Item &whole);
+
+/// Work on `to` from item `before` on follows work on `from` up to item `after`. With one pipe it is a
+/// barrier.
+struct Ordering {
+  /// The trip in which item `after` is meant.
+  enum class Trip : uint8_t { Same, Previous, PreviousInSlot };
+
+  isa::Pipe from, to;
+  int after, before;
+  Trip trip;
+};
+
+struct LoopContext {
+  int depth;
+  bool isIndependent;
+};
+
+/// What orders every conflict between the items of one region, and between its trips if it is a loop's body.
+/// None is implied by the others.
+std::vector<Ordering> findOrderings(std::span<const Item> items, const LoopContext *loop);
+
+} // namespace ptoc::ascend

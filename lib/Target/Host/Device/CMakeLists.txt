@@ -1,0 +1,1 @@
+ptoc_add_library(HostDevice ptocModule ptocHostImage OpenMP::OpenMP_CXX)

@@ -1,0 +1,83 @@
+#include "Target/Host/Lower/Cost.h"
+
+#include "Target/Host/Lower/Sweeps.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace ptoc::host {
+namespace {
+
+/// Stands for a count that depends on a tensor's contents and has no smaller bound.
+constexpr int64_t UnknownCount = 1024;
+constexpr int64_t CyclesPerCall = 200, CyclesPerSortedKey = 16;
+
+class Estimator {
+public:
+  Estimator(const Function &block, const CpuLevel &cpu) : lanes(cpu.lanes) {
+    for (const Parameter &parameter : block.parameters)
+      if (!parameter.buffer)
+        known[parameter.scalar.identity()] = parameter.scalar;
+    known[block.parameters.rbegin()[1].scalar.identity()] = 0;
+    known[block.parameters.back().scalar.identity()] = 1;
+  }
+
+  Sym cost(const Region &region) {
+    Sym total = 0;
+    for (const Op *op : region)
+      total = total + cost(*op);
+    return total;
+  }
+
+private:
+  Sym cost(const Op &op) {
+    if (op.kind == OpKind::If)
+      return max(cost(op.regions[0]), cost(op.regions[1]));
+    if (op.kind == OpKind::For || op.kind == OpKind::Let)
+      if (const std::optional<Sym> first = resolve(op.sym(op.kind == OpKind::For ? "start" : "value")))
+        known[op.variable->identity()] = *first;
+    if (op.kind == OpKind::For)
+      return count(ceilDiv(op.sym("stop") - op.sym("start"), op.sym("step"))) * cost(op.body());
+    if (op.kind == OpKind::MatmulInto) {
+      const Domain left = domainOf(op.operands[0]->type), right = domainOf(op.operands[1]->type);
+      return CyclesPerCall + (count(left.extent[0]) + 4) * count(left.extent[1]) * vectors(right.extent[1]);
+    }
+    if (op.kind == OpKind::Sort)
+      return count(op.sym("lines")) *
+             (CyclesPerCall + count(op.sym("length")) + CyclesPerSortedKey * count(op.sym("count")));
+    if (op.variable || op.kind == OpKind::Alloc || op.kind == OpKind::Variable || op.kind == OpKind::Full)
+      return 0;
+    const Domain domain = domainOf(op);
+    return cyclesPerVector(&op) * count(domain.rows()) * vectors(domain.cols());
+  }
+
+  std::optional<Sym> resolve(Sym scalar) const {
+    bool isKnown = true;
+    forEachVariable(scalar, [&](Sym variable) { isKnown &= known.contains(variable.identity()); });
+    if (!isKnown)
+      return std::nullopt;
+    return substitute(scalar, [&](Sym atom) {
+      return atom.kind() == Sym::Kind::Variable ? std::optional(known.at(atom.identity())) : std::nullopt;
+    });
+  }
+
+  Sym count(Sym scalar) const {
+    return max(resolve(scalar).value_or(std::min(scalar.range().high, UnknownCount)), 1);
+  }
+  Sym vectors(Sym elements) const { return ceilDiv(count(elements), lanes); }
+
+  int64_t lanes;
+  llvm::DenseMap<const SymNode *, Sym> known;
+};
+
+} // namespace
+
+int64_t cyclesPerVector(llvm::ArrayRef<const Op *> ops) {
+  int64_t cycles = 0;
+  for (const Op *op : ops)
+    cycles += op->find("step") ? 16 : op->has(trait::Expensive) ? 6 : op->find("strides") ? 2 : 1;
+  return cycles;
+}
+
+Sym tripCost(const Function &block, const CpuLevel &cpu) { return Estimator(block, cpu).cost(block.body); }
+
+} // namespace ptoc::host

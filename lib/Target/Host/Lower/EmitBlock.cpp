@@ -1,0 +1,155 @@
+#include "Target/Host/Lower/EmitBlock.h"
+
+#include "Target/Host/Image/Image.h"
+#include "Target/Host/Lower/Cost.h"
+#include "Target/Host/Lower/EmitRun.h"
+
+namespace ptoc::host {
+namespace {
+
+/// Planning sweeps takes time quadratic in this.
+constexpr size_t LongestRun = 512;
+/// A block of the right operand must have room for some rows of this length.
+constexpr int64_t WidestProduct = 4096;
+
+void requireLegal(const Op &op) {
+  using enum OpKind;
+  const auto need = [&](bool holds, const char *reason) {
+    if (!holds)
+      throw Error(diagnose(op.location, ErrorCode::IllegalBlock,
+                           text("in a host block, '{0}' {1}", op.info().spelling, reason)));
+  };
+  constexpr OpKind Others[] = {For,    If,     Let,        Alloc,       LoadScalar, Variable,
+                               Full,   Iota,   Load,       LoadIndexed, Store,      StoreIndexed,
+                               Reduce, Assign, MatmulInto, Cumsum,      Sort};
+  need(op.has(trait::Elementwise) || llvm::is_contained(Others, op.kind), "cannot be used");
+  if (op.result && op.kind != Alloc)
+    need(op.result->type.rank() == 2 && !op.result->type.isBuffer(), "must give a tile of two axes");
+  if (op.kind == MatmulInto) {
+    const DType dtype = op.operands[0]->type.dtype;
+    need(op.operands[2]->type.shape[1].range().high <= WidestProduct, "has too many columns");
+    need(isFloat(dtype) || dtype == DType::I8, "takes only floats or i8");
+    need(op.operands[0] != op.operands[2] && op.operands[1] != op.operands[2],
+         "cannot change its own operand");
+  }
+}
+
+class BlockEmitter {
+public:
+  BlockEmitter(const Function &block, const CpuLevel &cpu, ProductKinds &kinds)
+      : frame(block, cpu), scalars(frame.scalars), products(block, frame, kinds) {
+    emit(block.body);
+    if (frame.mayStream()) {
+      scalars.code().line("if (task->stream_bytes < __INT64_MAX__)");
+      scalars.code().line("  finish_streaming();");
+    }
+  }
+
+  Code body() { return scalars.leave(); }
+  int64_t scratchBytes() const { return frame.scratchBytes(); }
+
+private:
+  void emit(const Region &region) {
+    const int64_t mark = frame.mark();
+    std::vector<const Op *> run;
+    for (const Op *op : region) {
+      if (endsRun(*op) || run.size() == LongestRun)
+        emitRun(std::exchange(run, {}), frame);
+      if (!emitStatement(*op) && !(op->result && isRecomputed(op->result, frame.uses)))
+        run.push_back(op);
+    }
+    emitRun(run, frame);
+    frame.release(mark);
+  }
+
+  bool endsRun(const Op &op) const {
+    return !op.regions.empty() || op.kind == OpKind::MatmulInto || op.kind == OpKind::Sort ||
+           (op.kind == OpKind::LoadScalar && frame.uses.isWritten(op.operands[0]));
+  }
+
+  /// False for an operation that belongs in a sweep.
+  bool emitStatement(const Op &op) {
+    switch (op.kind) {
+    case OpKind::For: loop(op); break;
+    case OpKind::If: branch(op); break;
+    case OpKind::Let: scalars.alias(*op.variable, op.sym("value")); break;
+    case OpKind::LoadScalar: loadScalar(op); break;
+    case OpKind::Alloc:
+    case OpKind::Variable: frame.allocate(op.result); break;
+    case OpKind::MatmulInto: products.emit(op); break;
+    case OpKind::Sort: sort(op); break;
+    default: return false;
+    }
+    return true;
+  }
+
+  void loop(const Op &op) {
+    const std::string start = scalars(op.sym("start")), stop = scalars(op.sym("stop")),
+                      step = scalars(op.sym("step"));
+    scalars.enter();
+    const std::string index = scalars.define(*op.variable);
+    emit(op.body());
+    const Code inner = scalars.leave();
+    // A step that would overflow goes straight to the end.
+    const char *advance =
+        op.sym("step") == 1 ? "++{0}" : "{0} = (u64)({1} - {0}) > (u64){2} ? {0} + {2} : {1}";
+    scalars.code().block(
+        text("for (i64 {0} = {1}; {0} < {2}; {3})", index, start, stop, text(advance, index, stop, step)),
+        inner);
+  }
+
+  void branch(const Op &op) {
+    const std::string condition = scalars(op.sym("cond"));
+    std::vector<Code> arms;
+    for (const Region &region : op.regions) {
+      scalars.enter();
+      emit(region);
+      arms.push_back(scalars.leave());
+    }
+    scalars.code().block(text("if ({0})", condition), arms[0]);
+    if (!arms[1].empty())
+      scalars.code().block("else", arms[1]);
+  }
+
+  void sort(const Op &op) {
+    const std::string call =
+        text("sort_lines((int *){0} + {1}, {2}, {3}, {4}, {5}, {6});", frame.address(op.operands[0]),
+             scalars(op.sym("offset")), scalars(op.sym("lines")), scalars(op.sym("length")),
+             scalars(op.sym("count")), int{op.text("dtype") == "f32"}, int{op.flag("descending")});
+    scalars.code().line("{0}", call);
+  }
+
+  void loadScalar(const Op &op) {
+    const llvm::StringRef dtype = op.text("dtype");
+    scalars.bind(*op.variable, text("(({0}_t *){1})[{2}]{3}", dtype, frame.address(op.operands[0]),
+                                    scalars(op.sym("offset")), dtype == "bool" ? " != 0" : ""));
+  }
+
+  Frame frame;
+  Scopes &scalars;
+  ProductEmitter products;
+};
+
+Code costFunction(const Function &block, const CpuLevel &cpu) {
+  Scopes scalars;
+  bindScalarParameters(block, scalars);
+  const std::string cost = scalars(tripCost(block, cpu));
+  scalars.code().line("return {0};", cost);
+  return scalars.leave();
+}
+
+} // namespace
+
+BlockSource emitBlock(const Function &block, size_t index, const CpuLevel &cpu, ProductKinds &kinds) {
+  walk(block.body, requireLegal);
+  BlockEmitter emitter(block, cpu, kinds);
+  Code file;
+  file.line("// Block {0}, generated by ptoc for {1}.\n", sanitized(block.name), cpu.name);
+  file.line("#include \"ptoc_dots.h\"\n#include \"ptoc_functions.h\"\n#include \"ptoc_sort.h\"\n");
+  file.block(text("EXPORT void {0}(const struct task *task)", runSymbol(index)), emitter.body());
+  file.line("");
+  file.block(text("EXPORT i64 {0}(const i64 *scalars)", costSymbol(index)), costFunction(block, cpu));
+  return {file.str(), emitter.scratchBytes()};
+}
+
+} // namespace ptoc::host

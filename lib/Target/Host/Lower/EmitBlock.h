@@ -1,0 +1,16 @@
+#pragma once
+
+#include "Target/Host/Lower/EmitProduct.h"
+
+namespace ptoc::host {
+
+struct BlockSource {
+  std::string text;
+  int64_t scratchBytes;
+};
+
+/// The C file for the block at `index` of its program. Adds its products to `kinds`.
+/// Throws `IllegalBlock` if it holds anything but control flow and operations on tiles.
+BlockSource emitBlock(const Function &block, size_t index, const CpuLevel &cpu, ProductKinds &kinds);
+
+} // namespace ptoc::host

@@ -1,0 +1,148 @@
+#include "Target/Host/Lower/EmitProduct.h"
+
+#include "Passes/Nest/Nest.h"
+
+namespace ptoc::host {
+namespace {
+
+/// The most floats of a right operand that are kept packed from one trip to the next.
+constexpr int64_t MostKeptFloats = 1 << 20;
+/// With less depth, adding up the lanes of dot products costs more than transposing. Each line beyond
+/// `thinLines` needs more.
+constexpr int64_t ShortestDot = 64, DotDepthPerLine = 24;
+
+Sym depthOf(const Op &product) {
+  return min(product.operands[0]->type.valid[1], product.operands[1]->type.valid[0]);
+}
+
+/// Not after the last, short tile of rows, nor if every trip has the same left operand.
+Sym mayRecur(const Op &product) {
+  const Op &left = *product.operands[0]->definer;
+  const Type &result = product.operands[2]->type;
+  return left.kind == OpKind::Load && left.sym("offset").isConstant()
+             ? 0
+             : equalTo(result.valid[0], result.shape[0]);
+}
+
+} // namespace
+
+ProductEmitter::ProductEmitter(const Function &block, Frame &frame, ProductKinds &kinds)
+    : frame(frame), blocking(frame.cpu), kinds(kinds) {
+  // One product alone can leave its packed operand behind for the next trip, and for the next task.
+  if (frame.uses.productCount() == 1)
+    walk(block.body, [&](const Op &op) {
+      if (op.kind == OpKind::MatmulInto)
+        reserveKeptOperand(*op.operands[1]);
+    });
+}
+
+/// The floats that hold all of a right operand, but no more than `most`.
+int64_t ProductEmitter::packedFloats(const Value &right, int64_t most) const {
+  const auto bound = [&](int axis) {
+    return std::clamp<int64_t>(right.type.shape[axis].range().high, 1, MostKeptFloats);
+  };
+  return std::min(roundUp(bound(0), frame.cpu.lanes) * roundUp(bound(1), blocking.panel), most);
+}
+
+void ProductEmitter::reserveKeptOperand(const Value &right) {
+  if (!frame.uses.isReadInPlace(&right) || frame.uses.isWritten(right.definer->operands[0]))
+    return;
+  const int64_t capacity = packedFloats(right, MostKeptFloats);
+  keptOperand = {frame.reserve(sizeof(float) * capacity), capacity, "kept"};
+  Code &code = frame.scalars.code();
+  code.line("struct packing *const kept = (struct packing *){0};", frame.reserve(64));
+  code.line("if (!task->resumed)");
+  code.line("  kept->data = 0;");
+}
+
+bool ProductEmitter::isTransposed(const Value *tile) const {
+  return frame.isAllocated(tile) ? frame.homeOf(tile).strides[0] == 1 : contiguousAxis(*tile->definer) == 0;
+}
+
+ProductKind ProductEmitter::kindOf(const Op &product) const {
+  const DType dtype = operandTypeOf(product);
+  // An operand in scratch has been widened already.
+  const bool isWidened = frame.isAllocated(product.operands[0]) || frame.isAllocated(product.operands[1]);
+  const int64_t group = isWidened ? 1 : blocking.groupOf(dtype);
+  return {group > 1        ? text("{0}_words", nameOf(dtype))
+          : isFloat(dtype) ? "floats"
+                           : "integers",
+          group, !isFloat(dtype)};
+}
+
+/// `side` is 0 for the left operand, and 1 for the right.
+std::string ProductEmitter::operandWindow(const Op &product, int side, int64_t group) {
+  const Home home = frame.homeOf(product.operands[side]);
+  const bool transposed = isTransposed(product.operands[side]);
+  if (group == 1)
+    return frame.window(home, transposed,
+                        text(isFloat(home.dtype) ? "copy_{0}" : "floats_of_{0}", nameOf(home.dtype)));
+  return frame.window(home, transposed,
+                      text("{0}{1}_{2}", side == 1 && home.dtype == DType::I8 ? "biased_" : "",
+                           nameOf(home.dtype), transposed == (side == 1) ? "along" : "across"));
+}
+
+/// A declaration of `product`.
+Code ProductEmitter::describe(const Op &product, int64_t group) {
+  const Value *right = product.operands[1], *result = product.operands[2];
+  const int64_t mark = frame.mark(), lanes = frame.cpu.lanes;
+  const int64_t capacity = packedFloats(*right, blocking.blockFloats);
+  const Packing packing =
+      keptOperand ? *keptOperand : Packing{frame.reserve(sizeof(float) * capacity), capacity};
+  const std::string leftScratch =
+      frame.reserve(sizeof(float) * roundUp(blocking.fewRows, lanes) * (blocking.depthBlock + lanes));
+  frame.release(mark);
+
+  const Home total = frame.homeOf(result);
+  const std::pair<const char *, Sym> numbers[] = {{"c_stride", total.strides[0]},
+                                                  {"rows", result->type.valid[0]},
+                                                  {"depth", depthOf(product)},
+                                                  {"cols", result->type.valid[1]},
+                                                  {"is_fresh", logicalNot(equalTo(product.sym("first"), 0))},
+                                                  {"is_integer", int{!isFloat(result->type.dtype)}},
+                                                  {"may_recur", mayRecur(product)},
+                                                  {"b_capacity", packing.capacity}};
+  Code fields;
+  fields.line(".a = {0},", operandWindow(product, 0, group));
+  fields.line(".b = {0},", operandWindow(product, 1, group));
+  fields.line(".c = (float *){0},", total.base);
+  for (const auto &[field, number] : numbers)
+    fields.line(".{0} = {1},", field, frame.scalars(number));
+  fields.line(".a_scratch = (float *){0}, .b_scratch = (float *){1}, .kept = {2}", leftScratch,
+              packing.floats, packing.kept);
+  Code declaration;
+  declaration.block("const struct product product =", fields, ";");
+  return declaration;
+}
+
+/// Dot products sum in another order, so only shapes may decide this.
+Sym ProductEmitter::usesDots(const Op &product, bool leftIsThin) const {
+  if (isTransposed(product.operands[0]) || !isTransposed(product.operands[1]))
+    return 0;
+  const Sym lines = product.operands[2]->type.valid[leftIsThin ? 0 : 1];
+  // Packing is cheap for words, and for a thin right operand.
+  const int64_t most = leftIsThin && kindOf(product).group == 1 ? blocking.dotRows : blocking.thinLines;
+  const Sym leastDepth = ShortestDot + DotDepthPerLine * max(lines - blocking.thinLines, 0);
+  return logicalAnd(lessOrEqual(lines, most), lessOrEqual(leastDepth, depthOf(product)));
+}
+
+void ProductEmitter::emit(const Op &product) {
+  const bool leftIsThin = product.operands[2]->type.shape[1].range().high > blocking.thinLines;
+  const Sym dots = usesDots(product, leftIsThin);
+  if (dots != 0) {
+    Code call = describe(product, 1);
+    call.line("multiply_by_dots(&product, {0}, dot_{1});", int{leftIsThin},
+              nameOf(frame.homeOf(product.operands[leftIsThin ? 1 : 0]).dtype));
+    if (dots == 1)
+      return frame.scalars.code().block("", call);
+    const std::string condition = frame.scalars(dots);
+    frame.scalars.code().block(text("if ({0})", condition), call);
+  }
+  const ProductKind kind = kindOf(product);
+  kinds[kind] |= isTransposed(product.operands[0]) || isTransposed(product.operands[1]);
+  Code call = describe(product, kind.group);
+  call.line("ptoc_multiply_{0}(&product);", kind.name);
+  frame.scalars.code().block(dots == 0 ? "" : "else", call);
+}
+
+} // namespace ptoc::host

@@ -1,0 +1,299 @@
+#include "Target/Host/Lower/EmitSweep.h"
+
+#include "Target/Host/Lower/Expressions.h"
+
+namespace ptoc::host {
+namespace {
+
+/// Shorter rows would leave too many cache lines half written.
+constexpr int64_t ShortestStreamedRowBytes = 256;
+
+/// Writes one sweep: a loop over rows `r`, around a loop over columns `c` that takes `n` lanes at a time.
+class SweepEmitter {
+public:
+  SweepEmitter(const Domain &domain, const Prefetches &prefetches, Frame &frame)
+      : domain(domain), lane(domain.laneAxis()), prefetches(prefetches), frame(frame) {}
+
+  void emit(const Op &op) {
+    switch (op.kind) {
+    case OpKind::Load:
+      return isTransposingLoad(op) ? transpose(op) : define(op, read(frame.accessedBy(op), op.result->type));
+    case OpKind::LoadIndexed: return define(op, loadIndexed(op));
+    case OpKind::Store: return store(op);
+    case OpKind::StoreIndexed: return storeIndexed(op);
+    case OpKind::Assign: return write(frame.homeOf(op.operands[1]), use(op.operands[0]), op.operands[1]);
+    case OpKind::Reduce: return op.integer("axis") == lane ? reduceAlongRows(op) : reduceAcrossRows(op);
+    case OpKind::Cumsum:
+      return define(op, op.integer("axis") == lane ? scanAlongRows(op) : scanAcrossRows(op));
+    case OpKind::Full:
+    case OpKind::Iota: return define(op, generate(op));
+    default: break;
+    }
+    std::vector<std::string> operands;
+    for (const Value *operand : op.operands)
+      operands.push_back(use(operand));
+    define(op, elementwiseExpression(op, operands));
+  }
+
+  void prefetch() {
+    for (const Op *load : prefetches.loads) {
+      Home next = frame.accessedBy(*load);
+      next.offset = next.offset + load->result->type.shape[0] * next.strides[0];
+      whole.line("prefetch({0} + c);", rowPointer(next, next.strides[0]));
+    }
+    for (const Op *store : prefetches.stores)
+      whole.line("prefetch_to_write({0} + c);",
+                 rowPointer(frame.accessedBy(*store), store->list("strides")[0]));
+  }
+
+  Code finish() {
+    const Sym cols = domain.cols();
+    const std::string count = frame.scalars(cols);
+    Code row = rowStart, nest = before;
+    if (cols.range().high >= frame.cpu.lanes)
+      row.block(text("for (i64 c = 0, n = LANES; c + n <= {0}; c += n)", count), whole);
+    if (!provablyDivisible(cols, frame.cpu.lanes)) {
+      Code last;
+      last.line("const i64 c = {0} & -LANES, n = {0} & (LANES - 1);", count);
+      last.append(tail);
+      row.block(text("if ({0} & (LANES - 1))", count), last);
+    }
+    row.append(rowEnd);
+    if (!whole.empty())
+      nest.block(text("for (i64 r = 0; r < {0}; ++r)", frame.scalars(domain.rows())), row);
+    nest.append(after);
+    return nest;
+  }
+
+private:
+  template <typename... Args>
+  void step(const char *format, const Args &...args) {
+    whole.line(format, args...);
+    tail.line(format, args...);
+  }
+  std::string fresh(char stem) { return stem + std::to_string(names++); }
+
+  std::string name(DType dtype, const std::string &expression) {
+    std::string vector = fresh('v');
+    step("const v{0} {1} = {2};", kindOf(dtype), vector, expression);
+    return vector;
+  }
+
+  void define(const Op &op, const std::string &expression) {
+    const std::string vector = registers[op.result] = name(op.result->type.dtype, expression);
+    if (frame.isAllocated(op.result))
+      write(frame.homeOf(op.result), vector, nullptr);
+  }
+
+  std::string use(const Value *value) {
+    if (const auto known = registers.find(value); known != registers.end())
+      return known->second;
+    const bool isInMemory = frame.isAllocated(value) || value->definer->kind == OpKind::Load;
+    const std::string expression =
+        isInMemory ? read(frame.homeOf(value), value->type) : generate(*value->definer);
+    return registers[value] = name(value->type.dtype, expression);
+  }
+
+  std::string generate(const Op &op) {
+    const Type &type = op.result->type;
+    if (op.kind == OpKind::Full)
+      return perRow(type.dtype, splatExpression(type.dtype, frame.scalars(op.sym("value"))));
+    const int64_t axis = op.integer("axis");
+    const std::string start = frame.scalars(op.sym("start"));
+    if (type.shape[axis] == 1 || axis != lane)
+      return splatExpression(type.dtype, type.shape[axis] == 1 ? start : start + " + r");
+    return text("{0} + CONVERT(lane_numbers(), v{1})", splatExpression(type.dtype, start + " + c"),
+                kindOf(type.dtype));
+  }
+
+  std::string perRow(DType dtype, const std::string &expression) {
+    std::string vector = fresh('v');
+    rowStart.line("const v{0} {1} = {2};", kindOf(dtype), vector, expression);
+    return vector;
+  }
+
+  std::string rowPointer(const Home &home, Sym rowStride) {
+    std::string pointer = fresh('p'), start = frame.pointer(home);
+    if (rowStride != 0 && domain.rows() != 1)
+      start += " + r * " + frame.scalars(rowStride);
+    rowStart.line("{0}_t *const {1} = {2};", nameOf(home.dtype), pointer, start);
+    return pointer;
+  }
+
+  /// 0 where the tile is stretched, or where only one element is visited.
+  Sym strideOf(const Home &home, const Type &type, int axis) const {
+    return type.shape[axis] == 1 || domain.extent[axis] == 1 ? 0 : home.strides[axis];
+  }
+
+  std::string read(const Home &home, const Type &type) {
+    const std::string pointer = rowPointer(home, strideOf(home, type, 1 - lane));
+    const Sym stride = strideOf(home, type, lane);
+    if (stride != 0)
+      return loadExpression(home.dtype, pointer, stride, home.isScratch && stride == 1 ? "LANES" : "n");
+    // A lone element is not stretched, so an earlier step of this very sweep may write it.
+    const std::string element = text("broadcast_{0}({1})", nameOf(home.dtype), pointer);
+    return domain.cols() == 1 ? element : perRow(type.dtype, element);
+  }
+
+  std::string loadExpression(DType dtype, const std::string &row, Sym stride, const std::string &lanes) {
+    return text(stride == 1 ? "load_{0}({1} + c, {3})" : "load_strided_{0}({1} + c * {2}, {2}, {3})",
+                nameOf(dtype), row, frame.scalars(stride), lanes);
+  }
+
+  std::string storeStatement(const Home &home, const std::string &row, const std::string &vector) {
+    const bool isPadded = home.isScratch && home.strides[lane] == 1;
+    const Sym stride = domain.cols() == 1 && !isPadded ? 0 : home.strides[lane];
+    return text(stride == 1 ? "store_{0}({1} + c, {3}, {4});"
+                            : "store_strided_{0}({1} + c * {2}, {2}, {3}, {4});",
+                nameOf(home.dtype), row, frame.scalars(stride), isPadded ? "LANES" : "n", vector);
+  }
+
+  /// `storage` is the buffer or variable that changes, if any.
+  void write(const Home &home, const std::string &vector, const Value *storage) {
+    step("{0}", storeStatement(home, rowPointer(home, home.strides[1 - lane]), vector));
+    registers.erase(storage);
+  }
+
+  void store(const Op &op) {
+    const Home home = frame.accessedBy(op);
+    const Value *buffer = op.operands[1];
+    const std::string vector = use(op.operands[0]);
+    const bool mayStream = !buffer->definer && !frame.uses.isRead(buffer) && home.strides[lane] == 1 &&
+                           domain.cols().range().high >= ShortestStreamedRowBytes / sizeOf(home.dtype);
+    if (!mayStream || llvm::is_contained(prefetches.stores, &op))
+      return write(home, vector, buffer);
+    const std::string row = rowPointer(home, home.strides[1 - lane]), streams = fresh('z');
+    const std::string rowBytes = frame.scalars(domain.cols() * sizeOf(home.dtype));
+    rowStart.line("const int {0} = {1} && can_stream({2}, {3}, {4});", streams, frame.streamCondition(buffer),
+                  row, rowBytes, frame.scalars(home.strides[1 - lane] * sizeOf(home.dtype)));
+    step("stream_{0}({1} + c, n, {2}, {3});", nameOf(home.dtype), row, streams, vector);
+  }
+
+  /// The arguments that `gather_*` and `scatter_*` start with.
+  std::string indexedLanes(const Op &op, const std::string &row, Sym stride) {
+    const std::string index = name(DType::I64, text("CONVERT({0}, vl)", use(op.operands[1])));
+    const std::string skips = op.find("skip")
+                                  ? text("eq_l({0}, splat_l({1}))", index, frame.scalars(op.sym("skip")))
+                                  : "splat_b(0)";
+    const std::string step = frame.scalars(op.sym("step"));
+    return text("{0} + c * {1}, {1}, {2}, {3}, {4}, n", row, frame.scalars(stride), index, step, skips);
+  }
+
+  /// For an index that is the same along a row: that row's address, and whether it is to be accessed.
+  std::pair<std::string, std::string> indexedRow(const Op &op, const std::string &row) {
+    const std::string index = use(op.operands[1]) + "[0]";
+    return {text("{0} + (i64){1} * {2}", row, index, frame.scalars(op.sym("step"))),
+            op.find("skip") ? text("{0} != {1}", index, frame.scalars(op.sym("skip"))) : "1"};
+  }
+
+  bool indexesWholeRows(const Op &op, Sym stride) const {
+    return op.operands[1]->type.shape[lane] == 1 && stride == 1;
+  }
+
+  std::string loadIndexed(const Op &op) {
+    const Home home = frame.accessedBy(op);
+    const std::string row = rowPointer(home, strideOf(home, op.result->type, 1 - lane));
+    const Sym stride = strideOf(home, op.result->type, lane);
+    if (!indexesWholeRows(op, stride))
+      return text("gather_{0}({1})", nameOf(home.dtype), indexedLanes(op, row, stride));
+    const auto [address, isWanted] = indexedRow(op, row);
+    return text("{0} ? {1} : splat_{2}(0)", isWanted, loadExpression(home.dtype, address, stride, "n"),
+                kindOf(home.dtype));
+  }
+
+  void storeIndexed(const Op &op) {
+    const Home home = frame.accessedBy(op);
+    const std::string row = rowPointer(home, home.strides[1 - lane]);
+    const Sym stride = home.strides[lane];
+    std::string vector = use(op.operands[0]);
+    if (!indexesWholeRows(op, stride))
+      return step("scatter_{0}({1}, {2}, {3});", nameOf(home.dtype), indexedLanes(op, row, stride),
+                  int{op.flag("add")}, vector);
+    const auto [address, isWanted] = indexedRow(op, row);
+    if (op.flag("add"))
+      vector = fitted(home.dtype, text("add_{0}({1}, {2})", kindOf(home.dtype),
+                                       loadExpression(home.dtype, address, stride, "n"), vector));
+    step("if ({0}) {1}", isWanted, storeStatement(home, address, vector));
+  }
+
+  /// Consecutive vectors go to different totals, so that no step waits for the one before. Passing the
+  /// totals round does that without unrolling.
+  void reduceAlongRows(const Op &op) {
+    const auto [combine, identity] = reducerOf(op);
+    const llvm::StringRef kind = kindOf(op.result->type.dtype);
+    const int64_t vectors = domain.cols().range().high / frame.cpu.lanes;
+    std::vector<std::string> totals(vectors >= 32 ? 4 : vectors >= 16 ? 2 : 1);
+    for (std::string &total : totals)
+      rowStart.line("v{0} {1} = {2};", kind, total = fresh('t'), identity);
+
+    const std::string vector = use(op.operands[0]), next = fresh('v');
+    whole.line("const v{0} {1} = {2}({3}, {4});", kind, next, combine, vector, totals[0]);
+    for (size_t i = 0; i < totals.size(); ++i)
+      whole.line("{0} = {1};", totals[i], i + 1 < totals.size() ? totals[i + 1] : next);
+    tail.line("{0} = {1}(where_{2}(first_lanes(n), {3}, {4}), {0});", totals[0], combine, kind, vector,
+              identity);
+
+    for (size_t half = totals.size() / 2; half > 0; half /= 2)
+      for (size_t i = 0; i < half; ++i)
+        rowEnd.line("{0} = {1}({0}, {2});", totals[i], combine, totals[i + half]);
+    const Home home = frame.homeOf(op.result);
+    rowEnd.line("store_{0}({1} + r * LANES, LANES, {2});", nameOf(home.dtype), frame.pointer(home),
+                totals[0]);
+    after.line("fold_{0}((v{1} *){2}, {3});", combine, kind, home.base, frame.scalars(domain.rows()));
+  }
+
+  void reduceAcrossRows(const Op &op) {
+    const auto [combine, identity] = reducerOf(op);
+    const Home home = frame.homeOf(op.result);
+    const std::string row = rowPointer(home, 0), total = loadExpression(home.dtype, row, 1, "LANES");
+    step("{0}",
+         storeStatement(home, row,
+                        text("{0}({1}, r == 0 ? {2} : {3})", combine, use(op.operands[0]), identity, total)));
+  }
+
+  std::string scanAlongRows(const Op &op) {
+    const llvm::StringRef kind = kindOf(op.result->type.dtype);
+    const std::string carry = fresh('t');
+    rowStart.line("v{0} {1} = splat_{0}(0);", kind, carry);
+    return text("scan_{0}({1}, &{2})", kind, use(op.operands[0]), carry);
+  }
+
+  /// The row before is read back from the result.
+  std::string scanAcrossRows(const Op &op) {
+    Home above = frame.homeOf(op.result);
+    const Sym stride = above.strides[1 - lane];
+    above.offset = -stride;
+    return text("r == 0 ? {0} : {0} + {1}", use(op.operands[0]),
+                loadExpression(above.dtype, rowPointer(above, stride), 1, "LANES"));
+  }
+
+  void transpose(const Op &load) {
+    const Home from = frame.accessedBy(load), to = frame.homeOf(load.result);
+    const std::string window = frame.window(from, true, text("copy_{0}", nameOf(from.dtype)));
+    const std::string stride = frame.scalars(to.strides[0]), rows = frame.scalars(domain.rows());
+    before.line("copy_transposed((float *){0}, {1}, &(struct window){2}, 0, 0, {3}, {4}, 1);", to.base,
+                stride, window, rows, frame.scalars(domain.cols()));
+  }
+
+  const Domain &domain;
+  const int lane;
+  const Prefetches &prefetches;
+  Frame &frame;
+  /// `whole` and `tail` are the same steps, for full vectors and for the last, partial one.
+  Code before, rowStart, whole, tail, rowEnd, after;
+  llvm::DenseMap<const Value *, std::string> registers;
+  int names = 0;
+};
+
+} // namespace
+
+Code emitSweep(const Sweep &sweep, const Prefetches &prefetches, Frame &frame) {
+  SweepEmitter emitter(sweep.domain, prefetches, frame);
+  if (&sweep == prefetches.issuer)
+    emitter.prefetch();
+  for (const Op *op : sweep.ops)
+    emitter.emit(*op);
+  return emitter.finish();
+}
+
+} // namespace ptoc::host

@@ -1,0 +1,106 @@
+#include "Target/Host/Lower/Expressions.h"
+
+#include "Target/Host/Lower/Code.h"
+
+namespace ptoc::host {
+namespace {
+
+int significantBits(DType dtype) { return dtype == DType::F32 ? 24 : dtype == DType::F16 ? 11 : 8; }
+
+std::string floatToFloat(const std::string &x, DType to, const std::string &mode) {
+  return to == DType::F32 ? x : text("to_{0}({1}, {2})", nameOf(to), x, mode);
+}
+
+std::string integerToFloat(const std::string &x, DType from, DType to, const std::string &mode) {
+  const bool convertsDirectly =
+      sizeOf(from) < 4 || (from == DType::I32 && to == DType::F32 && mode == "MODE_rint");
+  if (convertsDirectly)
+    return floatToFloat(text("CONVERT({0}, vf)", x), to, mode);
+  // By way of the nearest f32 it would be rounded twice.
+  return floatToFloat(text("to_precision(CONVERT({0}, vl), {1}, {2})", x, significantBits(to), mode), to,
+                      mode);
+}
+
+std::string integerToInteger(std::string x, DType from, DType to, bool saturate) {
+  const bool narrows = lowestInteger(to) > lowestInteger(from) || highestInteger(to) < highestInteger(from);
+  if (narrows && saturate)
+    x = text("clamp_{0}({1}, {2}, {3})", kindOf(from), x, lowestInteger(to), highestInteger(to));
+  if (laneType(from) != laneType(to))
+    x = text("CONVERT({0}, v{1})", x, kindOf(to));
+  return narrows && !saturate ? fitted(to, x) : x;
+}
+
+std::string castExpression(const Op &op, std::string x) {
+  DType from = op.operands[0]->type.dtype;
+  const DType to = op.result->type.dtype;
+  const std::string mode = text("MODE_{0}", op.text("mode"));
+  const bool saturate = op.flag("saturate");
+  if (from == to)
+    return x;
+  if (to == DType::Bool)
+    return text("ne_{0}({1}, splat_{0}(0))", kindOf(from), x);
+  if (from == DType::Bool) {
+    x = text("({0} & 1)", x);
+    from = DType::U8;
+  }
+  if (isFloat(to))
+    return isFloat(from) ? floatToFloat(x, to, mode) : integerToFloat(x, from, to, mode);
+  if (isFloat(from)) {
+    from = laneType(to);
+    x = text("{0}_{1}(integral({2}, {3}))", saturate ? "saturate" : "wrap", kindOf(from), x, mode);
+  }
+  return integerToInteger(x, from, to, saturate);
+}
+
+/// 2 or 3 if `exponent` is that constant, else 0.
+int smallExponent(const Value &exponent) {
+  if (exponent.definer->kind != OpKind::Full)
+    return 0;
+  const Sym value = toFloat(exponent.definer->sym("value"));
+  return value == Sym::ofFloat(2) ? 2 : value == Sym::ofFloat(3) ? 3 : 0;
+}
+
+} // namespace
+
+DType laneType(DType dtype) { return isFloat(dtype) ? DType::F32 : dtype == DType::I64 ? dtype : DType::I32; }
+
+llvm::StringRef kindOf(DType dtype) {
+  return isFloat(dtype) ? "f" : dtype == DType::I64 ? "l" : dtype == DType::Bool ? "b" : "i";
+}
+
+std::string fitted(DType dtype, const std::string &value) {
+  const bool fillsLane = dtype == laneType(dtype) || dtype == DType::Bool;
+  return fillsLane ? value : text("fit_{0}({1})", nameOf(dtype), value);
+}
+
+std::string splatExpression(DType dtype, const std::string &scalar) {
+  return fitted(dtype, text("splat_{0}({1})", kindOf(dtype), scalar));
+}
+
+std::string elementwiseExpression(const Op &op, llvm::ArrayRef<std::string> operands) {
+  if (op.kind == OpKind::Cast)
+    return castExpression(op, operands[0]);
+  if (const int factors = op.kind == OpKind::Pow ? smallExponent(*op.operands[1]) : 0)
+    return fitted(op.result->type.dtype, llvm::join(std::vector(factors, operands[0]), " * "));
+  const std::string call = text("{0}_{1}({2})", op.info().spelling, kindOf(op.operands.back()->type.dtype),
+                                llvm::join(operands, ", "));
+  return op.kind == OpKind::Where ? call : fitted(op.result->type.dtype, call);
+}
+
+Reducer reducerOf(const Op &reduce) {
+  const DType dtype = reduce.result->type.dtype;
+  const auto reducer = [&](const char *name, const std::string &identity) {
+    return Reducer{text("{0}_{1}", name, kindOf(dtype)), splatExpression(dtype, identity)};
+  };
+  const std::string highest = isFloat(dtype) ? "INF" : std::to_string(highestInteger(dtype));
+  const llvm::StringRef kind = reduce.text("kind");
+  if (kind == "sum")
+    return reducer("add", "0");
+  if (kind == "prod")
+    return reducer("mul", "1");
+  if (kind == "min")
+    return reducer("minimum", highest);
+  return reducer("maximum", (isFloat(dtype) ? "-" : "~") + highest);
+}
+
+} // namespace ptoc::host

@@ -1,0 +1,162 @@
+#include "Tools/Launch/Inputs.h"
+
+#include "Support/Elements.h"
+#include "Tools/Launch/FileOption.h"
+#include "Tools/Launch/Numbers.h"
+
+#include <random>
+
+namespace ptoc::launch {
+namespace {
+
+void setScalar(const std::string &option, Arguments &arguments) {
+  const Signature &signature = arguments.signature();
+  const size_t equals = option.find('=');
+  if (equals == std::string::npos)
+    throw Error(ErrorCode::BadUsage, "--arg takes NAME=VALUE, not '" + option + "'");
+  const std::string name = option.substr(0, equals), text = option.substr(equals + 1);
+  const std::optional<Reg> reg = signature.find(name);
+  if (!reg)
+    throw signatureError(signature, "--arg names '" + name + "', which is no parameter or dynamic size");
+  const ParameterInfo parameter =
+      signature.isSize(*reg) ? ParameterInfo{name, ParameterKind::Int} : signature.parameters[*reg];
+  if (parameter.isTensor())
+    throw argumentError(parameter, "--arg names '" + name + "', which is a tensor",
+                        "write --in " + name + "=FILE.npy");
+
+  const bool isFloat = parameter.kind == ParameterKind::Float;
+  std::optional<int64_t> word = isFloat ? std::nullopt : parseNumber<int64_t>(text);
+  if (const std::optional<float> value = parseNumber<float>(text); value && isFloat)
+    word = floatToWord(*value);
+  if (!word)
+    throw argumentError(parameter, "'" + name + "' takes a " + (isFloat ? "32-bit float" : "64-bit integer") +
+                                       ", not '" + text + "'");
+  arguments.setScalar(*reg, *word);
+}
+
+int64_t readScalar(const ParameterInfo &parameter, const TensorSource &source) {
+  const StoredTensor &stored = *source.stored;
+  if (denseBytes(stored.shape, 1) == 1) {
+    const Tensor value = source.file->read(stored, parameter.name);
+    if (parameter.kind == ParameterKind::Float)
+      return floatToWord(static_cast<float>(value.valueAt(0)));
+    if (!isFloat(value.dtype))
+      return loadInteger(value.element(0), value.dtype);
+  }
+  throw argumentError(parameter, "'" + source.file->path() + "' gives " + stored.type +
+                                     formatShape(stored.shape) + " for `" + parameter.text() + "`");
+}
+
+Error typeError(const ParameterInfo &parameter, const TensorSource &source) {
+  constexpr std::string_view LibraryNames[] = {"float32", "float16", "bfloat16", "int8", "uint8",
+                                               "int16",   "int32",   "int64",    "bool"};
+  const std::string wanted(LibraryNames[static_cast<int>(parameter.dtype)]);
+  const std::string inTorch = parameter.name + ".to(torch." + wanted + ")";
+  return argumentError(parameter,
+                       "'" + parameter.name + "' is " + source.stored->type + " in '" + source.file->path() +
+                           "', but the kernel takes " + std::string(nameOf(parameter.dtype)),
+                       parameter.dtype == DType::BF16
+                           ? "convert it with " + inTorch + ", and save it as safetensors"
+                           : "convert it before saving, with " + parameter.name + ".astype(\"" + wanted +
+                                 "\") or " + inTorch);
+}
+
+/// An .npy file cannot name bf16, so it holds such values as f32.
+bool standsForBf16(const ParameterInfo &parameter, const TensorSource &source) {
+  return parameter.dtype == DType::BF16 && source.file->isNpy() && source.stored->type == "f32";
+}
+
+Tensor readTensor(const ParameterInfo &parameter, const TensorSource &source) {
+  Tensor tensor = source.file->read(*source.stored, parameter.name);
+  if (!standsForBf16(parameter, source))
+    return tensor;
+  Tensor narrow(tensor.name, DType::BF16, tensor.shape);
+  for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
+    const auto value = loadAs<float>(tensor.element(i));
+    storeFloat(narrow.element(i), DType::BF16, value);
+    if (narrow.valueAt(i) != value && !std::isnan(value))
+      throw typeError(parameter, source);
+  }
+  return narrow;
+}
+
+/// The values depend on the name alone, so no other option changes them.
+void fillRandomly(Tensor &tensor) {
+  if (isInteger(tensor.dtype))
+    return;
+  std::seed_seq seed(tensor.name.begin(), tensor.name.end());
+  std::mt19937 generator(seed);
+  for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
+    const auto bits = static_cast<int32_t>(generator());
+    if (tensor.dtype == DType::Bool)
+      storeAs(tensor.element(i), bits < 0);
+    else
+      storeFloat(tensor.element(i), tensor.dtype, static_cast<float>(bits >> 8) * 0x1p-23F);
+  }
+}
+
+void describeInput(size_t index, const TensorSources &sources, bool mayBeRandom, Arguments &arguments) {
+  const ParameterInfo &parameter = arguments.signature().parameters[index];
+  const TensorSource &source = sources.byParameter[index];
+  if (!parameter.isTensor()) {
+    if (source.stored && !arguments.isGiven(index))
+      arguments.setScalar(index, readScalar(parameter, source));
+  } else if (source.stored) {
+    if (source.stored->type != nameOf(parameter.dtype) && !standsForBf16(parameter, source))
+      throw typeError(parameter, source);
+    arguments.setShape(index, source.stored->shape);
+  } else if (parameter.kind != ParameterKind::Out && !mayBeRandom) {
+    throw Error({ErrorCode::BadArgument, "the input '" + parameter.name + "' is missing", parameter.where,
+                 sources.contents,
+                 "give it with --in " + parameter.name +
+                     "=FILE.npy or --in FILE.safetensors, or add --random-inputs"});
+  }
+}
+
+void requireMemory(const Arguments &arguments, const std::vector<bool> &needed) {
+  const std::vector<ParameterInfo> &parameters = arguments.signature().parameters;
+  const int64_t machine = runtime::machineMemoryBytes();
+  int64_t left = machine;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const TensorArgument &tensor = arguments.tensor(i);
+    left -= needed[i] ? tensor.bytes : 0;
+    if (left < 0)
+      throw Error({ErrorCode::OutOfMemory,
+                   "the tensors do not fit in this machine's " + runtime::formatBytes(machine) + ": '" +
+                       parameters[i].name + "', of shape " + formatShape(tensor.shape) + ", takes " +
+                       runtime::formatBytes(tensor.bytes),
+                   parameters[i].where});
+  }
+}
+
+} // namespace
+
+Tensors readInputs(const LaunchOptions &options, const std::vector<bool> &needed, Arguments &arguments) {
+  const std::vector<ParameterInfo> &parameters = arguments.signature().parameters;
+  for (const std::string &option : options.scalars)
+    setScalar(option, arguments);
+  const TensorSources sources = findSources(options.inputs, FileRole::Input, arguments.signature());
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const bool isEstimatedFloat = options.settings.device.estimate && isFloat(parameters[i].dtype);
+    describeInput(i, sources, options.randomInputs || isEstimatedFloat || !needed[i], arguments);
+  }
+  arguments.bind();
+  requireMemory(arguments, needed);
+
+  Tensors tensors(parameters.size());
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const ParameterInfo &parameter = parameters[i];
+    if (!parameter.isTensor())
+      continue;
+    const TensorSource &source = sources.byParameter[i];
+    tensors[i] = source.stored && needed[i]
+                     ? readTensor(parameter, source)
+                     : Tensor(parameter.name, parameter.dtype, arguments.tensor(i).shape);
+    if (!source.stored && needed[i] && parameter.kind != ParameterKind::Out)
+      fillRandomly(*tensors[i]);
+    arguments.setData(i, tensors[i]->bytes().data());
+  }
+  return tensors;
+}
+
+} // namespace ptoc::launch

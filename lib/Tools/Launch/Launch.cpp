@@ -1,0 +1,219 @@
+#include "Tools/Launch/Launch.h"
+
+#include "Tools/Launch/Compare.h"
+#include "Tools/Launch/FileOption.h"
+#include "Tools/Launch/Outputs.h"
+
+#include <chrono>
+#include <cstring>
+#include <ostream>
+
+namespace ptoc {
+namespace {
+
+using namespace launch;
+
+struct Expectation {
+  size_t parameter;
+  Tensor values;
+  std::string origin;
+};
+
+size_t chooseKernel(const std::vector<Signature> &signatures, const std::string &name) {
+  if (name.empty() && signatures.size() == 1)
+    return 0;
+  if (const auto found = std::ranges::find(signatures, name, &Signature::name); found != signatures.end())
+    return found - signatures.begin();
+  if (signatures.empty())
+    throw Error(ErrorCode::BadArgument, "there is no kernel to launch");
+  Diagnostic diagnostic = name.empty()
+                              ? Diagnostic{ErrorCode::BadUsage, "there are several kernels"}
+                              : Diagnostic{ErrorCode::BadArgument, "there is no kernel named '" + name + "'"};
+  for (const Signature &signature : signatures)
+    diagnostic.notes.push_back({{}, "there is " + signature.text()});
+  diagnostic.fix = "choose one, as in --kernel=" + signatures.front().name;
+  throw Error(std::move(diagnostic));
+}
+
+std::vector<Expectation> readExpectations(const LaunchOptions &options, const Signature &signature) {
+  TensorSources sources = findSources(options.expectations, FileRole::Expectation, signature);
+  std::vector<Expectation> expectations;
+  for (size_t i = 0; i < signature.parameters.size(); ++i)
+    if (const auto &[file, stored] = sources.byParameter[i]; stored)
+      expectations.push_back(
+          {i, file->read(*stored, signature.parameters[i].name), "'" + file->path() + "'"});
+  if (expectations.empty() && !options.expectations.empty()) {
+    sources.contents.push_back({{}, "the kernel is " + signature.text()});
+    throw Error({ErrorCode::BadArgument, "--expect gives none of the outputs", {}, sources.contents});
+  }
+  return expectations;
+}
+
+/// By parameter: whether the launch reads or writes its contents.
+std::vector<bool> findNeeded(const LaunchOptions &options, Executor &executor, size_t kernel, bool verifies) {
+  if (!options.settings.device.estimate)
+    return std::vector(executor.signatures()[kernel].parameters.size(), true);
+  if (!options.outputs.empty() || !options.expectations.empty() || verifies)
+    throw Error(ErrorCode::BadUsage,
+                "--estimate computes no outputs, so it cannot take --out, --expect or --verify");
+  if (std::optional<std::vector<bool>> needed = executor.planEstimate(kernel))
+    return std::move(*needed);
+  throw Error(ErrorCode::BadUsage,
+              "--estimate needs the cycle model, which only a2a3 on the built-in simulator has");
+}
+
+/// The outputs as they are before any launch. An `out` tensor is all zeros, which cost nothing until touched.
+Tensors cloneOutputs(const Signature &signature, const Tensors &tensors, const std::vector<bool> &needed) {
+  Tensors copies(tensors.size());
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (!needed[i])
+      continue;
+    if (signature.parameters[i].kind == ParameterKind::InOut)
+      copies[i] = tensors[i]->clone();
+    else if (signature.parameters[i].kind == ParameterKind::Out)
+      copies[i].emplace(tensors[i]->name, tensors[i]->dtype, tensors[i]->shape);
+  }
+  return copies;
+}
+
+/// A kernel may read an `out` tensor too, so those start afresh as well.
+void resetOutputs(const Signature &signature, const Tensors &initial, const Tensors &tensors) {
+  for (size_t i = 0; i < initial.size(); ++i) {
+    if (!initial[i])
+      continue;
+    if (signature.parameters[i].kind == ParameterKind::InOut)
+      std::memcpy(tensors[i]->element(0), initial[i]->element(0), tensors[i]->bytes().size());
+    else if (signature.parameters[i].kind == ParameterKind::Out)
+      std::memset(tensors[i]->element(0), 0, tensors[i]->bytes().size());
+  }
+}
+
+/// A hazard is when a timeline is most wanted, so the trace is written although the launch has failed.
+[[noreturn]] void traceHazard(Diagnostic hazard, profile::Profiler &profiler, const std::string &path) {
+  profiler.abandonLaunch(hazard);
+  try {
+    OutputFile file(path);
+    profiler.writeTrace(file);
+    file.commit();
+    hazard.notes.push_back({{}, "'" + path + "' has the trace up to the end of this wave"});
+  } catch (const Error &error) {
+    hazard.notes.push_back({{}, "there is no trace: " + error.diagnostic().message});
+  }
+  throw Error(std::move(hazard));
+}
+
+Measurement measure(const LaunchOptions &options, Executor &executor, size_t kernel,
+                    const Arguments &arguments, const Tensors &tensors, const std::vector<bool> &needed,
+                    profile::Profiler *profiler, std::ostream &console) {
+  using Clock = std::chrono::steady_clock;
+  LaunchSettings settings = options.settings;
+  settings.print = [&console](std::string_view text) { console << text << std::flush; };
+  Measurement measurement{.profiler = profiler};
+  const auto launchOnce = [&] {
+    const Clock::time_point start = profiler ? profiler->beginLaunch(settings) : Clock::now();
+    try {
+      measurement.stats = executor.launch(kernel, arguments, settings);
+    } catch (const Error &error) {
+      if (error.diagnostic().code == ErrorCode::Hazard && !options.traceFile.empty())
+        traceHazard(error.diagnostic(), *profiler, options.traceFile);
+      throw;
+    }
+    return std::pair(start, Clock::now());
+  };
+
+  Tensors initial;
+  if (options.repeat) {
+    initial = cloneOutputs(arguments.signature(), tensors, needed);
+    launchOnce();
+    settings.print = {}; // So the text appears once, and the times are those without it.
+  }
+  for (int run = 0; run < options.repeat.value_or(1); ++run) {
+    resetOutputs(arguments.signature(), initial, tensors);
+    const auto [start, stop] = launchOnce();
+    measurement.seconds.push_back(std::chrono::duration<double>(stop - start).count());
+    if (profiler)
+      profiler->endLaunch(measurement.stats, stop);
+  }
+  std::ranges::sort(measurement.seconds);
+  return measurement;
+}
+
+/// Runs `reference` on `outputs`, which then become expectations.
+void expectReference(Executor &reference, Arguments arguments, Tensors outputs,
+                     const LaunchSettings &settings, std::vector<Expectation> &expectations) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i])
+      continue;
+    arguments.setData(i, outputs[i]->bytes().data());
+    expectations.push_back({i, std::move(*outputs[i]), "the reference"});
+  }
+  reference.launch(chooseKernel(reference.signatures(), arguments.signature().name), arguments, settings);
+}
+
+void compare(const Tensors &tensors, const std::vector<Expectation> &expectations, Tolerance tolerance,
+             std::ostream &console) {
+  std::optional<Diagnostic> mismatch;
+  for (const auto &[parameter, values, origin] : expectations) {
+    const Tensor &got = *tensors[parameter];
+    const std::optional<std::string> difference = describeDifference(got, values, tolerance);
+    if (!difference)
+      console << got.heading() << " matches " << origin << "\n";
+    else if (const std::string message = "compared with " + origin + ", " + *difference; mismatch)
+      mismatch->notes.push_back({{}, message});
+    else
+      mismatch = {ErrorCode::Mismatch, message};
+  }
+  console.flush();
+  if (mismatch)
+    throw Error(std::move(*mismatch));
+}
+
+void printTimes(const Measurement &measurement, std::ostream &console) {
+  console << "min " << measurement.seconds.front() * 1e3 << " ms, median " << measurement.median() * 1e3
+          << " ms of " << measurement.seconds.size() << " launches";
+  if (const std::optional<double> modelled = measurement.stats.device.microseconds)
+    console << " on the simulator; modelled device time " << *modelled << " us";
+  console << "\n";
+}
+
+} // namespace
+
+void runLaunch(const LaunchOptions &options, Executor &executor, Executor *reference) {
+  const std::vector<Signature> signatures = executor.signatures();
+  const size_t kernel = chooseKernel(signatures, options.kernel);
+  const Signature &signature = signatures[kernel];
+  const std::vector<bool> needed = findNeeded(options, executor, kernel, reference != nullptr);
+  const Outputs outputs(options, signature);
+  Arguments arguments(signature);
+  const Tensors tensors = readInputs(options, needed, arguments);
+  std::vector<Expectation> expectations = readExpectations(options, signature);
+
+  executor.prepare(kernel, arguments, outputs.console());
+  std::optional<profile::Profiler> profiler;
+  const bool traces = !options.traceFile.empty();
+  if (traces || options.profile)
+    profiler.emplace(executor.module(), kernel, traces, traces ? "--trace" : "--profile");
+  Tensors referenceOutputs = reference ? cloneOutputs(signature, tensors, needed) : Tensors();
+  const Measurement measurement = measure(options, executor, kernel, arguments, tensors, needed,
+                                          profiler ? &*profiler : nullptr, outputs.console());
+  if (reference)
+    expectReference(*reference, arguments, std::move(referenceOutputs), options.settings, expectations);
+
+  const bool isEstimate = options.settings.device.estimate;
+  std::ostream &console = outputs.console();
+  for (size_t i = 0; i < tensors.size(); ++i)
+    if (options.outputs.empty() && !isEstimate && signature.parameters[i].isOutput())
+      console << preview(*tensors[i]);
+  if (options.repeat)
+    printTimes(measurement, console);
+  else if (isEstimate)
+    console << "modelled device time " << *measurement.stats.device.microseconds << " us\n";
+  if (options.profile)
+    profiler->printReport(console);
+  compare(tensors, expectations, {options.rtol, options.atol}, console);
+  outputs.write(tensors, measurement);
+  if (const std::string coarsening = traces ? profiler->describeCoarsening() : ""; !coarsening.empty())
+    console << "To keep the trace small, " << coarsening << ".\n";
+}
+
+} // namespace ptoc

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "Tools/Launch/Executor.h"
+#include "Tools/Launch/LaunchOptions.h"
+
+namespace ptoc {
+
+/// Reads the inputs, launches, compares, and writes the outputs. With a `reference`, that runs on the same
+/// inputs and its results are expected. Every failure is thrown as `Error`; a failed comparison is
+/// `Mismatch`.
+void runLaunch(const LaunchOptions &options, Executor &executor, Executor *reference = nullptr);
+
+} // namespace ptoc

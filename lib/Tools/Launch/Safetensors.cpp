@@ -1,0 +1,117 @@
+#include "Tools/Launch/Safetensors.h"
+
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+namespace ptoc::launch {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr uint64_t LengthBytes = 8;
+// These bound the memory that parsing a header takes. A real header is hundreds of times smaller.
+constexpr uint64_t MaxHeaderBytes = 16 << 20;
+constexpr int64_t MaxContainers = 1 << 19;
+
+/// From the first number in a name such as "bf16" or "f8_e4m3"; 0 unless that is whole bytes.
+int64_t elementSizeOf(std::string_view type) {
+  if (type == "bool")
+    return 1;
+  type.remove_prefix(std::min(type.find_first_of("0123456789"), type.size()));
+  uint8_t bits = 0;
+  std::from_chars(type.data(), type.data() + type.size(), bits);
+  return bits % 8 == 0 ? bits / 8 : 0;
+}
+
+bool isCountList(const Json &entry, const char *key) {
+  return entry.contains(key) && entry[key].is_array() &&
+         std::all_of(entry[key].begin(), entry[key].end(),
+                     [](const Json &item) { return item.is_number_unsigned(); });
+}
+
+StoredTensor parseEntry(const InputFile &file, const std::string &name, const Json &entry,
+                        uint64_t dataStart) {
+  if (!entry.contains("dtype") || !entry["dtype"].is_string() || !isCountList(entry, "shape") ||
+      !isCountList(entry, "data_offsets") || entry["data_offsets"].size() != 2)
+    refuseTensorFile(file, "its header has no valid dtype, shape and data_offsets for '" + name + "'");
+  const auto begin = entry["data_offsets"][0].get<uint64_t>(), end = entry["data_offsets"][1].get<uint64_t>();
+  if (const uint64_t present = file.size() - dataStart; begin > end || end > present)
+    refuseTensorFile(file, "it is truncated or damaged: '" + name + "' lies at bytes " +
+                               std::to_string(begin) + " to " + std::to_string(end) +
+                               " of the data, which has " + std::to_string(present));
+
+  StoredTensor stored{name, entry["dtype"].get<std::string>()};
+  std::ranges::transform(stored.type, stored.type.begin(), [](unsigned char c) { return std::tolower(c); });
+  stored.elementSize = elementSizeOf(stored.type);
+  stored.shape = entry["shape"].get<std::vector<int64_t>>();
+  stored.offset = dataStart + begin;
+  stored.bytes = end - begin;
+  if (stored.elementSize != 0) // Other types cannot be read, but do no harm in a tensor that is not used.
+    requireSize(file, stored);
+  return stored;
+}
+
+void requireDisjoint(const InputFile &file, std::vector<StoredTensor> &tensors) {
+  std::ranges::sort(tensors, {}, &StoredTensor::offset);
+  const StoredTensor *last = nullptr;
+  for (const StoredTensor &next : tensors) {
+    if (next.bytes == 0)
+      continue;
+    if (last && last->offset + last->bytes > next.offset)
+      refuseTensorFile(file, "it is damaged: '" + last->name + "' and '" + next.name + "' overlap");
+    last = &next;
+  }
+}
+
+} // namespace
+
+bool looksLikeSafetensors(std::string_view start) {
+  return start.size() > LengthBytes && start[LengthBytes] == '{';
+}
+
+std::vector<StoredTensor> readSafetensorsHeader(InputFile &file) {
+  uint64_t length = 0;
+  file.readInto(0, std::as_writable_bytes(std::span(&length, 1)));
+  if (length > file.size() - LengthBytes)
+    refuseTensorFile(file, "it is truncated or damaged: it has " + std::to_string(file.size()) +
+                               " bytes, but announces a header of " + std::to_string(length));
+  const std::string text = file.read(LengthBytes, std::min(length, MaxHeaderBytes));
+  if (length > MaxHeaderBytes ||
+      std::ranges::count_if(text, [](char c) { return c == '[' || c == '{'; }) > MaxContainers)
+    refuseTensorFile(file, "its header, of " + runtime::formatBytes(length) + ", is too large");
+  const Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!header.is_object())
+    refuseTensorFile(file, "its safetensors header is not valid JSON");
+
+  std::vector<StoredTensor> tensors;
+  for (const auto &[name, entry] : header.get_ref<const Json::object_t &>())
+    if (name != "__metadata__")
+      tensors.push_back(parseEntry(file, name, entry, LengthBytes + length));
+  requireDisjoint(file, tensors);
+  return tensors;
+}
+
+void writeSafetensors(OutputFile &file, std::vector<const Tensor *> tensors) {
+  // The format allows no padding, so only this order keeps every tensor aligned.
+  std::ranges::sort(tensors, {},
+                    [](const Tensor *tensor) { return std::pair(-sizeOf(tensor->dtype), tensor->name); });
+  Json header = Json::object();
+  uint64_t offset = 0;
+  for (const Tensor *tensor : tensors) {
+    std::string type(nameOf(tensor->dtype));
+    std::ranges::transform(type, type.begin(), [](unsigned char c) { return std::toupper(c); });
+    const uint64_t end = offset + tensor->bytes().size();
+    header[tensor->name] = {{"dtype", type}, {"shape", tensor->shape}, {"data_offsets", {offset, end}}};
+    offset = end;
+  }
+  std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
+  const uint64_t length = roundUp(text.size(), LengthBytes);
+  text.resize(length, ' ');
+
+  file.write({reinterpret_cast<const char *>(&length), LengthBytes});
+  file.write(text);
+  for (const Tensor *tensor : tensors)
+    file.write(tensor->characters());
+}
+
+} // namespace ptoc::launch

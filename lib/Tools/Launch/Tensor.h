@@ -1,0 +1,40 @@
+#pragma once
+
+#include "Runtime/Module/Signature.h"
+#include "Support/Memory.h"
+
+namespace ptoc::launch {
+
+/// A dense row-major tensor that owns its memory, and starts as zeros.
+class Tensor {
+public:
+  /// The size must not overflow.
+  Tensor(std::string name, DType dtype, std::vector<int64_t> shape);
+
+  Tensor clone() const;
+  /// As f32, which holds every f16 and bf16 exactly.
+  Tensor widened() const;
+
+  int64_t size() const { return bytes().size() / sizeOf(dtype); }
+  std::span<std::byte> bytes() const { return {pages.data(), byteCount}; }
+  std::string_view characters() const { return {reinterpret_cast<const char *>(pages.data()), byteCount}; }
+  std::byte *element(int64_t index) const { return pages.data() + index * sizeOf(dtype); }
+  /// Exact for every element type.
+  long double valueAt(int64_t index) const;
+  std::string textAt(int64_t index) const;
+  /// Such as "y: f32[2, 3]".
+  std::string heading() const;
+
+  std::string name;
+  DType dtype;
+  std::vector<int64_t> shape;
+
+private:
+  size_t byteCount;
+  runtime::Pages pages;
+};
+
+/// The first and last few elements, and the range of all.
+std::string preview(const Tensor &tensor);
+
+} // namespace ptoc::launch

@@ -1,0 +1,218 @@
+#include "Tools/Profile/Trace.h"
+
+#include "Support/Strings.h"
+#include "Tools/Profile/Causes.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace ptoc::profile {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Kind = Subject::Kind;
+
+constexpr size_t LongestText = 200, BytesPerWrite = 1 << 20;
+
+/// Users' text is repeated in each slice, so its length is bounded.
+std::string shortened(const std::string &text) {
+  size_t length = std::min(text.size(), LongestText);
+  while (length > 0 && length < text.size() && !startsCharacter(text[length]))
+    --length;
+  return length == text.size() ? text : text.substr(0, length) + "...";
+}
+
+std::string textOf(const Json &json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+/// A lane, as viewers know it: a thread of a process.
+struct Track {
+  int process;
+  std::string processName, name;
+};
+
+class TraceWriter {
+public:
+  TraceWriter(const Recording &recording, OutputFile &file)
+      : recording(recording), sites(recording.sites), machine(recording.machine), file(file) {}
+
+  void write() {
+    pending = R"({"displayTimeUnit":"ns","otherData":)" + textOf(summary()) + R"(,"traceEvents":[)";
+    const std::vector<std::vector<Slice>> &lanes = recording.lanes.all();
+    // An idle thread is worth seeing; an unused core or pipe is not.
+    for (size_t lane = 0; lane < std::max(lanes.size(), FirstWorkerLane + recording.threadBusy.size());
+         ++lane) {
+      if (machine && lane >= FirstWorkerLane && lanes[lane].empty())
+        continue;
+      const Track track = trackOf(lane);
+      nameTrack(track, lane);
+      if (lane < lanes.size())
+        for (const Slice &slice : lanes[lane])
+          add(eventOf(slice, track, lane));
+    }
+    if (const std::optional<Diagnostic> &failure = recording.failure)
+      add({{"name", "hazard"},
+           {"cat", "hazard"},
+           {"ph", "i"},
+           {"s", "g"},
+           {"pid", 1},
+           {"tid", 1},
+           {"ts", inMicroseconds(nanosecondsOf(recording.time))},
+           {"args", {{"error", failure->render()}}}});
+    file.write(pending + "\n]}\n");
+  }
+
+private:
+  Json summary() const {
+    Json data{{"kernel", sites.kernel.signature.name},
+              {"target", nameOf(sites.module.code.target)},
+              {"clock", machine ? "modelled" : "wall"},
+              {"microseconds", recording.microsecondsOf(recording.time)}};
+    if (machine)
+      data["cycles"] = recording.time;
+    if (const std::string coarsening = describeCoarsening(recording); !coarsening.empty())
+      data["coarsened"] = coarsening;
+    if (recording.failure)
+      data["stopped_by"] = recording.failure->message;
+    return data;
+  }
+
+  Track trackOf(size_t lane) const {
+    const std::string launch = sites.kernel.signature.name + (machine ? " (modelled time)" : " (wall time)");
+    if (lane < FirstWorkerLane)
+      return {1, launch,
+              lane == BatchLane  ? "stitch batches"
+              : lane == WaveLane ? "waves"
+              : machine          ? "launches and barriers"
+                                 : "control program"};
+    const int index = static_cast<int>(lane - FirstWorkerLane);
+    if (!machine)
+      return {1, launch, "thread " + std::to_string(index)};
+    const int core = index / static_cast<int>(LanesPerCore), row = index % static_cast<int>(LanesPerCore);
+    const std::string name = core < machine->cubeCores
+                                 ? "cube " + std::to_string(core)
+                                 : "vector " + std::to_string(core - machine->cubeCores);
+    return {2 + core, name + " (modelled time)",
+            name + " " + std::string(row == 0 ? "tasks" : isa::PipeNames[row - 1])};
+  }
+
+  void nameTrack(const Track &track, size_t lane) {
+    const auto describe = [&](const char *what, const char *key, const Json &value) {
+      add({{"name", what}, {"ph", "M"}, {"pid", track.process}, {"tid", lane + 1}, {"args", {{key, value}}}});
+    };
+    if (std::exchange(lastProcess, track.process) != track.process) {
+      describe("process_name", "name", track.processName);
+      describe("process_sort_index", "sort_index", track.process);
+    }
+    describe("thread_name", "name", track.name);
+    describe("thread_sort_index", "sort_index", lane);
+  }
+
+  int64_t nanosecondsOf(int64_t time) const { return std::llround(recording.microsecondsOf(time) * 1000); }
+  static double inMicroseconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1000; }
+
+  Json eventOf(const Slice &slice, const Track &track, size_t lane) const {
+    // Both ends are rounded as viewers round them, so that neighbours never come to overlap.
+    const int64_t start = nanosecondsOf(slice.start), stop = nanosecondsOf(slice.stop);
+    Json args = Json::object();
+    const auto [name, category] = describe(slice.subject, args);
+    if (slice.count > 1)
+      args["merged_slices"] = slice.count;
+    if (machine)
+      args["cycles"] = slice.busy;
+    else if (slice.count > 1)
+      args["busy_us"] = recording.microsecondsOf(slice.busy);
+    return {{"name", name},
+            {"cat", category},
+            {"ph", "X"},
+            {"pid", track.process},
+            {"tid", lane + 1},
+            {"ts", inMicroseconds(start)},
+            {"dur", inMicroseconds(stop - start)},
+            {"args", std::move(args)}};
+  }
+
+  /// Gives the name and the category.
+  std::pair<std::string, const char *> describe(const Subject &subject, Json &args) const {
+    switch (subject.kind) {
+    case Kind::Batch:
+      args["ended_at"] = nameOf(static_cast<BatchEnd>(subject.detail));
+      return {"batch " + std::to_string(subject.first), "batch"};
+    case Kind::Wave:
+      args = {{"tasks", subject.last}, {"bound_by", nameOf(static_cast<Cause>(subject.detail))}};
+      return {"wave " + std::to_string(subject.first), "wave"};
+    case Kind::Launch: return {"launch", "launch"};
+    case Kind::Barrier: return {"barrier", "barrier"};
+    case Kind::Control: return {"control program", "control"};
+    case Kind::ScalarWork: args["block"] = blockOf(subject); return {"scalar work", "scalar"};
+    case Kind::Task: return {describeTask(subject, args), "task"};
+    case Kind::Instruction: return {describeInstruction(subject, args), "instruction"};
+    }
+    return {};
+  }
+
+  std::string describeTask(const Subject &task, Json &args) const {
+    const Sites::Site &site = sites[task.site];
+    args = {{"block", blockOf(task)},
+            {"trips", std::to_string(task.first) + ":" + std::to_string(task.last)}};
+    addLine(site.line(), args);
+    if (site.chain.size() > 1)
+      args["called_at"] = sites.chainOf(task.site);
+    const std::string label = sites.labelOf(task.site);
+    return label.empty() ? blockOf(task) : shortened(label);
+  }
+
+  std::string describeInstruction(const Subject &instruction, Json &args) const {
+    const std::string spelling(infoOf(static_cast<isa::Opcode>(instruction.detail)).spelling);
+    args = {{"block", blockOf(instruction)}, {"instruction", spelling}};
+    addLine(sites.lineOf(instruction.site, instruction.origin), args);
+    const std::string label = sites.labelOf(instruction.site, instruction.origin);
+    return label.empty() ? spelling : shortened(label);
+  }
+
+  const std::string &blockOf(const Subject &subject) const {
+    return sites.module.code.blocks[subject.block].name;
+  }
+
+  void addLine(uint32_t line, Json &args) const {
+    if (line == NoIndex)
+      return;
+    args["line"] = sites.placeOf(line);
+    args["source"] = shortened(sites.textOf(line));
+  }
+
+  void add(const Json &event) {
+    pending += std::exchange(separator, ",\n") + textOf(event);
+    if (pending.size() >= BytesPerWrite)
+      file.write(std::exchange(pending, {}));
+  }
+
+  const Recording &recording;
+  const Sites &sites;
+  const isa::Machine *machine;
+  OutputFile &file;
+  std::string pending;
+  const char *separator = "\n";
+  int lastProcess = 0;
+};
+
+} // namespace
+
+void writeTrace(const Recording &recording, OutputFile &file) { TraceWriter(recording, file).write(); }
+
+std::string describeCoarsening(const Recording &recording) {
+  int64_t before = 0, after = 0, longest = 0;
+  for (const std::vector<Slice> &lane : recording.lanes.all())
+    for (const Slice &slice : lane) {
+      before += slice.count;
+      ++after;
+      if (slice.count > 1)
+        longest = std::max(longest, slice.stop - slice.start);
+    }
+  if (before == after)
+    return "";
+  return std::to_string(before) + " slices became " + std::to_string(after) + ": neighbours within " +
+         std::to_string(std::llround(std::ceil(recording.microsecondsOf(longest)))) +
+         " us were merged, under the name of the longest";
+}
+
+} // namespace ptoc::profile
