@@ -1,5 +1,7 @@
 #include "IR/Graph.h"
 
+#include "Support/SizeLimit.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc {
@@ -110,8 +112,10 @@ Value *Function::addBuffer(Parameter::Kind kind, std::string name, Type type, co
 
 Sym Function::addScalar(Parameter::Kind kind, std::string name, const Location *location, Facts facts) {
   facts.isFloat = kind == Parameter::Kind::Float;
-  if (kind == Parameter::Kind::Size)
+  if (kind == Parameter::Kind::Size) {
     facts.range.low = std::max<int64_t>(facts.range.low, 0);
+    facts.limits.high = LargestSize;
+  }
   const Sym scalar = newVariable(name, facts);
   parameters.push_back({kind, std::move(name), nullptr, scalar, location});
   return scalar;
@@ -166,7 +170,7 @@ Facts factsBoundBy(const Op &op) {
     if (value.isFloat())
       return {.isFloat = true};
     const int64_t divisor = op.find("divisor") ? op.integer("divisor") : value.divisor();
-    return {value.range(), std::max<int64_t>(divisor, 1), value, value};
+    return {value.range(), std::max<int64_t>(divisor, 1), value, value, false, value.limits()};
   }
   default:
     const std::optional<DType> dtype = op.find("dtype") ? parseDType(op.text("dtype")) : std::nullopt;

@@ -68,6 +68,12 @@ Sym ScalarParser::literal(bool negative) {
 }
 
 Sym ScalarParser::call() {
+  if (scanner.acceptWord("wrap")) {
+    scanner.expect('(');
+    const Sym sum = combine(ScalarOp::Add, scalar(), 0);
+    scanner.expect(')');
+    return wrapped(sum);
+  }
   const std::optional<ScalarOp> op = parseScalarOp(scanner.peekWord());
   if (!op)
     scanner.fail("expected a scalar");

@@ -29,6 +29,11 @@ std::string sumText(Sym sum) {
   return text;
 }
 
+Sym addScaled(Sym total, Sym part, int64_t scale) { return total + part * scale; }
+int64_t addScaled(int64_t total, int64_t part, int64_t scale) {
+  return applyScalar(ScalarOp::Add, total, applyScalar(ScalarOp::Mul, part, scale));
+}
+
 /// Folds an expression bottom-up, visiting each shared application once.
 template <class Result, class Leaf, class Combine>
 class Folder {
@@ -39,7 +44,7 @@ public:
     if (value.kind() == Sym::Kind::Sum) {
       Result total = value.constantWord();
       for (const auto &[coefficient, atom] : value.terms())
-        total = combine(ScalarOp::Add, total, combine(ScalarOp::Mul, (*this)(atom), coefficient));
+        total = addScaled(total, (*this)(atom), coefficient);
       return total;
     }
     if (const std::optional<Result> given = leaf(value))
@@ -47,7 +52,7 @@ public:
     if (const auto known = done.find(value.identity()); known != done.end())
       return known->second;
     const Result lhs = (*this)(value.lhs()), rhs = (*this)(value.rhs());
-    return done[value.identity()] = combine(value.op(), lhs, rhs);
+    return done[value.identity()] = combine(value, lhs, rhs);
   }
 
 private:
@@ -78,6 +83,8 @@ Sym Sym::lhs() const { return node->lhs; }
 Sym Sym::rhs() const { return node->rhs; }
 uint32_t Sym::treeSize() const { return node ? node->treeSize : 1; }
 
+Sym Sym::withOperands(Sym lhs, Sym rhs) const { return isWrapped() ? wrapped(lhs) : apply(op(), lhs, rhs); }
+
 Range Sym::range() const {
   if (isFloat())
     return {};
@@ -93,6 +100,8 @@ std::string Sym::str() const {
   case Kind::Sum: return sumText(*this);
   case Kind::Apply: break;
   }
+  if (isWrapped())
+    return "wrap(" + lhs().str() + ")";
   return std::string(nameOf(op())) + "(" + lhs().str() + (isUnary(op()) ? "" : ", " + rhs().str()) + ")";
 }
 
@@ -110,8 +119,13 @@ Facts loopFacts(Sym start, Sym stop, Sym step) {
       last = stop - step;
   }
   const int64_t first = start.range().low;
+  const Range reach = addRanges(start.limits(), multiplyRanges({0, MostTrips}, step.limits()));
   return {
-      {first, std::max(first, last.range().high)}, std::gcd(start.divisor(), step.divisor()), start, last};
+      .range = {first, std::max(first, last.range().high)},
+      .divisor = std::gcd(start.divisor(), step.divisor()),
+      .atLeast = start,
+      .atMost = last,
+      .limits = {start.limits().low, std::max(start.limits().low, std::min(reach.high, last.limits().high))}};
 }
 
 llvm::SmallVector<SymTerm, 4> termsOf(Sym a) {
@@ -148,7 +162,7 @@ Sym substitute(Sym a, llvm::function_ref<std::optional<Sym>(Sym)> replacement) {
     const std::optional<Sym> replaced = replacement(value);
     return !replaced && value.kind() == Sym::Kind::Variable ? value : replaced;
   };
-  return fold<Sym>(a, leaf, [](ScalarOp op, Sym x, Sym y) { return apply(op, x, y); });
+  return fold<Sym>(a, leaf, [](Sym atom, Sym x, Sym y) { return atom.withOperands(x, y); });
 }
 
 int64_t evaluate(Sym a, llvm::function_ref<int64_t(Sym)> valueOf) {
@@ -157,7 +171,7 @@ int64_t evaluate(Sym a, llvm::function_ref<int64_t(Sym)> valueOf) {
       return value.constantWord();
     return value.kind() == Sym::Kind::Variable ? std::optional(valueOf(value)) : std::nullopt;
   };
-  return fold<int64_t>(a, leaf, [](ScalarOp op, int64_t x, int64_t y) { return applyScalar(op, x, y); });
+  return fold<int64_t>(a, leaf, [](Sym atom, int64_t x, int64_t y) { return applyScalar(atom.op(), x, y); });
 }
 
 } // namespace ptoc

@@ -23,7 +23,11 @@ struct Range {
 };
 
 /// A symbolic scalar: a 64-bit integer (truth values are 0 and 1) or an f32. Expressions are simplified as
-/// they are built and interned, so `==` compares structure in constant time. Facts assume no overflow.
+/// they are built and interned, so `==` compares structure in constant time.
+///
+/// Facts are those of whole numbers, so they hold only for an expression whose value fits in 64 bits. The
+/// compiler's own arithmetic is about memory that exists, and fits. A user's arithmetic need not, so the
+/// frontend passes it through `wrapped`.
 class Sym {
 public:
   enum class Kind : uint8_t { Constant, Variable, Sum, Apply };
@@ -50,7 +54,14 @@ public:
   Sym rhs() const;
   bool isApply(ScalarOp wanted) const { return kind() == Kind::Apply && op() == wanted; }
 
+  /// Whether it is the result of `wrapped`, with the expression that may overflow as its `lhs`.
+  bool isWrapped() const { return isApply(ScalarOp::Add); }
+  /// An application of the same kind to other operands.
+  Sym withOperands(Sym lhs, Sym rhs) const;
+
   Range range() const;
+  /// Within `range`. It also uses the limits on sizes and trips, which are too large to plan tiles by.
+  Range limits() const;
   /// A number that divides every value this can take; 0 for the constant 0.
   int64_t divisor() const;
   /// The number of nodes when written out as a tree.
@@ -85,7 +96,11 @@ struct Facts {
   int64_t divisor = 1;
   std::optional<Sym> atLeast = {}, atMost = {};
   bool isFloat = false;
+  Range limits = {};
 };
+
+/// No run lasts for more trips of one loop than this.
+inline constexpr int64_t MostTrips = int64_t{1} << 48;
 
 /// The facts about the index of a loop with a positive step.
 Facts loopFacts(Sym start, Sym stop, Sym step);
@@ -131,10 +146,20 @@ Sym dot(llvm::ArrayRef<Sym> a, llvm::ArrayRef<Sym> b);
 /// `a / b`, if `b` cancels out of `a` as a factor.
 std::optional<Sym> divideExactly(Sym a, Sym b);
 
+/// The low 64 bits of `a`, as a signed number. That is `a` itself if it provably fits. Otherwise nothing is
+/// known of the result, except that sums of such results can still be equal.
+Sym wrapped(Sym a);
+/// An expression with the same low 64 bits, in which no term is wrapped.
+Sym unwrapped(Sym a);
+/// Notes the limit of each product in `a` whose factors are at most those of one parameter's shape.
+void limitProducts(Sym a, llvm::ArrayRef<Syms> shapes);
+
 // False means "not shown", never "shown otherwise".
-bool provablyNonNegative(Sym a);
-inline bool provablyLessOrEqual(Sym a, Sym b) { return provablyNonNegative(b - a); }
-inline bool provablyPositive(Sym a) { return provablyNonNegative(a - 1); }
+bool provablyFits(Sym a); ///< In 64 bits.
+bool provablyLessOrEqual(Sym a, Sym b);
+bool provablyLess(Sym a, Sym b);
+inline bool provablyNonNegative(Sym a) { return provablyLessOrEqual(0, a); }
+inline bool provablyPositive(Sym a) { return provablyLess(0, a); }
 inline bool provablyEqual(Sym a, Sym b) {
   return a == b || (provablyLessOrEqual(a, b) && provablyLessOrEqual(b, a));
 }

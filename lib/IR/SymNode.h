@@ -15,6 +15,7 @@ struct SymNode {
   std::string name = {};
   std::optional<Sym> atLeast = {}, atMost = {};
   Range range = {};
+  mutable Range limits = {}; ///< Of an atom. `limitProducts` may narrow them later.
   int64_t divisor = 1;
   uint32_t treeSize = 1;
   uint32_t serial = 0; ///< Order of creation.
@@ -33,6 +34,7 @@ struct SymNode {
 struct LinearForm {
   llvm::SmallVector<SymTerm, 6> terms;
   int64_t constant = 0;
+  bool overflowed = false; ///< A coefficient has wrapped, so only the low 64 bits of the sum are right.
 
   LinearForm() = default;
   explicit LinearForm(Sym value) { add(value, 1); }
@@ -43,9 +45,12 @@ struct LinearForm {
 
 /// `op(a, b)` as it stands; one of them is not constant.
 Sym internApply(ScalarOp op, Sym a, Sym b);
+/// Adds the factors of a product of atoms to `factors`.
+void appendFactors(Sym atom, Syms &factors);
 /// The canonical order of operands: constants first.
 bool precedes(Sym a, Sym b);
 
+inline Range intersect(Range a, Range b) { return {std::max(a.low, b.low), std::min(a.high, b.high)}; }
 Range addRanges(Range a, Range b);
 Range multiplyRanges(Range a, Range b);
 Range rangeOfApply(ScalarOp op, Range a, Range b);

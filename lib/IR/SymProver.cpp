@@ -11,6 +11,8 @@ using enum ScalarOp;
 class Prover {
 public:
   bool prove(const LinearForm &sum) {
+    if (sum.overflowed)
+      return false;
     const Range range = sum.range();
     if (range.low >= 0 || range.high < 0 || --effortLeft < 0)
       return range.low >= 0;
@@ -40,12 +42,6 @@ private:
   }
 
   bool proveWith(const LinearForm &sum, const SymTerm &term, Sym bound) {
-    constexpr int64_t LargestExact = int64_t{1} << 61;
-    const bool isUnit = term.coefficient == 1 || term.coefficient == -1;
-    const auto fits = [&](int64_t number) { return number > -LargestExact && number < LargestExact; };
-    if (!fits(sum.constant) ||
-        (isUnit ? !fits(bound.constantWord()) : !isModest(term.coefficient) || !isModest(bound)))
-      return false;
     LinearForm bounded = without(sum, term);
     bounded.add(bound, term.coefficient);
     return prove(bounded);
@@ -91,13 +87,25 @@ private:
   int effortLeft = 120;
 };
 
+/// Whether `a + gap <= b` in whole numbers.
+bool provablyApart(Sym a, Sym b, int64_t gap) {
+  if (a.isFloat() || b.isFloat())
+    return false;
+  // At either end of a range there may be no bound, but a value that fits goes no further.
+  const Range left = a.range(), right = b.range();
+  if (left.high < right.low || (gap == 0 && left.high == right.low))
+    return true;
+  if (left.low > right.high || (a.isConstant() && b.isConstant()))
+    return false;
+  LinearForm difference(b);
+  difference.add(a, -1);
+  difference.add(gap, -1);
+  return Prover().prove(difference);
+}
+
 } // namespace
 
-bool provablyNonNegative(Sym a) {
-  const Range range = a.range();
-  if (range.low >= 0 || range.high < 0 || a.isFloat())
-    return range.low >= 0;
-  return Prover().prove(LinearForm(a));
-}
+bool provablyLessOrEqual(Sym a, Sym b) { return provablyApart(a, b, 0); }
+bool provablyLess(Sym a, Sym b) { return provablyApart(a, b, 1); }
 
 } // namespace ptoc

@@ -10,19 +10,10 @@ namespace {
 using enum ScalarOp;
 
 bool isTruthValue(Sym a) { return a.range().low >= 0 && a.range().high <= 1; }
-bool provablyWithin(Sym a, Sym limit) { return provablyNonNegative(a) && provablyPositive(limit - a); }
+bool provablyWithin(Sym a, Sym limit) { return provablyNonNegative(a) && provablyLess(a, limit); }
 
 Sym internCommutative(ScalarOp op, Sym a, Sym b) {
   return precedes(b, a) ? internApply(op, b, a) : internApply(op, a, b);
-}
-
-void appendFactors(Sym atom, Syms &factors) {
-  if (atom.isApply(Mul)) {
-    appendFactors(atom.lhs(), factors);
-    appendFactors(atom.rhs(), factors);
-  } else if (atom != 1) {
-    factors.push_back(atom);
-  }
 }
 
 Sym monomial(Syms factors) {
@@ -45,6 +36,14 @@ llvm::SmallVector<SymTerm, 4> allTermsOf(Sym a) {
   return terms;
 }
 
+/// Whether multiplying out `a * b` overflows a coefficient.
+bool productWraps(Sym a, Sym b) {
+  LinearForm sum;
+  for (const SymTerm &term : allTermsOf(a))
+    sum.add(b, term.coefficient);
+  return sum.overflowed;
+}
+
 std::optional<Sym> cancelTerm(SymTerm term, SymTerm by) {
   if (floorMod(term.coefficient, by.coefficient) != 0)
     return std::nullopt;
@@ -60,7 +59,8 @@ std::optional<Sym> cancelTerm(SymTerm term, SymTerm by) {
   return product(factors) * floorDiv(term.coefficient, by.coefficient);
 }
 
-/// `a` as `by * quotient + rest`, moving every term that `by` divides into the quotient.
+/// `a` as `by * quotient + rest`, moving every term that `by` divides into the quotient, unless the rest
+/// could then overflow.
 std::pair<Sym, Sym> splitMultiples(Sym a, int64_t by) {
   LinearForm quotient(floorDiv(a.constantWord(), by)), rest(floorMod(a.constantWord(), by));
   for (const auto &[coefficient, atom] : termsOf(a)) {
@@ -69,7 +69,10 @@ std::pair<Sym, Sym> splitMultiples(Sym a, int64_t by) {
     else
       rest.add(atom, coefficient);
   }
-  return {quotient.intern(), rest.intern()};
+  const Sym left = rest.intern();
+  if (left != a && !provablyFits(left) && provablyFits(a))
+    return {0, a};
+  return {quotient.intern(), left};
 }
 
 Sym simplifyFloorDiv(Sym a, Sym b) {
@@ -84,11 +87,11 @@ Sym simplifyFloorDiv(Sym a, Sym b) {
   auto [quotient, rest] = splitMultiples(a, by);
   if (rest.isConstant() || provablyWithin(rest, by))
     return quotient;
-  if (provablyWithin(rest - by, by))
+  if (provablyLessOrEqual(by, rest) && provablyLess(rest - by, by))
     return quotient + 1;
   // What is left of the constant term cannot carry unless it reaches a common divisor.
   const int64_t common = std::gcd((rest - rest.constantWord()).divisor(), by);
-  return quotient + internApply(FloorDiv, rest - rest.constantWord() % common, by);
+  return quotient + internApply(FloorDiv, rest - std::max<int64_t>(rest.constantWord(), 0) % common, by);
 }
 
 Sym simplifyMod(Sym a, Sym b) {
@@ -127,7 +130,7 @@ Sym simplifyExtreme(ScalarOp op, Sym a, Sym b) {
 }
 
 Sym simplifyLess(Sym a, Sym b) {
-  if (provablyPositive(b - a))
+  if (provablyLess(a, b))
     return 1;
   if (provablyLessOrEqual(b, a))
     return 0;
@@ -137,9 +140,11 @@ Sym simplifyLess(Sym a, Sym b) {
 Sym simplifyEqual(Sym a, Sym b) {
   if (precedes(b, a))
     std::swap(a, b);
+  if (const Sym difference = unwrapped(a - b); difference.isConstant())
+    return difference == 0;
   if (provablyEqual(a, b))
     return 1;
-  if (provablyPositive(a - b) || provablyPositive(b - a))
+  if (provablyLess(a, b) || provablyLess(b, a))
     return 0;
   if (isTruthValue(b) && (a == 0 || a == 1))
     return a == 1 ? b : logicalNot(b);
@@ -147,6 +152,15 @@ Sym simplifyEqual(Sym a, Sym b) {
 }
 
 } // namespace
+
+void appendFactors(Sym atom, Syms &factors) {
+  if (atom.isApply(Mul)) {
+    appendFactors(atom.lhs(), factors);
+    appendFactors(atom.rhs(), factors);
+  } else if (atom != 1) {
+    factors.push_back(atom);
+  }
+}
 
 Sym operator+(Sym a, Sym b) {
   if (a.isConstant())
@@ -228,7 +242,7 @@ std::optional<Sym> divideExactly(Sym a, Sym b) {
     Sym quotient = 0;
     for (const SymTerm &term : terms)
       quotient = quotient + cancelTerm(term, leading).value_or(0);
-    if (quotient * b == a)
+    if (quotient * b == a && !productWraps(quotient, b))
       return quotient;
   }
   return std::nullopt;

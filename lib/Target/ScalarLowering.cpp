@@ -90,6 +90,8 @@ ScalarLowering::Placed ScalarLowering::place(Sym scalar) {
     return constant(scalar);
   if (scalar.kind() == Sym::Kind::Sum)
     return placeSum(scalar);
+  if (scalar.isWrapped()) // Every step wraps.
+    return place(scalar.lhs());
   if (const auto known = nodes.find(scalar.identity()); known != nodes.end())
     return known->second;
   if (scalar.kind() == Sym::Kind::Variable)

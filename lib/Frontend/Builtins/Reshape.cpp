@@ -108,9 +108,13 @@ Syms resolveShape(Invocation &call, const Type &type) {
   Sym *open = llvm::find(shape, -1);
   if (open != shape.end())
     *open = 1;
-  for (Sym &size : shape)
-    size = checkedSize(emitter, size);
   const Sym total = product(type.shape);
+  for (Sym &size : shape) {
+    // A factor of the number of elements has not wrapped.
+    if (size.isWrapped() && divideExactly(total, size.lhs()))
+      size = size.lhs();
+    size = checkedSize(emitter, size);
+  }
   if (open != shape.end()) {
     const auto [whole, rest] = cancelled(total, product(shape));
     const std::optional<Sym> exact = divideExactly(whole, rest);

@@ -57,9 +57,9 @@ Sym integerArithmetic(Emitter &emitter, OpKind kind, Sym a, Sym b) {
   if (shifts && b.constant() >= 0 && b.constant() < 63)
     return integerArithmetic(emitter, kind == ShiftLeft ? Mul : FloorDiv, a, int64_t{1} << *b.constant());
   switch (kind) {
-  case Add: return a + b;
-  case Sub: return a - b;
-  case Mul: return a * b;
+  case Add: return wrapped(a + b);
+  case Sub: return wrapped(a - b);
+  case Mul: return emitter.wrappedProduct(a, b);
   case FloorDiv: return floorDiv(a, b);
   case Remainder: return floorMod(a, b);
   case Maximum: return max(a, b);
@@ -110,7 +110,8 @@ Truth compare(Emitter &emitter, OpKind kind, const Object &left, const Object &r
   bool isStatic = true;
   if (left.integer() && right.integer()) {
     const Sym a = *left.integer(), b = *right.integer();
-    isStatic = (a - b).isConstant();
+    const bool orders = kind == Lt || kind == Le;
+    isStatic = orders ? (a - b).isConstant() && lessThan(a, b).isConstant() : unwrapped(a - b).isConstant();
     if (kind == Le)
       return {emitter.named(lessOrEqual(a, b)), isStatic};
     (kind == Lt ? less : equal) = kind == Lt ? lessThan(a, b) : equalTo(a, b);
@@ -180,10 +181,10 @@ Object extreme(Invocation &call, OpKind kind) {
 
 Object divideUp(Invocation &call) {
   const Sym a = call.integer("a"), b = call.integer("b");
-  if (!a.isConstant() && provablyPositive(b))
+  if (!a.isConstant() && provablyPositive(b) && provablyFits(a + b - 1))
     return call.emitter.named(ceilDiv(a, b));
-  return scalarUnary(call.emitter, Neg,
-                     scalarBinary(call.emitter, FloorDiv, scalarUnary(call.emitter, Neg, a), b));
+  const Object quotient = scalarBinary(call.emitter, FloorDiv, a, b);
+  return scalarBinary(call.emitter, Add, quotient, logicalNot(equalTo(floorMod(a, b), 0)));
 }
 
 Object assumeDivisible(Invocation &call) {

@@ -39,7 +39,8 @@ void selectAxis(Emitter &emitter, const Subscript &subscript, Sym size, Selectio
   }
   const bool hasStart = !subscript.start.is<None>(), hasStop = !subscript.stop.is<None>();
   const Sym start = hasStart ? positionOf(emitter, subscript.start, size) : 0;
-  Sym length = (hasStop ? positionOf(emitter, subscript.stop, size) : size) - start;
+  const Sym stop = hasStop ? positionOf(emitter, subscript.stop, size) : size;
+  Sym length = start == 0 ? stop : wrapped(stop - start);
   if (hasStart || hasStop) {
     window.isExempt = logicalOr(window.isExempt, anyEmpty(length));
     length = length == size ? size : max(length, 0);
@@ -80,10 +81,7 @@ Object readElement(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> index) {
                     x->type.valid == x->type.shape ? ", whose shape is " : ", whose valid shape is ",
                     x->type.valid);
   const llvm::StringRef name = emitter.nameOf(x);
-  const Sym element =
-      *emitter.control()
-           .binder(OpKind::Scalar, isIdentifier(name) ? name : "element", {x}, {{"index", index}})
-           ->variable;
+  const Sym element = emitter.readElement(x, index, isIdentifier(name) ? name : "element");
   return x->type.dtype == DType::Bool ? Object(Truth{element, false}) : element;
 }
 

@@ -72,6 +72,8 @@ private:
   struct Bounds {
     Sym start, stop, step;
     llvm::StringRef name;
+    /// The program sees the index `origin + stride * i`, where `i` runs from `start` to `stop`.
+    Sym origin = 0, stride = 1;
   };
   struct Unrolling {
     uint64_t tripsLeft;
@@ -79,6 +81,7 @@ private:
   };
   void loop(const Stmt &stmt);
   uint64_t tripCount(const Bounds &bounds);
+  Bounds withoutOverflow(const Bounds &bounds);
   void noteDecision() { decisions += !frame->activation.isPrelude; }
   void refuseIfHopeless(int64_t operationsPerTrip);
   void unrolled(const Stmt &stmt, const Bounds &bounds);

@@ -1,6 +1,8 @@
 // The declarations that evaluation starts from: constants and kernels.
 #include "Frontend/Evaluator/Evaluator.h"
 
+#include "Support/SizeLimit.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc::frontend {
@@ -44,7 +46,7 @@ Sym declareScalar(Emitter &emitter, Function &function, const ParameterDecl &par
     emitter.fail(ErrorCode::InvalidType, "a scalar cannot be '", parameter.direction, "'",
                  Fix{"return a number in a tensor of shape [1]"});
   // A launch refuses a negative dimension.
-  const Facts facts{.range = {.low = isDimension ? 0 : INT64_MIN}};
+  const Facts facts = isDimension ? Facts{.range = {.low = 0}, .limits = {.high = LargestSize}} : Facts{};
   return function.addScalar(*scalarKindOf(parameter), parameter.name.str(), emitter.location(), facts);
 }
 
@@ -75,6 +77,13 @@ void orderAsWritten(std::vector<Parameter> &parameters) {
     ordered.push_back(parameter);
   }
   parameters = std::move(ordered);
+}
+
+/// A launch refuses a dimension that overflows at any step.
+Sym withoutWrapping(Sym dimension) {
+  return substitute(dimension, [](Sym atom) {
+    return atom.isWrapped() ? std::optional(withoutWrapping(atom.lhs())) : std::nullopt;
+  });
 }
 
 bool isCompileTime(const Object &object, Emitter &emitter) {
@@ -188,6 +197,7 @@ Value *Evaluator::declareTensor(Function &function, const ParameterDecl &paramet
   frame->activation.at = parameter.at;
   Type whole = Type::whole(*element.as<DType>(), shape);
   emitter->requireAddressable(whole);
+  emitter->noteParameterShape(shape);
 
   using Kind = Parameter::Kind;
   const Kind kind = parameter.direction.empty()    ? Kind::In
@@ -204,13 +214,13 @@ Sym Evaluator::sizeInSignature(const Function &function, const Expr &dimension) 
   if (!size.is<Sym>() || size.isFloat())
     emitter->fail(ErrorCode::InvalidType, "a dimension must be an integer, but this is ", size.describe(),
                   Fix{scalarAdvice(size)});
-  const Sym value = *size.integer();
-  if (provablyPositive(-value))
+  const Sym value = withoutWrapping(*size.integer());
+  if (provablyLess(value, 0))
     emitter->fail(ErrorCode::InvalidValue, "a dimension cannot be negative, but this is ", value,
                   Fix{"for a size that is known only at launch, use a new name, as in f32[N, 64]"});
   forEachVariable(value, [&](Sym variable) {
-    if (llvm::none_of(function.parameters,
-                      [&](const Parameter &parameter) { return parameter.scalar == variable; }))
+    // Only an operation binds a variable that is no parameter.
+    if (llvm::any_of(function.body, [&](const Op *op) { return op->variable == variable; }))
       emitter->fail(
           ErrorCode::NotConstant,
           "a dimension must be a short expression over constants, dynamic sizes and int parameters");

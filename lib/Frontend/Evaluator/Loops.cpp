@@ -30,6 +30,23 @@ std::optional<Range> endsOf(Sym start, Sym stop, Sym step) {
                stop.constantWord() - 1 - static_cast<int64_t>(span % step.constantWord())};
 }
 
+/// Whether no arithmetic on these bounds can overflow, in a run that ends.
+bool areTame(Sym start, Sym stop, Sym step) {
+  constexpr int64_t Roomy = INT64_MAX / 4;
+  const auto isModest = [](Sym bound) { return bound.limits().low > -Roomy && bound.limits().high < Roomy; };
+  if (!isModest(start) || (start != 0 && stop.limits().low <= -Roomy))
+    return false;
+  return step.limits().high < Roomy / MostTrips || (stop.limits().high < Roomy && step.limits().high < Roomy);
+}
+
+/// Exact for all 64-bit bounds and any positive step.
+Sym exactTripCount(Sym start, Sym stop, Sym step) {
+  const Sym last = wrapped(stop - 1);
+  const Sym count =
+      floorDiv(last, step) - floorDiv(start, step) + lessOrEqual(floorMod(start, step), floorMod(last, step));
+  return max(wrapped(lessThan(start, stop) * unwrapped(count)), 0);
+}
+
 Sym integerBound(Invocation &header, const Object &bound, llvm::StringRef name) {
   if (!bound.integer())
     header.refuse(bound, name, "an integer");
@@ -70,11 +87,20 @@ void Evaluator::loop(const Stmt &stmt) {
     emitter->fail(ErrorCode::BadCall, "'loop_unroll' takes no step, but got ", bounds.step,
                   Fix{"count whole tiles, and multiply the index"});
   if (kind == "loop_unroll")
-    return greedyLoops(stmt, bounds, factors);
+    return greedyLoops(stmt, withoutOverflow(bounds), factors);
   emitter->require(lessThan(0, bounds.step), ErrorCode::InvalidValue,
                    "the step of a loop must be positive, but is ", bounds.step,
                    Fix{"to count down, loop upwards and use n - 1 - i"});
-  runTimeLoop(stmt, bounds, bounds.start, 1);
+  const Bounds safe = withoutOverflow(bounds);
+  runTimeLoop(stmt, safe, safe.start, 1);
+}
+
+// Later stages count trips and add steps freely. A loop for which that might overflow counts from 0 instead.
+Evaluator::Bounds Evaluator::withoutOverflow(const Bounds &bounds) {
+  if (areTame(bounds.start, bounds.stop, bounds.step))
+    return bounds;
+  const Sym count = emitter->named(exactTripCount(bounds.start, bounds.stop, bounds.step));
+  return {0, count, 1, bounds.name, bounds.start, bounds.step};
 }
 
 void Evaluator::runTrip(const Stmt &stmt, const Trip &trip) {
@@ -149,22 +175,25 @@ void Evaluator::unrolled(const Stmt &stmt, const Bounds &bounds) {
 void Evaluator::runTimeLoop(const Stmt &stmt, const Bounds &whole, Sym start, int64_t factor) {
   const llvm::StringRef name = stmt.targets[0]->text;
   // A step that is never positive has failed its check, but the loop must still be well formed.
-  const Sym step = provablyNonNegative(-whole.step) ? 1 : whole.step * factor,
-            stop = whole.stop - (factor - 1);
+  const Sym step = provablyLessOrEqual(whole.step, 0) ? 1 : whole.step * factor;
+  Sym stop = whole.stop - (factor - 1);
+  if (factor > 1 && !provablyFits(stop))
+    stop = max(whole.stop, whole.start) - (factor - 1);
   focus(*stmt.value);
   Op *op = emitter->control().loop(name, start, stop, step);
   if (!whole.name.empty())
     op->set({"name", whole.name});
   const Sym index = *op->variable;
+  const Sym seen = wrapped(whole.origin + emitter->wrappedProduct(whole.stride, index));
   runTimeBody(op->body(), true, lessThan(start, stop), [&] {
     if (stmt.targets.size() > 1)
       frame->scopes.back()[stmt.targets[1]->text] = {Sym(factor), stmt.targets[1]->at};
     runTrip(stmt, {emitter->newId(),
                    name,
-                   index,
+                   seen,
                    {equalTo(index, whole.start), false},
                    {lessOrEqual(whole.stop - index, step), false},
-                   endsOf(start, stop, step)});
+                   seen == index ? endsOf(start, stop, step) : std::nullopt});
   });
 }
 

@@ -138,6 +138,25 @@ Sym Emitter::named(Sym scalar) {
   return *control().binder(OpKind::Let, "s", {}, {{"value", scalar}})->variable;
 }
 
+Sym Emitter::wrappedProduct(Sym a, Sym b) const {
+  const Sym whole = unwrapped(a) * unwrapped(b);
+  limitProducts(whole, parameterShapes);
+  return wrapped(whole);
+}
+
+void Emitter::noteParameterShape(llvm::ArrayRef<Sym> shape) {
+  constexpr size_t MostShapesKept = 64; // Each product is tried against all of them.
+  const Sym elements = product(shape);
+  const bool isProduct =
+      llvm::any_of(termsOf(elements), [](const SymTerm &term) { return term.atom.isApply(ScalarOp::Mul); });
+  if (!isProduct || llvm::is_contained(parameterShapes, shape) || parameterShapes.size() == MostShapesKept)
+    return;
+  parameterShapes.emplace_back(shape);
+  for (Sym size : shape)
+    limitProducts(size, parameterShapes.back());
+  limitProducts(elements, parameterShapes.back());
+}
+
 List Emitter::list(std::vector<Object> items) {
   step(ListItemCost * items.size());
   List made(std::move(items));
@@ -170,7 +189,14 @@ Value *Emitter::snapshot(Value *x) {
   if (!x->type.isBuffer())
     return x;
   buffers.noteRead(x, levels, [&] { return location(); });
-  return build().read(x);
+  Value *contents = build().read(x);
+  elementReads.noteSnapshot(contents, buffers[x].role == Parameter::Kind::In);
+  return contents;
+}
+
+Sym Emitter::readElement(Value *x, llvm::ArrayRef<Sym> index, llvm::StringRef name) {
+  return elementReads.findOrRead(
+      x, index, [&] { return *control().binder(OpKind::Scalar, name, {x}, {{"index", index}})->variable; });
 }
 
 Value *Emitter::declareBuffer(DType dtype, llvm::ArrayRef<Sym> shape, llvm::StringRef name) {
@@ -198,6 +224,7 @@ Value *Emitter::writable(const Object &target, llvm::StringRef name) {
          Note{pointOf(record.location), "it is declared here"},
          Fix{"declare it as `inout " + record.name + "`"});
   buffers.noteWrite(buffer, levels);
+  elementReads.noteWrite(buffer);
   return buffer;
 }
 
@@ -225,6 +252,7 @@ Emitter::Inside::Inside(Emitter &emitter, Region &body, bool isLoop, Sym entered
   emitter.levels.push_back({isLoop, emitter.newId()});
   emitter.isDead |= entered == 0;
   emitter.learn(entered);
+  readsOutside = emitter.elementReads.enter(isLoop);
 }
 
 Emitter::Inside::~Inside() {
@@ -232,6 +260,7 @@ Emitter::Inside::~Inside() {
   emitter.region = outer;
   emitter.levels.pop_back();
   emitter.isDead = wasDead;
+  emitter.elementReads.leave(readsOutside);
   for (const SymKey &key : llvm::drop_begin(emitter.knownInOrder, knownCount))
     emitter.known.erase(key);
   emitter.knownInOrder.resize(knownCount);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Frontend/Semantics/Buffers.h"
+#include "Frontend/Semantics/ElementReads.h"
 #include "Frontend/Semantics/Message.h"
 #include "Frontend/Semantics/Object.h"
 #include "Frontend/Syntax/Source.h"
@@ -69,6 +70,9 @@ public:
 
   /// `scalar`, or a name for it once it is large, which keeps every expression small.
   Sym named(Sym scalar);
+  /// `a * b` as a program means it. The parameters' shapes may show that it does not wrap.
+  Sym wrappedProduct(Sym a, Sym b) const;
+  void noteParameterShape(llvm::ArrayRef<Sym> shape);
   List list(std::vector<Object> items);
   List list(llvm::ArrayRef<Sym> items) { return list(std::vector<Object>(items.begin(), items.end())); }
 
@@ -77,6 +81,8 @@ public:
   Value *value(OpKind kind, Builder::Values operands, Type type, Builder::Attrs attrs = {});
   /// What a tensor or a buffer holds now.
   Value *snapshot(Value *x);
+  /// An element of an integer tensor. It is the same scalar as before if the element cannot have changed.
+  Sym readElement(Value *x, llvm::ArrayRef<Sym> index, llvm::StringRef name);
   Value *declareBuffer(DType dtype, llvm::ArrayRef<Sym> shape, llvm::StringRef name);
   /// The buffer that `target` refers to, which is about to be written.
   Value *writable(const Object &target, llvm::StringRef name);
@@ -98,6 +104,7 @@ public:
     Region *outer;
     size_t outerSize, knownCount;
     bool wasDead;
+    ElementReads::Mark readsOutside;
   };
   size_t depth() const { return levels.size(); }
   /// Appends operations that were built elsewhere.
@@ -130,6 +137,8 @@ private:
   llvm::DenseSet<SymKey> known;
   std::vector<SymKey> knownInOrder;
   llvm::DenseMap<std::pair<const char *, const Location *>, const Location *> locations;
+  ElementReads elementReads;
+  std::vector<Syms> parameterShapes; ///< Those that are a product of several dynamic sizes.
   Effort &effort;
   uint32_t lastId = 0;
 };

@@ -52,7 +52,7 @@ private:
   }
 
   /// The terms that do not change within the block become one argument.
-  Sym translate(Sym scalar, bool alwaysArgument = false) {
+  Sym translate(Sym scalar, bool alwaysArgument = false, bool mayOverflow = false) {
     Sym outer = scalar, varying = 0;
     for (const auto &[coefficient, atom] : termsOf(scalar)) {
       if (!inside.affects(atom))
@@ -62,6 +62,8 @@ private:
       outer = outer - atom * coefficient;
       varying = varying + translateAtom(atom) * coefficient;
     }
+    if (mayOverflow)
+      outer = wrapped(outer);
     const Sym argument = alwaysArgument ? newArgument(outer) : argumentFor(outer);
     return scalar.isFloat() ? argument : argument + varying;
   }
@@ -69,8 +71,16 @@ private:
   Sym translateAtom(Sym atom) {
     if (const auto known = inner.find(atom.identity()); known != inner.end())
       return known->second;
-    const Sym lhs = translate(atom.lhs()), rhs = translate(atom.rhs());
-    return inner[atom.identity()] = apply(atom.op(), lhs, rhs);
+    const Sym lhs = translate(atom.lhs(), false, atom.isWrapped()), rhs = translate(atom.rhs());
+    return inner[atom.identity()] = atom.withOperands(lhs, rhs);
+  }
+
+  /// That a tile's extent is within its capacity may follow from the loops around the grid. The block knows
+  /// nothing of those, so it is told outright. The minimum vanishes again wherever it can be proved.
+  static void boundByCapacity(llvm::MutableArrayRef<Sym> extent, llvm::ArrayRef<Sym> capacity) {
+    for (auto [size, most] : llvm::zip(extent, capacity))
+      if (most.constant() > 1)
+        size = min(size, most);
   }
 
   void copy(const Region &from, Region &to) {
@@ -83,10 +93,17 @@ private:
       for (Attr &attr : twin->attrs)
         for (Sym &scalar : attr.scalars)
           scalar = translate(scalar, (isAccess && attr.name == "offset") || op->kind == OpKind::Full);
+      if (op->kind == OpKind::Store || op->kind == OpKind::StoreIndexed) {
+        Syms extent(twin->list("extent"));
+        for (const Value *tile : llvm::drop_end(twin->operands))
+          boundByCapacity(extent, tile->type.shape);
+        twin->set({"extent", extent});
+      }
       if (op->result) {
         Type type = op->result->type;
         for (Sym &size : llvm::concat<Sym>(type.shape, type.valid))
           size = translate(size);
+        boundByCapacity(type.valid, type.shape);
         values[op->result] = twin->result = function->newValue(std::move(type), twin);
       }
       if (op->variable)

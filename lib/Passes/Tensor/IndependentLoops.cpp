@@ -25,6 +25,9 @@ Box boxUsedBy(const Op &user, const Value &source) {
   }
 }
 
+/// Offsets that wrap stay apart only if all the slabs together are shorter than one turn of 2^64.
+bool staysWithinOneTurn(Sym slab) { return slab.limits().high < INT64_MAX / MostTrips; }
+
 class IndependenceTest {
 public:
   explicit IndependenceTest(Op &loop) : loop(loop), index(*loop.variable), inside(loop) {}
@@ -66,13 +69,16 @@ private:
     constexpr size_t MostGuesses = 4;
     for (size_t axis = 0; axis < boxes[0].offset.size(); ++axis)
       for (const Box &guess : boxes.take_front(MostGuesses)) {
-        const Sym start = withoutInnerTerms(guess.offset[axis]);
+        const Sym start = withoutInnerTerms(unwrapped(guess.offset[axis]));
         const Sym origin = replaced(start, key, 0), pitch = replaced(start, key, 1) - origin;
         if (inside.affects(origin) || inside.affects(pitch) || start != origin + pitch * key)
           continue;
         if (llvm::all_of(boxes, [&](const Box &box) {
-              return provablyLessOrEqual(start, box.offset[axis]) &&
-                     provablyLessOrEqual(box.offset[axis] + box.extent[axis], start + pitch * step);
+              const Sym offset = unwrapped(box.offset[axis]);
+              if (offset != box.offset[axis] && !staysWithinOneTurn(pitch * step))
+                return false;
+              return provablyNonNegative(offset - start) &&
+                     provablyLessOrEqual(offset - start + box.extent[axis], pitch * step);
             }))
           return true;
       }

@@ -1,5 +1,7 @@
 #include "Runtime/Module/Arguments.h"
 
+#include "Support/SizeLimit.h"
+
 namespace ptoc {
 namespace {
 
@@ -94,6 +96,13 @@ void Arguments::bindShapes() {
   for (size_t i = 0; i < tensors.size(); ++i)
     if (declared->parameters[i].isTensor())
       bindTensor(i);
+  // A size need not be a whole dimension.
+  for (Reg reg = 0; reg < declared->argumentCount(); ++reg)
+    if (declared->isSize(reg) && registers[reg] > LargestSize)
+      throw signatureError(*declared,
+                           "the dynamic size '" + declared->nameAt(reg) + "' is " +
+                               std::to_string(registers[reg]) + ", but the limit is 2^40",
+                           "");
 }
 
 void Arguments::takeSizesFrom(size_t parameter) {
@@ -154,6 +163,12 @@ void Arguments::bindTensor(size_t parameter) {
   if (!bytes)
     throw argumentError(expected, "'" + expected.name + "' would have shape " + formatShape(shape) +
                                       ", whose size overflows 64 bits");
+  int64_t elements = 1;
+  for (int64_t size : shape)
+    elements *= std::max<int64_t>(size, 1);
+  if (elements > LargestSize)
+    throw argumentError(expected, "'" + expected.name + "' would have shape " + formatShape(shape) +
+                                      ", but the limit is 2^40 elements, with empty axes counted as 1");
   tensors[parameter].bytes = *bytes;
 }
 

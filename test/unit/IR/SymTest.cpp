@@ -1,4 +1,5 @@
 #include "IR/Sym.h"
+#include "Support/SizeLimit.h"
 
 #include <catch2/catch.hpp>
 
@@ -16,6 +17,7 @@ using Values = std::map<const SymNode *, int64_t>;
 struct Sample {
   Sym built;
   std::function<int64_t(const Values &)> meaning;
+  std::string text = built.str(); ///< Before simplification.
 };
 
 class Generator {
@@ -86,6 +88,75 @@ TEST_CASE("random expressions keep their values and their facts") {
     }
   }
   SUCCEED();
+}
+
+TEST_CASE("arithmetic that wraps keeps its values and its facts") {
+  constexpr int64_t Hash = 6364136223846793005, Half = int64_t{1} << 62;
+  constexpr int64_t Extremes[] = {
+      INT64_MIN, INT64_MIN + 1, -Hash, -Half,         -3,       -1, 0, 1, 2, 5, 16,
+      1 << 24,   Half,          Hash,  INT64_MAX - 1, INT64_MAX};
+  using enum ScalarOp;
+  constexpr ScalarOp Ops[] = {Add, Add, Sub, Sub, Mul, Mul, FloorDiv, Mod, Min, Max, Less, Equal, And};
+  std::mt19937 random(2);
+  const auto pick = [&](const auto &choices) { return choices[random() % std::size(choices)]; };
+  SymContext context;
+  const Sym size = context.variable("size", {.range = {.low = 0}, .limits = {.high = LargestSize}});
+  const Sym any = context.variable("any", {}), index = context.variable("index", loopFacts(0, any, 4));
+
+  bool inLoop = false;
+  const std::function<Sample(int)> expression = [&](int depth) -> Sample {
+    if (depth == 0 || random() % 5 == 0) {
+      const Sym leaf = random() % 2 ? Sym(pick(Extremes)) : pick(std::array{size, any, inLoop ? index : any});
+      return {leaf, [=](const Values &values) {
+                return leaf.isConstant() ? leaf.constantWord() : values.at(leaf.identity());
+              }};
+    }
+    const ScalarOp op = pick(Ops);
+    const Sample a = expression(depth - 1), b = expression(depth - 1);
+    const Sym built =
+        op <= Mul ? wrapped(apply(op, unwrapped(a.built), unwrapped(b.built))) : apply(op, a.built, b.built);
+    return {built,
+            [=](const Values &values) { return applyScalar(op, a.meaning(values), b.meaning(values)); },
+            std::string(nameOf(op)) + "(" + a.text + ", " + b.text + ")"};
+  };
+  for (int round = 0; round < 20000; ++round) {
+    inLoop = round % 2;
+    const auto [built, meaning, text] = expression(3);
+    for (int trial = 0; trial < 8; ++trial) {
+      const int64_t stop = pick(Extremes);
+      const Values values = {
+          {size.identity(), pick(std::array<int64_t, 4>{0, 1, 77, LargestSize})},
+          {any.identity(), stop},
+          {index.identity(), std::min(stop / 8, pick(std::array<int64_t, 3>{0, 3, MostTrips})) * 4}};
+      // The index exists only if its loop has a trip.
+      if (stop <= 0 && inLoop)
+        continue;
+      const int64_t wanted = meaning(values);
+      const int64_t got = evaluate(built, [&](Sym variable) { return values.at(variable.identity()); });
+      const bool factsHold = built.limits().low <= wanted && wanted <= built.limits().high &&
+                             floorMod(wanted, built.divisor()) == 0 &&
+                             (wanted >= 0 || !provablyNonNegative(built));
+      if (got != wanted || !factsHold)
+        FAIL(text << " became " << built.str() << ", which" << " is " << got << ", and should be " << wanted);
+    }
+  }
+  SUCCEED();
+}
+
+TEST_CASE("arithmetic on sizes and indices does not wrap") {
+  SymContext context;
+  const Facts ofSize{.range = {.low = 0}, .limits = {.high = LargestSize}};
+  const Sym batch = context.variable("batch", ofSize), length = context.variable("length", ofSize);
+  const Sym b = context.variable("b", loopFacts(0, batch, 1));
+  CHECK(wrapped(b * 4096 + length) == b * 4096 + length);
+  CHECK(wrapped(b * length).isWrapped());
+  limitProducts(b * length, Syms{batch, length, 64});
+  CHECK(wrapped(b * length + 64) == b * length + 64);
+
+  const Sym n = context.variable("n", {}), i = context.variable("i", loopFacts(0, n, 16));
+  CHECK(wrapped(min(wrapped(i + 16), n) - i).range().high == 16);
+  CHECK(wrapped(wrapped(n + 4) - n) == 4);
+  CHECK_FALSE(lessThan(n, wrapped(n + 4)).isConstant());
 }
 
 TEST_CASE("loop facts simplify the extents of tiles") {
