@@ -246,7 +246,7 @@ class Expressions:
     def indexing(self, shape, dtype, depth):
         axis = self.axis(shape)
         size = self.scope.size_beside(changed(shape, axis, 1))
-        if not self.scope.length(size):
+        if not self.scope.length(size) or size in self.scope.windows:
             return None
         x = padded(self.of(changed(shape, axis, size), dtype, depth))
         name, spanned = self.scope.pick([("gather", shape), ("index_select", shape[axis : axis + 1])])

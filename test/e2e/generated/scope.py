@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +11,16 @@ from tensors import STORAGE, typed
 
 MOST_ELEMENTS = 40_000
 COMMON_TYPES = ["f32"] * 8 + ["f16", "bf16", "i32"] * 2 + list(STORAGE)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The slice `start:stop` of an axis of `size`. Its length is a size that only the run knows."""
+
+    start: str
+    stop: str
+    size: int | str
+    overhangs: bool = False
 
 
 class Scope:
@@ -29,6 +40,7 @@ class Scope:
             "picks": typed(self.numbers.integers(0, 90, 8), "i32"),
         }
         self.values, self.buffers, self.indices = [], [], []
+        self.windows = {}  # By the name of their length.
         self.names = 0
 
     def pick(self, choices):
@@ -61,7 +73,19 @@ class Scope:
     def dtype(self):
         return self.pick(COMMON_TYPES)
 
+    def enclosing(self, shape):
+        """A shape that a parameter can have, with each window's whole axis."""
+        return tuple(self.windows[size].size if size in self.windows else size for size in shape)
+
+    def slices(self, shape):
+        windows = [self.windows.get(size) for size in shape]
+        return listed(f"{window.start}:{window.stop}" if window else ":" for window in windows)
+
     def parameter(self, shape, dtype, kind="", low=-9, high=10):
+        if shape != self.enclosing(shape):
+            x = self.parameter(self.enclosing(shape), dtype, kind, low, high)
+            whole = not any(self.windows[size].overhangs for size in shape if size in self.windows)
+            return Expr(x.text + self.slices(shape), shape, dtype, x.bound, whole=whole)
         name = self.name("y" if kind else "x")
         self.parameters.append(f"{kind}{name}: {dtype}{listed(shape)}")
         if dtype in ("u8", "bool"):
@@ -74,7 +98,9 @@ class Scope:
     def scalar(self):
         """A run-time integer that is not negative."""
         index = self.pick([*self.indices * 3, "n"])
-        return self.pick([index, index, f"picks[{index} % 8]", f"({index} * {self.pick([2, 16])} + 1)"])
+        hashed = f"((({index} + 1) * 6364136223846793005 >> {self.pick([0, 33])}) % 11)"
+        scaled = f"({index} * {self.pick([2, 16])} + 1)"
+        return self.pick([index, index, index, f"picks[{index} % 8]", f"picks[{index} % 8]", scaled, hashed])
 
     def offset(self, size):
         """A legal offset into an axis."""

@@ -6,6 +6,7 @@ from generated.expressions import LARGEST, Expressions, changed, wrapped
 from generated.mixed import mixed_loop
 from generated.scope import Scope
 from generated.tree import Block, Expr, Statement, listed
+from generated.windows import window_over
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Statements:
         self.scope, self.expressions = scope, Expressions(scope)
         self.simple = [self.assignment] * 4 + [self.binding] * 3 + [self.assembly] * 2
         self.simple += [self.local, self.row, self.scatter, self.hint]
-        self.compound = [self.loop, self.tiled_loop, self.tiled_loop, self.branch]
+        self.compound = [self.loop, self.tiled_loop, self.tiled_loop, self.branch, *[self.windowed] * 3]
 
     def block(self, nesting, count, last=None):
         scope = self.scope
@@ -48,7 +49,9 @@ class Statements:
         scope = self.scope
         if not scope.buffers or scope.chance(0.25):
             scope.buffers.append(
-                replace(scope.parameter(scope.shape(), scope.dtype(), "inout "), bound=LARGEST)
+                replace(
+                    scope.parameter(scope.enclosing(scope.shape()), scope.dtype(), "inout "), bound=LARGEST
+                )
             )
         return scope.pick(scope.buffers)
 
@@ -155,6 +158,28 @@ class Statements:
 
         return self.looping(f"0, {to.shape[axis]}, {step}", nesting, scope.pick([0, 0, 1]), write)
 
+    def windowed(self, nesting):
+        """Writes a slice of a buffer. Other sizes in the expression may be that slice's length too."""
+        scope, to = self.scope, self.buffer()
+        axis = scope.random.randrange(len(to.shape))
+        name = scope.name("w")
+        header, index, window = window_over(scope, to.shape[axis])
+        shape = changed(to.shape, axis, name)
+        outer = list(scope.sizes), list(scope.indices)
+        scope.windows[name], scope.lengths[name] = window, scope.length(window.size) + 40 * window.overhangs
+        scope.sizes.append(name)
+        scope.indices += [index] * bool(index)
+
+        def write():
+            if scope.chance(0.3):
+                scope.values.append(replace(to, text=to.text + scope.slices(shape), shape=shape, whole=False))
+            return Statement(f"{to}{scope.slices(shape)} = {{}}", (self.expression(shape, to.dtype),))
+
+        length = Statement(f"{name} = max({window.stop} - ({window.start}), 0)")
+        body = Block((length, *self.block(nesting, scope.pick([0, 0, 1]), write).children))
+        scope.sizes, scope.indices = outer
+        return Statement(header + " {}", (body,))
+
     def branch(self, nesting):
         condition = self.scope.condition()
         return Statement(
@@ -168,5 +193,6 @@ def generate(seed):
     if seed % 8 == 7:
         return Kernel(scope.parameters, scope.inputs, Block((mixed_loop(scope),)))
     statements = Statements(scope)
-    body = statements.block(0, scope.pick([0, 1, 2, 3, 4]), statements.assignment)
+    last = scope.pick([statements.assignment, lambda: statements.windowed(1)])
+    body = statements.block(0, scope.pick([0, 1, 2, 3]), last)
     return Kernel(scope.parameters, scope.inputs, body)
