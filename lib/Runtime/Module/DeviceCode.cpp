@@ -15,7 +15,7 @@ std::optional<TargetKind> parseTargetKind(std::string_view name) {
 }
 
 std::string_view nameOf(DeviceKind device) {
-  constexpr std::string_view Names[] = {"sim", "vendor-sim", "npu"};
+  constexpr std::string_view Names[] = {"sim", "vendor-sim", "vendor-emu", "npu"};
   return Names[static_cast<int>(device)];
 }
 

@@ -9,8 +9,9 @@ namespace ptoc {
 
 enum class TargetKind : uint8_t { A2A3, Host, A5 };
 enum class CoreKind : uint8_t { Vector, Cube, Host };
-/// Where Ascend code runs: ptoc's simulator, PTO-ISA's CPU simulator, or hardware.
-enum class DeviceKind : uint8_t { Sim, VendorSim, Npu };
+/// Where Ascend code runs: ptoc's simulator, PTO-ISA's CPU simulator, PTO-ISA's device headers over emulated
+/// intrinsics, or hardware.
+enum class DeviceKind : uint8_t { Sim, VendorSim, VendorEmu, Npu };
 
 std::string_view nameOf(DeviceKind device);
 std::optional<DeviceKind> parseDeviceKind(std::string_view name);

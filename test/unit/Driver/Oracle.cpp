@@ -24,12 +24,13 @@ struct Step {
   const Instr *instr;
   int64_t id; ///< Of a flag.
   std::vector<Access> accesses = {};
-  Steps conflicts = {}; ///< The earlier steps that it must follow.
+  std::vector<Access> accessesAtIssue = {};    ///< Those that the scalar unit makes too.
+  Steps conflicts = {}, conflictsAtIssue = {}; ///< The earlier steps that its pipe, and `S`, must follow.
 };
 
-bool conflict(const Step &a, const Step &b) {
-  for (const Access &x : a.accesses)
-    for (const Access &y : b.accesses)
+bool conflict(const std::vector<Access> &a, const std::vector<Access> &b) {
+  for (const Access &x : a)
+    for (const Access &y : b)
       if (x.space == y.space && (x.writes || y.writes) && overlap(x.bytes, y.bytes))
         return true;
   return false;
@@ -76,9 +77,12 @@ private:
         Step{numbers.at(&instr), &instr, instr.scalars.empty() ? 0 : operation.scalars[0]});
     if (operation.info->isSync())
       return;
-    for (int i = 0; i < operation.form->tileCount; ++i)
+    for (int i = 0; i < operation.form->tileCount; ++i) {
       step.accesses.push_back({static_cast<int>(operation.tiles[i].tile->memory),
                                operation.form->tiles[i].role != Role::Read, footprintOf(operation, i)});
+      if (operation.form->tiles[i].isWrittenAtIssue)
+        step.accessesAtIssue.push_back(step.accesses.back());
+    }
     if (operation.usesGm())
       operation.gm.forEachDma([&](int64_t offset) {
         step.accesses.push_back({MemoryCount + static_cast<int>(instr.gm.buffer), operation.form->writesGm,
@@ -105,7 +109,7 @@ public:
 
   bool work(const Step &step, size_t position) {
     const Pipe pipe = infoOf(step.instr->op).pipe;
-    if (step.conflicts.test(overFor(pipe)))
+    if (step.conflicts.test(overFor(pipe)) || step.conflictsAtIssue.test(overFor(Pipe::S)))
       return false;
     issued[static_cast<int>(pipe)].set(position);
     if (machine.isInOrder(pipe))
@@ -181,8 +185,11 @@ Oracle::Oracle(const Program &program, Sample sample, std::optional<int> lane) {
   run.reset(new Run{machine, Lister(machine, program.blocks[sample.block + lane.has_value()], sample).steps});
   for (auto [later, step] : llvm::enumerate(run->steps)) {
     step.conflicts.resize(later);
-    for (size_t earlier = 0; earlier < later && !step.accesses.empty(); ++earlier)
-      step.conflicts[earlier] = conflict(run->steps[earlier], step);
+    step.conflictsAtIssue.resize(later);
+    for (size_t earlier = 0; earlier < later && !step.accesses.empty(); ++earlier) {
+      step.conflicts[earlier] = conflict(run->steps[earlier].accesses, step.accesses);
+      step.conflictsAtIssue[earlier] = conflict(run->steps[earlier].accesses, step.accessesAtIssue);
+    }
   }
 }
 

@@ -113,8 +113,12 @@ private:
   }
 
   void access(const Step &step, State &state) {
-    for (const Touch &touch : step.touches)
-      requireOrdered(*step.op, trace.sites[current(touch.site)], state);
+    for (const Touch &touch : step.touches) {
+      const Site &site = trace.sites[current(touch.site)];
+      requireOrdered(*step.op, site, state);
+      if (touch.isWrittenAtIssue)
+        requireOrdered(*step.op, {site.bytes, Pipe::S, true, site.op}, state);
+    }
     for (const Touch &touch : step.touches)
       for (Bits &sites : state.unordered)
         sites.set(current(touch.site));

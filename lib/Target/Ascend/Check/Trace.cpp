@@ -98,7 +98,8 @@ private:
       const BySlot site = bySlot(addressOf(tile), [&](Range address) {
         return siteFor({bytesAt(op, tile->type, address), step.to, writes, &op});
       });
-      step.touches.push_back({site, copies.at(storageOf(tile)), reads, writes});
+      step.touches.push_back(
+          {site, copies.at(storageOf(tile)), reads, writes, form.tiles[i].isWrittenAtIssue});
     }
     if (form.readsGm || form.writesGm) {
       const int site = siteFor({{op.operands.back()}, step.to, form.writesGm, &op});

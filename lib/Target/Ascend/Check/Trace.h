@@ -35,6 +35,7 @@ struct Touch {
   BySlot site;
   BySlot copy; ///< Into `Trace::copies`; its first value is -1 for GM.
   bool reads, writes;
+  bool isWrittenAtIssue = false;
 };
 
 struct Step {

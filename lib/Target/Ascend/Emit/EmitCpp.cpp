@@ -6,6 +6,7 @@
 
 namespace ptoc {
 std::string_view ascendKernelHeader();
+std::string_view ascendScalarHeader();
 std::string_view ascendCpuSimHeader();
 std::string_view ascendDispatchHeader();
 std::string_view ascendTableHeader();
@@ -61,6 +62,7 @@ std::vector<SourceFile> emitCpp(const Program &program) {
   const std::string cases = onlyFor(CoreKind::Cube, cubeCases) + onlyFor(CoreKind::Vector, vectorCases);
   files.push_back({std::string(LauncherFile), launcherOf(program, includes, cases)});
   files.push_back({"ptoc_kernel.hpp", std::string(ascendKernelHeader())});
+  files.push_back({"ptoc_scalar.hpp", std::string(ascendScalarHeader())});
   files.push_back({"ptoc_cpu_sim.hpp", std::string(ascendCpuSimHeader())});
   files.push_back({"ptoc_dispatch.hpp", std::string(ascendDispatchHeader())});
   files.push_back({"ptoc_table.hpp", std::string(ascendTableHeader())});

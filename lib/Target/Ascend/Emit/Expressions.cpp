@@ -43,8 +43,8 @@ Spelling spellingOf(ScalarOp op) {
   case ToFloat: return {"static_cast<float>"};
   case FloatMin: return {"minFloat"};
   case FloatMax: return {"maxFloat"};
-  case FloatSqrt: return {"__builtin_sqrtf"};
-  case FloatFloor: return {"__builtin_floorf"};
+  case FloatSqrt: return {"sqrtFloat"};
+  case FloatFloor: return {"floorFloat"};
   }
   compilerBug("a scalar operation has no spelling in C++");
 }

@@ -1,7 +1,10 @@
 #include "Target/Ascend/Emit/TileVariables.h"
 
 #include "Target/Ascend/Emit/CppText.h"
+#include "Target/Ascend/Isa/Narrowing.h"
 #include "Target/Ascend/Isa/Operation.h"
+
+#include <tuple>
 
 namespace ptoc::isa {
 namespace {
@@ -31,13 +34,15 @@ void TileVariables::closeScope(size_t mark) {
     inScope[declared.back()] = false;
 }
 
-/// The vendor's CPU simulator asks more of two instructions' tile types than the device does.
 std::string TileVariables::declareOperand(const Instr &instr, int operand) {
   const auto tileOf = [&](int i) -> const Tile & { return block.tiles[instr.tiles[i]]; };
   Tile tile = tileOf(operand);
   const bool isScratch = formOf(instr.op).tiles[operand].role == Role::Scratch;
+  if (operand == 0 && block.constantIn(tile.validCols) == tile.cols && needsDynamicColumns(block, instr))
+    return declare(tile, temporary("view"), Dynamic::Columns);
+  // The vendor's CPU simulator asks more of two instructions' tile types than the device does.
   if (instr.op == Opcode::Transpose && !isScratch) // The static valid extents must mirror each other.
-    return declare(tile, temporary("view"), /*allDynamic=*/true);
+    return declare(tile, temporary("view"), Dynamic::Both);
   if (instr.op == Opcode::RowSum && !isScratch && tileOf(0).rows != tileOf(1).rows) {
     tile.rows = roundUp(tileOf(1).rows, granuleOf(tileOf(0)).first); // Must be equal.
     if (tile.rows != tileOf(operand).rows)
@@ -57,13 +62,13 @@ std::string TileVariables::declareOnce(TileId id) {
 
 std::string TileVariables::temporary(const char *stem) { return stem + to_string(temporaries++); }
 
-std::string TileVariables::declare(const Tile &tile, std::string name, bool allDynamic) {
+std::string TileVariables::declare(const Tile &tile, std::string name, Dynamic forced) {
   // Even a constant extent is dynamic unless it is the capacity: TEXPANDS takes a static one for the pitch.
   std::string extents;
   std::vector<std::string> dynamic;
-  for (auto [valid, capacity] :
-       {std::pair(tile.validRows, tile.rows), std::pair(tile.validCols, tile.cols)}) {
-    const bool isWhole = !allDynamic && block.constantIn(valid) == capacity;
+  for (auto [valid, capacity, isForced] : {std::tuple(tile.validRows, tile.rows, forced == Dynamic::Both),
+                                           std::tuple(tile.validCols, tile.cols, forced != Dynamic::None)}) {
+    const bool isWhole = !isForced && block.constantIn(valid) == capacity;
     extents += ", " + (isWhole ? to_string(capacity) : "DYNAMIC");
     if (!isWhole)
       dynamic.push_back(expressions.of(valid));

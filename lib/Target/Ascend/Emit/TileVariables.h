@@ -26,8 +26,11 @@ public:
   std::string temporary(const char *stem);
 
 private:
+  /// The valid extents that are declared `DYNAMIC` even if they are constant and whole.
+  enum class Dynamic : uint8_t { None, Columns, Both };
+
   std::string declareOnce(TileId id);
-  std::string declare(const Tile &tile, std::string name, bool allDynamic = false);
+  std::string declare(const Tile &tile, std::string name, Dynamic forced = Dynamic::None);
 
   const Block &block;
   const Expressions &expressions;

@@ -74,6 +74,12 @@ extern "C" __global__ AICORE void ptoc_dispatch(__gm__ int64_t *table, uint64_t 
 #ifdef PTO_NPU_ARCH_A2A3
   set_ffts_base_addr(syncAddress);
 #endif
+  // The instructions take these modes for granted, but a core keeps those of the kernel that ran before.
+  set_atomic_none();
+#if defined(PTO_NPU_ARCH_A2A3) && defined(__DAV_VEC__)
+  set_mask_norm();
+  set_vector_mask(-1, -1);
+#endif
 #ifdef __DAV_CUBE__
   const int64_t core = get_block_idx();
 #else
@@ -84,10 +90,12 @@ extern "C" __global__ AICORE void ptoc_dispatch(__gm__ int64_t *table, uint64_t 
 #endif
 }
 
+#ifndef PTOC_EMULATED // The emulator starts the cores itself.
 int ptoc_launch_v1(int64_t *table, uint32_t cubeCores, uint64_t syncAddress, void *stream) {
   ptoc_dispatch<<<cubeCores, nullptr, stream>>>(table, syncAddress);
   return 0;
 }
+#endif
 
 #else
 

@@ -14,6 +14,8 @@
 
 // bisheng reads each file once for cube cores, once for vector cores and once for the host.
 #if defined(__DAV_CUBE__) || defined(__DAV_VEC__)
+#include "ptoc_scalar.hpp"
+
 namespace ptoc_kernel {
 
 using namespace pto;
@@ -58,20 +60,6 @@ AICORE inline auto gmColumns(__gm__ T *first, int length, int cols, int stride) 
   return GlobalTensor<T, MatrixShape, Strides, Layout::DN>(first, MatrixShape(length, cols),
                                                            Strides(0, 0, 0, stride));
 }
-
-// Scalars. Division floors, and gives 0 for a divisor of 0.
-
-AICORE inline int64_t floorDiv(int64_t a, int64_t b) {
-  return b == 0 || b == -1 ? a * b : a / b - (a % b != 0 && (a ^ b) < 0);
-}
-AICORE inline int64_t floorMod(int64_t a, int64_t b) { return b == 0 ? 0 : a - floorDiv(a, b) * b; }
-AICORE inline int64_t minInt(int64_t a, int64_t b) { return b < a ? b : a; }
-AICORE inline int64_t maxInt(int64_t a, int64_t b) { return b > a ? b : a; }
-AICORE inline int64_t shiftLeft(uint64_t a, uint64_t count) { return count < 64 ? a << count : 0; }
-AICORE inline int64_t shiftRight(int64_t a, uint64_t count) { return a >> (count < 64 ? count : 63); }
-AICORE inline int64_t bitWidth(int64_t a) { return a > 0 ? 64 - __builtin_clzll(a) : 0; }
-AICORE inline float minFloat(float a, float b) { return b < a || b != b ? b : a; }
-AICORE inline float maxFloat(float a, float b) { return b > a || b != b ? b : a; }
 
 #ifdef __CPU_SIM
 inline bfloat16_t toBf16(float value) { return static_cast<bfloat16_t>(value); }

@@ -4,7 +4,7 @@
 // then on.
 #include "Runtime/Module/Cbor.h"
 #include "Runtime/Module/ModuleSchema.h"
-#include "Target/Ascend/Isa/Program.h"
+#include "Target/Ascend/Isa/Migration.h"
 
 #include <nlohmann/json.hpp>
 #include <unordered_map>
@@ -16,7 +16,8 @@ namespace {
 using Json = nlohmann::json;
 using schema::Is;
 
-constexpr int64_t ImageVersion = 1;
+/// Version 2 has the fields of version 1, and flags that also order the scalar unit's write in TSELS.
+constexpr int64_t FirstVersion = 1, ImageVersion = 2;
 
 /// The stored names of an enumeration, in order.
 template <class Enum>
@@ -143,7 +144,8 @@ public:
     require(isBoundedCbor({reinterpret_cast<const char *>(image.data()), image.size()}));
     Json root = Json::from_cbor(image, /*strict=*/true, /*allow_exceptions=*/false);
     require(root.is_array() && !root.empty() && root[0].is_number_integer());
-    if (root[0] != ImageVersion)
+    version = root[0].get<int64_t>();
+    if (version < FirstVersion || version > ImageVersion)
       throw Error(ErrorCode::BadModule,
                   "the device code has version " + root[0].dump() + ", which needs a newer ptoc");
     require(root.size() == 3 && root[1].is_array() && root[2].is_array());
@@ -153,6 +155,7 @@ public:
 
   void operator()(auto &...fields) { (read(fields), ...); }
   void finish() const { require(next == words.size()); }
+  bool isOutdated() const { return version < ImageVersion; }
 
 private:
   static void require(bool isWellFormed) {
@@ -214,6 +217,7 @@ private:
 
   Vocabulary vocabulary;
   Json::array_t strings, words;
+  int64_t version = 0;
   size_t next = 0;
   int depth = 0;
 };
@@ -251,7 +255,12 @@ Program decode(const DeviceCode &code) {
     throw Error({ErrorCode::BadModule, "the device code is illegal: " + error.diagnostic().message,
                  error.diagnostic().where});
   }
+  if (reader.isOutdated())
+    for (Block &block : program.blocks)
+      orderWritesAtIssue(block, machineFor(program.target));
   return program;
 }
+
+bool isOutdated(const DeviceCode &code) { return Reader(code.image).isOutdated(); }
 
 } // namespace ptoc::isa

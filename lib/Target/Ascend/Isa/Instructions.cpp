@@ -46,6 +46,10 @@ constexpr FormInfo transfer(Role role, uint32_t layouts, Memory memory) {
 constexpr OperandInfo fractal(Role role, Memory memory, Typing typing = Typing::Same) {
   return {role, Extents::Other, typing, setOf(Layout::Fractal), memory};
 }
+constexpr OperandInfo writtenAtIssue(OperandInfo operand) {
+  operand.isWrittenAtIssue = true;
+  return operand;
+}
 
 constexpr FormInfo describe(Form form) {
   using enum Role;
@@ -83,7 +87,7 @@ constexpr FormInfo describe(Form form) {
   case Form::Compare: return operands({MaskOut, In, In}, 1);
   case Form::CompareS: return plusValue(operands({MaskOut, In}, 1));
   case Form::Select: return operands({Out, MaskIn, In, In, Tmp});
-  case Form::SelectS: return plusValue(operands({Out, MaskIn, In, Tmp}));
+  case Form::SelectS: return plusValue(operands({Out, MaskIn, In, writtenAtIssue(Tmp)}));
   case Form::Fill: return plusValue(operands({PlainOut}));
   case Form::FillPad: return operands({{Update}});
   case Form::Transpose: return operands({{Write, Extents::Transposed}, In, Tmp}, 1);

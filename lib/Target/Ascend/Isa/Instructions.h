@@ -51,6 +51,8 @@ enum class Form : uint8_t {
   Matmul,
   MatmulAcc,
 
+  // In the next five, a row of a tile that has several is at most 255 repeats long. In those with one source,
+  // `d` and `a` have one capacity if either has over 255 rows or a pitch of over 255 blocks, or one row each.
   Unary,       ///< (d, a)
   Binary,      ///< (d, a, b). A shift count outside [0, bits) gives garbage; `Shr` keeps the sign.
   BinaryTmp,   ///< (d, a, b, tmp). `tmp` has `a`'s valid extents.
@@ -68,11 +70,11 @@ enum class Form : uint8_t {
   Convert,
   /// (m, a, b) and (m, a; s), with `Instr::compare`; i32 has only `Eq` and `Ne`. The mask `m` is u8 with one
   /// bit for each element, lowest first: `a`'s valid rows, and ceil(valid columns / 8). The rest of each of
-  /// those rows of `m` is clobbered.
+  /// those rows of `m` is clobbered. Each row is read in whole repeats, which must lie inside UB.
   Compare,
   CompareS,
   Select,  ///< (d, m, a, b, tmp): `m ? a : b`.
-  SelectS, ///< (d, m, a, tmp; s): `m ? a : s`.
+  SelectS, ///< (d, m, a, tmp; s): `m ? a : s`. The scalar unit puts `s` in `tmp`.
   Fill,    ///< (d; s). `d` may be `ColMajor`.
   FillPad, ///< (d): sets all of the capacity outside the valid region to `Instr::pad`.
   Move,    ///< (d, a), of equal capacity. `Or(d, a, a)` on integer aliases copies between pitches.
@@ -125,6 +127,9 @@ enum Trait : uint8_t {
   InPlace = 1,     ///< `d` may be the very same elements as a source of its shape and element size.
   WholeBlocks = 2, ///< Clobbers the rest of the last 32-byte block of each line of `d`.
   BytePairs = 4,   ///< As `WholeBlocks`, for one-byte types only.
+  /// If the C++ type of `d` says that all its columns are valid, the headers cut the number of rows and each
+  /// pitch to 8 bits. See `needsDynamicColumns`.
+  ByteFields = 8,
 };
 
 /// No instruction clobbers a `Read` operand. `Scratch` is written, anywhere in its capacity.
@@ -140,6 +145,9 @@ struct OperandInfo {
   Typing typing = Typing::Same;
   uint32_t layouts = setOf(Layout::RowMajor);
   Memory memory = Memory::UB;
+  /// The scalar unit writes it as the instruction is issued, and waits for no pipe. So earlier accesses to it
+  /// must be ordered before `S` too. Later ones need only follow the instruction's own pipe.
+  bool isWrittenAtIssue = false;
 };
 
 inline constexpr int MaxTiles = 5, MaxScalars = 2;

@@ -77,6 +77,10 @@ std::string checkGm(const Operation &operation) {
   }
   if (lines != tile.lines())
     return "the GM extents do not multiply to the tile's " + to_string(tile.lines()) + " valid lines";
+  for (auto [extent, stride] : std::span(operation.gm.axes).first(MaxGmAxes - 1))
+    if ((extent - 1) * stride > UINT32_MAX)
+      return "an outer GM axis spans " + to_string((extent - 1) * stride) +
+             " elements, which the headers count in 32 bits";
 
   const auto [extent, stride] = operation.gm.axes.back();
   const Memory memory = tile.tile->memory;
@@ -102,6 +106,16 @@ std::string checkWindow(const Operation &operation) {
     return "the offset [" + to_string(row) + ", " + to_string(col) + "] is no multiple of " +
            shape(rowStep, colStep);
   return {};
+}
+
+std::string checkComparison(const Machine &machine, const Operation &operation) {
+  for (int i = 1; i < operation.form->tileCount; ++i) {
+    const BoundTile &source = operation.tiles[i];
+    const int64_t lastRow = source.address + (source.rows - 1) * source.rowPitch();
+    if (lastRow + roundUp(source.cols * source.elementBytes(), RepeatBytes) > machine.bytesOf(Memory::UB))
+      return operandName(i) + " is read in whole repeats, and the last of them leaves UB";
+  }
+  return checkAliasing(operation);
 }
 
 std::string checkElement(const BoundTile &bound, int64_t index) {
@@ -136,6 +150,8 @@ std::string findViolation(const Machine &machine, const Operation &operation) {
   switch (operation.info->form) {
   case Form::ExtractLeft:
   case Form::ExtractRight: return checkWindow(operation);
+  case Form::Compare:
+  case Form::CompareS: return checkComparison(machine, operation);
   case Form::GetValue:
   case Form::SetValue: return checkElement(operation.main(), operation.scalars[0]);
   case Form::Flag: return checkEvent(operation.scalars[0], machine.firstEvent, machine.lastEvent);

@@ -45,7 +45,8 @@ struct GmOperand {
   Reg offset = 0;          ///< In elements.
   /// One to four, outermost first; the extents multiply to the number of valid lines. The last axis is one
   /// DMA: its extent is below 4096 for UB and, unless that is 1, its stride is at least a line's length and
-  /// below 4 GiB. The others are loops around it, so a stride of 0 there broadcasts.
+  /// below 4 GiB. The others are loops around it, so a stride of 0 there broadcasts; each spans fewer than
+  /// 2^32 elements.
   std::vector<GmAxis> axes;
 };
 
@@ -155,7 +156,9 @@ Tile scratchFor(Opcode op, const Tile &main);
 void verify(const Program &program);
 
 DeviceCode encode(const Program &program);
-/// The result is verified. Throws `BadModule`.
+/// The result is verified, and corrected if the image is outdated. Throws `BadModule`.
 Program decode(const DeviceCode &code);
+/// Whether the image is from a release whose C++ was wrong on the device's headers. Throws `BadModule`.
+bool isOutdated(const DeviceCode &code);
 
 } // namespace ptoc::isa

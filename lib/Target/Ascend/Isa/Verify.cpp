@@ -1,4 +1,5 @@
 #include "Target/Ascend/Isa/Mixed.h"
+#include "Target/Ascend/Isa/Narrowing.h"
 #include "Target/Ascend/Isa/Operation.h"
 
 namespace ptoc::isa {
@@ -126,6 +127,8 @@ private:
     if (form.readsGm || form.writesGm)
       checkGm(instr.gm, tileAt(0));
     checkParticulars(instr);
+    if (const std::string fault = findNarrowing(block, instr); !fault.empty())
+      fail(fault);
     if (allConstant)
       if (const std::string fault = findViolation(machine, {block, instr, values.data()}); !fault.empty())
         fail(fault);

@@ -14,7 +14,8 @@ struct Lifetime {
   int64_t bytes;
   int64_t first = INT64_MAX, last = -1; ///< Positions in program order.
   int64_t address = 0;
-  bool isCopied = false;                  ///< Some pipe other than V and S touches it.
+  bool isCopied = false; ///< Some pipe other than V and S touches it.
+  bool isWrittenAtIssue = false;
   std::pair<int64_t, int64_t> round = {}; ///< The innermost loop around its uses in which two sides meet.
 };
 
@@ -48,6 +49,13 @@ private:
       loops[spanned].spanning.push_back(storage);
   }
 
+  void scanInstruction(const Op &op, isa::Opcode opcode) {
+    forEachAccess(op, opcode, [&](Value *target, bool) { use(target, isa::infoOf(opcode).pipe); });
+    for (const auto &[operand, info] : llvm::zip(op.operands, isa::formOf(opcode).tiles))
+      if (info.isWrittenAtIssue && lifetimes.contains(storageOf(operand)))
+        lifetimes[storageOf(operand)].isWrittenAtIssue = true;
+  }
+
   void scanLoop(const Op &loop) {
     loops.push_back({position});
     scan(loop.body());
@@ -69,7 +77,7 @@ private:
       else if (op->kind == OpKind::If)
         llvm::for_each(op->regions, [&](const Region &nested) { scan(nested); });
       else if (const auto opcode = opcodeOf(*op))
-        forEachAccess(*op, *opcode, [&](Value *target, bool) { use(target, isa::infoOf(*opcode).pipe); });
+        scanInstruction(*op, *opcode);
       else if (isInstr(*op, pseudo::Tile) && memoryOf(op->result->type) == memory)
         lifetimes[op->result] = {op->result, loops.size(), storageBytesOf(op->result)};
     }
@@ -109,6 +117,16 @@ int64_t assignAddresses(llvm::MutableArrayRef<Lifetime> lifetimes) {
   return pack(lifetimes.take_back(small.size()), pack(lifetimes.drop_back(small.size()), 0));
 }
 
+/// If the scalar unit wrote over another tile, it would have to wait for that tile's last use, and so would
+/// all that it has yet to issue. Such scratch is one block, so it keeps its bytes throughout.
+llvm::SmallVector<Lifetime, 0> lifetimesToPlace(const Function &block, isa::Memory memory) {
+  auto lifetimes = LifetimeFinder(block, memory).take();
+  for (Lifetime &lifetime : lifetimes)
+    if (lifetime.isWrittenAtIssue)
+      std::tie(lifetime.first, lifetime.last) = std::pair<int64_t, int64_t>(0, INT32_MAX);
+  return lifetimes;
+}
+
 /// Sharing memory between pipes costs flags and stalls, most of all among the nests of a mixed task's round.
 /// Between neighbouring instructions it costs a barrier. So it is only done for want of room.
 bool tryToKeepApart(llvm::SmallVector<Lifetime, 0> &lifetimes, int64_t room) {
@@ -132,7 +150,7 @@ bool tryToKeepApart(llvm::SmallVector<Lifetime, 0> &lifetimes, int64_t room) {
 } // namespace
 
 int64_t bytesNeeded(const Function &block, isa::Memory memory) {
-  auto lifetimes = LifetimeFinder(block, memory).take();
+  auto lifetimes = lifetimesToPlace(block, memory);
   return assignAddresses(lifetimes);
 }
 
@@ -147,7 +165,7 @@ std::vector<TileLife> livesOfTiles(const Function &block, isa::Memory memory) {
 void placeTiles(Function &block, const isa::Machine &machine) {
   requireForm(block, Form::Instructions);
   for (isa::Memory memory : memoriesOf(block)) {
-    auto lifetimes = LifetimeFinder(block, memory).take();
+    auto lifetimes = lifetimesToPlace(block, memory);
     const int64_t room = machine.usableBytesOf(memory);
     if (const int64_t bytes = tryToKeepApart(lifetimes, room) ? 0 : assignAddresses(lifetimes); bytes > room)
       refuse(*lifetimes.front().storage->definer,

@@ -33,7 +33,8 @@ Stamp Pipes::issue(const Operation &operation) {
   if (recorder)
     recorder->addInstruction(*operation.instr, start, state.ready.time);
 
-  const Stamp stamp{static_cast<int>(pipe), ++state.issued, state.ready.clock, start};
+  const Stamp stamp{static_cast<int>(pipe), ++state.issued, state.ready.clock, start,
+                    scalarPipe().ready.clock};
   if (machine.isInOrder(pipe))
     state.ready.clock[stamp.pipe] = stamp.number;
   return stamp;

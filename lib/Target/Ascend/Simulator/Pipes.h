@@ -15,7 +15,8 @@ struct Stamp {
   int pipe;
   int64_t number; ///< On its pipe, from 1.
   Clock after;
-  int64_t start; ///< In cycles.
+  int64_t start;       ///< In cycles.
+  Clock issuedAfter{}; ///< What the scalar unit knew to be complete when it issued the operation.
 
   bool follows(int otherPipe, int64_t otherNumber) const { return otherNumber <= after[otherPipe]; }
 };

@@ -9,8 +9,8 @@ namespace {
 
 using namespace isa;
 
-std::string fixFor(const Instr &earlier, const Instr &later) {
-  const std::string from(nameOf(infoOf(earlier.op).pipe)), to(nameOf(infoOf(later.op).pipe));
+std::string fixFor(const Instr &earlier, Pipe later) {
+  const std::string from(nameOf(infoOf(earlier.op).pipe)), to(nameOf(later));
   return from == to ? "they need pipe_barrier(" + from + ") between them"
                     : "they need a flag from " + from + " to " + to + " between them";
 }
@@ -45,6 +45,9 @@ void RaceDetector::collect(const Operation &operation, const std::byte *buffer) 
   for (int i = 0; i < operation.form->tileCount; ++i) {
     const OperandInfo &info = operation.form->tiles[i];
     accesses.push_back({static_cast<int>(info.memory), info.role != Role::Read, footprintOf(operation, i)});
+    if (info.isWrittenAtIssue)
+      accesses.push_back(
+          {static_cast<int>(info.memory), true, footprintOf(operation, i), /*isAtIssue=*/true});
   }
   if (!operation.usesGm())
     return;
@@ -55,12 +58,11 @@ void RaceDetector::collect(const Operation &operation, const std::byte *buffer) 
   });
 }
 
-const RaceDetector::Record *RaceDetector::findConflict(const Access &access, const Stamp &stamp,
+const RaceDetector::Record *RaceDetector::findConflict(const Access &access, const Clock &known,
                                                        bool withWrite) {
   for (int pipe = 0; pipe < PipeCount; ++pipe) {
     const std::vector<Record> &records = historyOf(access.space, withWrite, pipe).records;
-    for (auto record = records.rbegin(); record != records.rend() && !stamp.follows(pipe, record->number);
-         ++record)
+    for (auto record = records.rbegin(); record != records.rend() && record->number > known[pipe]; ++record)
       if (overlap(record->region, access.region))
         return &*record;
   }
@@ -70,20 +72,22 @@ const RaceDetector::Record *RaceDetector::findConflict(const Access &access, con
 void RaceDetector::requireOrdered(const Operation &operation, const Stamp &stamp, const std::byte *buffer,
                                   bool isForeign) {
   for (const Access &access : accesses) {
+    const Clock &known = access.isAtIssue ? stamp.issuedAfter : stamp.after;
+    const Pipe pipe = access.isAtIssue ? Pipe::S : operation.info->pipe;
     for (bool withWrite : {true, false}) {
-      const Record *earlier = withWrite || access.isWrite ? findConflict(access, stamp, withWrite) : nullptr;
+      const Record *earlier = withWrite || access.isWrite ? findConflict(access, known, withWrite) : nullptr;
       if (!earlier)
         continue;
       const ByteRange bytes = *findOverlap(earlier->region, access.region);
       const int64_t base = access.space == Gm ? reinterpret_cast<intptr_t>(buffer) : 0;
       const std::string space = access.space == Gm ? "its GM buffer" : std::string(MemoryNames[access.space]);
-      throw Fault{
-          operation.instr,
-          "it " + verbFor(access.isWrite) + " bytes " + formatRange({bytes.begin - base, bytes.end - base}) +
-              " of " + space + ", which " + describe(*earlier->instr) + " " + verbFor(withWrite) +
-              (isForeign ? " on another core" : "") + ", and nothing orders the two",
-          earlier->instr,
-          isForeign ? "they need a cross-core flag between them" : fixFor(*earlier->instr, *operation.instr)};
+      throw Fault{operation.instr,
+                  (access.isAtIssue ? "its scalar part " : "it ") + verbFor(access.isWrite) + " bytes " +
+                      formatRange({bytes.begin - base, bytes.end - base}) + " of " + space + ", which " +
+                      describe(*earlier->instr) + " " + verbFor(withWrite) +
+                      (isForeign ? " on another core" : "") + ", and nothing orders the two",
+                  earlier->instr,
+                  isForeign ? "they need a cross-core flag between them" : fixFor(*earlier->instr, pipe)};
     }
   }
 }

@@ -22,6 +22,7 @@ private:
     int space;
     bool isWrite;
     isa::Region region;
+    bool isAtIssue = false; ///< By the scalar unit, for an instruction of another pipe.
   };
   struct Record {
     isa::Region region;
@@ -42,7 +43,7 @@ private:
   void collect(const isa::Operation &operation, const std::byte *buffer);
   void requireOrdered(const isa::Operation &operation, const Stamp &stamp, const std::byte *buffer,
                       bool isForeign);
-  const Record *findConflict(const Access &access, const Stamp &stamp, bool withWrite);
+  const Record *findConflict(const Access &access, const Clock &known, bool withWrite);
 
   std::array<History, (Gm + 1) * 2 * isa::PipeCount> histories;
   std::vector<Access> accesses; ///< Of the operation at hand.

@@ -96,11 +96,16 @@ private:
   Item itemOf(const Op &op, IdCounts &taken) {
     Item item{.isLoop = op.kind == OpKind::For,
               .isIndependent = op.kind == OpKind::For && op.flag("independent")};
-    if (const auto opcode = opcodeOf(op))
+    if (const auto opcode = opcodeOf(op)) {
+      item.isInstruction = true;
       forEachAccess(op, *opcode, [&](Value *target, bool writes) {
-        item.entries.push_back(accessTo(target, isa::infoOf(*opcode).pipe, writes));
+        item.exits.push_back(accessTo(target, isa::infoOf(*opcode).pipe, writes));
       });
-    item.exits = item.entries;
+      item.entries = item.exits;
+      for (const auto &[operand, info] : llvm::zip(op.operands, isa::formOf(*opcode).tiles))
+        if (info.isWrittenAtIssue)
+          item.entries.push_back(accessTo(storageOf(operand), Pipe::S, true));
+    }
     for (const Region &nested : op.regions) {
       IdCounts inner;
       summarize(plan(nested, item.isLoop ? &op : nullptr, inner), item);

@@ -22,7 +22,7 @@ struct Access {
 struct Item {
   /// The accesses that must follow earlier work, and those that later work must follow.
   std::vector<Access> entries, exits;
-  bool isLoop = false, isIndependent = false;
+  bool isLoop = false, isIndependent = false, isInstruction = false;
 };
 
 /// Adds a region's items to the item that holds it, without the accesses that others in it stand for.

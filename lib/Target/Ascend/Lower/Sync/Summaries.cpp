@@ -15,7 +15,8 @@ Place placeOf(const Access &access) { return {access.space, access.begin, access
 
 /// A loop or branch may be skipped, and with it the flags between its pipes. With one pipe nothing is lost.
 bool passesOrderOn(const Item &item) {
-  return llvm::all_of(llvm::concat<const Access>(item.entries, item.exits),
+  return item.isInstruction ||
+         llvm::all_of(llvm::concat<const Access>(item.entries, item.exits),
                       [&](const Access &access) { return access.pipe == item.entries.front().pipe; });
 }
 
