@@ -1,1 +1,1 @@
-ptoc_add_library(Runtime ptocModule ptocSimulator ptocHostDevice ptocVendorDevice)
+ptoc_add_library(Runtime ptocModule ptocSimulator ptocHostDevice ptocVendorDevice ptocEmulator ptocAscendBuild)

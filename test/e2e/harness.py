@@ -22,7 +22,11 @@ needs_pto_isa = pytest.mark.skipif(not PTO_ISA_ROOT, reason="PTO_ISA_ROOT does n
 
 
 def executor_flag(executor):
-    others = {"reference": "--reference", "vendor-sim": "--device=vendor-sim"}
+    others = {
+        "reference": "--reference",
+        "vendor-sim": "--device=vendor-sim",
+        "vendor-emu": "--device=vendor-emu",
+    }
     return others.get(executor, f"--target={executor}")
 
 

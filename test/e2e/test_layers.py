@@ -20,12 +20,15 @@ ALLOWED = {
     "Target/Ascend/Isa": MODULE,
     "Target/Ascend/Simulator": DEVICE | {"Target/Ascend/Isa"},
     "Target/Ascend/Device": DEVICE | {"Target/Ascend/Isa"},
+    "Target/Ascend/Emulator": DEVICE
+    | {"Target/Ascend/Isa", "Target/Ascend/Simulator", "Target/Ascend/Device"},
     "Target/Ascend/Emit": MODULE | {"Target/Ascend/Isa"},
     "Target/Ascend/Build": MODULE | {"Target/Ascend/Isa", "Target/Ascend/Emit"},
     "Target/Host/Image": {"Support"},
     "Target/Host/Device": DEVICE | {"Target/Host/Image"},
     "Runtime": DEVICE
-    | {"Runtime/Schedule", "Target/Ascend/Simulator", "Target/Ascend/Device", "Target/Host/Device"},
+    | {"Runtime/Schedule", "Target/Ascend/Simulator", "Target/Ascend/Device", "Target/Host/Device"}
+    | {"Target/Ascend/Emulator", "Target/Ascend/Build"},
     "Tools/Profile": DEVICE | {"Target/Ascend/Isa"},
     "Tools/Launch": DEVICE | {"Tools/Profile", "Runtime", "Target/Ascend/Build"},
     "tools/launcher": MODULE | {"Tools/Launch", "Runtime"},

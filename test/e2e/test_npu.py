@@ -22,10 +22,8 @@ REPORT_BYTES = 64 + 60 * 64
 CALLS = [
     "aclInit",
     "aclrtSetDevice 0",
-    "aclrtGetCurrentContext",
     "rtGetAiCoreCount",
     "rtGetC2cCtrlAddr",
-    "aclrtSetCurrentContext",
     *["aclrtMalloc 400", "aclrtMemcpy in 400"] * 2,
     "aclrtMalloc",
     "aclrtMemcpy in",
@@ -34,7 +32,7 @@ CALLS = [
     f"aclrtMemcpy out {REPORT_BYTES}",
     "aclrtMemcpy out 400",
 ]
-CLEANUP = [*["aclrtSetCurrentContext", "aclrtFree"] * 3, "aclrtResetDevice 0", "aclFinalize"]
+CLEANUP = [*["aclrtFree"] * 3, "aclrtResetDevice 0"]
 
 
 @pytest.fixture(scope="session")
@@ -106,7 +104,7 @@ def test_each_failure_is_named_and_cleaned_up(work, log, launch, monkeypatch):
         calls = names(log())
         assert calls.count("aclrtFree") == names(CALLS[:index]).count("aclrtMalloc")
         assert calls.count("aclrtResetDevice") == (index > 1)
-        assert calls.count("aclFinalize") == (index > 0)
+        assert "aclFinalize" not in calls
         assert not (work.folder / "y.npy").exists()
 
 
@@ -120,6 +118,24 @@ def test_a_full_device(work, launch):
 def test_acl_that_the_application_started_is_left_running(work, log, launch):
     work.call(*launch, env=os.environ | {"STAND_IN_FAIL_AT": "0", "STAND_IN_STATUS": "100002"})
     assert log()[-1] == "aclrtResetDevice 0"
+
+
+def test_the_device_and_the_context_of_the_application_are_kept(work, log, launch):
+    """The stand-in aborts if work is done in the application's context, or the thread is left in another."""
+    work.call(*launch, env=os.environ | {"STAND_IN_DEVICE": "3"})
+    calls = log()
+    assert [call for call in calls if "etDevice" in call] == ["aclrtGetDevice", "aclrtSetDevice 3"]
+    assert "launch 20" in calls
+
+
+def test_a_library_from_wrong_cpp_is_built_again(work, log, monkeypatch):
+    """The stored library is no shared object, so it cannot be what runs."""
+    launch = ["run", ROOT / "test/lit/Runtime/Inputs/version-1/select-npu.ptom", "--random-inputs"]
+    work.ptoc(*launch)
+    assert "launch 20" in log()
+    monkeypatch.setenv("PTO_ISA_ROOT", "absent")
+    assert "have to be built again" in work.ptoc(*launch, status=1).stderr
+    work.ptoc(*launch, "--device=sim")
 
 
 def test_empty_tensors_take_no_device_memory(work, log, launch):

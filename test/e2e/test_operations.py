@@ -33,6 +33,13 @@ def test_suite_on_vendor_sim(work, request, family, dtype):
     run_suite(work, request, "vendor-sim", family, dtype, RAGGED)
 
 
+@needs_pto_isa
+@pytest.mark.parametrize(("family", "dtype", "form"), RUNS)
+def test_suite_on_vendor_emu(work, request, family, dtype, form):
+    """In every form, as the headers choose their path by what is static."""
+    run_suite(work, request, "vendor-emu", family, dtype, form)
+
+
 def run_suite(work, request, executor, family, dtype, form):
     suite = SUITES[family, dtype].select(form, re.compile(request.config.getoption("--only")).search)
     if not suite.probes:

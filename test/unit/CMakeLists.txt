@@ -18,8 +18,11 @@ endforeach()
 
 # These tests run the code that they compile.
 target_link_libraries(unit-Host PRIVATE ptocHostDevice)
+target_link_libraries(unit-Emulator PRIVATE ptocAscendBuild)
 
 set_source_files_properties(Driver/MutationTest.cpp PROPERTIES COMPILE_DEFINITIONS
                             PTOC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# It fills and compares all of UB for each case.
+set_source_files_properties(Emulator/SweepTest.cpp Emulator/SweepCases.cpp PROPERTIES COMPILE_OPTIONS -O1)
 # It compares every pair of a task's accesses.
 set_source_files_properties(Driver/Oracle.cpp PROPERTIES COMPILE_OPTIONS -O2)

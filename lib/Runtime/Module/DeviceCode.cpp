@@ -20,7 +20,7 @@ std::string_view nameOf(DeviceKind device) {
 }
 
 std::optional<DeviceKind> parseDeviceKind(std::string_view name) {
-  for (DeviceKind device : {DeviceKind::Sim, DeviceKind::VendorSim, DeviceKind::Npu})
+  for (DeviceKind device : {DeviceKind::Sim, DeviceKind::VendorSim, DeviceKind::VendorEmu, DeviceKind::Npu})
     if (nameOf(device) == name)
       return device;
   return std::nullopt;

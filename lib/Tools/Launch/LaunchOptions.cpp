@@ -72,11 +72,13 @@ void addDeviceOptions(CLI::App &app, DeviceChoice &choice) {
            "Where Ascend kernels run\n"
            "sim: the built-in simulator\n"
            "vendor-sim: the emitted C++, on PTO-ISA's CPU simulator\n"
+           "vendor-emu: the emitted C++, on PTO-ISA's device headers and emulated intrinsics\n"
            "npu: the emitted C++, on hardware",
            [&](const std::string &name) {
              choice.device = parseDeviceKind(name);
              if (!choice.device)
-               throw Error(ErrorCode::BadUsage, "--device takes sim, vendor-sim or npu, not '" + name + "'");
+               throw Error(ErrorCode::BadUsage,
+                           "--device takes sim, vendor-sim, vendor-emu or npu, not '" + name + "'");
            });
   addText(app, "--pto-isa", "DIR", "PTO-ISA's headers (default: PTO_ISA_ROOT, or ASCEND_HOME_PATH)",
           choice.ptoIsa);

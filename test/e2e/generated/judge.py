@@ -7,6 +7,7 @@ import numpy as np
 
 from generated.expressions import PRELUDE
 from generated.tree import shrunk
+from harness import executor_flag
 from tensors import Typed, load, save
 
 TIMEOUT_SECONDS = 120
@@ -41,7 +42,7 @@ class Judge:
             return "reference", wanted
         for target in targets:
             got = self.outcome(
-                *(prebuilt or {}).get(target, ["case.pto", f"--target={target}", "--verify-each"])
+                *(prebuilt or {}).get(target, ["case.pto", executor_flag(target), "--verify-each"])
             )
             if isinstance(got, str):
                 return target, got
@@ -51,18 +52,23 @@ class Judge:
         return None
 
     def faults(self, kernels, targets):
-        """The fault of each kernel. For the host they share a module, which spares the C compiler."""
+        """The fault of each kernel. Where a C compiler is needed they share a module, which spares it."""
         definitions = (kernel.definition(f"k{i}") for i, kernel in enumerate(kernels))
         (self.folder / "all.pto").write_text(PRELUDE + "".join(definitions))
-        flags = ["--target=host", "--verify-each", "--emit=module", "-o", "all.ptom"]
-        complaint = self.complaint("all.pto", *flags) if "host" in targets else None
-        if complaint is None:
-            return [
-                self.fault(kernel, targets, {"host": ["all.ptom", f"--kernel=k{i}"]})
-                for i, kernel in enumerate(kernels)
-            ]
-        faults = [self.fault(kernel, targets) for kernel in kernels]
-        return faults if any(faults) else [("host", f"beside the next kernels: {complaint}"), *faults[1:]]
+        shared = [target for target in targets if target in ("host", "vendor-emu")]
+        for target in shared:
+            flags = [executor_flag(target), "--verify-each", "--emit=module", "-o", f"{target}.ptom"]
+            if (complaint := self.complaint("all.pto", *flags)) is not None:
+                faults = [self.fault(kernel, targets) for kernel in kernels]
+                return (
+                    faults
+                    if any(faults)
+                    else [(target, f"beside the next kernels: {complaint}"), *faults[1:]]
+                )
+        return [
+            self.fault(kernel, targets, {target: [f"{target}.ptom", f"--kernel=k{i}"] for target in shared})
+            for i, kernel in enumerate(kernels)
+        ]
 
     def report(self, kernel, fault):
         """Leaves the smallest kernel with a like fault in the folder, and describes it."""

@@ -1,6 +1,7 @@
 // Stands in for CANN's libascendcl and libruntime. It logs each call to STAND_IN_LOG, fails the call numbered
 // STAND_IN_FAIL_AT with STAND_IN_STATUS, and aborts when it is misused. Device memory faults if the host
-// touches it, and a kernel runs only once its stream is synchronised.
+// touches it, and a kernel runs only once its stream is synchronised. STAND_IN_DEVICE gives the thread a
+// context of the application's own on that device, which it must have again at exit.
 #include <cassert>
 #include <cstdint>
 #include <cstdlib>
@@ -15,6 +16,7 @@
 namespace {
 
 constexpr uint64_t SyncAddress = 0xFF75;
+constexpr int NoContext = 107002;
 
 struct State {
   int calls = 0;
@@ -22,12 +24,19 @@ struct State {
   std::map<const char *, size_t> allocations;
   std::function<void()> queued;
 };
-State &state = *new State; // aclFinalize comes after destructors.
-thread_local void *context = nullptr;
+State &state = *new State; // A module may be released at exit.
 
 int setting(const char *name, int otherwise) {
   const char *value = std::getenv(name);
   return value ? std::stoi(value) : otherwise;
+}
+
+int32_t defaultContexts[8] = {0, 1, 2, 3, 4, 5, 6, 7}; // Each holds its device.
+int32_t applicationContext = setting("STAND_IN_DEVICE", -1);
+thread_local int32_t *context = applicationContext < 0 ? nullptr : &applicationContext;
+
+__attribute__((destructor)) void checkContext() {
+  assert(applicationContext < 0 || context == &applicationContext);
 }
 
 int record(const std::string &call) {
@@ -37,7 +46,7 @@ int record(const std::string &call) {
 
 /// Logs a call that needs a device, and carries it out unless it is to fail.
 int perform(const std::string &call, const std::function<void()> &effect) {
-  assert(state.isInitialised && context);
+  assert(state.isInitialised && context && context != &applicationContext);
   const int status = record(call);
   if (status == 0)
     effect();
@@ -73,7 +82,7 @@ int aclFinalize() { return record("aclFinalize"); }
 const char *aclGetRecentErrMsg() { return "the stand-in was told to fail"; }
 
 int aclrtSetDevice(int32_t device) {
-  context = &state;
+  context = &defaultContexts[device];
   return perform("aclrtSetDevice " + std::to_string(device), [] {});
 }
 int aclrtResetDevice(int32_t device) {
@@ -81,11 +90,16 @@ int aclrtResetDevice(int32_t device) {
   return record("aclrtResetDevice " + std::to_string(device));
 }
 int aclrtGetCurrentContext(void **result) {
-  return perform("aclrtGetCurrentContext", [&] { *result = context; });
+  *result = context;
+  return context ? 0 : NoContext;
+}
+int aclrtGetDevice(int32_t *device) {
+  *device = *context;
+  return record("aclrtGetDevice");
 }
 int aclrtSetCurrentContext(void *chosen) {
-  context = chosen;
-  return perform("aclrtSetCurrentContext", [] {});
+  context = static_cast<int32_t *>(chosen);
+  return record("aclrtSetCurrentContext");
 }
 int rtGetAiCoreCount(uint32_t *count) {
   return perform("rtGetAiCoreCount", [&] { *count = setting("STAND_IN_CORES", 20); });
@@ -103,7 +117,7 @@ int aclrtMalloc(void **result, size_t bytes, int) {
   });
 }
 int aclrtFree(void *start) {
-  assert(context);
+  assert(context && context != &applicationContext);
   munmap(start, state.allocations.at(static_cast<char *>(start)));
   state.allocations.erase(static_cast<char *>(start));
   return record("aclrtFree");

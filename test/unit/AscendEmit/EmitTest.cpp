@@ -78,3 +78,52 @@ TEST_CASE("a failed check reports its values and leaves no flag set") {
                                 Contains("return report.fail(1, end - 1, scale_2);"));
   CHECK_THAT(files[1].text, Contains("case 0: return run_test(call.real(0), begin, end, report);"));
 }
+
+TEST_CASE("no shape reaches a path of the device headers that would cut a field or fail to compile") {
+  TestKernel k;
+  const auto text = [&] { return emitCpp(k.program()).at(0).text; };
+  const auto addRow = [&](int64_t rows, int64_t cols) {
+    const TileId tile = k.tile(DType::F32, rows, cols);
+    k.issue({Opcode::ColExpandAdd, {tile, tile, k.tile(DType::F32, 1, cols)}});
+  };
+  SECTION("255 blocks of pitch, and 255 rows") {
+    addRow(2, 2040);
+    addRow(255, 8);
+    CHECK_THAT(text(), !Contains("DYNAMIC"));
+  }
+  SECTION("256 blocks of pitch") {
+    addRow(2, 2048);
+    CHECK_THAT(text(), Contains("VecTile<float, 2, 2048, 2, DYNAMIC> view0(2048);") &&
+                           Contains("TCOLEXPANDADD(view0,"));
+  }
+  SECTION("256 rows") {
+    addRow(256, 8);
+    CHECK_THAT(text(), Contains(R"(
+  for (int64_t row0 = 0; row0 < 256; row0 += 128) {
+    VecTile<float, 128, 8, DYNAMIC, 8> strip1(minInt(128, 256 - row0));
+    TASSIGN(strip1, 0 + row0 * 32);
+)") && Contains("TCOLEXPANDADD(strip1, strip2, tile_t1);"));
+  }
+  SECTION("two sources with 256 rows, only if those are ragged") {
+    const TileId whole = k.tile(DType::F32, 256, 8), ragged = k.alias(whole, 256, 7);
+    k.issue({Opcode::Add, {whole, whole, whole}});
+    k.issue({Opcode::Mul, {ragged, ragged, ragged}});
+    CHECK_THAT(text(), Contains("TADD(tile_t0,") && Contains("TMUL(strip1, strip2, strip3);"));
+  }
+  SECTION("types that A5 refuses") {
+    k.target = TargetKind::A5;
+    const TileId half = k.tile(DType::BF16, 1, 16);
+    k.issue({Opcode::Move, {k.tile(DType::I64, 1, 3), k.tile(DType::I64, 1, 3)}});
+    k.issue(
+        {Opcode::SelectS, {half, k.tile(DType::U8, 1, 2), half, k.tile(DType::BF16, 1, 16)}, {k.real(1)}});
+    CHECK_THAT(text(), Contains("VecTile<int32_t, 1, 8, 1, DYNAMIC> view0(3 * 2);") &&
+                           !Contains("bfloat16_t") && Contains("__builtin_bit_cast(int16_t, toBf16(1.0f))"));
+  }
+}
+
+TEST_CASE("the dispatcher resets the modes that an earlier kernel may have left") {
+  const std::vector<SourceFile> files = emitCpp(TestKernel().program());
+  CHECK_THAT(std::ranges::find(files, "ptoc_dispatch.hpp", &SourceFile::name)->text,
+             Contains("set_mask_norm();") && Contains("set_vector_mask(-1, -1);") &&
+                 Contains("set_atomic_none();"));
+}

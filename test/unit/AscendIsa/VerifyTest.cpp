@@ -80,3 +80,55 @@ TEST_CASE("regions overlap exactly when they share a byte") {
       REQUIRE((inA.contains(common->begin) && inB.contains(common->begin) && inB.contains(common->end - 1)));
   }
 }
+
+TEST_CASE("verify refuses shapes that overflow a field in the device headers") {
+  TestKernel k;
+  SECTION("more repeats in a row than 8 bits hold") {
+    const TileId wide = k.alias(k.tile(F32, 2, 16392), 2, 16384);
+    k.issue({Opcode::Add, {wide, wide, wide}});
+    CHECK_THAT(rejection(k), Contains("at most 65280 bytes in each"));
+  }
+  SECTION("a source whose pitch is too long for the destination's path") {
+    k.issue({Opcode::Exp, {k.tile(F32, 8, 100), k.alias(k.tile(F32, 8, 2048), 8, 100)}});
+    CHECK_THAT(rejection(k), Contains("the capacities must be equal"));
+  }
+  SECTION("a comparison that reads on past the end of UB") {
+    const TileId mask = k.tile(U8, 1, 1), last = k.tile(F32, 1, 8);
+    k.block.tiles[last].address = k.number(192 * 1024 - 32);
+    k.issue({Opcode::CompareS, {mask, last}, {k.real(0)}});
+    CHECK_THAT(rejection(k), Contains("is read in whole repeats"));
+  }
+  SECTION("an outer axis that spans 2^32 elements") {
+    const std::vector<GmAxis> axes = {{k.number(5), k.number(1 << 30)}, {k.number(1), k.number(8)}};
+    k.issue({Opcode::LoadVec, {k.tile(F32, 5, 8)}, {}, {k.buffer(), F32, k.number(0), axes}});
+    CHECK_THAT(rejection(k), Contains("count in 32 bits"));
+  }
+}
+
+TEST_CASE("an image of version 1 gets an ordering before each TSELS") {
+  const bool usesTheFlag = GENERATE(false, true);
+  TestKernel k;
+  if (usesTheFlag)
+    k.handOver(Pipe::V, Pipe::S);
+  k.loop(k.block.begin, k.block.end, [&](Reg) {
+    k.issue({Opcode::SelectS,
+             {k.tile(F32, 1, 8), k.tile(U8, 1, 1), k.tile(F32, 1, 8), k.tile(F32, 1, 8)},
+             {k.real(1)}});
+  });
+  const auto loopOf = [](const DeviceCode &code) {
+    const Program program = decode(code);
+    verify(program);
+    std::vector<Opcode> ops;
+    for (const Statement &statement : std::get<Loop>(program.blocks[0].body.back()).body)
+      ops.push_back(std::get<Instr>(statement).op);
+    return ops;
+  };
+  using enum Opcode;
+  DeviceCode code = encode(k.program());
+  CHECK(!isOutdated(code));
+  CHECK(loopOf(code) == std::vector{SelectS});
+  code.image[1] = 1; // The first item of the CBOR array.
+  CHECK(isOutdated(code));
+  CHECK(loopOf(code) ==
+        (usesTheFlag ? std::vector{Barrier, SelectS} : std::vector{SetFlag, WaitFlag, SelectS}));
+}

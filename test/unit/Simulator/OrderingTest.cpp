@@ -127,6 +127,23 @@ TEST_CASE("a store and a load of the same GM need a flag") {
       Contains("TLOAD on MTE2: it reads bytes [16, 32) of its GM buffer, which TSTORE on MTE3 writes"));
 }
 
+TEST_CASE("the scalar unit writes the scratch of TSELS, so a barrier on V does not order that") {
+  const auto selectingAfter = [](auto order) {
+    TestKernel k;
+    const TileId d = k.tile(F32, 1, 8), a = k.tile(F32, 1, 8), mask = k.tile(U8, 1, 1),
+                 tmp = k.tile(F32, 1, 8);
+    k.issue({Fill, {tmp}, {k.real(0)}});
+    order(k);
+    k.issue({SelectS, {d, mask, a, tmp}, {k.real(1)}});
+    std::vector<Array> none;
+    return diagnosticOf([&] { launch(encode(k.program()), none); });
+  };
+  const Diagnostic race = selectingAfter([](TestKernel &k) { k.barrier(Pipe::V); });
+  CHECK_THAT(race.message, Contains("its scalar part writes") && Contains("TEXPANDS on V writes"));
+  CHECK_THAT(race.fix, Contains("a flag from V to S"));
+  CHECK(selectingAfter([](TestKernel &k) { k.handOver(Pipe::V, Pipe::S); }).message.empty());
+}
+
 TEST_CASE("misused flags and run-time limits are hazards") {
   TestKernel k;
   const uint32_t x = k.buffer();

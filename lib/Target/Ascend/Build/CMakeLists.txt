@@ -1,1 +1,6 @@
 ptoc_add_library(AscendBuild ptocAscendEmit)
+ptoc_embed(ptocAscendBuild emulatorHeader ptoc_emu.hpp)
+ptoc_embed(ptocAscendBuild emulatorA2A3Header ptoc_emu_a2a3.hpp)
+ptoc_embed(ptocAscendBuild emulatorA5Header ptoc_emu_a5.hpp)
+ptoc_embed(ptocAscendBuild emulatorHooksHeader ptoc_emu_hooks.hpp)
+ptoc_embed(ptocAscendBuild emulatorLinkHeader ${PROJECT_SOURCE_DIR}/lib/Target/Ascend/Emulator/ptoc_emu_link.hpp)

@@ -74,6 +74,17 @@ std::string findCompiler(bool needsBf16) {
   refuse("PTO-ISA's CPU simulator needs GCC 13 or Clang 17 or later; " + lack, "name such a compiler in CXX");
 }
 
+/// A CXX that is not Clang is passed over: it may be there for vendor-sim, which needs GCC for bf16.
+std::string findClang() {
+  constexpr const char *IsClang = "__clang_major__ >= 17";
+  if (std::string chosen = environment("CXX"); !chosen.empty() && satisfies(chosen, IsClang))
+    return chosen;
+  for (const char *compiler : UsualCompilers)
+    if (satisfies(compiler, IsClang))
+      return compiler;
+  refuse("--device=vendor-emu needs Clang 17 or later; none was found", "install it, or name it in CXX");
+}
+
 std::string findBisheng() {
   const std::string home = environment("ASCEND_HOME_PATH");
   std::error_code ignored;
@@ -91,6 +102,11 @@ std::string findBisheng() {
 Toolchain findSimulatorToolchain(const std::string &ptoIsa, bool needsBf16) {
   std::string headers = findHeaders(ptoIsa, "vendor-sim");
   return {findCompiler(needsBf16), environment("CXXFLAGS"), std::move(headers)};
+}
+
+Toolchain findEmulatorToolchain(const std::string &ptoIsa) {
+  std::string headers = findHeaders(ptoIsa, "vendor-emu");
+  return {findClang(), environment("CXXFLAGS"), std::move(headers)};
 }
 
 Toolchain findNpuToolchain(const std::string &ptoIsa) {

@@ -12,6 +12,7 @@ struct Toolchain {
 
 /// `ptoIsa` is `--pto-isa`, or empty.
 Toolchain findSimulatorToolchain(const std::string &ptoIsa, bool needsBf16);
+Toolchain findEmulatorToolchain(const std::string &ptoIsa);
 Toolchain findNpuToolchain(const std::string &ptoIsa);
 
 } // namespace ptoc::isa

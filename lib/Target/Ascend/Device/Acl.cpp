@@ -55,33 +55,57 @@ void Acl::check(std::string_view function, int status) const {
 
 Acl::Acl()
     : recentError(libraries.find<const char *()>("aclGetRecentErrMsg")),
+      getContext(libraries.find<int(void **)>("aclrtGetCurrentContext")),
       setContext(libraries.find<int(void *)>("aclrtSetCurrentContext")),
       freeMemory(libraries.find<int(void *)>("aclrtFree")),
       synchroniseStream(libraries.find<int(void *)>("aclrtSynchronizeStream")),
       allocateMemory(libraries.find<int(void **, size_t, int)>("aclrtMalloc")),
       copyMemory(libraries.find<int(void *, size_t, const void *, size_t, int)>("aclrtMemcpy")) {
   initialise();
+  void *const before = currentContext();
+  int32_t device = FirstDevice;
+  if (before)
+    call(libraries.find<int(int32_t *)>("aclrtGetDevice"), &device);
   const auto reset = libraries.find<int(int32_t)>("aclrtResetDevice");
-  call(libraries.find<int(int32_t)>("aclrtSetDevice"), FirstDevice);
-  claim = {nullptr, [reset](void *) { reset.address(FirstDevice); }};
-  call(libraries.find<int(void **)>("aclrtGetCurrentContext"), &context);
+  call(libraries.find<int(int32_t)>("aclrtSetDevice"), device);
+  if (!before)
+    claim = {nullptr, [this, reset](void *) {
+               void *const atRelease = currentContext();
+               reset.address(FirstDevice);
+               returnTo(atRelease);
+             }};
+  const int status = getContext.address(&context);
+  returnTo(before);
+  check(getContext.name, status);
 }
 
-/// ACL is initialised once in a process, perhaps by the application. Whoever does that finalises it.
+/// ACL is initialised once in a process, perhaps by the application. It is never finalised: at exit its own
+/// objects may be gone already, and before that the application may still need it.
 void Acl::initialise() const {
   const auto start = libraries.find<int(const char *)>("aclInit");
-  const auto finalise = libraries.find<int()>("aclFinalize");
-  const int status = start.address(nullptr);
-  if (status == AlreadyInitialised)
-    return;
-  check(start.name, status);
-  on_exit([](int, void *function) { reinterpret_cast<int (*)()>(function)(); },
-          reinterpret_cast<void *>(finalise.address));
+  if (const int status = start.address(nullptr); status != AlreadyInitialised)
+    check(start.name, status);
 }
 
-void Acl::enter() const { call(setContext, context); }
+void *Acl::currentContext() const {
+  void *current = nullptr;
+  return getContext.address(&current) == 0 ? current : nullptr;
+}
+
+void Acl::returnTo(void *before) const {
+  if (before && before != context)
+    setContext.address(before);
+}
+
+Acl::Visit::Visit(const Acl &acl) : acl(acl), before(acl.currentContext()) {
+  if (before != acl.context)
+    acl.call(acl.setContext, acl.context);
+}
+
+Acl::Visit::~Visit() { acl.returnTo(before); }
 
 int Acl::cubeCores() const {
+  const Visit visit(*this);
   constexpr uint32_t MostCores = 1024;
   uint32_t count = 0;
   call(libraries.find<int(uint32_t *)>("rtGetAiCoreCount"), &count);
@@ -91,30 +115,40 @@ int Acl::cubeCores() const {
 }
 
 uint64_t Acl::syncAddress() const {
+  const Visit visit(*this);
   uint64_t address = 0;
   uint32_t length = 0;
   call(libraries.find<int(uint64_t *, uint32_t *)>("rtGetC2cCtrlAddr"), &address, &length);
   return address;
 }
 
-void Acl::synchronise() const { call(synchroniseStream, nullptr); }
+void Acl::synchronise() const {
+  const Visit visit(*this);
+  call(synchroniseStream, nullptr);
+}
 
 std::shared_ptr<std::byte> Acl::allocate(int64_t bytes) {
+  const Visit visit(*this);
   void *address = nullptr;
   const int status = allocateMemory.address(&address, bytes, HugePagesFirst);
   check("aclrtMalloc of " + std::to_string(bytes) + " bytes", status);
   // Any thread may release a module, and nothing can be done about a failure then.
   return {static_cast<std::byte *>(address), [this](std::byte *start) {
-            setContext.address(context);
+            void *const before = currentContext();
+            if (before != context)
+              setContext.address(context);
             freeMemory.address(start);
+            returnTo(before);
           }};
 }
 
 void Acl::copyIn(std::byte *onDevice, std::span<const std::byte> bytes) {
+  const Visit visit(*this);
   call(copyMemory, onDevice, bytes.size(), bytes.data(), bytes.size(), HostToDevice);
 }
 
 void Acl::copyOut(std::span<std::byte> bytes, const std::byte *onDevice) {
+  const Visit visit(*this);
   call(copyMemory, bytes.data(), bytes.size(), onDevice, bytes.size(), DeviceToHost);
 }
 

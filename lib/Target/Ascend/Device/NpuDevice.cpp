@@ -20,13 +20,9 @@ public:
 
   DeviceMemory *memory() override { return &acl; }
 
-  void beginLaunch(const DeviceOptions &options) override {
-    LauncherDevice::beginLaunch(options);
-    acl.enter();
-  }
-
 private:
   void run(vendor::TaskTable &table) override {
+    const vendor::Acl::Visit visit(acl);
     const std::span<const std::byte> bytes = std::as_bytes(table.words());
     if (capacity < bytes.size()) {
       onDevice = acl.allocate(static_cast<int64_t>(std::bit_ceil(bytes.size())));

@@ -8,7 +8,7 @@ namespace ptoc {
 
 /// PTO-ISA's CPU simulator.
 std::unique_ptr<Device> createVendorSimulator(const DeviceCode &code, const DeviceLibrary &library);
-/// The first NPU that CANN shows. Throws `DeviceUnavailable` without CANN or without an NPU.
+/// The calling thread's NPU, or else the first. Throws `DeviceUnavailable` without CANN or without an NPU.
 std::unique_ptr<Device> createNpuDevice(const DeviceCode &code, const DeviceLibrary &library);
 
 } // namespace ptoc

@@ -2,6 +2,7 @@
 
 #include "Target/Ascend/Emit/CppText.h"
 #include "Target/Ascend/Emit/TileVariables.h"
+#include "Target/Ascend/Isa/HeaderFaults.h"
 #include "Target/Ascend/Isa/Operation.h"
 
 #include <set>
@@ -19,9 +20,9 @@ std::string flagsName(Pipe from, Pipe to) {
 
 class BlockEmitter {
 public:
-  BlockEmitter(const Program &program, const Block &block)
-      : program(program), block(block), checks(checksOf(block)), expressions(block),
-        tiles(block, expressions, [this](const std::string &content) { line(content); }),
+  BlockEmitter(const Program &program, const Block &block, int *nextStep)
+      : program(program), block(block), nextStep(nextStep), checks(checksOf(block)), expressions(block),
+        tiles(program.target, block, expressions, [this](const std::string &content) { line(content); }),
         bufferTypes(block.buffers.size()) {
     std::set<std::string> taken;
     bufferNames.reserve(block.buffers.size());
@@ -49,6 +50,8 @@ public:
       arguments.emplace_back("report");
     }
     std::string definition = "AICORE inline void " + callOf(function, parameters) + " {\n";
+    if (nextStep)
+      definition += "  const ptoc_emu::Steps steps;\n";
     for (auto [from, to] : flagPairs)
       definition += "  Flags<" + pipeName(from) + ", " + pipeName(to) + "> " + flagsName(from, to) + ";\n";
     return {definition + text + "}\n", callOf(function, arguments)};
@@ -57,13 +60,19 @@ public:
 private:
   void line(const std::string &content) { text.append(2 * depth, ' ').append(content) += '\n'; }
 
-  void emit(const Body &body) {
+  void inScope(const std::function<void()> &emitInside) {
     const size_t outer = tiles.openScope();
     ++depth;
-    for (const Statement &statement : body)
-      std::visit([this](const auto &action) { emit(action); }, statement);
+    emitInside();
     --depth;
     tiles.closeScope(outer);
+  }
+
+  void emit(const Body &body) {
+    inScope([&] {
+      for (const Statement &statement : body)
+        std::visit([this](const auto &action) { emit(action); }, statement);
+    });
   }
 
   void emit(const ScalarInstr &instr) {
@@ -103,17 +112,42 @@ private:
 
   void emit(const Instr &instr) {
     showOrigin(instr.origin);
+    if (nextStep)
+      markStep(instr);
+    const std::optional<int64_t> stripRows = stripRowsFor(block, instr);
+    if (!stripRows)
+      return issue(instr, [&](int operand) { return tiles.declareOperand(instr, operand); });
+    const std::string first = tiles.temporary("row");
+    line("for (int64_t " + first + " = 0; " + first + " < " +
+         expressions.of(tileOf(instr, 0).validRows, Level::Sum) + "; " + first +
+         " += " + to_string(*stripRows) + ") {");
+    inScope([&] {
+      issue(instr, [&](int operand) { return tiles.declareStrip(instr, operand, first, *stripRows); });
+    });
+    line("}");
+  }
+
+  void issue(const Instr &instr, const std::function<std::string(int)> &declareOperand) {
     std::vector<std::string> arguments;
     arguments.reserve(instr.tiles.size());
     const FormInfo &form = formOf(instr.op);
     for (int i = 0; i < form.tileCount; ++i)
-      arguments.push_back(tiles.declareOperand(instr, i));
+      arguments.push_back(declareOperand(i));
     for (int i = 0; i < form.scalarCount; ++i)
-      arguments.push_back(i == form.valueScalar ? elementOf(instr.scalars[i], tileOf(instr, form.main).type)
+      arguments.push_back(i == form.valueScalar ? elementOf(instr, instr.scalars[i])
                                                 : expressions.of(instr.scalars[i]));
     if (form.readsGm || form.writesGm)
       arguments.insert(form.readsGm ? arguments.end() : arguments.begin(), declareWindow(instr));
     line(statementOf(instr, std::move(arguments)) + ";");
+  }
+
+  void markStep(const Instr &instr) {
+    const bool usesGm = formOf(instr.op).readsGm || formOf(instr.op).writesGm;
+    std::vector<std::string> arguments = {to_string((*nextStep)++),
+                                          usesGm ? bufferNames[instr.gm.buffer] : "nullptr"};
+    for (TileId id : instr.tiles)
+      arguments.push_back(expressions.of(block.tiles[id].address));
+    line(callOf("ptoc_emu::step", arguments) + ";");
   }
 
   /// `arguments` are the tiles, then the scalars.
@@ -165,10 +199,14 @@ private:
     return !isFloat(tileOf(convert, 0).type) && (convert.saturate || isFloat(tileOf(convert, 1).type));
   }
 
-  std::string elementOf(Reg reg, DType type) const {
+  std::string elementOf(const Instr &instr, Reg reg) const {
+    const DType type = tileOf(instr, formOf(instr.op).main).type;
     if (type == DType::F32)
       return expressions.of(reg);
-    return callOf(type == DType::BF16 ? "toBf16" : cppTypeOf(type), {expressions.of(reg)});
+    const std::string element =
+        callOf(type == DType::BF16 ? "toBf16" : cppTypeOf(type), {expressions.of(reg)});
+    const std::optional<DType> standIn = standInTypeFor(program.target, instr.op, type);
+    return standIn ? callOf("__builtin_bit_cast", {cppTypeOf(*standIn), element}) : element;
   }
 
   std::string declareWindow(const Instr &instr) {
@@ -215,6 +253,7 @@ private:
 
   const Program &program;
   const Block &block;
+  int *nextStep;
   const std::vector<const Check *> checks;
   Expressions expressions;
   TileVariables tiles;
@@ -229,8 +268,8 @@ private:
 
 } // namespace
 
-BlockText emitBlock(const Program &program, const Block &block, const std::string &function) {
-  return BlockEmitter(program, block).run(function);
+BlockText emitBlock(const Program &program, const Block &block, const std::string &function, int *nextStep) {
+  return BlockEmitter(program, block, nextStep).run(function);
 }
 
 } // namespace ptoc::isa

@@ -9,6 +9,7 @@ struct BlockText {
   std::string call;       ///< Of that function, from the launcher's `runBlock`.
 };
 
-BlockText emitBlock(const Program &program, const Block &block, const std::string &function);
+/// `nextStep` counts the instructions if they are to be marked, and is null if not.
+BlockText emitBlock(const Program &program, const Block &block, const std::string &function, int *nextStep);
 
 } // namespace ptoc::isa

@@ -47,13 +47,15 @@ std::string launcherOf(const Program &program, const std::string &includes, cons
 
 } // namespace
 
-std::vector<SourceFile> emitCpp(const Program &program) {
+std::vector<SourceFile> emitCpp(const Program &program, Steps steps) {
+  int nextStep = 0;
   std::vector<SourceFile> files;
   std::set<std::string> taken = {"launcher"};
   std::string includes, vectorCases, cubeCases;
   for (const Block &block : program.blocks) {
     const std::string name = uniqueName(identifierOf(block.name, "block"), taken);
-    const BlockText text = emitBlock(program, block, "run_" + name);
+    const BlockText text =
+        emitBlock(program, block, "run_" + name, steps == Steps::Marked ? &nextStep : nullptr);
     includes += "#include \"" + name + ".cpp\"\n";
     (block.core == CoreKind::Cube ? cubeCases : vectorCases) +=
         "  case " + std::to_string(files.size()) + ": return " + text.call + ";\n";

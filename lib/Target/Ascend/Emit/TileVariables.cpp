@@ -1,10 +1,8 @@
 #include "Target/Ascend/Emit/TileVariables.h"
 
 #include "Target/Ascend/Emit/CppText.h"
-#include "Target/Ascend/Isa/Narrowing.h"
+#include "Target/Ascend/Isa/HeaderFaults.h"
 #include "Target/Ascend/Isa/Operation.h"
-
-#include <tuple>
 
 namespace ptoc::isa {
 namespace {
@@ -40,6 +38,8 @@ std::string TileVariables::declareOperand(const Instr &instr, int operand) {
   const bool isScratch = formOf(instr.op).tiles[operand].role == Role::Scratch;
   if (operand == 0 && block.constantIn(tile.validCols) == tile.cols && needsDynamicColumns(block, instr))
     return declare(tile, temporary("view"), Dynamic::Columns);
+  if (const std::optional<DType> standIn = standInTypeFor(target, instr.op, tile.type))
+    return declareAs(tile, *standIn);
   // The vendor's CPU simulator asks more of two instructions' tile types than the device does.
   if (instr.op == Opcode::Transpose && !isScratch) // The static valid extents must mirror each other.
     return declare(tile, temporary("view"), Dynamic::Both);
@@ -60,23 +60,61 @@ std::string TileVariables::declareOnce(TileId id) {
   return declare(block.tiles[id], std::move(name));
 }
 
+std::string TileVariables::declareAs(Tile tile, DType type) {
+  const int64_t parts = sizeOf(tile.type) / sizeOf(type);
+  std::optional<std::string> cols = dynamicExtent(tile.validCols, tile.cols, false);
+  if (cols && parts > 1)
+    cols = expressions.of(tile.validCols, Expressions::Level::Product) + " * " + to_string(parts);
+  tile.type = type;
+  tile.cols *= parts;
+  return declare(tile, temporary("view"), {dynamicExtent(tile.validRows, tile.rows, false), cols},
+                 expressions.of(tile.address));
+}
+
 std::string TileVariables::temporary(const char *stem) { return stem + to_string(temporaries++); }
 
+/// Even a constant extent is dynamic unless it is the capacity: TEXPANDS takes a static one for the pitch.
+std::optional<std::string> TileVariables::dynamicExtent(Reg valid, int64_t capacity, bool isForced) const {
+  return !isForced && block.constantIn(valid) == capacity ? std::nullopt
+                                                          : std::optional(expressions.of(valid));
+}
+
 std::string TileVariables::declare(const Tile &tile, std::string name, Dynamic forced) {
-  // Even a constant extent is dynamic unless it is the capacity: TEXPANDS takes a static one for the pitch.
-  std::string extents;
+  return declare(tile, std::move(name),
+                 {dynamicExtent(tile.validRows, tile.rows, forced == Dynamic::Both),
+                  dynamicExtent(tile.validCols, tile.cols, forced != Dynamic::None)},
+                 expressions.of(tile.address));
+}
+
+std::string TileVariables::declareStrip(const Instr &instr, int operand, const std::string &first,
+                                        int64_t rows) {
+  Tile tile = block.tiles[instr.tiles[operand]];
+  if (formOf(instr.op).tiles[operand].extents == Extents::Row)
+    return declareOperand(instr, operand);
+  tile.rows = rows;
+  const auto sum = [&](Reg reg) { return expressions.of(reg, Expressions::Level::Sum); };
+  return declare(
+      tile, temporary("strip"),
+      {callOf("minInt", {to_string(rows), sum(tile.validRows) + " - " + first}),
+       dynamicExtent(tile.validCols, tile.cols, operand == 0 && needsDynamicColumns(block, instr))},
+      sum(tile.address) + " + " + first + " * " + to_string(tile.cols * sizeOf(tile.type)));
+}
+
+std::string TileVariables::declare(const Tile &tile, std::string name,
+                                   const std::array<std::optional<std::string>, 2> &extents,
+                                   const std::string &address) {
+  std::string parameters;
   std::vector<std::string> dynamic;
-  for (auto [valid, capacity, isForced] : {std::tuple(tile.validRows, tile.rows, forced == Dynamic::Both),
-                                           std::tuple(tile.validCols, tile.cols, forced != Dynamic::None)}) {
-    const bool isWhole = !isForced && block.constantIn(valid) == capacity;
-    extents += ", " + (isWhole ? to_string(capacity) : "DYNAMIC");
-    if (!isWhole)
-      dynamic.push_back(expressions.of(valid));
+  for (const auto &[extent, capacity] :
+       {std::pair(extents[0], tile.rows), std::pair(extents[1], tile.cols)}) {
+    parameters += ", " + (extent ? "DYNAMIC" : to_string(capacity));
+    if (extent)
+      dynamic.push_back(*extent);
   }
   const std::string type =
-      templateOf(tile) + "<" + capacityOf(tile) + (dynamic.empty() ? "" : extents) + "> ";
+      templateOf(tile) + "<" + capacityOf(tile) + (dynamic.empty() ? "" : parameters) + "> ";
   line(type + (dynamic.empty() ? name : callOf(name, dynamic)) + ";");
-  line(callOf("TASSIGN", {name, expressions.of(tile.address)}) + ";");
+  line(callOf("TASSIGN", {name, address}) + ";");
   // A transposing extraction pads f32 to 16 along k, and the cube unit has to be told.
   if (tile.memory == Memory::L0A && tile.type == DType::F32 && tile.cols % FractalLines == 0)
     line(name + ".SetKAligned(true);");

@@ -12,8 +12,9 @@ class TileVariables {
 public:
   using LineWriter = std::function<void(const std::string &)>;
 
-  TileVariables(const Block &block, const Expressions &expressions, LineWriter line)
-      : block(block), expressions(expressions), line(std::move(line)), inScope(block.tiles.size()) {}
+  TileVariables(TargetKind target, const Block &block, const Expressions &expressions, LineWriter line)
+      : target(target), block(block), expressions(expressions), line(std::move(line)),
+        inScope(block.tiles.size()) {}
 
   /// Gives the mark for `closeScope`.
   size_t openScope() const { return declared.size(); }
@@ -21,6 +22,8 @@ public:
 
   /// These give the variable's name.
   std::string declareOperand(const Instr &instr, int operand);
+  /// At most `rows` rows of the operand, from the one that the variable `first` names.
+  std::string declareStrip(const Instr &instr, int operand, const std::string &first, int64_t rows);
   std::string declarePadded(const Instr &instr);
   /// A name that the block has not used.
   std::string temporary(const char *stem);
@@ -30,8 +33,14 @@ private:
   enum class Dynamic : uint8_t { None, Columns, Both };
 
   std::string declareOnce(TileId id);
+  std::string declareAs(Tile tile, DType type);
   std::string declare(const Tile &tile, std::string name, Dynamic forced = Dynamic::None);
+  /// `extents` has the valid ones that are `DYNAMIC`.
+  std::string declare(const Tile &tile, std::string name,
+                      const std::array<std::optional<std::string>, 2> &extents, const std::string &address);
+  std::optional<std::string> dynamicExtent(Reg valid, int64_t capacity, bool isForced) const;
 
+  TargetKind target;
   const Block &block;
   const Expressions &expressions;
   LineWriter line;

@@ -1,5 +1,5 @@
+#include "Target/Ascend/Isa/HeaderFaults.h"
 #include "Target/Ascend/Isa/Mixed.h"
-#include "Target/Ascend/Isa/Narrowing.h"
 #include "Target/Ascend/Isa/Operation.h"
 
 namespace ptoc::isa {

@@ -1,4 +1,4 @@
-#include "Target/Ascend/Isa/Narrowing.h"
+#include "Target/Ascend/Isa/HeaderFaults.h"
 
 namespace ptoc::isa {
 namespace {
@@ -19,7 +19,29 @@ bool needsDynamicColumns(const Block &block, const Instr &instr) {
   if (!(infoOf(instr.op).traits & ByteFields))
     return false;
   const Tile &d = block.tiles[instr.tiles[0]], &a = block.tiles[instr.tiles[1]];
-  return d.rows > 1 && !(hasRepeatPerRow(d) && hasRepeatPerRow(a));
+  return d.rows > 1 && std::max(pitchOf(d), pitchOf(a)) > MaxByteField * BlockBytes;
+}
+
+std::optional<int64_t> stripRowsFor(const Block &block, const Instr &instr) {
+  const InstrInfo &info = infoOf(instr.op);
+  // The headers' loop over two sources calls an ambiguous overload if it has too many rows of a dynamic
+  // width. TANDS and TORS fill their destination, and then take it for the second source.
+  const bool hasTwoSources = info.form == Form::Binary || info.form == Form::BinaryTmp ||
+                             info.arith == Arith::And || info.arith == Arith::Or;
+  if (!hasTwoSources && !(info.traits & ByteFields))
+    return std::nullopt;
+  const Tile &d = block.tiles[instr.tiles[0]];
+  if (d.rows <= MaxByteField || (hasTwoSources && block.constantIn(d.validCols) == d.cols))
+    return std::nullopt;
+  return ceilDiv(d.rows, ceilDiv(d.rows, MaxByteField));
+}
+
+std::optional<DType> standInTypeFor(TargetKind target, Opcode op, DType type) {
+  if (target == TargetKind::A5 && op == Opcode::SelectS && type == DType::BF16)
+    return DType::I16;
+  if (target == TargetKind::A5 && op == Opcode::Move && type == DType::I64)
+    return DType::I32;
+  return std::nullopt;
 }
 
 std::string findNarrowing(const Block &block, const Instr &instr) {
