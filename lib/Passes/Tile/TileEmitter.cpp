@@ -74,13 +74,15 @@ Value *TileEmitter::reduceTile(const Op &op) {
 Value *TileEmitter::scanTile(const Op &scan) {
   Value *x = sweptOperand(scan);
   Value *sums = at(scan).value(OpKind::Cumsum, {x}, x->type, {{"axis", tileAxis(scan.integer("axis"))}});
-  Value *carry = carries.lookup(&scan);
-  if (!carry)
+  const auto carried = carries.find(&scan);
+  if (carried == carries.end())
     return sums;
+  const auto [total, part] = carried->second;
+  Value *carry = total.value(builder);
   Type type = x->type;
   widen(type, carry->type);
   sums = at(scan).value(OpKind::Add, {sums, carry}, type);
-  at(scan).op(OpKind::Assign, {at(scan).value(OpKind::Add, {carry, reduceTile(scan)}, carry->type), carry});
+  total.add(builder, reduceTile(scan), part);
   return sums;
 }
 

@@ -76,27 +76,31 @@ Syms prepended(Sym first, llvm::ArrayRef<Sym> rest) {
   return list;
 }
 
-/// Cuts the depth of a product, for cores that would else be idle. The partial products meet in GM.
+/// Cuts the depth of a product into pieces, whose products meet in GM and are added there. That gives work to
+/// idle cores, and keeps a very deep sum from drifting.
 class DepthSplitter {
 public:
-  DepthSplitter(const Builder &builder, const Op &nest, const MatmulTile &tile, const TilingContext &context)
+  DepthSplitter(const Builder &builder, const Op &nest, const MatmulTile &tile, Sym piece,
+                const TilingContext &context)
       : builder(builder), nest(nest), matmul(*matmulOf(nest)), extent(nest.list("extent")), tile(tile),
-        piece(tile.splitK), depth(*matmul.operands[0]->type.valid.back().constant()), context(context),
+        piece(piece), depth(matmul.operands[0]->type.valid.back()), context(context),
         partials(builder.alloc(matmul.result->type.dtype, prepended(ceilDiv(depth, piece), extent))) {
     for (size_t axis = 0; axis <= extent.size(); ++axis)
       strides.push_back(product(extent.drop_front(axis)));
   }
 
   void build() const {
-    multiply(0, depth / piece, piece);
-    if (depth % piece != 0)
-      multiply(depth / piece, 1, depth % piece);
+    const Sym count = floorDiv(depth, piece), rest = floorMod(depth, piece);
+    multiply(builder, 0, count, piece);
+    buildEither(
+        builder, lessThan(0, rest), [&](const Builder &b) { multiply(b, count, 1, rest); },
+        [](const Builder &) {});
     add();
   }
 
 private:
   /// The pieces from `first` on are one batch.
-  void multiply(int64_t first, int64_t count, int64_t length) const {
+  void multiply(const Builder &at, Sym first, Sym count, Sym length) const {
     Region scratch;
     const Syms batched = prepended(count, extent);
     Op *part = builder.into(scratch).op(OpKind::Nest, {}, {{"extent", batched}});
@@ -116,7 +120,7 @@ private:
         body.like(matmul).value(OpKind::Matmul, {a, b}, Type::whole(partials->type.dtype, batched));
     body.op(OpKind::Store, {total, partials},
             {{"offset", strides[0] * first}, {"strides", strides}, {"extent", batched}});
-    buildProductGrid(builder, *part, tile, context);
+    buildProductGrid(at, *part, tile, context);
   }
 
   void add() const {
@@ -142,11 +146,30 @@ private:
   const Op &nest, &matmul;
   llvm::ArrayRef<Sym> extent;
   const MatmulTile &tile;
-  int64_t piece, depth;
+  Sym piece, depth;
   const TilingContext &context;
   Value *partials;
   Syms strides; ///< Of `partials`.
 };
+
+/// A matrix unit adds the products along the depth one after another, in f32, so a deep sum drifts.
+struct DriftLimits {
+  Sym deepest; ///< A deeper product is cut,
+  Sym piece;   ///< into pieces of this depth.
+};
+
+DriftLimits driftLimits(llvm::ArrayRef<Sym> extent) {
+  constexpr int64_t AccuratePiece = 4096;
+  // Deeper than the layers of any usual model, which thus never pay for partial products.
+  constexpr int64_t DeepestLayer = 65536;
+  // A result this small leaves cores idle, so that cutting it costs nothing.
+  constexpr int64_t SmallResult = 4096;
+  const Sym isSmall = lessOrEqual(product(extent), SmallResult);
+  // With pieces four times as deep as a side is long, the partial products are no larger than the operands.
+  const Sym side = max(min(extent.drop_back().back(), extent.back()), 1);
+  const Sym piece = min(ceilDiv(4 * side, AccuratePiece) * AccuratePiece, DeepestLayer / 2);
+  return {DeepestLayer - isSmall * (DeepestLayer - 2 * AccuratePiece), piece};
+}
 
 void buildProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
   const Type &left = matmulOf(nest)->operands[0]->type;
@@ -155,10 +178,19 @@ void buildProduct(const Builder &builder, const Op &nest, const TilingContext &c
       {nest, operandTypeOf(*matmulOf(nest)), product(extent.drop_back(2)), extent.drop_back().back(),
        left.valid.back(), extent.back(), context.insideTask, context.copies},
       context.diagnostics);
-  if (tile.splitK != 0)
-    DepthSplitter(builder, nest, tile, context).build();
-  else
-    buildProductGrid(builder, nest, tile, context);
+  // A target that takes the whole depth at once sums it in pieces by itself.
+  const bool mayDrift = isFloat(left.dtype) && tile.k != 0 && !context.insideTask;
+  const DriftLimits limits = driftLimits(extent);
+  const Sym summed = tile.splitK != 0 ? tile.splitK : left.valid.back();
+  buildEither(
+      builder, mayDrift ? lessThan(limits.deepest, summed) : 0,
+      [&](const Builder &b) { DepthSplitter(b, nest, tile, limits.piece, context).build(); },
+      [&](const Builder &b) {
+        if (tile.splitK != 0)
+          DepthSplitter(b, nest, tile, tile.splitK, context).build();
+        else
+          buildProductGrid(b, nest, tile, context);
+      });
 }
 
 } // namespace

@@ -1,23 +1,11 @@
 #include "Passes/Nest/Nest.h"
-#include "Passes/Tensor/Expand.h"
 #include "Passes/Tile/Tiling.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 
 namespace ptoc {
 namespace {
-
-void accumulate(const Builder &builder, const Op &reduce, Value *total, Value *partial) {
-  const OpKind combiner = llvm::StringSwitch<OpKind>(reduce.text("kind"))
-                              .Case("sum", OpKind::Add)
-                              .Case("prod", OpKind::Mul)
-                              .Case("max", OpKind::Maximum)
-                              .Default(OpKind::Minimum);
-  const Builder at = builder.like(reduce);
-  at.op(OpKind::Assign, {at.value(combiner, {total, partial}, total->type), total});
-}
 
 class VectorTiler {
 public:
@@ -146,13 +134,10 @@ private:
     return others;
   }
 
-  /// A variable for the result of a reduction, or the carry of a scan.
-  Value *startTotal(const Builder &builder, const Op &op, const TileEmitter &tile) const {
-    const DType dtype = op.result->type.dtype;
-    Value *total = builder.like(op).value(OpKind::Variable, {}, tile.typeSpanning(dtype, extentOfTotals()));
-    const Sym identity = identityOf(op.kind == OpKind::Cumsum ? "sum" : op.text("kind"), dtype);
-    builder.like(op).op(OpKind::Assign, {builder.splat(identity, dtype, 2), total});
-    return total;
+  /// For the result of a reduction, or the carry of a scan, on the tiles at `spans`.
+  RunningTotal startTotal(const Builder &builder, const Op &op, const Spans &spans, Sym parts) const {
+    const Type type = TileEmitter(builder, spans).typeSpanning(op.result->type.dtype, extentOfTotals());
+    return {builder, op, type, parts.range().high};
   }
 
   /// Walks the swept axis once for each level of reductions, then once to store. Only the totals outlive a
@@ -161,33 +146,36 @@ private:
     const auto [body, spans] = openTiles(builder, tile, spansColumns);
     TileEmitter outside(body, spans);
     llvm::DenseMap<const Value *, Value *> totals;
+    const Sym capacity = spans[*swept].capacity, parts = isEmpty ? 0 : ceilDiv(extent[*swept], capacity);
     const auto walkAxis = [&, &body = body, &spans = spans](auto visit) {
       if (isEmpty)
         return;
-      const Sym capacity = spans[*swept].capacity;
-      std::vector<Value *> carries;
+      std::vector<RunningTotal> carries;
       for (const Op *scan : scans)
-        carries.push_back(startTotal(body, *scan, outside));
-      Op *loop = body.loop("part", 0, ceilDiv(extent[*swept], capacity));
+        carries.push_back(startTotal(body, *scan, spans, parts));
+      Op *loop = body.loop("part", 0, parts);
       Spans moved = spans;
       moved[*swept] = Span::of(extent[*swept], capacity, *loop->variable);
       TileEmitter emitter(body.into(loop->body()), moved);
       for (const auto &[value, total] : totals)
         emitter.provide(value, total);
       for (const auto [scan, carry] : llvm::zip(scans, carries))
-        emitter.carry(scan, carry);
-      visit(emitter, body.into(loop->body()));
+        emitter.carry(scan, carry, *loop->variable);
+      visit(emitter, body.into(loop->body()), *loop->variable);
     };
     for (const Region &reductions : reductionPasses) {
+      std::vector<RunningTotal> running;
       for (const Op *reduce : reductions)
-        outside.provide(reduce->result, totals[reduce->result] = startTotal(body, *reduce, outside));
-      walkAxis([&](TileEmitter &emitter, const Builder &part) {
-        for (const Op *reduce : reductions)
-          accumulate(part, *reduce, totals[reduce->result], emitter.reduceTile(*reduce));
+        running.push_back(startTotal(body, *reduce, spans, parts));
+      walkAxis([&](TileEmitter &emitter, const Builder &step, Sym part) {
+        for (const auto [reduce, total] : llvm::zip(reductions, running))
+          total.add(step, emitter.reduceTile(*reduce), part);
       });
+      for (const auto [reduce, total] : llvm::zip(reductions, running))
+        outside.provide(reduce->result, totals[reduce->result] = total.value(body));
     }
     if (!stores.empty())
-      walkAxis([&](TileEmitter &emitter, const Builder &) { emitter.store(stores); });
+      walkAxis([&](TileEmitter &emitter, const Builder &, Sym) { emitter.store(stores); });
     outside.store(storesOfTotals);
   }
 
@@ -230,11 +218,11 @@ private:
       for (const auto [reduce, table] : llvm::zip(reductions, ownTables)) {
         store(part, partSpans, table, floorDiv(partSpans[*swept].start, capacity),
               emitter.reduceTile(*reduce));
-        Value *total = startTotal(whole, *reduce, TileEmitter(whole, spans));
+        const RunningTotal total = startTotal(whole, *reduce, spans, parts);
         Op *loop = whole.loop("part", 0, parts);
         const Builder step = whole.into(loop->body());
-        accumulate(step, *reduce, total, load(step, spans, table, *loop->variable));
-        store(whole, spans, table, parts, total);
+        total.add(step, load(step, spans, table, *loop->variable), *loop->variable);
+        store(whole, spans, table, parts, total.value(whole));
         tables[reduce] = table;
       }
     }

@@ -4,6 +4,7 @@
 
 #include "IR/Builder.h"
 #include "Passes/TargetModel.h"
+#include "Passes/Tile/RunningTotal.h"
 
 #include "llvm/ADT/DenseMap.h"
 
@@ -53,8 +54,8 @@ public:
   TileEmitter(const Builder &builder, Spans spans) : builder(builder), spans(std::move(spans)) {}
 
   void provide(const Value *value, Value *tile) { tiles[value] = tile; }
-  /// `variable` holds the sum of the tiles before this one. Computing the scan brings it up to date.
-  void carry(const Op *scan, Value *variable) { carries[scan] = variable; }
+  /// `total` holds the sum of the `part` tiles before this one. Computing the scan brings it up to date.
+  void carry(const Op *scan, RunningTotal total, Sym part) { carries.try_emplace(scan, total, part); }
   Value *tileOf(const Value *value);
   /// The reduction of this tile's part alone.
   Value *reduceTile(const Op &op);
@@ -75,7 +76,7 @@ private:
   Builder builder;
   Spans spans;
   llvm::DenseMap<const Value *, Value *> tiles;
-  llvm::DenseMap<const Op *, Value *> carries;
+  llvm::DenseMap<const Op *, std::pair<RunningTotal, Sym>> carries;
 };
 
 } // namespace ptoc

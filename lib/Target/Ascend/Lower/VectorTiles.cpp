@@ -12,6 +12,8 @@ constexpr int64_t MostElements =
 constexpr int64_t FewestElements = 2048; ///< Below this, the start-up of each instruction outweighs its work.
 constexpr int64_t LongRun = 512, ShortRun = 128, LongestWholeRow = 2048;
 constexpr int64_t LongestResidentRow = 32768;
+/// The rows of a tile are added one after another, and a longer sum would drift.
+constexpr int64_t MostSweptRows = 512;
 
 /// How a block uses UB: with everything that makes it fast, or with the least that makes it run.
 enum class Budget : uint8_t { Pipelined, Least };
@@ -106,7 +108,7 @@ private:
   VectorTile forColumnSweep() const {
     const int64_t length =
         colsUpTo(std::clamp(share / rows, ShortRun, std::max(LongRun, MostElements / rows)));
-    return {rowsUpTo(MostElements / length), length};
+    return {rowsUpTo(std::min(MostElements / length, MostSweptRows)), length};
   }
 
   std::optional<VectorTile> withWholeRows(int64_t length) const {

@@ -21,5 +21,31 @@ struct product {
   struct packing *kept; // Null if `b_scratch` or `b` may change between trips.
 };
 
+// One f32 total drifts over a great depth. So a deep product is made in pieces, which are added in doubles.
+// These two give the piece that starts at `k`, and take its result. The last leaves the sum in `c`.
+INLINE struct product piece_of(const struct product *whole, i64 k, i64 depth) {
+  struct product piece = *whole;
+  piece.a.data = element_at(&whole->a, 0, k), piece.b.data = element_at(&whole->b, k, 0);
+  piece.depth = scalar_min(depth, whole->depth - k);
+  piece.is_fresh |= k > 0;
+  piece.may_recur &= piece.depth == whole->depth;
+  return piece;
+}
+
+OUTLINE void add_piece(const struct product *whole, i64 k, i64 depth, double *sums) {
+  typedef vd unaligned_vd __attribute__((aligned(1)));
+  for (i64 row = 0; row < whole->rows; ++row)
+    for (i64 col = 0; col < whole->cols; col += LANES, sums += LANES) {
+      vf *c = (vf *)(whole->c + row * whole->c_stride + col);
+      vd sum = CONVERT(*c, vd);
+      if (k > 0)
+        sum += *(unaligned_vd *)sums;
+      if (k + depth < whole->depth)
+        *(unaligned_vd *)sums = sum;
+      else
+        *c = CONVERT(sum, vf);
+    }
+}
+
 typedef void multiply(const struct product *p);
 multiply ptoc_multiply_floats, ptoc_multiply_integers, ptoc_multiply_bf16_words, ptoc_multiply_i8_words;

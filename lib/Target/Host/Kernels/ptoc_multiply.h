@@ -1,4 +1,5 @@
-// Matrix products. Each element of a result is summed in the order of the depth, however the work is blocked.
+// Matrix products. One call sums each element of a result in the order of the depth,
+// however the work is blocked.
 //
 // A module compiles this once for each kind of product that it has, after defining:
 //   MULTIPLY    the function's name

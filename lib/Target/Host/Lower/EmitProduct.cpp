@@ -10,6 +10,8 @@ constexpr int64_t MostKeptFloats = 1 << 20;
 /// With less depth, adding up the lanes of dot products costs more than transposing. Each line beyond
 /// `thinLines` needs more.
 constexpr int64_t ShortestDot = 64, DotDepthPerLine = 24;
+/// A float product that is deeper than two such pieces is summed piece by piece.
+constexpr int64_t PieceDepth = 4096;
 
 Sym depthOf(const Op &product) {
   return min(product.operands[0]->type.valid[1], product.operands[1]->type.valid[0]);
@@ -82,16 +84,15 @@ std::string ProductEmitter::operandWindow(const Op &product, int side, int64_t g
                            nameOf(home.dtype), transposed == (side == 1) ? "along" : "across"));
 }
 
-/// A declaration of `product`.
+/// A declaration of `whole`, for `product`.
 Code ProductEmitter::describe(const Op &product, int64_t group) {
   const Value *right = product.operands[1], *result = product.operands[2];
-  const int64_t mark = frame.mark(), lanes = frame.cpu.lanes;
+  const int64_t lanes = frame.cpu.lanes;
   const int64_t capacity = packedFloats(*right, blocking.blockFloats);
   const Packing packing =
       keptOperand ? *keptOperand : Packing{frame.reserve(sizeof(float) * capacity), capacity};
   const std::string leftScratch =
       frame.reserve(sizeof(float) * roundUp(blocking.fewRows, lanes) * (blocking.depthBlock + lanes));
-  frame.release(mark);
 
   const Home total = frame.homeOf(result);
   const std::pair<const char *, Sym> numbers[] = {{"c_stride", total.strides[0]},
@@ -111,8 +112,32 @@ Code ProductEmitter::describe(const Op &product, int64_t group) {
   fields.line(".a_scratch = (float *){0}, .b_scratch = (float *){1}, .kept = {2}", leftScratch,
               packing.floats, packing.kept);
   Code declaration;
-  declaration.block("const struct product product =", fields, ";");
+  declaration.block("const struct product whole =", fields, ";");
   return declaration;
+}
+
+/// A call of `function` on `product`, or on each of its pieces, with the `arguments` that follow it.
+Code ProductEmitter::call(const Op &product, int64_t group, const std::string &function,
+                          const std::string &arguments) {
+  const Type &result = product.operands[2]->type;
+  const int64_t mark = frame.mark();
+  Code code = describe(product, group);
+  if (!isFloat(result.dtype) || depthOf(product).range().high <= 2 * PieceDepth) {
+    code.line("{0}(&whole{1});", function, arguments);
+  } else {
+    const int64_t elements =
+        *result.shape[0].constant() * roundUp(*result.shape[1].constant(), frame.cpu.lanes);
+    Code piece;
+    piece.line("const struct product piece = piece_of(&whole, k, depth);");
+    piece.line("{0}(&piece{1});", function, arguments);
+    piece.line("if (depth < whole.depth)");
+    piece.line("  add_piece(&whole, k, depth, (double *){0});", frame.reserve(sizeof(double) * elements));
+    code.line("const i64 depth = whole.depth > {0} ? {1} : scalar_max(whole.depth, 1);", 2 * PieceDepth,
+              PieceDepth);
+    code.block("for (i64 k = 0; k == 0 || k < whole.depth; k += depth)", piece);
+  }
+  frame.release(mark);
+  return code;
 }
 
 /// Dot products sum in another order, so only shapes may decide this.
@@ -130,19 +155,18 @@ void ProductEmitter::emit(const Op &product) {
   const bool leftIsThin = product.operands[2]->type.shape[1].range().high > blocking.thinLines;
   const Sym dots = usesDots(product, leftIsThin);
   if (dots != 0) {
-    Code call = describe(product, 1);
-    call.line("multiply_by_dots(&product, {0}, dot_{1});", int{leftIsThin},
-              nameOf(frame.homeOf(product.operands[leftIsThin ? 1 : 0]).dtype));
+    const DType wideType = frame.homeOf(product.operands[leftIsThin ? 1 : 0]).dtype;
+    const Code byDots =
+        call(product, 1, "multiply_by_dots", text(", {0}, dot_{1}", int{leftIsThin}, nameOf(wideType)));
     if (dots == 1)
-      return frame.scalars.code().block("", call);
+      return frame.scalars.code().block("", byDots);
     const std::string condition = frame.scalars(dots);
-    frame.scalars.code().block(text("if ({0})", condition), call);
+    frame.scalars.code().block(text("if ({0})", condition), byDots);
   }
   const ProductKind kind = kindOf(product);
   kinds[kind] |= isTransposed(product.operands[0]) || isTransposed(product.operands[1]);
-  Code call = describe(product, kind.group);
-  call.line("ptoc_multiply_{0}(&product);", kind.name);
-  frame.scalars.code().block(dots == 0 ? "" : "else", call);
+  const Code byTiles = call(product, kind.group, "ptoc_multiply_" + kind.name, "");
+  frame.scalars.code().block(dots == 0 ? "" : "else", byTiles);
 }
 
 } // namespace ptoc::host

@@ -39,6 +39,7 @@ private:
   bool isTransposed(const Value *tile) const;
   std::string operandWindow(const Op &product, int side, int64_t group);
   Code describe(const Op &product, int64_t group);
+  Code call(const Op &product, int64_t group, const std::string &function, const std::string &arguments);
   ProductKind kindOf(const Op &product) const;
   Sym usesDots(const Op &product, bool leftIsThin) const;
 

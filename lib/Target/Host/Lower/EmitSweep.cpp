@@ -7,6 +7,8 @@ namespace {
 
 /// Shorter rows would leave too many cache lines half written.
 constexpr int64_t ShortestStreamedRowBytes = 256;
+/// Floats along a longer row are summed in runs of this many, so that no total drifts.
+constexpr int64_t SummedRun = 2048;
 
 /// Writes one sweep: a loop over rows `r`, around a loop over columns `c` that takes `n` lanes at a time.
 class SweepEmitter {
@@ -50,8 +52,16 @@ public:
     const Sym cols = domain.cols();
     const std::string count = frame.scalars(cols);
     Code row = rowStart, nest = before;
-    if (cols.range().high >= frame.cpu.lanes)
+    if (!runEnd.empty()) {
+      Code run;
+      run.block(
+          text("for (const i64 end = scalar_min({0}, c + {1}); c + n <= end; c += n)", count, SummedRun),
+          whole);
+      run.append(runEnd);
+      row.block(text("for (i64 c = 0, n = LANES; c + n <= {0};)", count), run);
+    } else if (cols.range().high >= frame.cpu.lanes) {
       row.block(text("for (i64 c = 0, n = LANES; c + n <= {0}; c += n)", count), whole);
+    }
     if (!provablyDivisible(cols, frame.cpu.lanes)) {
       Code last;
       last.line("const i64 c = {0} & -LANES, n = {0} & (LANES - 1);", count);
@@ -216,6 +226,19 @@ private:
     step("if ({0}) {1}", isWanted, storeStatement(home, address, vector));
   }
 
+  bool sumsInRuns(const Op &op) const {
+    return isFloat(op.result->type.dtype) && domain.cols().range().high > 2 * SummedRun;
+  }
+
+  /// A new vector, into which `totals` are emptied after each run.
+  std::string totalOfRuns(llvm::ArrayRef<std::string> totals) {
+    std::string earlier = fresh('t');
+    rowStart.line("vf {0} = splat_f(0);", earlier);
+    runEnd.line("{0} += {1};", earlier, llvm::join(totals, " + "));
+    runEnd.line("{0} = splat_f(0);", llvm::join(totals, " = "));
+    return earlier;
+  }
+
   /// Consecutive vectors go to different totals, so that no step waits for the one before. Passing the
   /// totals round does that without unrolling.
   void reduceAlongRows(const Op &op) {
@@ -236,6 +259,8 @@ private:
     for (size_t half = totals.size() / 2; half > 0; half /= 2)
       for (size_t i = 0; i < half; ++i)
         rowEnd.line("{0} = {1}({0}, {2});", totals[i], combine, totals[i + half]);
+    if (op.text("kind") == "sum" && sumsInRuns(op))
+      rowEnd.line("{0} += {1};", totals[0], totalOfRuns(totals));
     const Home home = frame.homeOf(op.result);
     rowEnd.line("store_{0}({1} + r * LANES, LANES, {2});", nameOf(home.dtype), frame.pointer(home),
                 totals[0]);
@@ -255,7 +280,8 @@ private:
     const llvm::StringRef kind = kindOf(op.result->type.dtype);
     const std::string carry = fresh('t');
     rowStart.line("v{0} {1} = splat_{0}(0);", kind, carry);
-    return text("scan_{0}({1}, &{2})", kind, use(op.operands[0]), carry);
+    const std::string sums = text("scan_{0}({1}, &{2})", kind, use(op.operands[0]), carry);
+    return sumsInRuns(op) ? sums + " + " + totalOfRuns(carry) : sums;
   }
 
   /// The row before is read back from the result.
@@ -280,7 +306,7 @@ private:
   const Prefetches &prefetches;
   Frame &frame;
   /// `whole` and `tail` are the same steps, for full vectors and for the last, partial one.
-  Code before, rowStart, whole, tail, rowEnd, after;
+  Code before, rowStart, whole, runEnd, tail, rowEnd, after;
   llvm::DenseMap<const Value *, std::string> registers;
   int names = 0;
 };
