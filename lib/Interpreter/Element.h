@@ -3,6 +3,8 @@
 #include "Interpreter/Rounding.h"
 #include "Support/Elements.h"
 
+#include <cmath>
+
 /// The reference computes floats as `double`, and integers and truth values as `int64_t`.
 namespace ptoc::reference {
 
@@ -45,6 +47,13 @@ template <typename Compute>
 auto withNumberType(DType dtype, Compute &&compute) {
   return isFloat(dtype) ? compute(double{}) : compute(int64_t{});
 }
+
+/// The order of `maximum` and `minimum`, in which -0 is below +0.
+inline bool isBelow(double a, double b) { return a < b || (a == b && std::signbit(a) && !std::signbit(b)); }
+inline double maximum(double a, double b) { return std::isnan(b) || isBelow(a, b) ? b : a; }
+inline double minimum(double a, double b) { return std::isnan(b) || isBelow(b, a) ? b : a; }
+inline int64_t maximum(int64_t a, int64_t b) { return a < b ? b : a; }
+inline int64_t minimum(int64_t a, int64_t b) { return b < a ? b : a; }
 
 // Integers wrap.
 inline double add(double a, double b) { return a + b; }

@@ -54,8 +54,8 @@ double compute(OpKind kind, DType, double a, double b) {
   case Div: return a / b;
   case FloorDiv: return flooredQuotient(a, b);
   case Remainder: return flooredRemainder(a, b);
-  case Maximum: return std::isnan(a) || a > b ? a : b;
-  case Minimum: return std::isnan(a) || a < b ? a : b;
+  case Maximum: return maximum(a, b);
+  case Minimum: return minimum(a, b);
   case Pow: return std::pow(a, b);
   case Neg: return -a;
   case Abs: return std::abs(a);
@@ -88,8 +88,8 @@ int64_t compute(OpKind kind, DType dtype, int64_t a, int64_t b) {
   case Mul: return multiply(a, b);
   case FloorDiv: return flooredQuotient(a, b);
   case Remainder: return b == 0 ? 0 : add(a, multiply(multiply(flooredQuotient(a, b), b), -1));
-  case Maximum: return std::max(a, b);
-  case Minimum: return std::min(a, b);
+  case Maximum: return maximum(a, b);
+  case Minimum: return minimum(a, b);
   case Pow: return power(a, b);
   case Neg: return multiply(a, -1);
   case Abs: return a < 0 ? multiply(a, -1) : a;

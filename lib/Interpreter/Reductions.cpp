@@ -53,7 +53,8 @@ Number fold(llvm::StringRef kind, const std::vector<Number> &line, DType dtype) 
                            [](Number a, Number b) { return multiply(a, b); });
   const bool greatest = kind == "max";
   if (!line.empty())
-    return line[positionOfExtreme(line, greatest)];
+    return std::accumulate(line.begin(), line.end(), line.front(),
+                           [&](Number a, Number b) { return greatest ? maximum(a, b) : minimum(a, b); });
   if constexpr (std::floating_point<Number>)
     return greatest ? -HUGE_VAL : HUGE_VAL;
   else
@@ -104,12 +105,12 @@ Tensor argsort(const Tensor &x, size_t axis, bool descending, const Layout &resu
   require(result.valid[axis] <= x.valid[axis], "it has more results than valid elements");
   std::vector<int64_t> order(x.valid[axis]);
   return mapLines(x, axis, result, [&](const auto &line, const OutputLine &out) {
-    const auto isBelow = [&](int64_t i, int64_t j) { // NaN counts as the greatest.
+    const auto sortsBelow = [&](int64_t i, int64_t j) { // NaN counts as the greatest.
       return !std::isnan(line[i]) && (std::isnan(line[j]) || line[i] < line[j]);
     };
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, [&](int64_t i, int64_t j) {
-      const bool below = isBelow(i, j), isTie = below == isBelow(j, i);
+      const bool below = sortsBelow(i, j), isTie = below == sortsBelow(j, i);
       return isTie ? i < j : below != descending;
     });
     for (int64_t i = 0; i < out.length; ++i)

@@ -36,6 +36,13 @@ std::optional<ScalarOp> parseScalarOp(std::string_view name);
 inline int64_t floatToWord(float value) { return std::bit_cast<uint32_t>(value); }
 inline float wordToFloat(int64_t word) { return std::bit_cast<float>(static_cast<uint32_t>(word)); }
 
+/// As in IEEE 754, these two pass NaN on, and take -0 to be below +0. They have no branch, so they vectorise.
+inline float floatMinimum(float a, float b) {
+  const uint32_t signOfB = std::bit_cast<uint32_t>(b) & 0x80000000;
+  return std::bit_cast<float>(std::bit_cast<uint32_t>(b < a || std::isnan(b) ? b : a) | signOfB);
+}
+inline float floatMaximum(float a, float b) { return -floatMinimum(-a, -b); }
+
 constexpr int64_t floorDiv(int64_t a, int64_t b) {
   if (b == 0 || b == -1)
     return static_cast<int64_t>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b));
@@ -76,8 +83,8 @@ inline int64_t applyScalar(ScalarOp op, int64_t a, int64_t b) {
   case FloatSub: return floatToWord(x - y);
   case FloatMul: return floatToWord(x * y);
   case FloatDiv: return floatToWord(x / y);
-  case FloatMin: return floatToWord(y < x || std::isnan(y) ? y : x);
-  case FloatMax: return floatToWord(y > x || std::isnan(y) ? y : x);
+  case FloatMin: return floatToWord(floatMinimum(x, y));
+  case FloatMax: return floatToWord(floatMaximum(x, y));
   case FloatSqrt: return floatToWord(std::sqrt(x));
   case FloatFloor: return floatToWord(std::floor(x));
   case FloatLess: return x < y;

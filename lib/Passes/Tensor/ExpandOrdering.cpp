@@ -16,13 +16,14 @@ public:
       : input(op.operands[0]), type(input->type), axis(static_cast<int>(op.integer("axis"))),
         length(type.valid[axis]), descending(descending),
         // Vector units compare and reduce floats far better than integers.
-        positionType(length.range().high <= LargestExactFloat ? DType::F32 : DType::I32) {}
+        positionType(length.range().high <= LongestWithFloatPositions ? DType::F32 : DType::I32),
+        latePlaces(positionType == DType::F32 ? LongestWithFloatPositions : int64_t{1} << 30) {}
 
   Value *positionOfBest(const Builder &b) const {
     Value *isBest = b.elementwise(Eq, {input, b.reduce(bestKind(), input, axis)});
     if (isFloat(type.dtype))
       isBest = b.elementwise(Or, {isBest, b.elementwise(Ne, {input, input})});
-    Value *position = firstPositionWhere(b, isBest);
+    Value *position = firstWhere(b, isBest, positions(b));
     if (!provablyPositive(length))
       position = b.elementwise(
           Where, {b.elementwise(Eq, {position, nowhere(b)}), splat(b, 0, positionType), position});
@@ -38,13 +39,13 @@ public:
     Value *lastPosition = bufferHolding(b, splat(b, -1, positionType), column);
     Value *chosen = b.alloc(DType::I32, result.shape);
     const auto selectNext = [&](const Builder &round, Sym rank) {
-      Value *keys = keysWithoutNan(round);
-      Value *remains = precedes(round, readAs(round, lastKey, column), readAs(round, lastPosition, column),
-                                keys, positions(round));
+      Value *keys = keysWithoutNan(round), *own = places(round);
+      Value *remains =
+          precedes(round, readAs(round, lastKey, column), readAs(round, lastPosition, column), keys, own);
       Value *worst = splat(round, identityOf(bestKind(), type.dtype), type.dtype);
       Value *key = round.reduce(bestKind(), round.elementwise(Where, {remains, keys, worst}), axis);
       Value *position =
-          firstPositionWhere(round, round.elementwise(And, {remains, round.elementwise(Eq, {keys, key})}));
+          firstWhere(round, round.elementwise(And, {remains, round.elementwise(Eq, {keys, key})}), own);
       Syms offset(type.rank(), 0);
       round.write(key, lastKey, offset, column.valid);
       round.write(position, lastPosition, offset, column.valid);
@@ -59,13 +60,13 @@ public:
       Op *rounds = b.loop("rank", 0, result.valid[axis]);
       selectNext(b.into(rounds->body()), *rounds->variable);
     }
-    return readAs(b, chosen, result);
+    return positionsOf(b, readAs(b, chosen, result));
   }
 
   /// A bitonic network whose comparators all point one way, so that any length needs no padding.
   Value *sort(const Builder &b, const Type &result) const {
     Value *keyBuffer = bufferHolding(b, keysWithoutNan(b), type);
-    Value *originBuffer = bufferHolding(b, positions(b), type);
+    Value *originBuffer = bufferHolding(b, places(b), type);
     Op *stages = b.loop("stage", 0, apply(ScalarOp::BitWidth, length - 1));
     Op *steps = b.into(stages->body()).loop("step", 0, *stages->variable + 1);
     const Builder step = b.into(steps->body());
@@ -88,7 +89,7 @@ public:
     Value *newOrigins = step.elementwise(Where, {keeps, origins, otherOrigins});
     step.write(newKeys, keyBuffer, Syms(type.rank(), 0), type.valid);
     step.write(newOrigins, originBuffer, Syms(type.rank(), 0), type.valid);
-    return b.cast(readAs(b, originBuffer, result), DType::I32);
+    return positionsOf(b, readAs(b, originBuffer, result));
   }
 
   /// Copies the keys into lines, as the target's `sort` wants them.
@@ -114,7 +115,8 @@ public:
   }
 
 private:
-  static constexpr int64_t LargestExactFloat = 1 << 24;
+  /// An f32 holds each whole number up to twice this.
+  static constexpr int64_t LongestWithFloatPositions = 1 << 23;
 
   llvm::StringRef bestKind() const { return descending ? "max" : "min"; }
   Value *splat(const Builder &b, Sym value, DType dtype) const { return b.splat(value, dtype, type.rank()); }
@@ -124,11 +126,27 @@ private:
     return b.cast(b.iota(DType::I32, type.rank(), axis, type.shape[axis], length), positionType);
   }
 
-  Value *firstPositionWhere(const Builder &b, Value *condition) const {
-    return b.reduce("min", b.elementwise(Where, {condition, positions(b), nowhere(b)}), axis);
+  Value *firstWhere(const Builder &b, Value *condition, Value *among) const {
+    return b.reduce("min", b.elementwise(Where, {condition, among, nowhere(b)}), axis);
   }
 
-  /// NaN sorts as infinity, which keeps the order total.
+  /// What decides between equal keys: the position, plus `latePlaces` for those that must come last. That
+  /// puts NaN above infinity, whose key it shares.
+  Value *places(const Builder &b) const {
+    if (!isFloat(type.dtype))
+      return positions(b);
+    Value *late = splat(b, latePlaces, positionType), *early = splat(b, 0, positionType);
+    Value *isNumber = b.elementwise(Eq, {input, input});
+    Value *delay = b.elementwise(Where, {isNumber, descending ? late : early, descending ? early : late});
+    return b.elementwise(Add, {delay, positions(b)});
+  }
+
+  Value *positionsOf(const Builder &b, Value *chosen) const {
+    Value *whole = b.cast(chosen, DType::I32);
+    return isFloat(type.dtype) ? b.elementwise(And, {whole, splat(b, latePlaces - 1, DType::I32)}) : whole;
+  }
+
+  /// NaN counts as infinity, which keeps the order total.
   Value *keysWithoutNan(const Builder &b) const {
     if (!isFloat(type.dtype))
       return input;
@@ -150,6 +168,7 @@ private:
   Sym length;
   bool descending;
   DType positionType;
+  int64_t latePlaces; ///< A power of two that is above every position of a float sort.
 };
 
 } // namespace

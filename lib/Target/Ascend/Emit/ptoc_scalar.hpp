@@ -15,8 +15,11 @@ AICORE inline int64_t maxInt(int64_t a, int64_t b) { return b > a ? b : a; }
 AICORE inline int64_t shiftLeft(uint64_t a, uint64_t count) { return count < 64 ? a << count : 0; }
 AICORE inline int64_t shiftRight(int64_t a, uint64_t count) { return a >> (count < 64 ? count : 63); }
 AICORE inline int64_t bitWidth(int64_t a) { return a > 0 ? 64 - __builtin_clzll(a) : 0; }
-AICORE inline float minFloat(float a, float b) { return b < a || b != b ? b : a; }
-AICORE inline float maxFloat(float a, float b) { return b > a || b != b ? b : a; }
+// -0 is below +0.
+AICORE inline float minFloat(float a, float b) {
+  return b < a || b != b || (a == b && __builtin_bit_cast(int32_t, b) < 0) ? b : a;
+}
+AICORE inline float maxFloat(float a, float b) { return -minFloat(-a, -b); }
 
 AICORE inline float floorFloat(float x) {
   if (!(x > -0x1p23F && x < 0x1p23F) || x == 0)

@@ -55,8 +55,8 @@ void combineFloats(Arith arith, Apply apply) {
   case Arith::Sub: return apply(std::minus<float>());
   case Arith::Mul: return apply(std::multiplies<float>());
   case Arith::Div: return apply(std::divides<float>());
-  case Arith::Max: return apply([](float x, float y) { return y > x || std::isnan(y) ? y : x; });
-  case Arith::Min: return apply([](float x, float y) { return y < x || std::isnan(y) ? y : x; });
+  case Arith::Max: return apply([](float x, float y) { return floatMaximum(x, y); });
+  case Arith::Min: return apply([](float x, float y) { return floatMinimum(x, y); });
   case Arith::Neg: return apply([](float x, float) { return -x; });
   case Arith::Abs: return apply([](float x, float) { return std::fabs(x); });
   case Arith::Exp: return apply([](float x, float) { return exponential(x); });

@@ -26,8 +26,9 @@ INLINE vb eq_l(vl a, vl b) { return ~ne_l(a, b); }
 INLINE vb lt_l(vl a, vl b) { return is_negative_l((a - b) ^ ((a ^ b) & ((a - b) ^ a))); }
 INLINE vb le_l(vl a, vl b) { return ~lt_l(b, a); }
 
-INLINE vf maximum_f(vf a, vf b) { return (vf)((vi)at_least(a, b) | (b != b)); }
-INLINE vf minimum_f(vf a, vf b) { return (vf)((vi)at_most(a, b) | (b != b)); }
+// -0 is below +0. Of two equal operands the machine gives the first, so the sign of `b` is merged in.
+INLINE vf maximum_f(vf a, vf b) { return (vf)(((vi)at_least(a, b) & ((vi)b | __INT_MAX__)) | (b != b)); }
+INLINE vf minimum_f(vf a, vf b) { return (vf)((vi)at_most(a, b) | sign_bit(b) | (b != b)); }
 INLINE vf rsqrt_f(vf a) { return 1 / sqrt_f(a); }
 
 INLINE vi floor_div_i(vi a, vi b) {

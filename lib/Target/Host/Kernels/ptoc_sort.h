@@ -8,11 +8,11 @@ struct entries {
   int *keys, *origins;
 };
 
-// NaN sorts as infinity, and the zeros as equals.
+// NaN sorts above infinity, and the zeros as equals.
 INLINE vi ordered(vi bits, int is_float, int descending) {
   if (is_float) {
     const vf x = (vf)bits;
-    bits = (vi)where_f(x == x, x + 0.0f, splat_f(INF));
+    bits = (vi)where_f(x == x, x + 0.0f, splat_f(NOT_A_NUMBER));
     bits ^= bits >> 31 & __INT_MAX__;
   }
   return bits ^ -descending;
