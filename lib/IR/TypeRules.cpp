@@ -233,10 +233,7 @@ private:
     need(total.rank() >= 2 && operand(0).rank() == total.rank() && operand(1).rank() == total.rank(),
          "needs one rank, of at least 2");
     need(operand(1).dtype == dtype || widens(1), "needs one element type");
-    need(total.dtype == (isFloat(dtype)        ? DType::F32
-                         : dtype == DType::I64 ? dtype
-                                               : DType::I32),
-         "has the wrong result type");
+    need(total.dtype == workingType(dtype), "has the wrong result type");
   }
 
   const Op &op;

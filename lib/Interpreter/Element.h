@@ -26,21 +26,10 @@ inline void store(DType dtype, std::byte *at, double value) {
   const auto single = static_cast<float>(value);
   if (dtype == DType::F32)
     return storeAs(at, single);
-  const auto exact = static_cast<float>(roundToFloatType(double{single}, dtype));
-  storeAs(at, dtype == DType::F16 ? floatToF16(exact) : floatToBf16(exact));
+  storeFloat(at, dtype, static_cast<float>(roundToFloatType(double{single}, dtype)));
 }
 
-/// Keeps the low bits.
-inline void store(DType dtype, std::byte *at, int64_t value) {
-  switch (dtype) {
-  case DType::I8:
-  case DType::U8: return storeAs(at, static_cast<uint8_t>(value));
-  case DType::I16: return storeAs(at, static_cast<uint16_t>(value));
-  case DType::I32: return storeAs(at, static_cast<uint32_t>(value));
-  case DType::Bool: return storeAs<uint8_t>(at, value != 0);
-  default: return storeAs(at, value);
-  }
-}
+inline void store(DType dtype, std::byte *at, int64_t value) { storeInteger(at, dtype, value); }
 
 /// Calls `compute` with a zero of the type in which elements of `dtype` are computed.
 template <typename Compute>

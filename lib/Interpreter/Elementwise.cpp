@@ -81,7 +81,7 @@ double compute(OpKind kind, DType, double a, double b) {
 
 int64_t compute(OpKind kind, DType dtype, int64_t a, int64_t b) {
   using enum OpKind;
-  const bool shiftsAllOut = b < 0 || b >= 8 * sizeOf(dtype);
+  const bool shiftsAllOut = b < 0 || b >= bitsOf(dtype);
   switch (kind) {
   case Add: return add(a, b);
   case Sub: return add(a, multiply(b, -1));

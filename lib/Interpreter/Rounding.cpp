@@ -7,27 +7,16 @@
 namespace ptoc::reference {
 namespace {
 
-struct FloatFormat {
-  int fractionBits;
-  int lowestExponent; ///< Of a normal number.
-  double largest;
-};
-
-constexpr FloatFormat formatOf(DType dtype) {
-  switch (dtype) {
-  case DType::F16: return {10, -14, 0x1.FFCp15};
-  case DType::BF16: return {7, -126, 0x1.FEp127};
-  default: return {23, -126, 0x1.FFFFFEp127};
-  }
-}
-
 constexpr int DoubleFractionBits = 52, DoubleBias = 1023;
 
-/// The distance between neighbouring values of `format` around the finite `x`.
-double spacingAt(double x, const FloatFormat &format) {
-  const int exponent =
-      static_cast<int>(std::bit_cast<uint64_t>(std::abs(x)) >> DoubleFractionBits) - DoubleBias;
-  const int64_t biased = std::max(exponent, format.lowestExponent) - format.fractionBits + DoubleBias;
+int exponentOf(double x) {
+  return static_cast<int>(std::bit_cast<uint64_t>(std::abs(x)) >> DoubleFractionBits) - DoubleBias;
+}
+
+/// The distance between neighbouring values of `dtype` around the finite `x`.
+double spacingAt(double x, DType dtype) {
+  const int64_t biased =
+      std::max(exponentOf(x), lowestExponent(dtype)) - dtypeInfo(dtype).fractionBits + DoubleBias;
   return std::bit_cast<double>(biased << DoubleFractionBits);
 }
 
@@ -63,12 +52,11 @@ double roundToWhole(double x, Rounding mode) {
 double roundToFloatType(double x, DType dtype, Rounding mode) {
   if (!std::isfinite(x))
     return x;
-  const FloatFormat format = formatOf(dtype);
-  const double spacing = spacingAt(x, format);
+  const double spacing = spacingAt(x, dtype);
   const double rounded = roundToWhole(x / spacing, mode) * spacing;
-  if (std::abs(rounded) <= format.largest)
+  if (exponentOf(rounded) <= highestExponent(dtype))
     return rounded;
-  return std::copysign(overflowsToInfinity(x, mode) ? HUGE_VAL : format.largest, x);
+  return std::copysign(overflowsToInfinity(x, mode) ? HUGE_VAL : largestFinite(dtype), x);
 }
 
 double roundToFloatType(int64_t x, DType dtype, Rounding mode) {
@@ -92,8 +80,7 @@ int64_t toIntegerType(double whole, DType dtype, bool saturate) {
 int64_t toIntegerType(int64_t x, DType dtype, bool saturate) {
   if (saturate)
     return std::clamp(x, lowestInteger(dtype), highestInteger(dtype));
-  const int64_t unused = 64 - 8 * sizeOf(dtype);
-  return dtype == DType::U8 ? x & 0xFF : x << unused >> unused;
+  return wrappedTo(dtype, x);
 }
 
 } // namespace ptoc::reference

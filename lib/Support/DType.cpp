@@ -1,25 +1,16 @@
 #include "Support/DType.h"
 
+#include <cmath>
+
 namespace ptoc {
 
-int64_t highestInteger(DType type) {
-  if (type == DType::Bool)
-    return 1;
-  return type == DType::U8 ? UINT8_MAX : INT64_MAX >> (64 - 8 * sizeOf(type));
+double largestFinite(DType type) {
+  return std::ldexp(2 - std::ldexp(1.0, 1 - precisionOf(type)), highestExponent(type));
 }
 
-int64_t lowestInteger(DType type) {
-  return type == DType::Bool || type == DType::U8 ? 0 : -highestInteger(type) - 1;
-}
-
-std::string_view nameOf(DType type) {
-  constexpr std::string_view Names[] = {"f32", "f16", "bf16", "i8", "u8", "i16", "i32", "i64", "bool"};
-  return Names[static_cast<int>(type)];
-}
-
-std::optional<DType> parseDType(std::string_view name) {
+std::optional<DType> parseDType(std::string_view spelling, std::string_view DTypeInfo::*column) {
   for (DType type : AllDTypes)
-    if (nameOf(type) == name)
+    if (dtypeInfo(type).*column == spelling)
       return type;
   return std::nullopt;
 }

@@ -34,15 +34,27 @@ inline void storeFloat(std::byte *element, DType dtype, float value) {
     storeAs(element, dtype == DType::F16 ? floatToF16(value) : floatToBf16(value));
 }
 
+/// Of an integer type or `Bool`.
 inline int64_t loadInteger(const std::byte *element, DType dtype) {
-  switch (dtype) {
-  case DType::I8: return loadAs<int8_t>(element);
-  case DType::U8: return loadAs<uint8_t>(element);
-  case DType::I16: return loadAs<int16_t>(element);
-  case DType::I32: return loadAs<int32_t>(element);
-  case DType::Bool: return loadAs<uint8_t>(element) != 0;
-  default: return loadAs<int64_t>(element);
-  }
+  const int64_t size = sizeOf(dtype);
+  const int64_t word = size == 1   ? loadAs<int8_t>(element)
+                       : size == 2 ? loadAs<int16_t>(element)
+                       : size == 4 ? loadAs<int32_t>(element)
+                                   : loadAs<int64_t>(element);
+  return dtype == DType::Bool ? word != 0 : wrappedTo(dtype, word);
+}
+
+/// Keeps the low bits, or as `Bool` whether the value is not 0.
+inline void storeInteger(std::byte *element, DType dtype, int64_t value) {
+  const int64_t size = sizeOf(dtype);
+  if (size == 1)
+    storeAs(element, static_cast<uint8_t>(dtype == DType::Bool ? value != 0 : value));
+  else if (size == 2)
+    storeAs(element, static_cast<uint16_t>(value));
+  else if (size == 4)
+    storeAs(element, static_cast<uint32_t>(value));
+  else
+    storeAs(element, value);
 }
 
 } // namespace ptoc

@@ -90,7 +90,7 @@ Object sign(Invocation &call) {
   Emitter &emitter = call.emitter;
   Value *x = call.tensor("x");
   if (!isFloat(x->type.dtype))
-    return clip(emitter, x, x->type.dtype == DType::U8 ? Object() : Sym(-1), Sym(1));
+    return clip(emitter, x, isUnsigned(x->type.dtype) ? Object() : Sym(-1), Sym(1));
   // Zeros and NaN stay as they are.
   Value *negative = select(emitter, elementwise(emitter, Lt, {x, 0.0}), -1.0, x);
   return select(emitter, elementwise(emitter, Lt, {0.0, x}), 1.0, negative);
@@ -113,10 +113,6 @@ Object where(Invocation &call) {
   if (a.integer() && b.integer())
     return call.emitter.named(holds * *a.integer() + logicalNot(holds) * *b.integer());
   return select(call.emitter, condition, a, b);
-}
-
-double largestFinite(DType dtype) {
-  return dtype == DType::F16 ? 0x1.FFCp15 : dtype == DType::BF16 ? 0x1.FEp127 : 0x1.FFFFFEp127;
 }
 
 Object cast(Invocation &call) {

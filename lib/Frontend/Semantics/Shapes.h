@@ -13,11 +13,6 @@ Sym checkedSize(Emitter &emitter, Sym size);
 /// The valid extents of `type` once its axes of size 1 are stretched to `shape`.
 Syms stretchedValid(const Type &type, llvm::ArrayRef<Sym> shape);
 
-/// The type that reductions of `dtype` work in.
-inline DType workingType(DType dtype) {
-  return isFloat(dtype) ? DType::F32 : dtype == DType::I64 ? dtype : DType::I32;
-}
-
 /// The corner of `x` that has this shape and these valid extents, which `x` must cover.
 Value *corner(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> shape, llvm::ArrayRef<Sym> valid);
 /// `x` with `size` on `axis`, which has been checked to equal its own. Types that agree can be fused.

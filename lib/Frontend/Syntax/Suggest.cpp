@@ -1,6 +1,9 @@
 #include "Frontend/Syntax/Suggest.h"
 
+#include "Support/DType.h"
+
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace ptoc::frontend {
 namespace {
@@ -36,15 +39,10 @@ constexpr Row Renamed[] = {
     {"True", "true"},
     {"False", "false"},
     {"None null", "none"},
-    {"DT_FP32 FP32 fp32 float32 float", "f32"},
-    {"DT_FP16 FP16 fp16 float16 half", "f16"},
-    {"DT_BF16 bfloat16", "bf16"},
-    {"DT_INT8 INT8 int8", "i8"},
-    {"DT_UINT8 UINT8 uint8", "u8"},
-    {"DT_INT16 INT16 int16", "i16"},
-    {"DT_INT32 INT32 int32", "i32"},
-    {"DT_INT64 INT64 int64 long", "i64"},
-    {"DT_BOOL", "bool"},
+    {"DT_FP32 FP32 fp32 float", "f32"},
+    {"DT_FP16 FP16 fp16 half", "f16"},
+    {"DT_BF16", "bf16"},
+    {"long", "i64"},
     {"CAST_RINT", "\"rint\""},
     {"CAST_ROUND", "\"round\""},
     {"CAST_FLOOR", "\"floor\""},
@@ -84,8 +82,6 @@ constexpr Row Dropped[] = {
     {"set_pass_options set_runtime_options set_codegen_options set_host_options set_operation_options "
      "set_matrix_size set_debug_options contiguous",
      "remove this call: the compiler makes that choice"},
-    {"DT_DOUBLE f64 float64 double u16 u32 u64 DT_UINT16 DT_UINT32 DT_UINT64",
-     "the element types are f32, f16, bf16, i8, u8, i16, i32, i64 and bool"},
     {"pass_verify_print printf", "write print(...), which prints at run time"},
     {"pass_verify_save", "write the value to an `out` parameter, and save that with --out"},
     {"set_verify_options set_verify_golden_data",
@@ -110,6 +106,14 @@ bool isTransposition(llvm::StringRef a, llvm::StringRef b) {
 llvm::StringRef syntaxAdvice(llvm::StringRef token) { return lookUp(SyntaxAdvice, token); }
 
 std::string foreignNameAdvice(llvm::StringRef name) {
+  // PyPTO's DT_UINT8 is NumPy's uint8.
+  const std::string lowered = name.drop_front(name.starts_with("DT_") ? 3 : 0).lower();
+  if (const std::optional<DType> dtype = parseDType(lowered, &DTypeInfo::libraryName))
+    return "write " + std::string(nameOf(*dtype));
+  if (llvm::is_contained({"f64", "float64", "double", "u64", "uint64"}, llvm::StringRef(lowered))) {
+    const auto names = llvm::map_range(AllDTypes, [](DType dtype) { return llvm::StringRef(nameOf(dtype)); });
+    return "the element types are " + llvm::join(names, ", ");
+  }
   const llvm::StringRef spelling = lookUp(Renamed, name);
   return spelling.empty() ? lookUp(Dropped, name).str() : "write " + spelling.str();
 }

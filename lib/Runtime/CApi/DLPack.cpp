@@ -28,12 +28,7 @@ bool isRowMajor(const DLTensor &tensor) {
 } // namespace
 
 DLDataType toDLPack(DType dtype) {
-  const uint8_t code = dtype == DType::BF16   ? kDLBfloat
-                       : dtype == DType::U8   ? kDLUInt
-                       : dtype == DType::Bool ? PTOC_DL_BOOL
-                       : isFloat(dtype)       ? kDLFloat
-                                              : kDLInt;
-  return {code, static_cast<uint8_t>(8 * sizeOf(dtype)), 1};
+  return {static_cast<uint8_t>(dtypeInfo(dtype).dlpackCode), static_cast<uint8_t>(bitsOf(dtype)), 1};
 }
 
 std::span<const int64_t> shapeOf(const DLTensor &tensor, const ParameterInfo &parameter) {

@@ -41,15 +41,6 @@ std::string callOf(std::string_view function, const std::vector<std::string> &ar
   return std::string(function) + "(" + commaSeparated(arguments) + ")";
 }
 
-std::string cppTypeOf(DType type) {
-  switch (type) {
-  case DType::F32: return "float";
-  case DType::F16: return "half";
-  case DType::BF16: return "bfloat16_t";
-  case DType::U8:
-  case DType::Bool: return "uint8_t";
-  default: return "int" + std::to_string(8 * sizeOf(type)) + "_t";
-  }
-}
+std::string cppTypeOf(DType type) { return std::string(dtypeInfo(type).ascendType); }
 
 } // namespace ptoc::isa

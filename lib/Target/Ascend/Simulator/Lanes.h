@@ -85,8 +85,12 @@ constexpr auto withLane(DType type, Visitor visit) {
   case DType::I16: return visit(PlainLane<int16_t>());
   case DType::I32: return visit(PlainLane<int32_t>());
   case DType::I64: return visit(PlainLane<int64_t>());
-  default: return visit(PlainLane<uint8_t>());
+  case DType::U16: return visit(PlainLane<uint16_t>());
+  case DType::U32: return visit(PlainLane<uint32_t>());
+  case DType::U8:
+  case DType::Bool: break;
   }
+  return visit(PlainLane<uint8_t>());
 }
 
 /// Calls `visit` with a lane that moves the bits of `type` unchanged.

@@ -54,12 +54,12 @@ void multiplyAs(const MatrixProduct &product, std::byte *a, std::byte *panel) {
 }
 
 PTOC_VECTORISED void multiplyThrough(const MatrixProduct &product, std::byte *a, std::byte *panel) {
-  switch (product.type) {
-  case DType::F32: return multiplyAs<PlainLane<float>, float>(product, a, panel);
-  case DType::F16: return multiplyAs<F16Lane, float>(product, a, panel);
-  case DType::BF16: return multiplyAs<Bf16Lane, float>(product, a, panel);
-  default: return multiplyAs<PlainLane<int8_t>, uint32_t>(product, a, panel);
-  }
+  withLane(product.type, [&]<class Lane>(Lane) {
+    if constexpr (FloatLane<Lane>)
+      multiplyAs<Lane, float>(product, a, panel);
+    else if constexpr (std::is_same_v<Lane, PlainLane<int8_t>>)
+      multiplyAs<Lane, uint32_t>(product, a, panel);
+  });
 }
 
 } // namespace

@@ -44,6 +44,8 @@ INLINE vf fit_bf16(vf x) { return to_bf16(x, MODE_rint); }
 INLINE vi fit_i8(vi x) { return (vi)((vu)x << 24) >> 24; }
 INLINE vi fit_u8(vi x) { return x & 0xff; }
 INLINE vi fit_i16(vi x) { return (vi)((vu)x << 16) >> 16; }
+INLINE vi fit_u16(vi x) { return x & 0xffff; }
+INLINE vl fit_u32(vl x) { return x & 0xffffffff; }
 
 // An integer as a float, rounded to `precision` significant bits.
 INLINE vf to_precision(vl x, int precision, enum rounding mode) {

@@ -4,18 +4,13 @@
 
 #include "ptoc_casts.h"
 
-#define ELEMENT(T, type) \
-  typedef type T##_t;    \
-  typedef VECTOR_OF(type) packed_##T
-ELEMENT(f32, float);
-ELEMENT(f16, unsigned short);
-ELEMENT(bf16, unsigned short);
-ELEMENT(i8, signed char);
-ELEMENT(u8, unsigned char);
-ELEMENT(i16, short);
-ELEMENT(i32, int);
-ELEMENT(i64, i64);
-ELEMENT(bool, unsigned char);
+#define EACH_TYPE(DO)                                                                               \
+  DO(f32, f)                                                                                        \
+  DO(f16, f) DO(bf16, f) DO(i8, i) DO(u8, i) DO(i16, i) DO(u16, i) DO(i32, i) DO(u32, l) DO(i64, l) \
+      DO(bool, b)
+
+#define PACKED(T, kind) typedef VECTOR_OF(T##_t) packed_##T;
+EACH_TYPE(PACKED)
 
 // Packing expects values that fit the type. Bytes take two steps, as GCC vectorises no longer one.
 INLINE vf unpack_f32(packed_f32 x) { return x; }
@@ -24,7 +19,9 @@ INLINE vf unpack_bf16(packed_bf16 x) { return (vf)((vu)zero_extend(x) << 16); }
 INLINE vi unpack_i8(packed_i8 x) { return sign_extend(CONVERT(x, vs)); }
 INLINE vi unpack_u8(packed_u8 x) { return zero_extend(CONVERT(x, vus)); }
 INLINE vi unpack_i16(packed_i16 x) { return sign_extend(x); }
+INLINE vi unpack_u16(packed_u16 x) { return zero_extend(x); }
 INLINE vi unpack_i32(packed_i32 x) { return x; }
+INLINE vl unpack_u32(packed_u32 x) { return CONVERT(x, vl); }
 INLINE vl unpack_i64(packed_i64 x) { return x; }
 INLINE vb unpack_bool(packed_bool x) { return unpack_u8(x) != 0; }
 
@@ -34,7 +31,9 @@ INLINE packed_bf16 pack_bf16(vf x) { return CONVERT((vu)x >> 16, vus); }
 INLINE packed_i8 pack_i8(vi x) { return CONVERT(CONVERT(x, vs), packed_i8); }
 INLINE packed_u8 pack_u8(vi x) { return (packed_u8)pack_i8(x); }
 INLINE packed_i16 pack_i16(vi x) { return CONVERT(x, vs); }
+INLINE packed_u16 pack_u16(vi x) { return CONVERT(x, vus); }
 INLINE packed_i32 pack_i32(vi x) { return x; }
+INLINE packed_u32 pack_u32(vl x) { return CONVERT(x, vu); }
 INLINE packed_i64 pack_i64(vl x) { return x; }
 INLINE packed_bool pack_bool(vb x) { return pack_u8(x & 1); }
 
@@ -140,12 +139,4 @@ INLINE void prefetch_to_write(const void *address) { __builtin_prefetch(address,
       }                                                                                                   \
   }
 
-ACCESSES(f32, f)
-ACCESSES(f16, f)
-ACCESSES(bf16, f)
-ACCESSES(i8, i)
-ACCESSES(u8, i)
-ACCESSES(i16, i)
-ACCESSES(i32, i)
-ACCESSES(i64, l)
-ACCESSES(bool, b)
+EACH_TYPE(ACCESSES)

@@ -1,5 +1,5 @@
 // Vectors of LANES elements, and all that differs between machines. Floats of every width are held as `vf`,
-// integers up to 32 bits as `vi`, 64-bit integers as `vl`, and truth values as `vi` lanes of -1 or 0.
+// integers that fit an `int` as `vi`, other integers as `vl`, and truth values as `vi` lanes of -1 or 0.
 #pragma once
 
 #include "ptoc_target.h"

@@ -5,8 +5,6 @@
 namespace ptoc::host {
 namespace {
 
-int significantBits(DType dtype) { return dtype == DType::F32 ? 24 : dtype == DType::F16 ? 11 : 8; }
-
 std::string floatToFloat(const std::string &x, DType to, const std::string &mode) {
   return to == DType::F32 ? x : text("to_{0}({1}, {2})", nameOf(to), x, mode);
 }
@@ -17,15 +15,15 @@ std::string integerToFloat(const std::string &x, DType from, DType to, const std
   if (convertsDirectly)
     return floatToFloat(text("CONVERT({0}, vf)", x), to, mode);
   // By way of the nearest f32 it would be rounded twice.
-  return floatToFloat(text("to_precision(CONVERT({0}, vl), {1}, {2})", x, significantBits(to), mode), to,
-                      mode);
+  return floatToFloat(text("to_precision(CONVERT({0}, vl), {1}, {2})", x, precisionOf(to), mode), to, mode);
 }
 
 std::string integerToInteger(std::string x, DType from, DType to, bool saturate) {
   const bool narrows = lowestInteger(to) > lowestInteger(from) || highestInteger(to) < highestInteger(from);
   if (narrows && saturate)
-    x = text("clamp_{0}({1}, {2}, {3})", kindOf(from), x, lowestInteger(to), highestInteger(to));
-  if (laneType(from) != laneType(to))
+    x = text("clamp_{0}({1}, {2}, {3})", kindOf(from), x, lowestInteger(to),
+             std::min(highestInteger(to), highestInteger(from)));
+  if (workingType(from) != workingType(to))
     x = text("CONVERT({0}, v{1})", x, kindOf(to));
   return narrows && !saturate ? fitted(to, x) : x;
 }
@@ -46,7 +44,7 @@ std::string castExpression(const Op &op, std::string x) {
   if (isFloat(to))
     return isFloat(from) ? floatToFloat(x, to, mode) : integerToFloat(x, from, to, mode);
   if (isFloat(from)) {
-    from = laneType(to);
+    from = workingType(to);
     x = text("{0}_{1}(integral({2}, {3}))", saturate ? "saturate" : "wrap", kindOf(from), x, mode);
   }
   return integerToInteger(x, from, to, saturate);
@@ -62,14 +60,12 @@ int smallExponent(const Value &exponent) {
 
 } // namespace
 
-DType laneType(DType dtype) { return isFloat(dtype) ? DType::F32 : dtype == DType::I64 ? dtype : DType::I32; }
-
 llvm::StringRef kindOf(DType dtype) {
-  return isFloat(dtype) ? "f" : dtype == DType::I64 ? "l" : dtype == DType::Bool ? "b" : "i";
+  return isFloat(dtype) ? "f" : dtype == DType::Bool ? "b" : workingType(dtype) == DType::I64 ? "l" : "i";
 }
 
 std::string fitted(DType dtype, const std::string &value) {
-  const bool fillsLane = dtype == laneType(dtype) || dtype == DType::Bool;
+  const bool fillsLane = dtype == workingType(dtype) || dtype == DType::Bool;
   return fillsLane ? value : text("fit_{0}({1})", nameOf(dtype), value);
 }
 

@@ -1,14 +1,13 @@
 #pragma once
 
-// C expressions on vectors, in terms of the functions in Support/.
+// C expressions on vectors, in terms of the functions in Kernels/.
 
 #include "IR/Graph.h"
 
 namespace ptoc::host {
 
-/// The type that elements have in registers and in scratch: `F32`, `I32` or `I64`.
-DType laneType(DType dtype);
 /// The suffix of the support functions for this type, and of its vector type: "f", "i", "l" or "b".
+/// In registers and in scratch, elements have their `workingType`.
 llvm::StringRef kindOf(DType dtype);
 
 /// A C scalar in every lane, rounded or wrapped to `dtype`.

@@ -59,7 +59,7 @@ void Frame::allocate(const Value *value) {
 Home Frame::layOut(const Value *tile) {
   const Type &type = tile->type;
   const Op &op = *tile->definer;
-  const DType dtype = laneType(type.dtype);
+  const DType dtype = workingType(type.dtype);
   const auto home = [&](Sym elements, Sym rowStride) {
     return Home{reserve(constantSize(*tile, elements * sizeOf(dtype))), dtype, 0, {rowStride, 1}, true};
   };

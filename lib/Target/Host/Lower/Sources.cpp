@@ -31,6 +31,8 @@ std::string targetHeader(const CpuLevel &cpu) {
   header.line("//   {0}\n#pragma once\n", llvm::join(compilerFlags(cpu), " "));
   for (const auto &[name, value] : constants)
     header.line("#define {0} {1}", name, value);
+  for (DType dtype : AllDTypes)
+    header.line("typedef {0} {1}_t;", dtypeInfo(dtype).cType, nameOf(dtype));
   return header.str();
 }
 

@@ -167,7 +167,7 @@ Domain domainOf(const Op &op) {
 }
 
 bool isTransposingLoad(const Op &op) {
-  if (op.kind != OpKind::Load || op.result->type.dtype == DType::I64)
+  if (op.kind != OpKind::Load || workingType(op.result->type.dtype) == DType::I64)
     return false;
   const Domain domain = domainOf(op);
   return domain.laneAxis() == 1 && domain.rows().range().high >= 4 && contiguousAxis(op) == 0;

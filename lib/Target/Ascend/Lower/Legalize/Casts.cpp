@@ -11,14 +11,6 @@ Expr direct(Expr x, DType to, llvm::StringRef mode = "rint", bool saturate = fal
   return in.wrap(in.builder.cast(in.materialize(x, x.type()).value, to, mode, saturate));
 }
 
-/// Whether `to` holds every value of `from`.
-bool isExact(DType from, DType to) {
-  if (isFloat(to))
-    return sizeOf(from) < sizeOf(to);
-  return !isFloat(from) && lowestInteger(to) <= lowestInteger(from) &&
-         highestInteger(to) >= highestInteger(from);
-}
-
 /// The f32 next to an integer whose last bit is set if it is inexact, so that a second rounding is right.
 Expr roundToOdd(Expr x) {
   const Expr bits = reinterpret(direct(x, F32, "trunc"), I32);
@@ -74,7 +66,7 @@ Expr convert(Expr x, DType dtype, llvm::StringRef mode, bool saturate) {
   Expander &in = *x.owner;
   if (x.dtype() == dtype)
     return x;
-  if (const std::optional<Sym> known = constantIn(x.value); known && isExact(x.dtype(), dtype))
+  if (const std::optional<Sym> known = constantIn(x.value); known && holdsAllOf(dtype, x.dtype()))
     return in.wrap(in.builder.full(*known, x.type().withDType(dtype)));
   if (dtype == Bool)
     return compute(OpKind::Ne, {x, 0});

@@ -1,6 +1,6 @@
 #include "Target/Ascend/Lower/Legalize/Expander.h"
 
-#include "Support/Half.h"
+#include "Support/Elements.h"
 
 namespace ptoc::ascend {
 namespace {
@@ -21,18 +21,13 @@ Type broadcastOf(llvm::ArrayRef<Expr> operands) { return broadcastType(valuesOf(
 std::optional<Sym> constantIn(const Value *tile) {
   if (tile->definer->kind != OpKind::Full || !tile->definer->sym("value").isConstant())
     return std::nullopt;
-  const Sym value = tile->definer->sym("value");
-  const int64_t word = value.constantWord();
-  switch (tile->type.dtype) {
-  case DType::F16: return Sym::ofFloat(f16ToFloat(floatToF16(wordToFloat(word))));
-  case DType::BF16: return Sym::ofFloat(bf16ToFloat(floatToBf16(wordToFloat(word))));
-  case DType::I8: return static_cast<int8_t>(word);
-  case DType::Bool:
-  case DType::U8: return static_cast<uint8_t>(word);
-  case DType::I16: return static_cast<int16_t>(word);
-  case DType::I32: return static_cast<int32_t>(word);
-  default: return value;
-  }
+  const int64_t word = tile->definer->sym("value").constantWord();
+  const DType dtype = tile->type.dtype;
+  if (!isFloat(dtype))
+    return wrappedTo(dtype, word);
+  std::byte element[sizeof(float)];
+  storeFloat(element, dtype, wordToFloat(word));
+  return Sym::ofFloat(loadFloat(element, dtype));
 }
 
 Expr reinterpret(Expr x, DType dtype) {

@@ -48,6 +48,13 @@ inline Expr smaller(Expr a, Expr b) { return compute(OpKind::Minimum, {a, b}); }
 inline Expr magnitude(Expr a) { return compute(OpKind::Abs, {a}); }
 inline Expr nearestWhole(Expr a) { return compute(OpKind::Round, {a}); }
 
+/// The type of the tiles that hold `dtype`. For an unsigned word it is the signed type of the same size.
+DType tileTypeOf(DType dtype);
+/// As `compute`, on tiles that hold the unsigned word `dtype`.
+Expr computeUnsigned(OpKind kind, llvm::ArrayRef<Expr> operands, DType dtype);
+/// As `convert`, where `x` holds `from`, and either type may be an unsigned word.
+Expr convertAnySign(Expr x, DType from, DType to, llvm::StringRef mode, bool saturate);
+
 /// An f32 function that the device lacks; `Functions.cpp` has the formulas.
 Expr expandFunction(OpKind kind, llvm::ArrayRef<Expr> operands);
 Expr expandSineOrCosine(Expr x, bool isCosine);

@@ -15,6 +15,7 @@ public:
 
   void rewrite(Region &region) {
     for (Op *op : std::exchange(region, {})) {
+      retype(*op);
       for (Value *&operand : op->operands)
         if (Value *replacement = replacements.lookup(operand))
           operand = replacement;
@@ -27,6 +28,16 @@ public:
   }
 
 private:
+  /// Gives the result the type of its tile, and notes the types that `op` was written for.
+  void retype(const Op &op) {
+    if (op.has(trait::Elementwise)) {
+      const Value *last = op.operands.back();
+      operandType = writtenTypes.contains(last) ? writtenTypes.lookup(last) : last->type.dtype;
+    }
+    if (op.result)
+      writtenTypes[op.result] = std::exchange(op.result->type.dtype, tileTypeOf(op.result->type.dtype));
+  }
+
   /// Whether `op` was replaced.
   bool expand(const Op &op) {
     if (op.kind == OpKind::Assign)
@@ -52,11 +63,13 @@ private:
     if (op.kind == OpKind::Reduce)
       return reduce(op);
     if (op.kind == OpKind::Cast)
-      return convert(operand(op, 0), op.result->type.dtype, op.text("mode"), op.flag("saturate"));
+      return convertAnySign(operand(op, 0), operandType, writtenTypes.lookup(op.result), op.text("mode"),
+                            op.flag("saturate"));
     llvm::SmallVector<Expr, 3> operands;
     for (Value *value : op.operands)
       operands.push_back(in.wrap(value));
-    return compute(op.kind, operands);
+    return tileTypeOf(operandType) == operandType ? compute(op.kind, operands)
+                                                  : computeUnsigned(op.kind, operands, operandType);
   }
 
   void replace(const Op &op, Expr result) {
@@ -153,6 +166,8 @@ private:
   Function &block;
   Expander in;
   llvm::DenseMap<const Value *, Value *> replacements;
+  llvm::DenseMap<const Value *, DType> writtenTypes;
+  DType operandType = DType::F32; ///< Of the elementwise operation in hand, as it was written.
 };
 
 /// Erases the tiles that nothing reads, and puts the others in UB.
