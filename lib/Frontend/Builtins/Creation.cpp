@@ -40,10 +40,29 @@ Value *arangeOfFloats(Invocation &call, const Object &start, const Object &stop,
       emitter.fail(ErrorCode::InvalidType, "'arange' cannot use ", bound->describe(), " with ", dtype,
                    " elements", Fix{"add dtype=f32"});
   const Sym count = countOfFloats(call, start, stop, step);
+  if (count != 0)
+    for (int64_t position : {int64_t{0}, *count.constant() - 1})
+      elementOf(emitter, *start.constantNumber() + *step.constantNumber() * static_cast<double>(position),
+                dtype);
+  const DType counter = fitsIn(count, DType::I32) == 1 ? DType::I32 : DType::I64;
   Value *positions =
-      emitter.value(OpKind::Iota, {}, Type::whole(DType::I32, count), {{"axis", 0}, {"start", 0}});
+      emitter.value(OpKind::Iota, {}, Type::whole(counter, count), {{"axis", 0}, {"start", 0}});
   Value *scaled = elementwise(emitter, OpKind::Mul, {emitter.build().cast(positions, DType::F32), step});
   return elementwise(emitter, OpKind::Add, {scaled, start});
+}
+
+/// Floats are converted from integers of the type `counter`, so they must fit both.
+void requireEndsFit(Emitter &emitter, Sym count, Sym first, Sym last, DType dtype, DType counter) {
+  const DType limiting =
+      !isFloat(dtype) || largestFinite(dtype) < static_cast<double>(highestInteger(counter)) ? dtype
+                                                                                             : counter;
+  const int64_t highest =
+      isFloat(limiting) ? static_cast<int64_t>(largestFinite(dtype)) : highestInteger(limiting);
+  const int64_t lowest = isFloat(limiting) ? -highest : lowestInteger(limiting);
+  const Sym fits = logicalAnd(isWithin(first, lowest, highest), isWithin(last, lowest, highest));
+  emitter.require(logicalOr(fits, lessThan(count, 1)), ErrorCode::InvalidValue, "'arange' runs from ", first,
+                  " to ", last, ", but ", limiting, " holds ", lowest, " to ", highest,
+                  Fix{isFloat(dtype) ? "use cast(arange(..., dtype=i64), f32)" : "use dtype=i64"});
 }
 
 Value *arangeOfIntegers(Emitter &emitter, Sym start, Sym stop, Sym step, DType dtype) {
@@ -53,10 +72,9 @@ Value *arangeOfIntegers(Emitter &emitter, Sym start, Sym stop, Sym step, DType d
   if (count.constant() > 0)
     for (Sym end : {start, last})
       elementOf(emitter, end, dtype);
-  const auto fitsI32 = [](Sym value) {
-    return !value.constant() || std::in_range<int32_t>(*value.constant());
-  };
-  const bool isWide = dtype == DType::I64 || !fitsI32(start) || !fitsI32(last) || !fitsI32(step);
+  const auto exceedsI32 = [](Sym value) { return fitsIn(value, DType::I32) == 0; };
+  const bool isWide = dtype == DType::I64 || exceedsI32(start) || exceedsI32(last) || exceedsI32(step);
+  requireEndsFit(emitter, count, start, last, dtype, isWide ? DType::I64 : DType::I32);
   const Type type = Type::whole(isWide ? DType::I64 : DType::I32, count);
   Value *positions = emitter.value(OpKind::Iota, {}, type, {{"axis", 0}, {"start", step == 1 ? start : 0}});
   if (step == 1)

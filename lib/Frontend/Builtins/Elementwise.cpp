@@ -120,7 +120,7 @@ Object cast(Invocation &call) {
   if (call["x"].isScalar())
     call.emitter.fail(
         ErrorCode::BadCall, "'cast' needs a tensor, but got ", call["x"].describe(),
-        Fix{"a scalar takes the type of the tensor that it meets; full([1], value, dtype) makes one"});
+        Fix{"a scalar needs no cast to meet a tensor; full([1], value, dtype) makes a tensor of it"});
   Value *x = call.tensor("x");
   const DType dtype = call.dtype("dtype");
   const llvm::StringRef mode = call.has("mode") ? call.text("mode") : "";
@@ -144,6 +144,15 @@ Object widen(Invocation &call) {
   return call.emitter.build().cast(x, DType::F32);
 }
 
+/// Serves the prelude: whether f32 holds the sum of a row of equal elements exactly.
+Object sumsExactly(Invocation &call) {
+  if (!call["x"].tensor() || !isFloat(call["x"].tensor()->type.dtype))
+    call.refuse("x", "a float tensor");
+  const Type &type = call["x"].tensor()->type;
+  const int64_t longest = int64_t{1} << (precisionOf(DType::F32) - precisionOf(type.dtype));
+  return Truth::of(type.shape.back().range().high <= longest);
+}
+
 } // namespace
 
 Value *elementwise(Emitter &emitter, OpKind kind, llvm::ArrayRef<Object> operands) {
@@ -154,6 +163,8 @@ Value *elementwise(Emitter &emitter, OpKind kind, llvm::ArrayRef<Object> operand
   if ((kind == FloorDiv || kind == Remainder) && isInteger(dtype) && operands[1].integer())
     emitter.require(logicalNot(equalTo(*operands[1].integer(), 0)), ErrorCode::InvalidValue,
                     "division by zero");
+  if (!operands.front().tensor() || !operands.back().tensor())
+    return withScalar(emitter, kind, operands.front(), operands.back());
   llvm::SmallVector<Value *, 2> tensors;
   appendAsTensors(emitter, operands, dtype, tensors);
   return combine(emitter, kind, tensors);
@@ -203,6 +214,7 @@ void addElementwise(Library &library) {
   library.add("where(c, a, b)", where);
   library.add("cast(x, dtype, mode=, saturate=)", cast);
   library.add("__widen(x)", widen);
+  library.add("__sums_exactly(x)", sumsExactly);
 }
 
 } // namespace ptoc::frontend

@@ -1,6 +1,7 @@
 // Operations that take their positions from a tensor.
 #include "Frontend/Builtins/Builtins.h"
 #include "Frontend/Builtins/IndexCheck.h"
+#include "Frontend/Builtins/IndexedSlices.h"
 #include "Frontend/Builtins/Operations.h"
 #include "Frontend/Semantics/Shapes.h"
 
@@ -16,8 +17,10 @@ std::string positionsAlong(Emitter &emitter, const Value *x, int axis) {
 Value *indexOf(Invocation &call, llvm::StringRef name = "index") {
   Value *index = call.tensor(name);
   if (!isInteger(index->type.dtype))
-    call.emitter.fail(ErrorCode::InvalidType, "'", call.emitter.operation,
-                      "' needs integer indices, but got ", index->type, Fix{"use cast(index, i32)"});
+    call.emitter.fail(
+        ErrorCode::InvalidType, "'", call.emitter.operation, "' needs integer indices, but got ", index->type,
+        Fix{isFloat(index->type.dtype) ? "compute them as integers; cast(index, i32) drops fractions"
+                                       : "to select by a mask, use where"});
   return call.emitter.build().cast(index, workingType(index->type.dtype));
 }
 
@@ -30,22 +33,11 @@ Value *vectorIndexOf(Invocation &call) {
   return index;
 }
 
-/// A vector of indices laid along `axis`, and stretched along the others.
-Value *alongAxis(Emitter &emitter, Value *index, int axis, int rank) {
-  Type type = Type::whole(index->type.dtype, Syms(rank, 1));
-  type.shape[axis] = index->type.shape[0];
-  type.valid[axis] = index->type.valid[0];
-  return reshaped(emitter, index, std::move(type));
-}
-
-Skip skipOf(Invocation &call) {
-  return call.has("ignore_index") ? Skip(call.constant("ignore_index")) : std::nullopt;
-}
-
-Builder::Attrs withSkip(Builder::Attrs attrs, Skip skip) {
-  if (skip)
-    attrs.emplace_back("skip", *skip);
-  return attrs;
+/// None also if no index can equal it.
+Skip skipOf(Invocation &call, const Value *index) {
+  if (!call.has("ignore_index") || fitsIn(call.constant("ignore_index"), index->type.dtype) == 0)
+    return std::nullopt;
+  return call.constant("ignore_index");
 }
 
 /// Narrows `extent` to `source` on every axis but `except`. As in PyTorch, `index` may be the smaller.
@@ -78,14 +70,10 @@ Object indexSelect(Invocation &call) {
   Emitter &emitter = call.emitter;
   Value *x = call.tensor("x"), *index = vectorIndexOf(call);
   const int axis = call.axis("dim", x->type.rank());
-  const Skip skip = skipOf(call);
+  const Skip skip = skipOf(call, index);
   checkIndices(emitter, {index, index->type.valid, x->type.valid[axis], positionsAlong(emitter, x, axis),
                          skip, x->type.rank() > 1});
-  Type type = x->type;
-  type.shape[axis] = index->type.shape[0];
-  type.valid[axis] = index->type.valid[0];
-  return emitter.value(OpKind::Gather, {x, alongAxis(emitter, index, axis, type.rank())}, type,
-                       withSkip({{"axis", axis}}, skip));
+  return selectSlices(emitter, x, axis, index, skip);
 }
 
 Object scatter(Invocation &call) {
@@ -132,15 +120,11 @@ void scatterSlices(Invocation &call, Value *buffer, const Syms &shape, int axis,
   }
   Syms extent = source->type.valid;
   extent[axis] = min(extent[axis], index->type.valid[0]);
-  const Skip skip = skipOf(call);
+  const Skip skip = skipOf(call, index);
   const std::string things =
       adds ? positionsAlong(emitter, buffer, axis) : "rows in " + emitter.subject(buffer);
   checkIndices(emitter, {index, {extent[axis]}, shape[axis], things, skip, shape.size() > 1});
-  Builder::Attrs attrs{{"shape", shape}, {"extent", extent}, {"axis", axis}};
-  if (adds)
-    attrs.emplace_back("add", 1);
-  index = alongAxis(emitter, index, axis, source->type.rank());
-  emitter.build().op(OpKind::Scatter, {source, index, buffer}, withSkip(std::move(attrs), skip));
+  (adds ? addSlices : replaceSlices)(emitter, {source, index, buffer, shape, extent, axis, skip});
 }
 
 Syms asRows(llvm::ArrayRef<Sym> shape) { return {product(shape.drop_back()), shape.back()}; }
@@ -171,8 +155,10 @@ Object oneHot(Invocation &call) {
   Emitter &emitter = call.emitter;
   Value *index = indexOf(call, "x");
   const Sym classes = checkedSize(emitter, call.integer("n"));
-  const Skip skip = skipOf(call);
+  const Skip skip = skipOf(call, index);
   checkIndices(emitter, {index, index->type.valid, classes, "classes", skip, true});
+  if (index->type.dtype == DType::I32)
+    requirePositionsFit(emitter, classes);
   const int axis = index->type.rank();
   index = withAxis(emitter, index, axis);
   Value *positions = emitter.build().iota(index->type.dtype, axis + 1, axis, classes, classes);

@@ -113,9 +113,11 @@ Object triangle(Invocation &call, bool keepsLower) {
   const int rank = type.rank();
   if (rank < 2)
     emitter.fail(ErrorCode::InvalidValue, "'", emitter.operation, "' needs rank 2 or more, but got ", type);
+  const Sym rows = type.shape[rank - 2], cols = type.shape[rank - 1];
+  requirePositionsFit(emitter, rows + cols);
   // Beyond the corners all diagonals act alike, and these fit the type of the positions.
   Sym diagonal = call.has("diagonal") ? call.integer("diagonal") : 0;
-  diagonal = min(max(diagonal, -(1 << 30)), 1 << 30);
+  diagonal = min(max(diagonal, -rows), cols);
   const auto positions = [&](int axis) {
     return emitter.build().iota(DType::I32, rank, axis, type.shape[axis], type.valid[axis]);
   };

@@ -14,6 +14,36 @@ Type productType(const Value *a, const Value *b) {
   return broadcastType({&left, &right}).withDType(workingType(a->type.dtype));
 }
 
+Value *multiplied(Emitter &emitter, Value *a, Value *b) {
+  Value *result = emitter.value(OpKind::Matmul, {a, b}, productType(a, b));
+  result->definer->hint = emitter.cubeHint;
+  return result;
+}
+
+bool mixesSigns(const Value *a, const Value *b) {
+  const auto is = [&](DType left, DType right) { return a->type.dtype == left && b->type.dtype == right; };
+  return is(DType::U8, DType::I8) || is(DType::I8, DType::U8);
+}
+
+/// Matrix units multiply signed bytes. So `u @ s` is `(u - 128) @ s`, less a row of -128 times `s`.
+Value *productOfMixedSigns(Emitter &emitter, Value *a, Value *b) {
+  const bool isLeft = a->type.dtype == DType::U8;
+  Value *bytes = isLeft ? a : b, *other = isLeft ? b : a;
+  const auto times = [&](Value *x) {
+    return isLeft ? multiplied(emitter, x, other) : multiplied(emitter, other, x);
+  };
+  const Type type = bytes->type.withDType(DType::I8);
+  Value *lowered =
+      emitter.value(OpKind::Bitcast, {elementwise(emitter, OpKind::Xor, {bytes, Sym(128)})}, type);
+
+  const int depth = type.rank() - (isLeft ? 1 : 2);
+  Type line = Type::whole(DType::I8, Syms(type.rank(), 1));
+  line.shape[depth] = type.shape[depth];
+  line.valid[depth] = type.valid[depth];
+  Value *offsets = times(filled(emitter, Sym(-128), line));
+  return elementwise(emitter, OpKind::Sub, {times(lowered), offsets});
+}
+
 Value *operandOf(Invocation &call, llvm::StringRef name, llvm::StringRef transposeFlag) {
   Value *x = call.tensor(name);
   const int rank = x->type.rank();
@@ -29,11 +59,13 @@ Object matmulCall(Invocation &call) {
 } // namespace
 
 Value *matmul(Emitter &emitter, Value *a, Value *b, std::optional<DType> resultType) {
-  requireSameDType(emitter, a, b);
-  const DType dtype = a->type.dtype;
+  if (!mixesSigns(a, b))
+    requireSameDType(emitter, a, b);
+  const DType dtype = mixesSigns(a, b) ? DType::I8 : a->type.dtype;
   if (dtype == DType::Bool || resultType == DType::Bool)
     emitter.fail(ErrorCode::InvalidType, "'", emitter.operation,
-                 "' needs integer or float elements, but got bool", Fix{"use cast(x, i8) or cast(x, f16)"});
+                 "' needs integer or float elements, but got bool",
+                 Fix{dtype == DType::Bool ? "use cast(x, i8)" : "compare the product with 0"});
   const Syms left = a->type.shape, right = b->type.shape;
   const Sym depth = left.back(), otherDepth = right[std::max<int>(std::ssize(right) - 2, 0)];
   emitter.require(
@@ -51,8 +83,7 @@ Value *matmul(Emitter &emitter, Value *a, Value *b, std::optional<DType> resultT
   a = resized(emitter, operands[0], column, agreed);
   b = resized(emitter, operands[1], row, agreed);
 
-  Value *result = emitter.value(OpKind::Matmul, {a, b}, productType(a, b));
-  result->definer->hint = emitter.cubeHint;
+  Value *result = mixesSigns(a, b) ? productOfMixedSigns(emitter, a, b) : multiplied(emitter, a, b);
   result = emitter.build().cast(result, resultType.value_or(dtype == DType::I8 ? DType::I32 : dtype));
   llvm::SmallVector<int, 2> added;
   if (left.size() == 1)

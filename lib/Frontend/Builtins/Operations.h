@@ -21,6 +21,8 @@ Object scalarUnary(Emitter &emitter, OpKind kind, const Object &x);
 
 /// Broadcasts the operands, of which at least one is a tensor; the others are scalars.
 Value *elementwise(Emitter &emitter, OpKind kind, llvm::ArrayRef<Object> operands);
+/// The case of `elementwise` with one tensor and one scalar, in either order, once its types are accepted.
+Value *withScalar(Emitter &emitter, OpKind kind, const Object &left, const Object &right);
 Value *select(Emitter &emitter, const Object &condition, const Object &a, const Object &b);
 Value *matmul(Emitter &emitter, Value *a, Value *b, std::optional<DType> resultType = {});
 

@@ -56,6 +56,7 @@ Object extreme(Invocation &call, llvm::StringRef kind) {
 
 Object positionOfExtreme(Invocation &call, llvm::StringRef kind) {
   return reduction(call, [&](Value *x, Value *wide, int axis) {
+    requirePositionsFit(call.emitter, x->type.valid[axis]);
     Type type = x->type.withDType(DType::I32);
     type.shape[axis] = type.valid[axis] = 1;
     return call.emitter.value(OpKind::ArgReduce, {wide}, std::move(type), {{"kind", kind}, {"axis", axis}});
@@ -77,6 +78,8 @@ int sortedAxis(Invocation &call, const Value *x) {
 
 /// The first `count` positions in sorted order.
 Value *sortedPositions(Emitter &emitter, Value *x, int axis, bool descending, Sym count) {
+  // Sorting floats takes one bit of each position, to tell NaN from infinity.
+  requirePositionsFit(emitter, x->type.valid[axis], precisionOf(DType::I32) - isFloat(x->type.dtype));
   Type type = x->type.withDType(DType::I32);
   type.valid[axis] = min(count, type.valid[axis]);
   type.shape[axis] = count;

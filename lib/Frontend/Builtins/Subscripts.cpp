@@ -124,7 +124,7 @@ Value *fitToWindow(Emitter &emitter, const Object &source, const Value *buffer, 
   if (source.tensor()->type.dtype != dtype)
     emitter.fail(ErrorCode::InvalidType, "cannot write ", source.tensor()->type, " to ",
                  emitter.subject(buffer), ", which is ", buffer->type,
-                 Fix{"nothing is converted by itself: use cast(x, " + std::string(nameOf(dtype)) + ")"});
+                 Fix{castAdvice(source.tensor()->type.dtype, dtype)});
   // A single element is written as a tensor of shape [1].
   const llvm::ArrayRef<int> dropped =
       llvm::ArrayRef(selection.window.indexed).take_front(buffer->type.rank() - 1);

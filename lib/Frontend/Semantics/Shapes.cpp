@@ -1,6 +1,6 @@
 #include "Frontend/Semantics/Shapes.h"
 
-#include "Support/Half.h"
+#include "Support/Elements.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -8,9 +8,9 @@ namespace ptoc::frontend {
 namespace {
 
 float roundedTo(DType dtype, float value) {
-  return dtype == DType::F16    ? f16ToFloat(floatToF16(value))
-         : dtype == DType::BF16 ? bf16ToFloat(floatToBf16(value))
-                                : value;
+  std::byte element[sizeof value];
+  storeFloat(element, dtype, value);
+  return loadFloat(element, dtype);
 }
 
 /// The nearest f32, or its neighbour if going through the nearest would round to the wrong `dtype` value.
@@ -31,6 +31,20 @@ Sym floatElementOf(Emitter &emitter, const Object &scalar, DType dtype) {
     emitter.fail(ErrorCode::InvalidValue, scalar.describe(), " does not fit in ", dtype,
                  Fix{"use a smaller number or inf, or cast the tensor to a wider type"});
   return Sym::ofFloat(single);
+}
+
+/// What to do about tensors of two types.
+std::string commonTypeAdvice(DType a, DType b) {
+  if (holdsAllOf(a, b) || holdsAllOf(b, a))
+    return holdsAllOf(a, b) ? castAdvice(b, a) : castAdvice(a, b);
+  if (isFloat(a) || isFloat(b)) {
+    if (a == DType::F32 || b == DType::F32)
+      return castAdvice(a == DType::F32 ? b : a, DType::F32);
+    return "nothing is converted by itself: use cast(x, f32) on both";
+  }
+  const DType *common = llvm::find_if(
+      AllDTypes, [&](DType each) { return isInteger(each) && holdsAllOf(each, a) && holdsAllOf(each, b); });
+  return "nothing is converted by itself: use cast(x, " + std::string(nameOf(*common)) + ") on both";
 }
 
 } // namespace
@@ -163,12 +177,35 @@ void requireSameDType(Emitter &emitter, const Value *a, const Value *b) {
   const DType first = a->type.dtype, second = b->type.dtype;
   if (first == second)
     return;
-  const bool firstIsWider =
-      std::pair(isFloat(first), sizeOf(first)) >= std::pair(isFloat(second), sizeOf(second));
-  const DType suggested = a->type.isBuffer() || firstIsWider ? first : second;
   emitter.fail(ErrorCode::InvalidType, "'", emitter.operation, "' needs one element type, but got ", a->type,
                " and ", b->type,
-               Fix{"nothing is converted by itself: use cast(x, " + std::string(nameOf(suggested)) + ")"});
+               Fix{a->type.isBuffer() ? castAdvice(second, first) : commonTypeAdvice(first, second)});
+}
+
+std::string castAdvice(DType from, DType to) {
+  const std::string advice = "nothing is converted by itself: use cast(x, " + std::string(nameOf(to)) + ")";
+  if (holdsAllOf(to, from))
+    return advice;
+  return advice + (isFloat(to)         ? ", which rounds"
+                   : to == DType::Bool ? ", which keeps only whether a value is 0"
+                   : isFloat(from)     ? ", which drops fractions and wraps what does not fit"
+                                       : ", which wraps what does not fit");
+}
+
+Sym isWithin(Sym value, int64_t lowest, int64_t highest) {
+  const Range range = value.range();
+  return logicalAnd(range.low >= lowest   ? 1
+                    : range.high < lowest ? 0
+                                          : lessOrEqual(lowest, value),
+                    range.high <= highest ? 1
+                    : range.low > highest ? 0
+                                          : lessOrEqual(value, highest));
+}
+
+void requirePositionsFit(Emitter &emitter, Sym length, int bits) {
+  const int64_t most = int64_t{1} << bits;
+  emitter.require(isWithin(length, INT64_MIN, most), ErrorCode::InvalidValue, "'", emitter.operation,
+                  "' needs ", length, " positions, but its i32 indices allow only ", most);
 }
 
 Sym elementOf(Emitter &emitter, const Object &scalar, DType dtype) {
@@ -179,13 +216,17 @@ Sym elementOf(Emitter &emitter, const Object &scalar, DType dtype) {
     return floatElementOf(emitter, scalar, dtype);
   if (scalar.isFloat())
     emitter.fail(ErrorCode::InvalidType, "'", emitter.operation, "' cannot use ", scalar.describe(), " with ",
-                 dtype, " elements", Fix{"use an integer, or cast the tensor to a float type"});
+                 dtype, " elements", Fix{"use an integer, or convert the tensor with cast(x, f32)"});
   const Sym value = *scalar.integer();
   const int64_t lowest = lowestInteger(dtype), highest = highestInteger(dtype);
   if (value.constant() && (value.constant() < lowest || value.constant() > highest))
     emitter.fail(ErrorCode::InvalidValue, scalar.describe(), " does not fit in ", dtype, ", which holds ",
                  lowest, " to ", highest);
-  return dtype == DType::Bool ? logicalNot(equalTo(value, 0)) : value;
+  if (dtype == DType::Bool)
+    return logicalNot(equalTo(value, 0));
+  emitter.require(fitsIn(value, dtype), ErrorCode::InvalidValue, "the integer ", value, " does not fit in ",
+                  dtype, ", which holds ", lowest, " to ", highest);
+  return value;
 }
 
 Value *filled(Emitter &emitter, const Object &scalar, Type type) {

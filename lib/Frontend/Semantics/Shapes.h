@@ -36,7 +36,19 @@ void broadcastTogether(Emitter &emitter, llvm::MutableArrayRef<Value *> tensors,
 Value *broadcastable(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> shape);
 
 void requireSameDType(Emitter &emitter, const Value *a, const Value *b);
-/// `scalar` as an element of `dtype`; refuses a float for an integer type, or a constant that does not fit.
+/// The advice to cast a tensor of type `from` to `to`, with a warning if that can change its values.
+std::string castAdvice(DType from, DType to);
+
+/// Whether an integer is from `lowest` to `highest`.
+Sym isWithin(Sym value, int64_t lowest, int64_t highest);
+/// Whether an integer is in the range of an integer type.
+inline Sym fitsIn(Sym value, DType dtype) {
+  return isWithin(value, lowestInteger(dtype), highestInteger(dtype));
+}
+/// Checks that the operation can number `length` positions with `bits` bits.
+void requirePositionsFit(Emitter &emitter, Sym length, int bits = precisionOf(DType::I32));
+/// `scalar` as an element of `dtype`. Refuses a float for an integer type, an integer that such a type cannot
+/// hold, and a constant that would become infinite.
 Sym elementOf(Emitter &emitter, const Object &scalar, DType dtype);
 
 /// A tensor of `type` in which every element is `scalar`.

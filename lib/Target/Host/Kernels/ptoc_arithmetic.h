@@ -38,6 +38,11 @@ INLINE vi floor_div_i(vi a, vi b) {
 }
 
 INLINE vl floor_div_l(vl a, vl b) {
+  // Most numbers are small. Of those that fit an int, only the lowest has a quotient that does not.
+  const vi low_a = CONVERT(a, vi), low_b = CONVERT(b, vi);
+  if (!any((CONVERT((vul)((a + 0x80000000LL) | (b + 0x80000000LL)) >> 32, vi) != 0) |
+           (low_a == ~__INT_MAX__)))
+    return CONVERT(floor_div_i(low_a, low_b), vl);
   for (int lane = 0; lane < LANES; ++lane) // No machine has this as a vector instruction.
     a[lane] = scalar_div(a[lane], b[lane]);
   return a;

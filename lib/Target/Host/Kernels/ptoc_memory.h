@@ -4,10 +4,10 @@
 
 #include "ptoc_casts.h"
 
-#define EACH_TYPE(DO)                                                                               \
-  DO(f32, f)                                                                                        \
-  DO(f16, f) DO(bf16, f) DO(i8, i) DO(u8, i) DO(i16, i) DO(u16, i) DO(i32, i) DO(u32, l) DO(i64, l) \
-      DO(bool, b)
+#define EACH_TYPE(DO) \
+  DO(f32, f)          \
+  DO(f16, f)          \
+  DO(bf16, f) DO(i8, i) DO(u8, i) DO(i16, i) DO(u16, i) DO(i32, i) DO(u32, l) DO(i64, l) DO(bool, b)
 
 #define PACKED(T, kind) typedef VECTOR_OF(T##_t) packed_##T;
 EACH_TYPE(PACKED)
