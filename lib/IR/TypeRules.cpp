@@ -26,6 +26,7 @@ public:
     buffersFrom(1);
     need(operand(0).dtype == operand(1).dtype, "needs one element type");
     perAxis({"offset", "extent"}, operand(1).rank());
+    steps(operand(1).rank());
     need(operand(0).rank() == operand(1).rank(), "needs one rank");
     covers(operand(0), op.list("extent"));
   }
@@ -49,6 +50,7 @@ public:
     sameDType();
     sameRank();
     perAxis({"offset"}, result().rank());
+    steps(result().rank());
   }
   void permute() const {
     sameDType();
@@ -184,6 +186,13 @@ private:
       if (std::ssize(op.list(name)) != rank)
         reject(op, "needs " + std::to_string(rank) + " entries in '" + name.str() + "', but has " +
                        std::to_string(op.list(name).size()));
+  }
+  void steps(int rank) const {
+    if (!op.find("steps"))
+      return;
+    perAxis({"steps"}, rank);
+    need(llvm::all_of(op.list("steps"), [](Sym step) { return step.constant() > 0; }),
+         "needs positive constants as steps");
   }
   void axisWithin(int rank) const {
     need(op.integer("axis") >= 0 && op.integer("axis") < rank, "has no such axis");

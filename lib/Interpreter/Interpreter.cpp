@@ -1,3 +1,4 @@
+#include "IR/Steps.h"
 #include "Interpreter/Activation.h"
 #include "Interpreter/Element.h"
 #include "Interpreter/Group.h"
@@ -161,7 +162,7 @@ Tensor Activation::compute(const Op &op, llvm::ArrayRef<const Tensor *> operands
   const auto axis = [&] { return static_cast<size_t>(op.integer("axis")); };
   switch (op.kind) {
   case Read: return broadcast(*operands[0], result);
-  case View: return view(*operands[0], list(op, "offset"), result);
+  case View: return view(*operands[0], list(op, "offset"), scalars(stepsOf(op)), result);
   case Reshape: return reshape(*operands[0], result);
   case Permute: return permute(*operands[0], list(op, "order"), result);
   case Broadcast: return broadcast(*operands[0], result);
@@ -191,7 +192,7 @@ void Activation::write(const Op &op) {
     launch.strictValid->inspectWrite(op, operand(op, 0), operand(op, 1), offset, extent);
   if (isEmpty(extent))
     return;
-  const Tensor target = detachedBuffer(op).window(offset, extent);
+  const Tensor target = detachedBuffer(op).window(offset, extent, scalars(stepsOf(op)));
   copyElements(operand(op, 0).stretched(extent), target);
 }
 

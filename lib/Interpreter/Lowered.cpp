@@ -61,7 +61,8 @@ void Activation::executeLowered(const Op &op) {
   // Tiles never change in place, so a variable and a window may share their operand's elements.
   case OpKind::Assign: operand(op, 1) = broadcast(operand(op, 0), operand(op, 1)); return;
   case OpKind::Copy:
-    values[op.result->id] = view(operand(op, 0), list(op, "offset"), layoutOf(op.result->type));
+    values[op.result->id] = view(operand(op, 0), list(op, "offset"), Extents(operand(op, 0).rank(), 1),
+                                 layoutOf(op.result->type));
     return;
   default:
     require(isScalarStep(op), "the reference does not run a device's instructions");

@@ -76,8 +76,9 @@ void forEachIndexed(const Tensor &dense, const Tensor &indexed, const Indexing &
 
 } // namespace
 
-Tensor view(const Tensor &x, llvm::ArrayRef<int64_t> offset, const Layout &result) {
-  return withLayout(x.window(offset, result.valid), result);
+Tensor view(const Tensor &x, llvm::ArrayRef<int64_t> offset, llvm::ArrayRef<int64_t> steps,
+            const Layout &result) {
+  return withLayout(x.window(offset, result.valid, steps), result);
 }
 
 Tensor reshape(const Tensor &x, const Layout &result) {

@@ -17,7 +17,8 @@ Tensor full(int64_t value, const Layout &result);
 Tensor iota(size_t axis, int64_t start, const Layout &result);
 
 // Movement.cpp. The results share their operand's elements where they can.
-Tensor view(const Tensor &x, llvm::ArrayRef<int64_t> offset, const Layout &result);
+Tensor view(const Tensor &x, llvm::ArrayRef<int64_t> offset, llvm::ArrayRef<int64_t> steps,
+            const Layout &result);
 Tensor reshape(const Tensor &x, const Layout &result);
 Tensor permute(const Tensor &x, llvm::ArrayRef<int64_t> order, const Layout &result);
 Tensor broadcast(const Tensor &x, const Layout &result);

@@ -66,6 +66,20 @@ Tensor Tensor::window(llvm::ArrayRef<int64_t> offset, llvm::ArrayRef<int64_t> ex
   return part;
 }
 
+Tensor Tensor::window(llvm::ArrayRef<int64_t> offset, llvm::ArrayRef<int64_t> extent,
+                      llvm::ArrayRef<int64_t> steps) const {
+  Extents spans(extent);
+  for (auto [span, step] : llvm::zip_equal(spans, steps))
+    require(span <= 0 ||
+                (!__builtin_mul_overflow(span - 1, step, &span) && !__builtin_add_overflow(span, 1, &span)),
+            "its steps reach too far");
+  Tensor part = window(offset, spans);
+  part.valid.assign(extent.begin(), extent.end());
+  for (auto [stride, count, step] : llvm::zip_equal(part.strides, extent, steps))
+    stride *= count > 1 ? step : 1;
+  return part;
+}
+
 Tensor Tensor::first(llvm::ArrayRef<int64_t> extent) const { return window(Extents(rank(), 0), extent); }
 
 Tensor Tensor::stretched(llvm::ArrayRef<int64_t> extent) const {

@@ -45,6 +45,9 @@ struct Tensor : Layout {
 
   /// The `extent` elements at `offset`, which must be valid.
   Tensor window(llvm::ArrayRef<int64_t> offset, llvm::ArrayRef<int64_t> extent) const;
+  /// The same, with the elements `steps` apart.
+  Tensor window(llvm::ArrayRef<int64_t> offset, llvm::ArrayRef<int64_t> extent,
+                llvm::ArrayRef<int64_t> steps) const;
   /// The first `extent` elements, which must be valid.
   Tensor first(llvm::ArrayRef<int64_t> extent) const;
   /// As `first`, but an axis of size 1 repeats.

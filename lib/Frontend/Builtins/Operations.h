@@ -30,8 +30,14 @@ Value *matmul(Emitter &emitter, Value *a, Value *b, std::optional<DType> resultT
 struct Subscript {
   enum class Kind : uint8_t { Index, Slice, Ellipsis };
 
+  struct Bound {
+    Object value = {};       ///< `none` if it is left out.
+    bool isNegation = false; ///< It is written as `-n`.
+  };
+
   Kind kind;
-  Object start = {}, stop = {}; ///< An index has only `start`. A bound that is left out is `none`.
+  Bound start = {}, stop = {}; ///< An index has only `start`.
+  Object step = {};
 };
 
 /// `base[subscripts]`, of a tensor or a list.

@@ -138,15 +138,18 @@ Object Evaluator::attribute(const Expr &expr) {
 }
 
 llvm::SmallVector<Subscript, 4> Evaluator::subscriptsOf(const Expr &expr) {
-  const auto bound = [&](const Expr *given) { return given ? evaluate(*given) : Object(); };
+  const auto bound = [&](const Expr *given) {
+    return given ? Subscript::Bound{evaluate(*given), isNegation(*given)} : Subscript::Bound();
+  };
   llvm::SmallVector<Subscript, 4> subscripts;
   for (const Expr *item : expr.parts.drop_front()) {
     if (item->is(Expr::Kind::Ellipsis))
       subscripts.push_back({Subscript::Kind::Ellipsis});
     else if (item->is(Expr::Kind::Slice))
-      subscripts.push_back({Subscript::Kind::Slice, bound(item->parts[0]), bound(item->parts[1])});
+      subscripts.push_back({Subscript::Kind::Slice, bound(item->parts[0]), bound(item->parts[1]),
+                            bound(item->parts[2]).value});
     else
-      subscripts.push_back({Subscript::Kind::Index, evaluate(*item)});
+      subscripts.push_back({Subscript::Kind::Index, bound(item)});
   }
   return subscripts;
 }

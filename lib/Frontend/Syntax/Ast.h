@@ -25,7 +25,7 @@ struct Expr {
     Call,      ///< The callee, then the arguments.
     Keyword,   ///< The argument `text=`.
     Subscript, ///< The base, then the indices.
-    Slice,     ///< Two bounds, either of which may be null.
+    Slice,     ///< Two bounds and a step, any of which may be null.
     Ellipsis,
   };
 
@@ -80,6 +80,9 @@ struct SyntaxArena {
   llvm::BumpPtrAllocator memory;
   int64_t nodeCount = 0;
 };
+
+/// Whether `expr` is written as `-n`, or as `-n` that is then multiplied, divided or subtracted from.
+bool isNegation(const Expr &expr);
 
 /// Visits `root` and all below it in source order, without recursion. `visit` says whether to descend.
 void forEachExpr(const Expr *root, llvm::function_ref<bool(const Expr &)> visit);

@@ -208,10 +208,8 @@ const Expr *Parser::index() {
   if (!accept(":"))
     return start;
   const Expr *stop = token.is(",") || token.is("]") || token.is(":") ? nullptr : expression();
-  if (token.is(":"))
-    fail(token.at, "a slice has no step",
-         "reshape so that the step is an axis, as in reshape(x, [-1, 2])[:, 0]");
-  return make(Expr::Kind::Slice, at, {}, {start, stop});
+  const Expr *step = accept(":") && !token.is(",") && !token.is("]") ? expression() : nullptr;
+  return make(Expr::Kind::Slice, at, {}, {start, stop, step});
 }
 
 } // namespace ptoc::frontend

@@ -177,7 +177,7 @@ private:
 
   void lowerWrite(const Op &op) {
     Value *value = op.operands[0];
-    const StridedView to = StridedView::whole(op.operands[1]).at(op.list("offset"));
+    const StridedView to = StridedView::whole(op.operands[1]).windowOf(op);
     const Syms extent(op.list("extent"));
     Region nests;
     buildWrite(nests, op, value, to, extent);

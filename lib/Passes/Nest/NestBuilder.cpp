@@ -1,5 +1,6 @@
 #include "Passes/Nest/NestBuilder.h"
 
+#include "IR/Steps.h"
 #include "Passes/Nest/Nest.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -41,7 +42,7 @@ std::pair<Builder::Attrs, Syms> NestBuilder::address(const StridedView &view, co
   for (auto [coordinate, stride] : llvm::zip(index, view.strides)) {
     offset = offset + coordinate.offset * stride;
     if (coordinate.axis >= 0 && stride != 0) {
-      strides[coordinate.axis] = stride;
+      strides[coordinate.axis] = stride * coordinate.step;
       span[coordinate.axis] = extent[coordinate.axis];
     }
   }
@@ -99,11 +100,16 @@ Value *NestBuilder::computeLazily(const Op &op, const Index &index) {
   case OpKind::Gather: return computeGather(op, index);
   case OpKind::Full: return at.full(op.sym("value"), type);
   case OpKind::Iota: {
-    const auto [offset, axis] = index[op.integer("axis")];
+    const auto [offset, axis, step] = index[op.integer("axis")];
     if (axis < 0)
       return at.full(op.sym("start") + offset, type);
     type.shape[axis] = type.valid[axis] = extent[axis];
-    return at.value(OpKind::Iota, {}, type, {{"axis", axis}, {"start", op.sym("start") + offset}});
+    const Sym start = op.sym("start") + offset;
+    if (step == 1)
+      return at.value(OpKind::Iota, {}, type, {{"axis", axis}, {"start", start}});
+    Value *positions = at.value(OpKind::Iota, {}, type, {{"axis", axis}, {"start", 0}});
+    Value *scaled = at.elementwise(OpKind::Mul, {positions, at.splat(step, type.dtype, type.rank())});
+    return at.elementwise(OpKind::Add, {scaled, at.splat(start, type.dtype, type.rank())});
   }
   default: break;
   }
@@ -122,8 +128,8 @@ Value *NestBuilder::computeLazily(const Op &op, const Index &index) {
 Value *NestBuilder::computeLayout(const Op &op, const Index &index) {
   Index source = index;
   if (op.kind == OpKind::View) {
-    for (auto [coordinate, offset] : llvm::zip(source, op.list("offset")))
-      coordinate.offset = coordinate.offset + offset;
+    for (auto [coordinate, offset, step] : llvm::zip(source, op.list("offset"), stepsOf(op)))
+      coordinate = {coordinate.offset * step + offset, coordinate.axis, coordinate.step * step};
   } else if (op.kind == OpKind::Permute) {
     for (auto [coordinate, axis] : llvm::zip(index, op.list("order")))
       source[*axis.constant()] = coordinate;
@@ -141,7 +147,7 @@ Value *NestBuilder::computeConcat(const Op &op, Index index) {
   const int64_t axis = op.integer("axis");
   Coordinate &along = index[axis];
   const Coordinate original = along;
-  const Sym length = along.axis < 0 ? 1 : extent[along.axis];
+  const Sym length = along.axis < 0 ? 1 : (extent[along.axis] - 1) * along.step + 1;
   for (auto [i, piece] : llvm::enumerate(op.operands)) {
     const Sym room = piece->type.shape[axis] - along.offset;
     if (i + 1 == op.operands.size() || provablyLessOrEqual(length, room))
@@ -150,7 +156,8 @@ Value *NestBuilder::computeConcat(const Op &op, Index index) {
       if (!mayCut || along.axis < 0 || !room.isConstant() || op.operands.size() > MostPiecesCut)
         break;
       if (!cut)
-        cut = {static_cast<int>(llvm::find(nestAxes, along.axis) - nestAxes.begin()), room};
+        cut = {static_cast<int>(llvm::find(nestAxes, along.axis) - nestAxes.begin()),
+               ceilDiv(room, along.step)};
       return inside.splat(0, op.result->type.dtype,
                           static_cast<int>(extent.size())); // The nest is discarded.
     }

@@ -24,10 +24,12 @@ public:
 /// Builds one nest by pulling in the expressions that its root needs, folding their views into its loads.
 class NestBuilder {
 public:
-  /// A tensor's position on one axis: `offset`, plus the nest's position on `axis` unless that is negative.
+  /// A tensor's position on one axis: `offset`, plus `step` times the nest's position on `axis` unless that
+  /// is negative.
   struct Coordinate {
     Sym offset;
     int axis = -1;
+    Sym step = 1;
     bool operator==(const Coordinate &) const = default;
   };
   using Index = llvm::SmallVector<Coordinate, 4>;

@@ -1,5 +1,7 @@
 #include "Passes/Nest/StridedView.h"
 
+#include "IR/Steps.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc {
@@ -55,6 +57,13 @@ std::optional<StridedView> reinterpreted(StridedView view, const Type &from, con
 
 } // namespace
 
+StridedView StridedView::windowOf(const Op &op) const {
+  StridedView window = at(op.list("offset"));
+  for (auto [stride, step] : llvm::zip(window.strides, stepsOf(op)))
+    stride = stride * step;
+  return window;
+}
+
 std::optional<StridedView> StridedView::reshaped(llvm::ArrayRef<Sym> from, llvm::ArrayRef<Sym> to) const {
   const std::optional<Syms> newStrides = reshapedStrides(from, strides, to);
   return newStrides ? std::optional(StridedView{buffer, offset, *newStrides}) : std::nullopt;
@@ -64,7 +73,7 @@ std::optional<StridedView> StridedView::through(const Op &layout, bool isWhole) 
   const Type &from = layout.operands[0]->type, &to = layout.result->type;
   StridedView result = *this;
   switch (layout.kind) {
-  case OpKind::View: return at(layout.list("offset"));
+  case OpKind::View: return windowOf(layout);
   case OpKind::Permute:
     for (auto [stride, source] : llvm::zip(result.strides, layout.list("order")))
       stride = strides[*source.constant()];

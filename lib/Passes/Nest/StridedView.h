@@ -13,6 +13,9 @@ struct StridedView {
   static StridedView whole(Value *buffer) { return {buffer, 0, contiguousStrides(buffer->type.shape)}; }
   StridedView at(llvm::ArrayRef<Sym> index) const { return {buffer, offset + dot(index, strides), strides}; }
 
+  /// The elements that a `view` or a `write` picks.
+  StridedView windowOf(const Op &op) const;
+
   /// The same elements in another shape; none if no strides describe them.
   std::optional<StridedView> reshaped(llvm::ArrayRef<Sym> from, llvm::ArrayRef<Sym> to) const;
 

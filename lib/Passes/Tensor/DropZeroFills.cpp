@@ -1,3 +1,4 @@
+#include "IR/Steps.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
 
@@ -67,7 +68,8 @@ private:
 
   /// Whether the trips of `loop` lay `write` edge to edge over the whole buffer.
   bool sweepsBuffer(const Op &loop, const Op &write) const {
-    if (write.kind != OpKind::Write || write.operands[1] != buffer || partialAxes(write).size() != 1)
+    if (write.kind != OpKind::Write || write.operands[1] != buffer || hasSteps(write) ||
+        partialAxes(write).size() != 1)
       return false;
     const int axis = partialAxes(write)[0];
     const Sym index = *loop.variable, offset = write.list("offset")[axis], size = buffer->type.shape[axis];

@@ -1,4 +1,5 @@
 #include "IR/Prints.h"
+#include "IR/Steps.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
 
@@ -11,15 +12,23 @@ struct Box {
   Syms offset, extent;
 };
 
+/// The box around `counts` elements of a `view` or a `write`.
+Box boxAround(const Op &window, llvm::ArrayRef<Sym> counts) {
+  Box box{Syms(window.list("offset")), stepsOf(window)};
+  for (auto [extent, count] : llvm::zip(box.extent, counts))
+    extent = (count - 1) * extent + 1;
+  return box;
+}
+
 /// The part of `source` that `user` reads or writes.
 Box boxUsedBy(const Op &user, const Value &source) {
   const int rank = source.type.rank();
   switch (user.kind) {
-  case OpKind::View: return {Syms(user.list("offset")), user.result->type.valid};
+  case OpKind::View: return boxAround(user, user.result->type.valid);
   case OpKind::Scalar: return {Syms(user.list("index")), Syms(rank, 1)};
   case OpKind::Write:
     if (source.type.isBuffer())
-      return {Syms(user.list("offset")), Syms(user.list("extent"))};
+      return boxAround(user, user.list("extent"));
     [[fallthrough]];
   default: return {Syms(rank, 0), source.type.shape};
   }

@@ -1,3 +1,4 @@
+#include "IR/Steps.h"
 #include "Passes/Passes.h"
 #include "Passes/Redundancy.h"
 #include "Passes/Rewriting.h"
@@ -11,7 +12,7 @@ bool isIdentity(const Op &op) {
   if (!op.has(trait::Layout) || op.result->type != op.operands[0]->type)
     return false;
   if (op.kind == OpKind::View)
-    return llvm::all_of(op.list("offset"), [](Sym offset) { return offset == 0; });
+    return !hasSteps(op) && llvm::all_of(op.list("offset"), [](Sym offset) { return offset == 0; });
   if (op.kind == OpKind::Permute)
     return llvm::all_of(llvm::enumerate(op.list("order")),
                         [](auto axis) { return axis.value() == axis.index(); });
@@ -27,7 +28,7 @@ void shortenLayoutChain(Op &op) {
     op.operands.clear();
   } else if (source.kind == op.kind && op.kind == OpKind::Reshape) {
     op.operands = source.operands;
-  } else if (source.kind == op.kind && op.kind == OpKind::View) {
+  } else if (source.kind == op.kind && op.kind == OpKind::View && !hasSteps(source)) {
     Syms offset;
     for (auto [outer, inner] : llvm::zip(op.list("offset"), source.list("offset")))
       offset.push_back(outer + inner);

@@ -1,5 +1,6 @@
 #include "Tools/Graphs/Dump/Describe.h"
 
+#include "IR/Steps.h"
 #include "IR/Text.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
 #include "Target/Ascend/Passes.h"
@@ -145,7 +146,8 @@ private:
       return Syms(op.result->type.rank(), 0);
     const bool staysInPlace =
         op.kind == OpKind::Copy && op.result->type.memory == op.operands[0]->type.memory;
-    return op.kind == OpKind::View || staysInPlace ? std::optional(Syms(op.list("offset"))) : std::nullopt;
+    return (op.kind == OpKind::View && !hasSteps(op)) || staysInPlace ? std::optional(Syms(op.list("offset")))
+                                                                      : std::nullopt;
   }
 
   void describeShape(const Op &op, Operation &operation) const {
