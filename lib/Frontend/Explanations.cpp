@@ -62,7 +62,7 @@ kernel k(inout y: f32[8]) {
 {BadUsage, "The command line has an unknown option, a value that its option does not take, or options that "
   "cannot go together. `ptoc --help` lists them. The exit status is 2."},
 {InvalidType, "Element types do not agree, or an operation does not take this type. Nothing is promoted: the "
-  "tensors of an operation have one type, and a scalar takes that type.", R"(
+  "tensors of an operation have one type, and an integer tensor takes no float in arithmetic.", R"(
 kernel k(a: f32[8], b: f16[8], out y: f32[8]) {
   y[:] = a + b
 })", R"(
@@ -70,7 +70,7 @@ kernel k(a: f32[8], b: f16[8], out y: f32[8]) {
   y[:] = a + cast(b, f32)
 })"},
 {InvalidValue, "Ranks, sizes or values do not agree: shapes that do not broadcast, a list of the wrong length, no "
-  "such axis, a constant that does not fit, division by zero, or a false `assume_divisible`. Dynamic sizes are "
+  "such axis, a number that does not fit, division by zero, or a false `assume_divisible`. Dynamic sizes are "
   "checked when the kernel runs.", R"(
 kernel k(x: f32[4, 8], out y: f32[4, 8]) {
   y[:] = x / sum(x, -1)
@@ -79,7 +79,7 @@ kernel k(x: f32[4, 8], out y: f32[4, 8]) {
   y[:] = x / sum(x, -1, keepdim=true)
 })"},
 {NotConstant, "Something that the compiler must know depends on the run: the bounds of `range`, an index into a "
-  "list, an axis, a tile hint, or whether a helper returns.", R"(
+  "list, an axis, the step of a slice, a tile hint, or whether a helper returns.", R"(
 kernel k(x: f32[N, 8], out y: f32[N, 8]) {
   for i in range(N) { y[i] = x[i] }
 })", R"(
@@ -193,8 +193,8 @@ kernel k(x: f32[16, 64], out y: f32[8, 64]) {
 kernel k(x: f32[16, 64], out y: f32[8, 64]) {
   y[:] = view(x, [8, 64], [8, 0])
 })"},
-{ValidShapeLost, "After this `reshape` or `concat` the valid elements would not form a box that starts at index "
-  "0. `fillpad` makes the whole shape valid.", R"(
+{ValidShapeLost, "After this `reshape`, `concat` or reversed slice the valid elements would not form a box "
+  "that starts at index 0. `fillpad` makes the whole shape valid.", R"(
 kernel k(x: f32[4, 5], out y: f32[32]) {
   y[:] = reshape(view(x, [4, 8], [0, 0]), [32])
 })", R"(

@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 FLOATS = {"f32": np.float32, "f16": np.float16, "bf16": np.float32}
-INTEGERS = {"i8": np.int8, "u8": np.uint8, "i16": np.int16, "i32": np.int32, "i64": np.int64}
+INTEGERS = {
+    "i8": np.int8,
+    "u8": np.uint8,
+    "i16": np.int16,
+    "u16": np.uint16,
+    "i32": np.int32,
+    "u32": np.uint32,
+    "i64": np.int64,
+}
 STORAGE = FLOATS | INTEGERS | {"bool": np.bool_}
 
 # The fraction bits, and the exponents of the least and the greatest normal numbers.

@@ -16,9 +16,18 @@ FORMS = {
     DYNAMIC: ["f32", "f16", "i8", "i32", "bool"],
     STATIC: ["f32", "bf16", "u8", "i16", "i64"],
 }
-RUNS = [
-    (family, dtype, form) for family, dtype in SUITES for form, dtypes in FORMS.items() if dtype in dtypes
-]
+
+
+def is_worth_running(family, dtype, form):
+    if family == "scalars":  # The front end settles these, whatever the form.
+        return form == RAGGED
+    # Unsigned words are moved as the signed ones are, and their products are sums of products.
+    if dtype in ("u16", "u32") and family in ("products", "indexing", "statements"):
+        return False
+    return dtype in FORMS[form]
+
+
+RUNS = [(*suite, form) for suite in SUITES for form in FORMS if is_worth_running(*suite, form)]
 
 
 @pytest.mark.parametrize(("family", "dtype", "form"), RUNS)

@@ -75,6 +75,15 @@ def test_launch(work, target):
     assert result.tolist() == [0x3F80, 0xC000]
 
 
+@pytest.mark.parametrize("target", TARGETS)
+def test_unsigned_words(work, target):
+    program = "kernel k(x: u16[N], out y: u32[N]) { y[:] = cast(x, u32) * 65537 }"
+    kernel, y = load(work, target, program)["k"], np.zeros(2, np.uint32)
+    assert [parameter.dtype for parameter in kernel.parameters] == ["u16", "u32"]
+    kernel(np.array([1, 65535], np.uint16), y)
+    assert y.tolist() == [65537, 2**32 - 1]
+
+
 def test_signature(module):
     pick = module.kernels["pick"]
     assert pick.signature == "pick(table: f32[4, 2], row: int, out y: f32[2*M, 2])"

@@ -1,16 +1,18 @@
 """Every operation of the language in every element type, with its meaning in NumPy."""
 
-from operations import conversions, elementwise, indexing, layout, reductions, statements
+from operations import conversions, elementwise, indexing, layout, reductions, scalars, slices, statements
 from tensors import STORAGE
 
 FAMILIES = [
     elementwise.elementwise,
     elementwise.broadcasts,
+    scalars.scalars,
     conversions.casts,
     reductions.reductions,
     reductions.products,
     reductions.composites,
     layout.layout,
+    slices.slices,
     indexing.indexing,
     statements.statements,
 ]

@@ -60,7 +60,7 @@ def boundaries(dtype):
             for k in (1, 3)
             if p <= e
         ]
-        middle = np.array([*ties, 2**7, 2**8, 2**15, 65520, 2**31, 2**53])
+        middle = np.array([*ties, 2**7, 2**8, 2**15, 65520, 2**16, 2**31, 2**32 - 128, 2**53])
         sizes = np.concatenate([middle - 1, middle, middle + 1])
     return np.concatenate([values.special_values(dtype), rounded(sizes, dtype), rounded(-sizes, dtype)])
 
@@ -70,7 +70,8 @@ def casts(source):
     for dtype in STORAGE:
         default = "rint" if dtype in FLOATS else "trunc"
         suite.add(f"cast(x, {dtype})", dtype, partial(convert, dtype=dtype, mode=default, saturate=False))
-        for mode in MODES:
+        # Unsigned words are rounded as the signed ones are, so one mode shows that it is passed on.
+        for mode in ["ceil"] if dtype in ("u16", "u32") else MODES:
             for saturate in [False, True] if dtype in INTEGERS else [False]:
                 text = f'cast(x, {dtype}, mode="{mode}", saturate={str(saturate).lower()})'
                 suite.add(text, dtype, partial(convert, dtype=dtype, mode=mode, saturate=saturate))

@@ -130,9 +130,9 @@ def add_scalar_forms(suite, dtype):
     suite.add("pow(x, 2)", dtype, lambda x: x * x, within_ulps(16))
     suite.add("where(x >= 2, x, n)", dtype, lambda x, n: np.where(x >= 2, x, n))
     if dtype in FLOATS:
-        suite.add("x * s", dtype, lambda x, s: x * rounded([s], dtype))
+        suite.add("x * s", dtype, lambda x, s: rounded(x * rounded([s], "f32"), "f32"))
         suite.add("x / 3.0", dtype, lambda x: x / 3)
-        suite.add("s / x", dtype, lambda x, s: rounded([s], dtype) / x)
+        suite.add("s / x", dtype, lambda x, s: rounded(rounded([s], "f32") / x, "f32"))
         suite.add("x / col", dtype, lambda x, col: x / col)
         suite.add("x + 0.0", dtype, lambda x: x + 0.0)
         suite.add("x * 0.0", dtype, lambda x: x * 0.0)

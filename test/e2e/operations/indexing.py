@@ -5,7 +5,7 @@ import numpy as np
 from matching import same_value
 from operations import values
 from operations.suite import Input, Suite
-from tensors import rounded
+from tensors import FLOATS, rounded
 
 
 def scattered(x, axis, index, source):
@@ -57,7 +57,7 @@ def indexing(dtype):
         return suite
 
     def total(old, new):
-        return rounded(old + new, dtype)
+        return rounded(old + new, "f32" if dtype in FLOATS else dtype)
 
     add("scatter(x, 1, across, 1)", meaning=lambda x, across: scattered(x, 1, across, 1))
     add(start + "atomic_add(src, [0, 0], Y)", meaning=lambda x, src: x + src, match=same_value)

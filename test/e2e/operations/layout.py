@@ -57,5 +57,7 @@ def add_creation(suite, dtype):
     )
     if dtype != "bool":
         add(f"full([R, C], n, {dtype})", meaning=lambda n: n)
-        add(f"arange(C, dtype={dtype})", meaning=lambda C: np.arange(C), dims="C")
+        add(
+            f"arange(min(C, 128), dtype={dtype})", meaning=lambda C: np.arange(min(C, 128)), dims="min(C,128)"
+        )
         add(f"arange(5, 100, 7, dtype={dtype})", meaning=lambda: np.arange(5, 100, 7), dims="14")

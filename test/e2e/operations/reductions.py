@@ -99,7 +99,7 @@ def products(dtype):
         "row": "1 K",
     }
     suite = Suite({name: Input(dtype, dims, values.summable) for name, dims in shapes.items()})
-    wide = "f32" if dtype in FLOATS else "i64" if dtype == "i64" else "i32"
+    wide = "f32" if dtype in FLOATS else "i64" if dtype in ("u32", "i64") else "i32"
 
     def times(a, b):
         return a @ b if dtype in FLOATS else a.astype(STORAGE[wide]) @ b.astype(STORAGE[wide])
@@ -117,6 +117,10 @@ def products(dtype):
         suite.inputs |= {"p": Input(dtype, "R K", values.normal), "q": Input(dtype, "K C", values.normal)}
         add("matmul(p, q, f32)", "f32", lambda p, q: p @ q, match=close())
         add("relu(matmul(a, b, f32) - 1.0)", "f32", lambda a, b: np.maximum(a @ b - 1, 0))
+    if dtype == "i8":
+        suite.inputs |= {"u": Input("u8", "B R K", values.anything), "v": Input("u8", "C K", values.anything)}
+        add("u @ b", "i32", lambda u, b: times(u, b), dims="B R C")
+        add("matmul(a, v, b_trans=true)", "i32", lambda a, v: times(a, v.T))
     if dtype in ("f16", "bf16", "i8"):
         suite.inputs |= {"x": Input("f32", "R K", values.summable), "w": Input("f32", "K C", values.summable)}
         add("x @ cast(b, f32)", "f32", lambda x, b: x @ b)
