@@ -21,9 +21,9 @@ FORMS = {
 def is_worth_running(family, dtype, form):
     if family == "scalars":  # The front end settles these, whatever the form.
         return form == RAGGED
-    # Unsigned words are moved as the signed ones are, and their products are sums of products.
-    if dtype in ("u16", "u32") and family in ("products", "indexing", "statements"):
-        return False
+    # Unsigned words are moved as the signed ones are, and are cast before they are reduced.
+    if dtype in ("u16", "u32") and family not in ("elementwise", "broadcasts", "casts", "layout"):
+        return (family, dtype) == ("reductions", "u16")
     return dtype in FORMS[form]
 
 

@@ -69,9 +69,6 @@ Value *arangeOfIntegers(Emitter &emitter, Sym start, Sym stop, Sym step, DType d
   const Sym span = *scalarBinary(emitter, OpKind::Sub, stop, start).integer();
   const Sym count = max(provablyPositive(step) ? ceilDiv(span, step) : -floorDiv(-span, step), 0);
   const Sym last = start + (count - 1) * step;
-  if (count.constant() > 0)
-    for (Sym end : {start, last})
-      elementOf(emitter, end, dtype);
   const auto exceedsI32 = [](Sym value) { return fitsIn(value, DType::I32) == 0; };
   const bool isWide = dtype == DType::I64 || exceedsI32(start) || exceedsI32(last) || exceedsI32(step);
   requireEndsFit(emitter, count, start, last, dtype, isWide ? DType::I64 : DType::I32);

@@ -8,6 +8,12 @@ namespace {
 
 Value *widened(Emitter &emitter, Value *x) { return emitter.build().cast(x, workingType(x->type.dtype)); }
 
+/// For sums and products, whose low bits depend only on those of their terms. So `u32` needs no `i64`.
+Value *accumulated(Emitter &emitter, Value *x) {
+  return isInteger(x->type.dtype) && bitsOf(x->type.dtype) == 32 ? emitter.build().cast(x, DType::I32)
+                                                                 : widened(emitter, x);
+}
+
 void requireNumbers(Emitter &emitter, const Value *x) {
   if (x->type.dtype == DType::Bool)
     emitter.fail(ErrorCode::InvalidType, "'", emitter.operation,
@@ -15,38 +21,38 @@ void requireNumbers(Emitter &emitter, const Value *x) {
                  Fix{"count with cast(x, i32); amax and amin tell whether any or all are true"});
 }
 
-/// Gives what `reduce` makes of the call's widened tensor, which keeps its axis, in the shape asked for.
-Object reduction(Invocation &call, llvm::function_ref<Value *(Value *x, Value *wide, int axis)> reduce) {
+/// Gives what `reduce` makes of the call's tensor, which keeps its axis, in the shape asked for.
+Object reduction(Invocation &call, llvm::function_ref<Value *(Value *x, int axis)> reduce) {
   Value *x = call.tensor("x");
   const int axis = call.axis("dim", x->type.rank());
-  Value *result = reduce(x, widened(call.emitter, x), axis);
+  Value *result = reduce(x, axis);
   return call.flag("keepdim") ? result : withoutAxes(call.emitter, result, axis);
 }
 
 Object total(Invocation &call, llvm::StringRef kind) {
-  return reduction(call, [&](Value *x, Value *wide, int axis) {
+  return reduction(call, [&](Value *x, int axis) {
     requireNumbers(call.emitter, x);
     const Builder builder = call.emitter.build();
-    return builder.cast(builder.reduce(kind, wide, axis), x->type.dtype);
+    return builder.cast(builder.reduce(kind, accumulated(call.emitter, x), axis), x->type.dtype);
   });
 }
 
 Object mean(Invocation &call) {
-  return reduction(call, [&](Value *x, Value *wide, int axis) {
+  return reduction(call, [&](Value *x, int axis) {
     if (!isFloat(x->type.dtype))
       call.emitter.fail(ErrorCode::InvalidType, "'mean' needs float elements, but got ", x->type.dtype,
                         Fix{"use cast(x, f32)"});
     const Builder builder = call.emitter.build();
-    Value *sum = builder.reduce("sum", wide, axis);
+    Value *sum = builder.reduce("sum", widened(call.emitter, x), axis);
     return builder.cast(elementwise(call.emitter, OpKind::Div, {sum, x->type.valid[axis]}), x->type.dtype);
   });
 }
 
 Object extreme(Invocation &call, llvm::StringRef kind) {
-  return reduction(call, [&](Value *x, Value *wide, int axis) {
+  return reduction(call, [&](Value *x, int axis) {
     const Builder builder = call.emitter.build();
     const DType dtype = x->type.dtype;
-    Value *result = builder.reduce(kind, wide, axis);
+    Value *result = builder.reduce(kind, widened(call.emitter, x), axis);
     // An empty range gives an end of the wide type, which must become that end of the narrow one.
     if (dtype == DType::Bool)
       return elementwise(call.emitter, OpKind::Lt, {Sym(0), result});
@@ -55,11 +61,12 @@ Object extreme(Invocation &call, llvm::StringRef kind) {
 }
 
 Object positionOfExtreme(Invocation &call, llvm::StringRef kind) {
-  return reduction(call, [&](Value *x, Value *wide, int axis) {
+  return reduction(call, [&](Value *x, int axis) {
     requirePositionsFit(call.emitter, x->type.valid[axis]);
     Type type = x->type.withDType(DType::I32);
     type.shape[axis] = type.valid[axis] = 1;
-    return call.emitter.value(OpKind::ArgReduce, {wide}, std::move(type), {{"kind", kind}, {"axis", axis}});
+    return call.emitter.value(OpKind::ArgReduce, {widened(call.emitter, x)}, std::move(type),
+                              {{"kind", kind}, {"axis", axis}});
   });
 }
 
@@ -67,7 +74,7 @@ Object cumsum(Invocation &call) {
   Value *x = call.tensor("x");
   const int axis = call.axis("dim", x->type.rank());
   requireNumbers(call.emitter, x);
-  Value *wide = widened(call.emitter, x);
+  Value *wide = accumulated(call.emitter, x);
   Value *sums = call.emitter.value(OpKind::Cumsum, {wide}, wide->type, {{"axis", axis}});
   return call.emitter.build().cast(sums, x->type.dtype);
 }

@@ -84,8 +84,8 @@ double constantArithmetic(OpKind kind, double a, double b) {
     const double rest = std::fmod(a, b);
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
   }
-  case Maximum: return b > a || std::isnan(b) ? b : a;
-  case Minimum: return b < a || std::isnan(b) ? b : a;
+  case Maximum: return -constantArithmetic(Minimum, -a, -b);
+  case Minimum: return b < a || std::isnan(b) || (a == b && std::signbit(b)) ? b : a;
   default: return std::pow(a, b);
   }
 }

@@ -54,7 +54,7 @@ Object Evaluator::lookUp(const Expr &name) {
 
 std::string Evaluator::adviseOn(llvm::StringRef name, bool isCalled) const {
   if (isCalled && (name == "float" || name == "int"))
-    return "a scalar takes the type of the tensor that it meets; convert a tensor with cast(x, dtype)";
+    return "a scalar needs no cast to meet a tensor; convert a tensor with cast(x, dtype)";
   if (std::string advice = foreignNameAdvice(name); !advice.empty())
     return advice;
   std::vector<llvm::StringRef> candidates;

@@ -193,7 +193,7 @@ std::string castAdvice(DType from, DType to) {
 }
 
 Sym isWithin(Sym value, int64_t lowest, int64_t highest) {
-  const Range range = value.range();
+  const Range range = value.limits();
   return logicalAnd(range.low >= lowest   ? 1
                     : range.high < lowest ? 0
                                           : lessOrEqual(lowest, value),

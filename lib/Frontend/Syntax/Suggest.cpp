@@ -78,8 +78,7 @@ constexpr Row Renamed[] = {
 constexpr Row Dropped[] = {
     {"cond", "write the condition itself: `if i < n { ... }`"},
     {"DYNAMIC", "name the size, as in f32[N, 64]: a new name is a dynamic size"},
-    {"Element SymbolicScalar symbolic_scalar as_variable", "use the scalar itself: it needs no wrapper"},
-    {"int", "divide integers with //, or convert a tensor with cast(x, i64)"},
+    {"Element SymbolicScalar symbolic_scalar int as_variable", "use the scalar itself: it needs no wrapper"},
     {"item", "index every axis of an integer or bool tensor to get a scalar, as in t[0]"},
     {"set_pass_options set_runtime_options set_codegen_options set_host_options set_operation_options "
      "set_matrix_size set_debug_options contiguous",
