@@ -20,13 +20,9 @@ Array::Array(DType type, const std::vector<double> &values) : Array(type, std::s
 double Array::operator[](int64_t index) const {
   int64_t word = 0;
   std::memcpy(&word, &bytes[index * sizeOf(type)], sizeOf(type));
-  const int64_t unused = 64 - 8 * sizeOf(type);
-  switch (type) {
-  case DType::F32: return wordToFloat(word);
-  case DType::F16: return f16ToFloat(word);
-  case DType::BF16: return bf16ToFloat(word);
-  default: return static_cast<double>(type == DType::U8 ? word : word << unused >> unused);
-  }
+  if (!isFloat(type))
+    return static_cast<double>(wrappedTo(type, word));
+  return type == DType::F32 ? wordToFloat(word) : type == DType::F16 ? f16ToFloat(word) : bf16ToFloat(word);
 }
 
 std::vector<double> Array::values() const {
