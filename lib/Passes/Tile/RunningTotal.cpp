@@ -28,7 +28,7 @@ RunningTotal::RunningTotal(const Builder &builder, const Op &op, const Type &typ
     settled = declare();
 }
 
-void RunningTotal::add(const Builder &builder, Value *partial, Sym part) const {
+void RunningTotal::add(const Builder &builder, Value *partial) const {
   const OpKind combiner = llvm::StringSwitch<OpKind>(reductionOf(*op))
                               .Case("sum", OpKind::Add)
                               .Case("prod", OpKind::Mul)
@@ -36,6 +36,10 @@ void RunningTotal::add(const Builder &builder, Value *partial, Sym part) const {
                               .Default(OpKind::Minimum);
   const Builder at = builder.like(*op);
   assign(at, at.value(combiner, {recent, partial}, recent->type), recent);
+}
+
+void RunningTotal::endPart(const Builder &builder, Sym part) const {
+  const Builder at = builder.like(*op);
   if (settled)
     settle(at.into(at.branch(equalTo(floorMod(part + 1, PartsBetweenSettling), 0))->body()));
 }

@@ -14,8 +14,10 @@ public:
   /// Declares the variables for `op`, a `reduce` or a `cumsum`, which will get at most `mostParts` parts.
   RunningTotal(const Builder &builder, const Op &op, const Type &type, int64_t mostParts);
 
-  /// Combines the total with `partial`, the result of the part numbered `part`.
-  void add(const Builder &builder, Value *partial, Sym part) const;
+  /// Combines the total with `partial`, the result of one part.
+  void add(const Builder &builder, Value *partial) const;
+  /// Comes after all the work on the part numbered `part`, as its branch would cut that work in two.
+  void endPart(const Builder &builder, Sym part) const;
   /// The total so far. It may change with the next `add`.
   Value *value(const Builder &builder) const;
 

@@ -77,12 +77,11 @@ Value *TileEmitter::scanTile(const Op &scan) {
   const auto carried = carries.find(&scan);
   if (carried == carries.end())
     return sums;
-  const auto [total, part] = carried->second;
-  Value *carry = total.value(builder);
+  const auto [total, carry] = carried->second;
   Type type = x->type;
   widen(type, carry->type);
   sums = at(scan).value(OpKind::Add, {sums, carry}, type);
-  total.add(builder, reduceTile(scan), part);
+  total.add(builder, reduceTile(scan));
   return sums;
 }
 

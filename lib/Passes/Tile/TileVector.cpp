@@ -160,8 +160,10 @@ private:
       for (const auto &[value, total] : totals)
         emitter.provide(value, total);
       for (const auto [scan, carry] : llvm::zip(scans, carries))
-        emitter.carry(scan, carry, *loop->variable);
+        emitter.carry(scan, carry);
       visit(emitter, body.into(loop->body()), *loop->variable);
+      for (const RunningTotal &carry : carries)
+        carry.endPart(body.into(loop->body()), *loop->variable);
     };
     for (const Region &reductions : reductionPasses) {
       std::vector<RunningTotal> running;
@@ -169,7 +171,9 @@ private:
         running.push_back(startTotal(body, *reduce, spans, parts));
       walkAxis([&](TileEmitter &emitter, const Builder &step, Sym part) {
         for (const auto [reduce, total] : llvm::zip(reductions, running))
-          total.add(step, emitter.reduceTile(*reduce), part);
+          total.add(step, emitter.reduceTile(*reduce));
+        for (const RunningTotal &total : running)
+          total.endPart(step, part);
       });
       for (const auto [reduce, total] : llvm::zip(reductions, running))
         outside.provide(reduce->result, totals[reduce->result] = total.value(body));
@@ -221,7 +225,8 @@ private:
         const RunningTotal total = startTotal(whole, *reduce, spans, parts);
         Op *loop = whole.loop("part", 0, parts);
         const Builder step = whole.into(loop->body());
-        total.add(step, load(step, spans, table, *loop->variable), *loop->variable);
+        total.add(step, load(step, spans, table, *loop->variable));
+        total.endPart(step, *loop->variable);
         store(whole, spans, table, parts, total.value(whole));
         tables[reduce] = table;
       }

@@ -54,8 +54,8 @@ public:
   TileEmitter(const Builder &builder, Spans spans) : builder(builder), spans(std::move(spans)) {}
 
   void provide(const Value *value, Value *tile) { tiles[value] = tile; }
-  /// `total` holds the sum of the `part` tiles before this one. Computing the scan brings it up to date.
-  void carry(const Op *scan, RunningTotal total, Sym part) { carries.try_emplace(scan, total, part); }
+  /// `total` holds the sum of the tiles before this one. Computing the scan brings it up to date.
+  void carry(const Op *scan, RunningTotal total) { carries.try_emplace(scan, total, total.value(builder)); }
   Value *tileOf(const Value *value);
   /// The reduction of this tile's part alone.
   Value *reduceTile(const Op &op);
@@ -76,7 +76,7 @@ private:
   Builder builder;
   Spans spans;
   llvm::DenseMap<const Value *, Value *> tiles;
-  llvm::DenseMap<const Op *, std::pair<RunningTotal, Sym>> carries;
+  llvm::DenseMap<const Op *, std::pair<RunningTotal, Value *>> carries; ///< With the sum before this tile.
 };
 
 } // namespace ptoc

@@ -13,8 +13,9 @@ constexpr int64_t SummedRun = 2048;
 /// Writes one sweep: a loop over rows `r`, around a loop over columns `c` that takes `n` lanes at a time.
 class SweepEmitter {
 public:
-  SweepEmitter(const Domain &domain, const Prefetches &prefetches, Frame &frame)
-      : domain(domain), lane(domain.laneAxis()), prefetches(prefetches), frame(frame) {}
+  SweepEmitter(const Sweep &sweep, const Prefetches &prefetches, Frame &frame)
+      : domain(sweep.domain), lane(domain.laneAxis()), prefetches(prefetches), frame(frame),
+        reductions(llvm::count_if(sweep.ops, [](const Op *op) { return op->kind == OpKind::Reduce; })) {}
 
   void emit(const Op &op) {
     switch (op.kind) {
@@ -240,12 +241,12 @@ private:
   }
 
   /// Consecutive vectors go to different totals, so that no step waits for the one before. Passing the
-  /// totals round does that without unrolling.
+  /// totals round does that without unrolling. Several reductions fill one another's waits, and need fewer.
   void reduceAlongRows(const Op &op) {
     const auto [combine, identity] = reducerOf(op);
     const llvm::StringRef kind = kindOf(op.result->type.dtype);
     const int64_t vectors = domain.cols().range().high / frame.cpu.lanes;
-    std::vector<std::string> totals(vectors >= 32 ? 4 : vectors >= 16 ? 2 : 1);
+    std::vector<std::string> totals(vectors >= 32 && reductions == 1 ? 4 : vectors >= 16 ? 2 : 1);
     for (std::string &total : totals)
       rowStart.line("v{0} {1} = {2};", kind, total = fresh('t'), identity);
 
@@ -305,6 +306,7 @@ private:
   const int lane;
   const Prefetches &prefetches;
   Frame &frame;
+  const int64_t reductions;
   /// `whole` and `tail` are the same steps, for full vectors and for the last, partial one.
   Code before, rowStart, whole, runEnd, tail, rowEnd, after;
   llvm::DenseMap<const Value *, std::string> registers;
@@ -314,7 +316,7 @@ private:
 } // namespace
 
 Code emitSweep(const Sweep &sweep, const Prefetches &prefetches, Frame &frame) {
-  SweepEmitter emitter(sweep.domain, prefetches, frame);
+  SweepEmitter emitter(sweep, prefetches, frame);
   if (&sweep == prefetches.issuer)
     emitter.prefetch();
   for (const Op *op : sweep.ops)
