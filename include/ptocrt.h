@@ -38,7 +38,7 @@ typedef const struct ptoc_error *ptoc_status;
 PTOC_API const char *ptoc_status_code(ptoc_status status);
 /* Such as "BAD_ARGUMENT". */
 PTOC_API const char *ptoc_status_name(ptoc_status status);
-/* The whole diagnostic, with its source line and notes. It ends in a line break. */
+/* The whole diagnostic, with its place in the source and its notes. It ends in a line break. */
 PTOC_API const char *ptoc_status_message(ptoc_status status);
 PTOC_API void ptoc_status_release(ptoc_status status);
 
@@ -99,7 +99,8 @@ typedef enum ptoc_argument_kind {
 } ptoc_argument_kind;
 
 /* Arguments are matched by name, in any order. A tensor lies in CPU memory, is dense and row-major, and is
- * aligned to its element size. An output shares no memory with another argument. */
+ * aligned to its element size. One of rank 0 serves for the shape [1]. An output shares no memory with
+ * another argument. */
 typedef struct ptoc_argument {
   const char *name;
   int32_t kind; /* A ptoc_argument_kind. */
@@ -131,6 +132,10 @@ static inline ptoc_argument ptoc_float_argument(const char *name, double real) {
  * of UTF-8: `size` bytes and then a 0, which last until the function returns. */
 typedef void (*ptoc_print_function)(void *context, const char *text, size_t size);
 
+/* Is called about ten times a second during a long launch, on the thread that launched it. Unless it returns
+ * 0, the launch soon ends with an error. The vendor's devices finish their batch first. */
+typedef int (*ptoc_stop_function)(void *context);
+
 /* None of these changes a bit of a result. */
 typedef struct ptoc_launch_options {
   size_t struct_size;
@@ -141,6 +146,8 @@ typedef struct ptoc_launch_options {
   uint64_t flags;              /* PTOC_LAUNCH_ bits. */
   ptoc_print_function print;   /* By default, the text goes to standard output. */
   void *print_context;         /* Passed to `print`. */
+  ptoc_stop_function should_stop; /* By default, a launch runs to its end. */
+  void *stop_context; /* Passed to `should_stop`. */
 } ptoc_launch_options;
 
 /* The simulator does not report hazards. */

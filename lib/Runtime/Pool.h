@@ -1,42 +1,58 @@
 #pragma once
 
-#include <list>
-#include <mutex>
+#include <atomic>
+#include <utility>
 
 namespace ptoc::runtime {
 
 /// Objects that threads borrow one at a time. A new one is made only when all are in use.
+/// It takes no lock, since one that another thread holds at a `fork` would stay held in the child.
 template <typename T>
 class Pool {
+  struct Slot {
+    template <typename... Arguments>
+    explicit Slot(const Arguments &...arguments) : object(arguments...) {}
+
+    T object;
+    std::atomic<bool> isLent = true;
+    Slot *next = nullptr;
+  };
+
 public:
+  Pool() = default;
+  Pool(const Pool &) = delete;
+  Pool &operator=(const Pool &) = delete;
+  ~Pool() {
+    for (Slot *slot = first; slot;)
+      delete std::exchange(slot, slot->next);
+  }
+
   class Loan {
   public:
     /// `arguments` construct a new object, if one is needed.
     template <typename... Arguments>
-    explicit Loan(Pool &pool, const Arguments &...arguments) : pool(pool) {
-      if (const std::lock_guard lock(pool.mutex); !pool.idle.empty())
-        held.splice(held.end(), pool.idle, pool.idle.begin());
-      if (held.empty())
-        held.emplace_back(arguments...);
+    explicit Loan(Pool &pool, const Arguments &...arguments) : slot(pool.first) {
+      while (slot && slot->isLent.exchange(true))
+        slot = slot->next;
+      if (slot)
+        return;
+      slot = new Slot(arguments...);
+      while (!pool.first.compare_exchange_weak(slot->next, slot)) {
+      }
     }
     Loan(const Loan &) = delete;
     Loan &operator=(const Loan &) = delete;
-    ~Loan() {
-      const std::lock_guard lock(pool.mutex);
-      pool.idle.splice(pool.idle.begin(), held);
-    }
+    ~Loan() { slot->isLent = false; }
 
-    T &operator*() { return held.front(); }
-    T *operator->() { return &held.front(); }
+    T &operator*() { return slot->object; }
+    T *operator->() { return &slot->object; }
 
   private:
-    Pool &pool;
-    std::list<T> held;
+    Slot *slot;
   };
 
 private:
-  std::mutex mutex;
-  std::list<T> idle;
+  std::atomic<Slot *> first = nullptr;
 };
 
 } // namespace ptoc::runtime

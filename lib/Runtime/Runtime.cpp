@@ -17,8 +17,8 @@ int64_t countBlocks(const Kernel &kernel, const DeviceCode &code) {
 } // namespace
 
 /// What one launch needs to itself.
-struct Runtime::Lane {
-  Lane(const DeviceFactory &createDevice, const DeviceCode &code)
+struct Runtime::Engine {
+  Engine(const DeviceFactory &createDevice, const DeviceCode &code)
       : device(createDevice(code)), runner(*device) {}
 
   std::unique_ptr<Device> device;
@@ -31,33 +31,32 @@ Runtime::Runtime(Module module, DeviceFactory factory)
   for (const Kernel &kernel : loaded.kernels)
     blockCounts.push_back(countBlocks(kernel, loaded.code));
   // Code that the device refuses is an error of the load, not of the first launch.
-  const Pool<Lane>::Loan first(lanes, createDevice, loaded.code);
+  const Pool<Engine>::Loan first(engines, createDevice, loaded.code);
 }
 
 Runtime::~Runtime() = default;
 
 LaunchStats Runtime::launch(size_t kernel, const Arguments &arguments, LaunchSettings settings) {
   settings.stitchMax = settings.stitchMax.value_or(loaded.stitchMax);
-  settings.fault = loaded.fault;
-  Pool<Lane>::Loan lane(lanes, createDevice, loaded.code);
+  Pool<Engine>::Loan engine(engines, createDevice, loaded.code);
   if (settings.device.estimate) {
-    lane->device->planEstimate(loaded.kernels[kernel].program);
+    engine->device->planEstimate(loaded.kernels[kernel].program);
     settings.print = {}; // There are no values to show.
   }
   if (const std::optional<control::Program> &twin = loaded.kernels[kernel].printingTwin;
       twin && settings.print) {
     LaunchSettings unrecorded = settings;
     unrecorded.device.recorder = nullptr;
-    lane->runner.launch(*twin, arguments, unrecorded);
+    engine->runner.launch(*twin, arguments, unrecorded);
   }
-  LaunchStats stats = lane->runner.launch(loaded.kernels[kernel].program, arguments, settings);
+  LaunchStats stats = engine->runner.launch(loaded.kernels[kernel].program, arguments, settings);
   stats.blocks = blockCounts[kernel];
   return stats;
 }
 
 std::optional<std::vector<bool>> Runtime::planEstimate(size_t kernel) {
-  Pool<Lane>::Loan lane(lanes, createDevice, loaded.code);
-  return lane->device->planEstimate(loaded.kernels[kernel].program);
+  Pool<Engine>::Loan engine(engines, createDevice, loaded.code);
+  return engine->device->planEstimate(loaded.kernels[kernel].program);
 }
 
 } // namespace ptoc::runtime

@@ -30,12 +30,12 @@ public:
   std::optional<std::vector<bool>> planEstimate(size_t kernel);
 
 private:
-  struct Lane;
+  struct Engine;
 
   Module loaded;
   DeviceFactory createDevice;
   std::vector<int64_t> blockCounts;
-  Pool<Lane> lanes;
+  Pool<Engine> engines;
 };
 
 } // namespace ptoc::runtime

@@ -5,7 +5,7 @@ import ctypes
 import struct
 from ctypes import byref, c_double, c_int64, c_size_t
 
-from ptoc import _runtime
+from ptoc import _runtime, _signals
 from ptoc._signature import Parameter, Signature
 from ptoc._tensors import borrow
 
@@ -13,7 +13,10 @@ from ptoc._tensors import borrow
 _TENSOR, _INT, _FLOAT = range(3)
 _pack_tensor, _pack_int, _pack_float = (struct.Struct(f"Pi{value}").pack for value in "Pqd")
 
-_OPTIONS = struct.Struct("NiiqQQ")
+# ptoc_launch_options, up to the fields that `_signals` adds. Those for printing stay 0.
+_OPTIONS = struct.Struct("NiiqQQPP")
+_OPTIONS_SIZE = _OPTIONS.size + _signals.STOP_FIELDS.size
+_DEFAULT_OPTIONS = _OPTIONS.pack(_OPTIONS_SIZE, 0, 0, 0, 0, 0, 0, 0)
 _NO_CHECK = 1
 
 
@@ -53,7 +56,7 @@ class Kernel:
 
     def __init__(self, signature: Signature) -> None:
         self._signature = signature
-        self._options: bytes | None = None
+        self._options = _DEFAULT_OPTIONS
         self._bound: dict[str, bytes] = {}
         self._owners: dict[str, object] = {}
         self._unbound = [parameter.name for parameter in signature.parameters]
@@ -81,7 +84,7 @@ class Kernel:
         packed, _owners = self._with_arguments(args, kwargs)
         stats = Stats(_STATS_SIZE)
         arguments, handle = b"".join(packed.values()), self._signature.handle
-        _runtime.check(_runtime.kernel_launch(handle, arguments, len(packed), self._options, byref(stats)))
+        _signals.launch(handle, arguments, len(packed), self._options, byref(stats))
         return stats
 
     def bind(self, /, *args: object, **kwargs: object) -> "Kernel":
@@ -106,7 +109,7 @@ class Kernel:
         flags = 0 if check else _NO_CHECK
         try:
             changed._options = _OPTIONS.pack(
-                _OPTIONS.size, stitch_max, threads, max_workspace_bytes, seed, flags
+                _OPTIONS_SIZE, stitch_max, threads, max_workspace_bytes, seed, flags, 0, 0
             )
         except struct.error as error:
             raise _runtime.bad_argument(f"a launch option is not an integer in range: {error}") from None

@@ -62,6 +62,10 @@ def borrow(value: Any) -> Borrowed:
     if isinstance(value, BFloat16Bits):
         return _as_bfloat16(borrow(value.bits))
     if not hasattr(value, "__dlpack__"):
+        if getattr(value, "shape", None) == () and hasattr(value, "__array__"):
+            # One of NumPy's scalars, as a sum gives. The array is a copy, so it cannot serve as an output.
+            address, _, owner = borrow(value.__array__())
+            return address, True, owner
         raise BufferError(f"{type(value).__name__} has no __dlpack__")
     try:
         return _through_dlpack(value)

@@ -3,7 +3,7 @@ target_compile_definitions(ptocCApi PRIVATE PTOC_VERSION="${PROJECT_VERSION}")
 
 # Each form of libptocrt holds every part of the runtime, so that a user links one file.
 set(parts ptocCApi ptocRuntime ptocSimulator ptocVendorDevice ptocEmulator ptocAscendBuild ptocAscendEmit
-          ptocAscendIsa ptocHostDevice ptocHostImage ptocModule ptocSupport)
+          ptocAscendIsa ptocDevice ptocHostDevice ptocHostImage ptocModule ptocSupport)
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 
 add_library(ptocrt-static STATIC ${objects})

@@ -1,6 +1,8 @@
 #include "Runtime/CApi/DLPack.h"
 #include "Runtime/CApi/Handles.h"
+#include "Runtime/Device/StopCheck.h"
 
+#include <cerrno>
 #include <cstdio>
 #include <cstring>
 
@@ -99,8 +101,8 @@ ptoc_launch_options readOptions(const ptoc_launch_options *given) {
 }
 
 void printToStandardOutput(void *, const char *text, size_t size) {
-  std::fwrite(text, 1, size, stdout);
-  std::fflush(stdout);
+  if (std::fwrite(text, 1, size, stdout) != size || std::fflush(stdout) != 0)
+    throw Error(ErrorCode::FileAccess, std::string("cannot write to standard output: ") + std::strerror(errno));
 }
 
 LaunchSettings settingsOf(const ptoc_launch_options &options) {
@@ -161,7 +163,11 @@ ptoc_status ptoc_kernel_launch(const ptoc_kernel *kernel, const ptoc_argument *a
                                ptoc_launch_stats *out_stats) {
   return guarded([&] {
     const Signature &signature = nonNull(kernel, "kernel")->signature;
-    const LaunchSettings settings = settingsOf(readOptions(options));
+    const ptoc_launch_options given = readOptions(options);
+    LaunchSettings settings = settingsOf(given);
+    std::optional<StopCheck> stop;
+    if (given.should_stop)
+      settings.device.stop = &stop.emplace(given.should_stop, given.stop_context);
     require(!out_stats || out_stats->struct_size >= sizeof out_stats->struct_size,
             "out_stats->struct_size is not set");
     runtime::Pool<Arguments>::Loan bound(kernel->arguments, signature);

@@ -15,6 +15,7 @@ struct Call;
 struct Program;
 } // namespace control
 class Recorder;
+class StopCheck;
 
 /// One call of a block. The trips of its grid are independent; a task is a range of them on one core.
 struct Dispatch {
@@ -37,9 +38,7 @@ struct DeviceOptions {
   bool checkHazards = true;
   bool estimate = false; ///< Timing only: the outputs are not computed.
   Recorder *recorder = nullptr;
-
-  /// Every fourth seed gives the order in which a race does no harm, as luck often does on hardware.
-  bool keepsProgramOrder() const { return !checkHazards && seed % 4 == 3; }
+  StopCheck *stop = nullptr; ///< Null if nothing can end the launch early.
 };
 
 /// A figure that only some devices have, under its key in `--stats`.

@@ -1,19 +1,17 @@
 #pragma once
 
 #include "Runtime/Device/Device.h"
-#include "Runtime/Module/InjectedFault.h"
 #include "Runtime/Module/Printing.h"
 
 namespace ptoc {
 
 inline constexpr int MaxThreads = 1024;
 
-/// None of these but a fault changes a bit of a result.
+/// None of these changes a bit of a result.
 struct LaunchSettings {
   std::optional<int> stitchMax;             ///< By default, the module's.
   std::optional<int64_t> maxWorkspaceBytes; ///< A hard limit.
   DeviceOptions device;
-  std::optional<InjectedFault> fault = {}; ///< The runtime takes it from the module.
   PrintHook print = {};                    ///< Without one, `print` does nothing and costs nothing.
 };
 

@@ -67,6 +67,10 @@ void Arguments::setScalar(Reg argument, int64_t word) {
 
 void Arguments::setShape(size_t parameter, std::span<const int64_t> shape) {
   const ParameterInfo &expected = declared->parameters[parameter];
+  // The language has no rank 0, but checkpoints and PyTorch hold a single number that way.
+  static constexpr int64_t OneElement[] = {1};
+  if (shape.empty() && expected.shape.size() == 1)
+    shape = OneElement;
   if (shape.size() != expected.shape.size())
     throw argumentError(expected, "'" + expected.name + "' has shape " + formatShape(shape) + ", of rank " +
                                       std::to_string(shape.size()) + ", but `" + expected.text() +

@@ -24,7 +24,7 @@ struct Module {
   std::vector<Kernel> kernels;
   int stitchMax = DefaultStitchMax; ///< A launch may override it.
   std::optional<SourceMap> sources = {};
-  std::optional<InjectedFault> fault = {}; ///< What the runtime is to get wrong.
+  std::optional<InjectedFault> fault = {}; ///< For the commands to inject; the runtime ignores it.
 };
 
 /// Throws `BadModule` unless every register, buffer and block that `module` names exists.

@@ -9,7 +9,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "the header is copied as it lies in memory");
 
 constexpr std::string_view Magic = "\x89PTOM\r\n\x1a";
-constexpr uint64_t FirstVersion = 1, VersionWithPrint = 2, NewestVersion = VersionWithPrint;
+constexpr uint64_t FirstVersion = 1, NewestVersion = 3;
 
 struct Header {
   char magic[Magic.size()];
@@ -24,18 +24,6 @@ uint64_t checksumOf(std::string_view bytes) {
   for (uint8_t byte : bytes)
     hash = (hash ^ byte) * 0x100000001B3;
   return hash;
-}
-
-/// The oldest, so that older runtimes open every module that they can run in full.
-uint64_t versionNeededBy(const Module &module) {
-  bool prints = false;
-  for (const Kernel &kernel : module.kernels) {
-    prints |= kernel.printingTwin.has_value();
-    control::forEachStatement(kernel.program.body, [&](const control::Statement &statement) {
-      prints |= std::holds_alternative<control::Print>(statement.action);
-    });
-  }
-  return prints ? VersionWithPrint : FirstVersion;
 }
 
 [[noreturn]] void refuse(const std::string &origin, const std::string &problem, std::string fix = {}) {
@@ -68,7 +56,7 @@ bool looksLikeModule(std::string_view bytes) { return bytes.starts_with(Magic); 
 
 std::string encodeModule(const Module &module) {
   const std::string payload = encodePayload(module);
-  Header header{{}, versionNeededBy(module), payload.size(), checksumOf(payload)};
+  Header header{{}, NewestVersion, payload.size(), checksumOf(payload)};
   Magic.copy(header.magic, Magic.size());
   return std::string(reinterpret_cast<const char *>(&header), sizeof header) + payload;
 }

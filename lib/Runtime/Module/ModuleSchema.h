@@ -48,6 +48,7 @@ void describe(Is<ParameterInfo> auto &parameter, auto &&field) {
   field("dtype", parameter.dtype);
   field("shape", parameter.shape);
   field("where", parameter.where);
+  field("steers", parameter.steers);
 }
 
 void describe(Is<Signature> auto &signature, auto &&field) {
@@ -155,9 +156,7 @@ void describe(Is<control::Program> auto &program, auto &&field) {
 void describe(Is<Kernel> auto &kernel, auto &&field) {
   field("signature", kernel.signature);
   field("program", kernel.program);
-  // Not even written as null, so that a module without it keeps its bytes.
-  if (const bool isReading = std::same_as<decltype(kernel), Kernel &>; isReading || kernel.printingTwin)
-    field("printing_twin", kernel.printingTwin);
+  field("printing_twin", kernel.printingTwin);
 }
 
 void describe(Is<BlockInfo> auto &block, auto &&field) {

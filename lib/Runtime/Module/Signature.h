@@ -23,6 +23,9 @@ struct ParameterInfo {
   DType dtype = DType::F32;
   std::vector<Dimension> shape; ///< Empty for a scalar.
   SourcePoint where;
+  /// Of an integer input: whether its values can reach an index, a bound, a branch or a check, so that
+  /// arbitrary ones may not do. None if that is not known.
+  std::optional<bool> steers = {};
 
   bool isTensor() const { return kind != ParameterKind::Int && kind != ParameterKind::Float; }
   bool isOutput() const { return kind == ParameterKind::Out || kind == ParameterKind::InOut; }

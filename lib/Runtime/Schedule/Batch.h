@@ -25,8 +25,6 @@ public:
   size_t size() const { return calls.size(); }
 
   void add(const control::Call &call, const int64_t *registers, std::span<Buffer> buffers);
-  /// For `--inject-fault=stitch`: the call that was added last waits for no other.
-  void dropDependences() { calls.back().wave = waveCount = 1; }
   bool uses(const Buffer &buffer) const { return buffer.batch == number; }
   bool mayWrite(const Buffer &buffer, int64_t offset, int64_t size) const;
 
@@ -41,7 +39,8 @@ private:
     size_t firstBuffer, firstScalar;
     uint32_t wave; ///< From 1.
   };
-  struct Access {
+  /// A footprint with its registers filled in.
+  struct TouchedBox {
     Box box;
     Buffer *buffer;
     bool isWrite;
@@ -61,7 +60,7 @@ private:
   std::vector<uint64_t> allocations;
 
   // Scratch, kept so that a warm launch allocates nothing.
-  std::vector<Access> accesses;
+  std::vector<TouchedBox> accesses;
   std::vector<size_t> waveEnds;
   std::vector<Dispatch> dispatches;
   std::vector<Wave> sorted;

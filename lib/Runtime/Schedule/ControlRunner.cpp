@@ -1,5 +1,6 @@
 #include "Runtime/Schedule/ControlRunner.h"
 
+#include "Runtime/Device/StopCheck.h"
 #include "Support/Elements.h"
 
 namespace ptoc::runtime {
@@ -11,6 +12,7 @@ LaunchStats ControlRunner::launch(const control::Program &program, const Argumen
   std::ranges::transform(program.registers, registers.begin(), &RegisterInfo::initial);
   std::ranges::copy(arguments.scalars(), registers.begin());
 
+  stopCheck = settings.device.stop;
   printer = PrintWriter(settings.print);
   stitcher.beginLaunch(program.bufferCount, arguments, settings);
   run(program.body);
@@ -31,6 +33,8 @@ void ControlRunner::run(const control::Loop &loop) {
     // By the second trip, what the loop reads has been waited for.
     if (trip == 1 && screen.provesHarmless(loop, registers))
       return;
+    if (stopCheck)
+      stopCheck->throwIfRequested();
     registers[loop.index] = index;
     run(loop.body);
     stitcher.endInstance();

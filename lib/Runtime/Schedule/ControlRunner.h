@@ -31,6 +31,7 @@ private:
   PrintWriter printer;
   Stitcher stitcher;
   CheckScreen screen{stitcher};
+  StopCheck *stopCheck = nullptr;
   const RegisterFile *registerFile = nullptr;
   std::vector<int64_t> registers;
 };

@@ -45,12 +45,6 @@ void Stitcher::call(const control::Call &call, const int64_t *registers) {
     if (id >= parameterCount && ranges[id].bytes == 0)
       throw Error(ErrorCode::BadModule, "a block is called on a temporary that is not allocated");
   batch.add(call, registers, buffers);
-  if (settings.fault != InjectedFault::Stitch)
-    return;
-  // The passes join loops into straight-line code. With each call an instance, `--stitch-max=1` still parts
-  // them.
-  batch.dropDependences();
-  endInstance();
 }
 
 void Stitcher::allocate(control::BufferId id, int64_t bytes, const SourcePoint &where) {
@@ -66,17 +60,7 @@ void Stitcher::allocate(control::BufferId id, int64_t bytes, const SourcePoint &
   ranges[id] = workspace.allocate(padded);
   declarations[id] = &where;
   buffers[id] = {.data = workspace.addressOf(ranges[id]), .bytes = bytes, .allocation = ++allocations};
-  // An overlap does harm in any order, so it is intermittent only if some seeds are spared.
-  if (settings.fault == InjectedFault::GmReuse && !settings.device.keepsProgramOrder())
-    buffers[id].data = overlappingMemory(padded);
   device.discard({buffers[id].data, static_cast<size_t>(bytes)});
-}
-
-std::byte *Stitcher::overlappingMemory(int64_t bytes) {
-  if (!overlapped)
-    overlapped.emplace(device.memory());
-  overlapped->reset();
-  return overlapped->addressOf(overlapped->allocate(std::max(bytes, DefaultWorkspaceBytes)));
 }
 
 void Stitcher::makeRoom(int64_t bytes, const SourcePoint &where) {

@@ -33,8 +33,6 @@ public:
   void endBatch(BatchEnd why);
 
 private:
-  /// For `--inject-fault=gm-reuse`: the same address each time.
-  std::byte *overlappingMemory(int64_t bytes);
   void makeRoom(int64_t bytes, const SourcePoint &where);
 
   Device &device;
@@ -48,7 +46,6 @@ private:
 
   std::optional<Staging> staging; ///< For a device with memory of its own.
   Workspace workspace;
-  std::optional<Workspace> overlapped;
   size_t parameterCount = 0;
   uint64_t allocations = 0; ///< In this launch.
   std::vector<Buffer> buffers;

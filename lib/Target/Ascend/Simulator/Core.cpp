@@ -1,5 +1,7 @@
 #include "Target/Ascend/Simulator/Core.h"
 
+#include "Runtime/Device/StopCheck.h"
+
 #include <utility>
 
 namespace ptoc::sim {
@@ -101,6 +103,8 @@ void Core::leave() {
 void Core::beginTrip(const Loop &loop, int64_t index) {
   if (index >= registers[loop.end])
     return;
+  if (launch.stop)
+    launch.stop->throwIfRequested();
   registers[loop.index] = index;
   if (launch.checksHazards && loop.begin == block->begin && loop.end == block->end)
     poisons.beginTrip(index == registers[loop.begin]);
@@ -172,8 +176,6 @@ void Core::meetGroup(const Operation &flag) {
 }
 
 int64_t Core::execute(const Operation &operation, const Stamp &stamp, std::byte *buffer) {
-  if (launch.keepsProgramOrder)
-    return datapath.execute(operation, buffer);
   if (!launch.checksHazards)
     return backlog.push(operation, stamp, buffer);
   // Without a race every legal order gives the same values, so the detector leaves nothing to shuffle.

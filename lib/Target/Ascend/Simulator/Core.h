@@ -12,7 +12,8 @@ namespace ptoc::sim {
 
 /// What all cores share during a launch.
 struct Launch {
-  bool isEstimate = false, checksHazards = true, keepsProgramOrder = false;
+  bool isEstimate = false, checksHazards = true;
+  StopCheck *stop = nullptr;
   uint16_t poison = 0;
   Slice slice; ///< For an estimate.
   Temporaries temporaries;

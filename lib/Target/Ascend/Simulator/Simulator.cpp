@@ -1,5 +1,7 @@
 #include "Target/Ascend/Simulator/Simulator.h"
 
+#include "Runtime/Device/StopCheck.h"
+#include "Runtime/Device/ThreadTeam.h"
 #include "Target/Ascend/Isa/Mixed.h"
 #include "Target/Ascend/Simulator/Core.h"
 #include "Target/Ascend/Simulator/Kernels.h"
@@ -49,7 +51,7 @@ public:
   void beginLaunch(const DeviceOptions &options) override {
     launch.isEstimate = options.estimate;
     launch.checksHazards = options.checkHazards && !options.estimate;
-    launch.keepsProgramOrder = options.keepsProgramOrder();
+    launch.stop = options.stop;
     launch.poison = options.checkHazards ? sim::NanPoison : sim::garbageFor(options.seed);
     launch.temporaries.reset();
     random.seed(options.seed);
@@ -135,7 +137,7 @@ private:
       run(order[done], 0);
       const auto &busy = logs[order[done++]].busyCycles;
       work += std::accumulate(busy.begin(), busy.end(), TaskWork);
-      if (workers.size() > 1 && !launch.keepsProgramOrder &&
+      if (workers.size() > 1 &&
           work / done * (order.size() - done) > WorkWorthThreads)
         return done;
     }
@@ -160,17 +162,19 @@ private:
     order.resize(tasks.size());
     std::iota(order.begin(), order.end(), 0);
     std::erase_if(order, [&](size_t task) { return tasks[task].member != 0; });
-    if (!launch.keepsProgramOrder)
       std::ranges::shuffle(order, random);
     waveSeed = random();
     const size_t started = runWhileLittleIsLeft();
     if (started < order.size()) {
       std::atomic<size_t> next = started;
-#pragma omp parallel for schedule(static) num_threads(workers.size())
-      for (size_t thread = 0; thread < workers.size(); ++thread)
+      const auto runRest = [&](size_t thread) {
         for (size_t i = next++; i < order.size(); i = next++)
           run(order[i], thread);
+      };
+      team.run(workers.size(), runRest, launch.stop);
     }
+    if (launch.stop)
+      launch.stop->throwIfRequested();
     // A race comes first, as it may be why a task failed.
     if (launch.checksHazards)
       sim::requireIndependent(program, tasks, logs);
@@ -186,6 +190,7 @@ private:
   sim::Launch launch;
   std::mt19937_64 random;
   std::vector<std::array<std::unique_ptr<Core>, sim::Group::Members>> workers; ///< For each thread.
+  ThreadTeam team;
   sim::Timeline timeline;
   int64_t taskCount = 0;
   Recorder *recorder = nullptr;

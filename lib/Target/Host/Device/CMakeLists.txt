@@ -1,1 +1,1 @@
-ptoc_add_library(HostDevice ptocModule ptocHostImage OpenMP::OpenMP_CXX)
+ptoc_add_library(HostDevice ptocDevice ptocHostImage)

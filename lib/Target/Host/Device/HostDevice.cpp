@@ -1,6 +1,8 @@
 #include "Target/Host/Device/HostDevice.h"
 
 #include "Runtime/Device/Recorder.h"
+#include "Runtime/Device/StopCheck.h"
+#include "Runtime/Device/ThreadTeam.h"
 #include "Support/Error.h"
 #include "Support/SharedObject.h"
 #include "Target/Host/Image/CpuLevel.h"
@@ -11,10 +13,6 @@
 #include <cstdlib>
 #include <random>
 #include <sys/mman.h>
-
-// From omp.h, which belongs to one compiler and is hidden from clang-tidy.
-extern "C" int omp_get_max_threads();
-extern "C" int omp_get_thread_num();
 
 namespace ptoc {
 namespace {
@@ -58,6 +56,8 @@ void requireCpu(const std::string &name) {
       .fix = "compile it again with --cpu=" + std::string(nativeCpuLevel().name)});
 }
 
+int isStopRequested(void *check) { return check && static_cast<StopCheck *>(check)->isRequested(); }
+
 class HostDevice final : public Device {
 public:
   explicit HostDevice(const DeviceCode &code) {
@@ -74,16 +74,16 @@ public:
   void beginLaunch(const DeviceOptions &options) override {
     taskCount = 0;
     recorder = options.recorder;
-    isSerial = options.keepsProgramOrder();
-    random = options.seed == 0 || isSerial ? std::nullopt : std::optional(std::minstd_rand(options.seed));
+    stop = options.stop;
+    random = options.seed == 0 ? std::nullopt : std::optional(std::minstd_rand(options.seed));
     const size_t threads =
-        std::min<unsigned>(options.threads ? options.threads : omp_get_max_threads(), MostThreads);
+        std::min<unsigned>(options.threads ? options.threads : ThreadTeam::defaultSize(), MostThreads);
     if (workers.size() == threads)
       return;
-    std::vector<Worker> team(threads);
-    for (Worker &worker : team)
+    std::vector<Worker> fresh(threads);
+    for (Worker &worker : fresh)
       worker.scratch = allocateScratch(scratchBytes);
-    workers = std::move(team);
+    workers = std::move(fresh);
   }
 
   void discard(std::span<std::byte>) override {}
@@ -91,7 +91,7 @@ public:
   void runBatch(std::span<const Wave> waves) override {
     for (const Wave wave : waves) {
       const double cost = estimate(wave);
-      const bool shared = !isSerial && workers.size() > 1 && cost >= SmallestSharedWave;
+      const bool shared = workers.size() > 1 && cost >= SmallestSharedWave;
       split(wave, shared ? std::max(SmallestTask, cost / (TasksPerThread * workers.size())) : cost);
       taskCount += std::ssize(shares);
       if (recorder)
@@ -103,6 +103,8 @@ public:
       else
         for (const Share &share : shares)
           run(share, workers.front(), false);
+      if (stop)
+        stop->throwIfRequested();
       if (recorder)
         recorder->addHostWave(recorded, static_cast<int>(workers.size()), cost < SmallestSharedWave);
     }
@@ -154,23 +156,23 @@ private:
     }
   }
 
-  /// Each thread starts on neighbouring shares, which keeps its caches warm, and then helps the others.
   void runOnAllThreads() {
     const size_t threads = workers.size();
     for (size_t i = 0; i < threads; ++i) {
       workers[i].next.store(shares.size() * i / threads, std::memory_order_relaxed);
       workers[i].end = shares.size() * (i + 1) / threads;
     }
-#pragma omp parallel num_threads(threads)
-    {
-      const size_t self = omp_get_thread_num();
-      const Dispatch *previous = nullptr;
-      for (size_t i = 0; i < threads; ++i) {
-        Worker &owner = workers[(self + i) % threads];
-        while (const Share *share = take(owner)) {
-          run(*share, workers[self], share->dispatch == previous);
-          previous = share->dispatch;
-        }
+    team.run(threads, [this](size_t self) { runShares(self); }, stop);
+  }
+
+  /// Each thread starts on neighbouring shares, which keeps its caches warm, and then helps the others.
+  void runShares(size_t self) {
+    const Dispatch *previous = nullptr;
+    for (size_t i = 0; i < workers.size(); ++i) {
+      Worker &owner = workers[(self + i) % workers.size()];
+      while (const Share *share = take(owner)) {
+        run(*share, workers[self], share->dispatch == previous);
+        previous = share->dispatch;
       }
     }
   }
@@ -183,6 +185,8 @@ private:
   }
 
   void run(const Share &share, Worker &worker, bool resumed) {
+    if (isStopRequested(stop))
+      return;
     const Dispatch &dispatch = *share.dispatch;
     const Task task{.buffers = dispatch.buffers.data(),
                     .bufferBytes = dispatch.bufferBytes.data(),
@@ -191,7 +195,9 @@ private:
                     .end = share.end,
                     .scratch = worker.scratch.get(),
                     .streamBytes = share.streams ? StreamBytes : INT64_MAX,
-                    .resumed = resumed};
+                    .resumed = resumed,
+ .isStopRequested = isStopRequested,
+ .stopCheck = stop};
     if (!recorder)
       return blocks[dispatch.block].run(&task);
     const auto start = std::chrono::steady_clock::now();
@@ -206,9 +212,10 @@ private:
   std::vector<Block> blocks;
   uint64_t scratchBytes = 0;
   std::vector<Worker> workers;
+  ThreadTeam team;
   int64_t taskCount = 0;
   Recorder *recorder = nullptr;
-  bool isSerial = false;
+  StopCheck *stop = nullptr;
   std::optional<std::minstd_rand> random; ///< With a seed, for the order of a wave's tasks.
   // Of the current wave; members so that a warm launch does not allocate.
   std::vector<double> costs;

@@ -17,6 +17,9 @@ struct Task {
   std::byte *scratch;  ///< Private to the thread, and aligned to a page.
   int64_t streamBytes; ///< Stores to a buffer at least this large may bypass the cache.
   int64_t resumed;     ///< Whether `scratch` is as an earlier task of the same dispatch left it.
+  /// Loops call this now and then, with `stopCheck`, and the task returns unfinished if it gives 1.
+  int (*isStopRequested)(void *);
+  void *stopCheck;
 };
 
 using RunFunction = void(const Task *);

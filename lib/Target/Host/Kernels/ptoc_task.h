@@ -21,7 +21,15 @@ struct task {
   char *scratch;
   i64 stream_bytes;
   i64 resumed;
+  int (*is_stop_requested)(void *);
+  void *stop_check;
 };
+
+// Opens each trip of a loop, so that the caller can end a long task. `trips` counts those of all loops.
+enum { TRIPS_BETWEEN_CHECKS = 64 };
+#define RETURN_IF_STOPPED()                                                                                  \
+  if (__builtin_expect(++trips % TRIPS_BETWEEN_CHECKS == 0, 0) && task->is_stop_requested(task->stop_check)) \
+  return
 
 INLINE float float_of_bits(unsigned bits) {
   float value;

@@ -38,6 +38,7 @@ class BlockEmitter {
 public:
   BlockEmitter(const Function &block, const CpuLevel &cpu, ProductKinds &kinds)
       : frame(block, cpu), scalars(frame.scalars), products(block, frame, kinds) {
+    scalars.code().line("u64 trips = 0;");
     emit(block.body);
     if (frame.mayStream()) {
       scalars.code().line("if (task->stream_bytes < __INT64_MAX__)");
@@ -88,6 +89,7 @@ private:
                       step = scalars(op.sym("step"));
     scalars.enter();
     const std::string index = scalars.define(*op.variable);
+    scalars.code().line("RETURN_IF_STOPPED();");
     emit(op.body());
     const Code inner = scalars.leave();
     // A step that would overflow goes straight to the end.

@@ -1,0 +1,1 @@
+ptoc_add_library(Device ptocModule OpenMP::OpenMP_CXX)
