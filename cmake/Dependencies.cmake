@@ -13,6 +13,13 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(Catch2 2 QUIET) # Only the unit tests need it.
 
+# libarchive reads .npz files. It is linked statically, as a compiled binary may need only the C library.
+add_library(Zip::Reader INTERFACE IMPORTED)
+foreach(name archive z bz2 lzma zstd)
+  find_library(PTOC_STATIC_${name} lib${name}.a REQUIRED)
+  target_link_libraries(Zip::Reader INTERFACE ${PTOC_STATIC_${name}})
+endforeach()
+
 # Only Support and ADT are used, statically: loading all of libLLVM would cost more than a compile.
 set(PTOC_LLVM_ROOT /usr/lib/llvm-19 CACHE PATH "Where LLVM 19 is installed")
 find_library(LLVM_SUPPORT_LIBRARY libLLVMSupport.a PATHS ${PTOC_LLVM_ROOT}/lib NO_DEFAULT_PATH REQUIRED)

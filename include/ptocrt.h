@@ -139,15 +139,15 @@ typedef int (*ptoc_stop_function)(void *context);
 /* None of these changes a bit of a result. */
 typedef struct ptoc_launch_options {
   size_t struct_size;
-  int32_t stitch_max;          /* From 1 to 1024; by default, what the module was compiled with. */
-  int32_t threads;             /* By default, one for each core. */
-  int64_t max_workspace_bytes; /* A hard limit on the memory of temporaries. */
-  uint64_t seed;               /* The simulator's order of pipes and tasks. */
-  uint64_t flags;              /* PTOC_LAUNCH_ bits. */
-  ptoc_print_function print;   /* By default, the text goes to standard output. */
-  void *print_context;         /* Passed to `print`. */
+  int32_t stitch_max;             /* From 1 to 1024; by default, what the module was compiled with. */
+  int32_t threads;                /* By default, one for each core. */
+  int64_t max_workspace_bytes;    /* A hard limit on the memory of temporaries. */
+  uint64_t seed;                  /* The simulator's order of pipes and tasks. */
+  uint64_t flags;                 /* PTOC_LAUNCH_ bits. */
+  ptoc_print_function print;      /* By default, the text goes to standard output. */
+  void *print_context;            /* Passed to `print`. */
   ptoc_stop_function should_stop; /* By default, a launch runs to its end. */
-  void *stop_context; /* Passed to `should_stop`. */
+  void *stop_context;             /* Passed to `should_stop`. */
 } ptoc_launch_options;
 
 /* The simulator does not report hazards. */

@@ -8,7 +8,7 @@
 
 namespace ptoc {
 
-/// A file that is written whole or not at all: `path` is untouched until `commit`.
+/// A file that is written whole or not at all: `path` is untouched until `commit`, and keeps its permissions.
 /// `-` is standard output; it, devices and pipes are written in place. Failures are `FileAccess` errors.
 class OutputFile {
 public:
@@ -33,6 +33,8 @@ private:
 };
 
 bool isStandardOutput(std::string_view path);
+/// Such a name may lead to a regular file, which a shell has open and which must not be replaced.
+bool namesDescriptor(std::string_view path);
 void writeWholeFile(const std::string &path, std::string_view bytes, bool isExecutable = false);
 
 } // namespace ptoc

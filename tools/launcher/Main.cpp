@@ -1,11 +1,11 @@
 #include "Runtime/CurrentDiagnostic.h"
+#include "Support/Console.h"
 #include "Support/Interrupts.h"
 #include "Tools/Launch/Launch.h"
 #include "Tools/Launch/Launchable.h"
 
 #include <CLI/CLI.hpp>
 #include <csignal>
-#include <unistd.h>
 
 using namespace ptoc;
 
@@ -39,14 +39,17 @@ int run(int argc, char **argv) {
 } // namespace
 
 int main(int argc, char **argv) {
+  reserveStandardDescriptors();
   // A limit on file sizes then gives an error, and leaves no partial file.
   std::signal(SIGXFSZ, SIG_IGN);
   removeTemporariesOnInterrupt();
   try {
-    return run(argc, argv);
+    const int status = run(argc, argv);
+    flushConsole(std::cout);
+    return status;
   } catch (...) {
     const Diagnostic diagnostic = runtime::currentDiagnostic();
-    std::cerr << diagnostic.render(::isatty(STDERR_FILENO) && !std::getenv("NO_COLOR"));
+    std::cerr << diagnostic.render(errorsTakeColour());
     return exitStatusOf(diagnostic.code);
   }
 }

@@ -102,7 +102,8 @@ ptoc_launch_options readOptions(const ptoc_launch_options *given) {
 
 void printToStandardOutput(void *, const char *text, size_t size) {
   if (std::fwrite(text, 1, size, stdout) != size || std::fflush(stdout) != 0)
-    throw Error(ErrorCode::FileAccess, std::string("cannot write to standard output: ") + std::strerror(errno));
+    throw Error(ErrorCode::FileAccess,
+                std::string("cannot write to standard output: ") + std::strerror(errno));
 }
 
 LaunchSettings settingsOf(const ptoc_launch_options &options) {

@@ -12,7 +12,7 @@ struct LaunchSettings {
   std::optional<int> stitchMax;             ///< By default, the module's.
   std::optional<int64_t> maxWorkspaceBytes; ///< A hard limit.
   DeviceOptions device;
-  PrintHook print = {};                    ///< Without one, `print` does nothing and costs nothing.
+  PrintHook print = {}; ///< Without one, `print` does nothing and costs nothing.
 };
 
 struct LaunchStats {

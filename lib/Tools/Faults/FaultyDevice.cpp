@@ -38,8 +38,9 @@ public:
 
   void discard(std::span<std::byte> bytes) override {
     // Generous, so that the first piece of memory serves for nearly all.
-    const int64_t room = roundUp(std::max<int64_t>(std::ssize(bytes), runtime::Stitcher::DefaultWorkspaceBytes),
-                                 runtime::Workspace::Alignment);
+    const int64_t room =
+        roundUp(std::max<int64_t>(std::ssize(bytes), runtime::Stitcher::DefaultWorkspaceBytes),
+                runtime::Workspace::Alignment);
     shared.reset();
     addresses.push_back(shared.addressOf(shared.allocate(room)));
     inner->discard({addresses.back(), bytes.size()});

@@ -1,1 +1,1 @@
-ptoc_add_library(Launch ptocRuntime ptocProfile ptocAscendBuild CLI11::CLI11 nlohmann_json::nlohmann_json)
+ptoc_add_library(Launch ptocRuntime ptocFaults ptocProfile ptocAscendBuild Zip::Reader CLI11::CLI11 nlohmann_json::nlohmann_json)

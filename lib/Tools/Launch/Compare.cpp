@@ -1,30 +1,13 @@
 #include "Tools/Launch/Compare.h"
 
+#include "Tools/Launch/DefaultTolerance.h"
+
+#include <cmath>
 #include <sstream>
+#include <tuple>
 
 namespace ptoc::launch {
 namespace {
-
-double defaultRtol(DType dtype) {
-  switch (dtype) {
-  case DType::F32: return 1e-4;
-  case DType::F16: return 3e-3;
-  case DType::BF16: return 2e-2;
-  default: return 0;
-  }
-}
-
-double meanFiniteMagnitude(const Tensor &tensor) {
-  long double total = 0;
-  int64_t finite = 0;
-  for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
-    if (const long double value = tensor.valueAt(i); std::isfinite(value)) {
-      total += std::abs(value);
-      ++finite;
-    }
-  }
-  return finite ? total / finite : 0;
-}
 
 /// How far the difference exceeds what is allowed; not positive if the element passes.
 long double excess(long double got, long double want, double rtol, double atol) {
@@ -42,12 +25,13 @@ void unflatten(int64_t flat, const std::vector<int64_t> &shape, std::vector<int6
 
 } // namespace
 
-std::optional<std::string> describeDifference(const Tensor &got, const Tensor &want, Tolerance tolerance) {
-  if (got.shape != want.shape)
+std::optional<std::string> describeDifference(const Tensor &got, const Values &want, Tolerance tolerance) {
+  if (got.shape != want.shape && !(want.shape.empty() && got.shape == std::vector<int64_t>{1}))
     return "'" + got.name + "' has shape " + formatShape(got.shape) + ", not " + formatShape(want.shape);
   const double rtol = tolerance.rtol.value_or(defaultRtol(got.dtype));
-  // A sum that cancels is only as exact as its terms, so the floor follows the scale of the whole tensor.
-  const double atol = tolerance.atol ? *tolerance.atol : rtol * meanFiniteMagnitude(want);
+  const double atol = tolerance.atol ? *tolerance.atol
+                      : rtol == 0    ? 0
+                                     : rtol * ordinaryMagnitude(want, got.size());
 
   int64_t wrong = 0, worst = 0;
   long double worstExcess = 0;
@@ -77,6 +61,19 @@ std::optional<std::string> describeDifference(const Tensor &got, const Tensor &w
   for (size_t axis = 0; axis < index.size(); ++axis)
     text << (axis ? ", " : "") << low[axis] << ":" << high[axis];
   return text.str() + "]";
+}
+
+std::optional<std::string> describeEmptiness(const Tensor &tensor) {
+  bool hasZero = false, hasNan = false;
+  for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
+    const long double value = tensor.valueAt(i);
+    if (value != 0 && !std::isnan(value))
+      return std::nullopt;
+    (value == 0 ? hasZero : hasNan) = true;
+  }
+  if (!hasNan)
+    return hasZero ? "only zeros" : "no elements";
+  return hasZero ? "only zeros and NaN" : "only NaN";
 }
 
 } // namespace ptoc::launch

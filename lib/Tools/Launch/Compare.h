@@ -10,6 +10,9 @@ struct Tolerance {
 };
 
 /// None if they agree; else how many elements differ, the worst one, and the box that holds them.
-std::optional<std::string> describeDifference(const Tensor &got, const Tensor &want, Tolerance tolerance);
+std::optional<std::string> describeDifference(const Tensor &got, const Values &want, Tolerance tolerance);
+
+/// Such as "only zeros", if many a wrong kernel would give this tensor too.
+std::optional<std::string> describeEmptiness(const Tensor &tensor);
 
 } // namespace ptoc::launch

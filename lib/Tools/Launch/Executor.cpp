@@ -8,7 +8,9 @@ namespace {
 
 class ModuleExecutor : public Executor {
 public:
-  explicit ModuleExecutor(Module module) : fault(module.fault), runtime(std::move(module), [this](const DeviceCode &code) { return createDevice(code); }) {}
+  explicit ModuleExecutor(Module module)
+      : fault(module.fault),
+        runtime(std::move(module), [this](const DeviceCode &code) { return createDevice(code); }) {}
 
   std::vector<Signature> signatures() const override {
     const std::vector<Kernel> &kernels = runtime.module().kernels;

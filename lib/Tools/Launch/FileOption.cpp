@@ -1,5 +1,6 @@
 #include "Tools/Launch/FileOption.h"
 
+#include <algorithm>
 #include <filesystem>
 
 namespace ptoc::launch {
@@ -22,6 +23,31 @@ bool isPath(const std::string &text, std::string_view prefix, FileRole role) {
   return role == FileRole::Output ? text.ends_with(".safetensors") : std::filesystem::exists(text, ignored);
 }
 
+/// Both a path and a key may hold colons, so the path is the longest part that names a file.
+FileOption splitKey(size_t parameter, const std::string &text, FileRole role) {
+  const auto namesFile = [role](const std::string &path) {
+    std::error_code ignored;
+    return role == FileRole::Output ? path.ends_with(".safetensors") : std::filesystem::exists(path, ignored);
+  };
+  if (namesFile(text))
+    return {parameter, text};
+  for (size_t colon = text.rfind(':'); colon != std::string::npos && colon > 0;
+       colon = text.rfind(':', colon - 1))
+    if (namesFile(text.substr(0, colon)))
+      return {parameter, text.substr(0, colon), text.substr(colon + 1)};
+  return {parameter, text};
+}
+
+[[noreturn]] void refuseUnused(const std::string &path, const TensorSet &tensors, FileRole role,
+                               const Signature &signature) {
+  throw Error(
+      {ErrorCode::BadArgument,
+       flagOf(role) + " '" + path + "' gives none of the " + (role == FileRole::Input ? "inputs" : "outputs"),
+       {},
+       {{{}, tensors.describe()}, {{}, "the kernel is " + signature.text()}},
+       "to take a tensor of another name, write " + flagOf(role) + " NAME=" + path + ":KEY"});
+}
+
 } // namespace
 
 FileOption parseFileOption(const std::string &text, FileRole role, const Signature &signature) {
@@ -40,7 +66,7 @@ FileOption parseFileOption(const std::string &text, FileRole role, const Signatu
                         flagOf(role) + " names '" + name + "', which is " +
                             (role == FileRole::Input ? "only an output" : "not an output"),
                         role == FileRole::Input ? "declare it `inout` to give it starting values" : "");
-  return {*found, text.substr(equals + 1)};
+  return splitKey(*found, text.substr(equals + 1), role);
 }
 
 size_t parameterOfNpy(const std::string &path, FileRole role, const Signature &signature) {
@@ -65,21 +91,33 @@ TensorSources findSources(const std::vector<std::string> &options, FileRole role
   const std::vector<ParameterInfo> &parameters = signature.parameters;
   TensorSources sources{std::vector<TensorSource>(parameters.size())};
   std::vector<bool> isNamed(parameters.size());
+  std::map<std::string, TensorSet> opened; // One checkpoint may be named for each of many parameters.
   for (const std::string &text : options) {
-    auto [parameter, path] = parseFileOption(text, role, signature);
-    const auto file = std::make_shared<TensorFile>(path);
-    if (!parameter && file->isNpy())
+    auto [parameter, path, key] = parseFileOption(text, role, signature);
+    TensorSet &tensors = opened.try_emplace(path, path).first->second;
+    sources.paths.push_back(path);
+    if (!parameter && tensors.isUnnamed())
       parameter = parameterOfNpy(path, role, signature);
     if (parameter) {
-      sources.byParameter[*parameter] = {file, &file->choose(parameters[*parameter].name)};
+      sources.byParameter[*parameter] = key ? tensors.get(*key) : tensors.choose(parameters[*parameter].name);
+      sources.offered.emplace_back(*parameter, sources.byParameter[*parameter]);
       isNamed[*parameter] = true;
       continue;
     }
-    sources.contents.push_back({{}, file->describe()});
-    for (size_t i = 0; i < parameters.size(); ++i)
-      if (const StoredTensor *stored = file->find(parameters[i].name);
-          stored && !isNamed[i] && suits(parameters[i], role))
-        sources.byParameter[i] = {file, stored};
+    sources.contents.push_back({{}, tensors.describe()});
+    const size_t offeredBefore = sources.offered.size();
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      if (!suits(parameters[i], role) || !tensors.has(parameters[i].name))
+        continue;
+      sources.offered.emplace_back(i, tensors.get(parameters[i].name));
+      if (!isNamed[i])
+        sources.byParameter[i] = sources.offered.back().second;
+    }
+    // A script may save the inputs of any kernel, also of one that has none.
+    const auto isWanted = [role](const ParameterInfo &each) { return each.isTensor() && suits(each, role); };
+    if (sources.offered.size() == offeredBefore &&
+        (!tensors.names().empty() || std::ranges::any_of(parameters, isWanted)))
+      refuseUnused(path, tensors, role, signature);
   }
   return sources;
 }

@@ -1,9 +1,9 @@
 #include "Tools/Launch/Inputs.h"
 
 #include "Support/Elements.h"
-#include "Tools/Launch/FileOption.h"
 #include "Tools/Launch/Numbers.h"
 
+#include <cmath>
 #include <random>
 
 namespace ptoc::launch {
@@ -37,20 +37,21 @@ void setScalar(const std::string &option, Arguments &arguments) {
 int64_t readScalar(const ParameterInfo &parameter, const TensorSource &source) {
   const StoredTensor &stored = *source.stored;
   if (denseBytes(stored.shape, 1) == 1) {
-    const Tensor value = source.file->read(stored, parameter.name);
-    if (parameter.kind == ParameterKind::Float)
-      return floatToWord(static_cast<float>(value.valueAt(0)));
-    if (!isFloat(value.dtype))
-      return loadInteger(value.element(0), value.dtype);
+    const long double value = source.file->readValues(stored, parameter.name)->valueAt(0);
+    const std::optional<DType> dtype = parseDType(stored.type);
+    if (parameter.kind == ParameterKind::Float && std::isinf(value) == std::isinf(static_cast<float>(value)))
+      return floatToWord(static_cast<float>(value));
+    if (parameter.kind == ParameterKind::Int && (dtype ? !isFloat(*dtype) : stored.type == "u64") &&
+        value <= INT64_MAX)
+      return static_cast<int64_t>(value);
   }
   throw argumentError(parameter, "'" + source.file->path() + "' gives " + stored.type +
-                                     formatShape(stored.shape) + " for `" + parameter.text() + "`");
+                                     formatShape(stored.shape) + ", which does not fit `" + parameter.text() +
+                                     "`");
 }
 
 Error typeError(const ParameterInfo &parameter, const TensorSource &source) {
-  constexpr std::string_view LibraryNames[] = {"float32", "float16", "bfloat16", "int8", "uint8",
-                                               "int16",   "int32",   "int64",    "bool"};
-  const std::string wanted(LibraryNames[static_cast<int>(parameter.dtype)]);
+  const std::string wanted(dtypeInfo(parameter.dtype).libraryName);
   const std::string inTorch = parameter.name + ".to(torch." + wanted + ")";
   return argumentError(parameter,
                        "'" + parameter.name + "' is " + source.stored->type + " in '" + source.file->path() +
@@ -61,9 +62,10 @@ Error typeError(const ParameterInfo &parameter, const TensorSource &source) {
                                  "\") or " + inTorch);
 }
 
-/// An .npy file cannot name bf16, so it holds such values as f32.
+/// NumPy cannot name bf16, so its files hold such values as f32.
 bool standsForBf16(const ParameterInfo &parameter, const TensorSource &source) {
-  return parameter.dtype == DType::BF16 && source.file->isNpy() && source.stored->type == "f32";
+  return parameter.dtype == DType::BF16 && source.file->format() != TensorFile::Format::Safetensors &&
+         source.stored->type == "f32";
 }
 
 Tensor readTensor(const ParameterInfo &parameter, const TensorSource &source) {
@@ -80,16 +82,22 @@ Tensor readTensor(const ParameterInfo &parameter, const TensorSource &source) {
   return narrow;
 }
 
+/// Wider integers get the range of a byte too, so that they still fit when a kernel multiplies or casts them.
+void storeByte(const Tensor &tensor, int64_t index, int32_t bits) {
+  const int64_t value = isSigned(tensor.dtype) ? bits >> 24 : bits >> 24 & 0xFF;
+  std::memcpy(tensor.element(index), &value, sizeOf(tensor.dtype)); // The low bytes come first.
+}
+
 /// The values depend on the name alone, so no other option changes them.
 void fillRandomly(Tensor &tensor) {
-  if (isInteger(tensor.dtype))
-    return;
   std::seed_seq seed(tensor.name.begin(), tensor.name.end());
   std::mt19937 generator(seed);
   for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
     const auto bits = static_cast<int32_t>(generator());
     if (tensor.dtype == DType::Bool)
       storeAs(tensor.element(i), bits < 0);
+    else if (isInteger(tensor.dtype))
+      storeByte(tensor, i, bits);
     else
       storeFloat(tensor.element(i), tensor.dtype, static_cast<float>(bits >> 8) * 0x1p-23F);
   }
@@ -131,11 +139,15 @@ void requireMemory(const Arguments &arguments, const std::vector<bool> &needed) 
 
 } // namespace
 
-Tensors readInputs(const LaunchOptions &options, const std::vector<bool> &needed, Arguments &arguments) {
+bool staysZero(const ParameterInfo &parameter) {
+  return isInteger(parameter.dtype) && parameter.steers.value_or(true);
+}
+
+Tensors readInputs(const LaunchOptions &options, const TensorSources &sources,
+                   const std::vector<bool> &needed, Arguments &arguments) {
   const std::vector<ParameterInfo> &parameters = arguments.signature().parameters;
   for (const std::string &option : options.scalars)
     setScalar(option, arguments);
-  const TensorSources sources = findSources(options.inputs, FileRole::Input, arguments.signature());
   for (size_t i = 0; i < parameters.size(); ++i) {
     const bool isEstimatedFloat = options.settings.device.estimate && isFloat(parameters[i].dtype);
     describeInput(i, sources, options.randomInputs || isEstimatedFloat || !needed[i], arguments);
@@ -152,8 +164,9 @@ Tensors readInputs(const LaunchOptions &options, const std::vector<bool> &needed
     tensors[i] = source.stored && needed[i]
                      ? readTensor(parameter, source)
                      : Tensor(parameter.name, parameter.dtype, arguments.tensor(i).shape);
-    if (!source.stored && needed[i] && parameter.kind != ParameterKind::Out)
+    if (!source.stored && needed[i] && parameter.kind != ParameterKind::Out && !staysZero(parameter))
       fillRandomly(*tensors[i]);
+    tensors[i]->shape = arguments.tensor(i).shape; // That of a stored tensor may have rank 0.
     arguments.setData(i, tensors[i]->bytes().data());
   }
   return tensors;

@@ -1,12 +1,13 @@
 #include "Tools/Launch/Launch.h"
 
+#include "Support/Console.h"
 #include "Tools/Launch/Compare.h"
 #include "Tools/Launch/FileOption.h"
 #include "Tools/Launch/Outputs.h"
 
 #include <chrono>
 #include <cstring>
-#include <ostream>
+#include <iostream>
 
 namespace ptoc {
 namespace {
@@ -15,7 +16,7 @@ using namespace launch;
 
 struct Expectation {
   size_t parameter;
-  Tensor values;
+  std::unique_ptr<Values> values;
   std::string origin;
 };
 
@@ -35,17 +36,12 @@ size_t chooseKernel(const std::vector<Signature> &signatures, const std::string 
   throw Error(std::move(diagnostic));
 }
 
-std::vector<Expectation> readExpectations(const LaunchOptions &options, const Signature &signature) {
-  TensorSources sources = findSources(options.expectations, FileRole::Expectation, signature);
+std::vector<Expectation> readExpectations(const TensorSources &sources, const Signature &signature) {
   std::vector<Expectation> expectations;
   for (size_t i = 0; i < signature.parameters.size(); ++i)
     if (const auto &[file, stored] = sources.byParameter[i]; stored)
       expectations.push_back(
-          {i, file->read(*stored, signature.parameters[i].name), "'" + file->path() + "'"});
-  if (expectations.empty() && !options.expectations.empty()) {
-    sources.contents.push_back({{}, "the kernel is " + signature.text()});
-    throw Error({ErrorCode::BadArgument, "--expect gives none of the outputs", {}, sources.contents});
-  }
+          {i, file->readValues(*stored, signature.parameters[i].name), "'" + file->path() + "'"});
   return expectations;
 }
 
@@ -107,7 +103,7 @@ Measurement measure(const LaunchOptions &options, Executor &executor, size_t ker
                     profile::Profiler *profiler, std::ostream &console) {
   using Clock = std::chrono::steady_clock;
   LaunchSettings settings = options.settings;
-  settings.print = [&console](std::string_view text) { console << text << std::flush; };
+  settings.print = [&console](std::string_view text) { flushConsole(console << text); };
   Measurement measurement{.profiler = profiler};
   const auto launchOnce = [&] {
     const Clock::time_point start = profiler ? profiler->beginLaunch(settings) : Clock::now();
@@ -145,7 +141,7 @@ void expectReference(Executor &reference, Arguments arguments, Tensors outputs,
     if (!outputs[i])
       continue;
     arguments.setData(i, outputs[i]->bytes().data());
-    expectations.push_back({i, std::move(*outputs[i]), "the reference"});
+    expectations.push_back({i, std::make_unique<Tensor>(std::move(*outputs[i])), "the reference"});
   }
   reference.launch(chooseKernel(reference.signatures(), arguments.signature().name), arguments, settings);
 }
@@ -155,7 +151,7 @@ void compare(const Tensors &tensors, const std::vector<Expectation> &expectation
   std::optional<Diagnostic> mismatch;
   for (const auto &[parameter, values, origin] : expectations) {
     const Tensor &got = *tensors[parameter];
-    const std::optional<std::string> difference = describeDifference(got, values, tolerance);
+    const std::optional<std::string> difference = describeDifference(got, *values, tolerance);
     if (!difference)
       console << got.heading() << " matches " << origin << "\n";
     else if (const std::string message = "compared with " + origin + ", " + *difference; mismatch)
@@ -168,6 +164,25 @@ void compare(const Tensors &tensors, const std::vector<Expectation> &expectation
     throw Error(std::move(*mismatch));
 }
 
+/// For an output that has passed a comparison.
+void warnIfEmpty(const Tensor &output, const Signature &signature, const TensorSources &inputs) {
+  const std::optional<std::string> emptiness = describeEmptiness(output);
+  if (!emptiness)
+    return;
+  Diagnostic warning{.code = ErrorCode::BadUsage,
+                     .message =
+                         "'" + output.name + "' holds " + *emptiness + ", so comparing it shows little",
+                     .isWarning = true};
+  for (size_t i = 0; i < signature.parameters.size(); ++i)
+    if (const ParameterInfo &input = signature.parameters[i];
+        input.isTensor() && input.kind != ParameterKind::Out && !inputs.byParameter[i].stored &&
+        staysZero(input))
+      warning.notes.push_back({{},
+                               "--random-inputs leaves '" + input.name +
+                                   "' as zeros, since it may hold indices or bounds; give it with --in"});
+  std::cerr << warning.render(errorsTakeColour());
+}
+
 void printTimes(const Measurement &measurement, std::ostream &console) {
   console << "min " << measurement.seconds.front() * 1e3 << " ms, median " << measurement.median() * 1e3
           << " ms of " << measurement.seconds.size() << " launches";
@@ -178,15 +193,18 @@ void printTimes(const Measurement &measurement, std::ostream &console) {
 
 } // namespace
 
-void runLaunch(const LaunchOptions &options, Executor &executor, Executor *reference) {
+void runLaunch(const LaunchOptions &options, Executor &executor, Executor *reference, FileUses files) {
   const std::vector<Signature> signatures = executor.signatures();
   const size_t kernel = chooseKernel(signatures, options.kernel);
   const Signature &signature = signatures[kernel];
   const std::vector<bool> needed = findNeeded(options, executor, kernel, reference != nullptr);
   const Outputs outputs(options, signature);
+  const TensorSources inputs = findSources(options.inputs, FileRole::Input, signature);
+  const TensorSources expected = findSources(options.expectations, FileRole::Expectation, signature);
+  outputs.protect(inputs, expected, files);
   Arguments arguments(signature);
-  const Tensors tensors = readInputs(options, needed, arguments);
-  std::vector<Expectation> expectations = readExpectations(options, signature);
+  const Tensors tensors = readInputs(options, inputs, needed, arguments);
+  std::vector<Expectation> expectations = readExpectations(expected, signature);
 
   executor.prepare(kernel, arguments, outputs.console());
   std::optional<profile::Profiler> profiler;
@@ -211,6 +229,11 @@ void runLaunch(const LaunchOptions &options, Executor &executor, Executor *refer
   if (options.profile)
     profiler->printReport(console);
   compare(tensors, expectations, {options.rtol, options.atol}, console);
+  flushConsole(console);
+  for (size_t i = 0; i < tensors.size(); ++i)
+    if (signature.parameters[i].isOutput() &&
+        (reference || executor.checksItself() || expected.byParameter[i].stored))
+      warnIfEmpty(*tensors[i], signature, inputs);
   outputs.write(tensors, measurement);
   if (const std::string coarsening = traces ? profiler->describeCoarsening() : ""; !coarsening.empty())
     console << "To keep the trace small, " << coarsening << ".\n";

@@ -86,12 +86,13 @@ void addDeviceOptions(CLI::App &app, DeviceChoice &choice) {
 
 void addLaunchOptions(CLI::App &app, LaunchOptions &options) {
   addText(app, "--kernel", "NAME", "The kernel to launch, if there are several", options.kernel);
-  addList(app, "--in", "[NAME=]FILE", "Inputs, from a .safetensors or .npy file", options.inputs);
+  addList(app, "--in", "[NAME=]FILE[:KEY]",
+          "Inputs, from a .safetensors, .npy or .npz file, or a shard index", options.inputs);
   addList(app, "--arg", "NAME=VALUE", "A scalar parameter or a dynamic size", options.scalars);
   app.add_flag("--random-inputs", options.randomInputs, "Seeded values for the tensors not given");
-  addList(app, "--out", "[NAME=]FILE", "Write all outputs, or one; by default a preview is printed",
+  addList(app, "--out", "[NAME=]FILE[:KEY]", "Write all outputs, or one; by default a preview is printed",
           options.outputs);
-  addList(app, "--expect", "[NAME=]FILE", "Compare outputs with a file", options.expectations);
+  addList(app, "--expect", "[NAME=]FILE[:KEY]", "Compare outputs with a file", options.expectations);
   addTolerance(app, "--rtol", "The relative tolerance of comparisons", options.rtol);
   addTolerance(app, "--atol", "The absolute tolerance of comparisons", options.atol);
   addInteger(app, "--repeat", 1, 10'000'000, "Time N launches after one warm-up",

@@ -12,7 +12,7 @@ constexpr std::string_view Magic = "\x93NUMPY";
 /// Reads the Python literal `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
 class HeaderParser {
 public:
-  HeaderParser(const InputFile &file, std::string_view text) : file(file), rest(text) {}
+  HeaderParser(const std::string &path, std::string_view text) : path(path), rest(text) {}
 
   StoredTensor parse() {
     bool hasShape = false, hasOrder = false;
@@ -36,19 +36,28 @@ public:
   }
 
 private:
+  /// Arrays of records, text or objects cannot be used, but do no harm beside others in an .npz file.
   void parseType() {
-    if (accept("["))
-      refuseTensorFile(file, "it holds a structured array", "save one field of it");
+    if (accept("[")) {
+      const size_t end = rest.rfind(']');
+      require(end != std::string_view::npos);
+      rest.remove_prefix(end + 1);
+      stored.type = "structured";
+      return;
+    }
     const std::string_view descr = quoted();
     std::string_view code = descr.substr(std::min(descr.find_first_not_of("<>|="), descr.size()));
     stored.isBigEndian = descr.starts_with('>');
     uint8_t size = 0;
     if (code.empty() || std::string_view("fiubcV").find(code[0]) == std::string_view::npos ||
-        std::from_chars(code.data() + 1, code.data() + code.size(), size).ec != std::errc() || size == 0)
-      refuseTensorFile(file, "its elements, of NumPy type '" + std::string(descr) + "', are not numbers");
+        std::from_chars(code.data() + 1, code.data() + code.size(), size).ec != std::errc() || size == 0) {
+      stored.type = "'" + std::string(descr) + "' (not numbers)";
+      return;
+    }
     stored.elementSize = size;
     const std::string kind = code[0] == 'c' ? "complex" : code[0] == 'V' ? "void" : std::string(1, code[0]);
-    stored.type = code == "b1" ? "bool" : code == "V2" ? "bf16" : kind + std::to_string(8 * size);
+    const std::optional<DType> known = parseDType(code, &DTypeInfo::npyCode);
+    stored.type = known ? std::string(nameOf(*known)) : kind + std::to_string(8 * size);
   }
 
   void parseShape() {
@@ -88,19 +97,18 @@ private:
   void expect(std::string_view token) { require(accept(token)); }
   void require(bool holds) const {
     if (!holds)
-      refuseTensorFile(file, "its .npy header is malformed");
+      refuseTensorFile(path, "its .npy header is malformed");
   }
 
-  const InputFile &file;
+  const std::string &path;
   std::string_view rest;
   StoredTensor stored;
 };
 
 std::string headerOf(const Tensor &tensor) {
-  const char kind = tensor.dtype == DType::Bool ? 'b' : nameOf(tensor.dtype).front();
   const std::string list = formatShape(tensor.shape);
-  std::string text = std::string("{'descr': '") + (sizeOf(tensor.dtype) == 1 ? '|' : '<') + kind +
-                     std::to_string(sizeOf(tensor.dtype)) + "', 'fortran_order': False, 'shape': (" +
+  std::string text = std::string("{'descr': '") + (sizeOf(tensor.dtype) == 1 ? '|' : '<') +
+                     std::string(dtypeInfo(tensor.dtype).npyCode) + "', 'fortran_order': False, 'shape': (" +
                      list.substr(1, list.size() - 2) + (tensor.shape.size() == 1 ? ",), }" : "), }");
   constexpr int64_t Preamble = Magic.size() + 4, Alignment = 64;
   text.resize(roundUp(Preamble + text.size() + 1, Alignment) - Preamble, ' ');
@@ -113,28 +121,33 @@ std::string headerOf(const Tensor &tensor) {
 
 bool looksLikeNpy(std::string_view start) { return start.starts_with(Magic); }
 
-StoredTensor readNpyHeader(InputFile &file) {
+StoredTensor readNpyHeader(const std::string &path, uint64_t totalBytes,
+                           const std::function<std::string(uint64_t)> &readNext) {
   constexpr uint32_t MaxHeaderBytes = 1 << 16;
-  const std::string preamble = file.read(Magic.size(), 6);
-  if (preamble.size() < 6)
-    refuseTensorFile(file, "it is truncated within its header");
-  const int version = static_cast<uint8_t>(preamble[0]);
+  const auto take = [&](uint64_t count) {
+    std::string bytes = readNext(count);
+    if (bytes.size() < count)
+      refuseTensorFile(path, "it is truncated within its header");
+    return bytes;
+  };
+  if (take(Magic.size()) != Magic)
+    refuseTensorFile(path, "it holds a damaged .npy file");
+  const int version = static_cast<uint8_t>(take(2)[0]);
   if (version < 1 || version > 3)
-    refuseTensorFile(file, "it has .npy version " + std::to_string(version) + ", and ptoc reads 1 to 3");
-  const size_t lengthBytes = version == 1 ? 2 : 4, start = Magic.size() + 2 + lengthBytes;
+    refuseTensorFile(path, "it has .npy version " + std::to_string(version) + ", and ptoc reads 1 to 3");
+  const size_t lengthBytes = version == 1 ? 2 : 4;
   uint32_t length = 0;
-  std::memcpy(&length, &preamble[2], lengthBytes);
-  if (start + length > file.size())
-    refuseTensorFile(file, "it is truncated within its header");
+  std::memcpy(&length, take(lengthBytes).data(), lengthBytes);
   if (length > MaxHeaderBytes)
-    refuseTensorFile(file,
+    refuseTensorFile(path,
                      "its header takes " + runtime::formatBytes(length) + ", which no plain array needs");
 
-  const std::string text = file.read(start, length);
-  StoredTensor stored = HeaderParser(file, text).parse();
-  stored.offset = start + length;
-  stored.bytes = file.size() - stored.offset;
-  requireSize(file, stored);
+  const std::string text = take(length);
+  StoredTensor stored = HeaderParser(path, text).parse();
+  stored.offset = Magic.size() + 2 + lengthBytes + length;
+  stored.bytes = totalBytes - stored.offset;
+  if (stored.elementSize != 0)
+    requireSize(path, stored);
   return stored;
 }
 

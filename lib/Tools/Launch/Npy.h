@@ -1,13 +1,18 @@
 #pragma once
 
 #include "Support/OutputFile.h"
-#include "Tools/Launch/TensorFile.h"
+#include "Tools/Launch/StoredTensor.h"
+#include "Tools/Launch/Tensor.h"
+
+#include <functional>
 
 namespace ptoc::launch {
 
 bool looksLikeNpy(std::string_view start);
 /// Versions 1 to 3. Two-byte opaque elements, which is how NumPy saves `ml_dtypes.bfloat16`, are bf16.
-StoredTensor readNpyHeader(InputFile &file);
+/// `readNext` gives that many more of the array's `totalBytes`, or as many as are left.
+StoredTensor readNpyHeader(const std::string &path, uint64_t totalBytes,
+                           const std::function<std::string(uint64_t)> &readNext);
 /// NumPy has no bf16, so that is written as f32.
 void writeNpy(OutputFile &file, const Tensor &tensor);
 

@@ -31,22 +31,34 @@ std::string statsJson(const Measurement &measurement) {
   return json.dump(2) + "\n";
 }
 
+/// Null unless `tensors` are those of one safetensors file.
+TensorFile *safetensorsOf(const std::optional<TensorSet> &tensors) {
+  TensorFile *file = tensors ? tensors->file().get() : nullptr;
+  return file && file->format() == TensorFile::Format::Safetensors ? file : nullptr;
+}
+
 } // namespace
 
 Outputs::Outputs(const LaunchOptions &options, const Signature &signature) {
-  std::vector<size_t> all;
+  std::map<std::string, size_t> all;
   for (size_t i = 0; i < signature.parameters.size(); ++i)
     if (signature.parameters[i].isOutput())
-      all.push_back(i);
+      all[signature.parameters[i].name] = i;
 
   for (const std::string &text : options.outputs) {
-    auto [parameter, path] = parseFileOption(text, FileRole::Output, signature);
+    auto [parameter, path, key] = parseFileOption(text, FileRole::Output, signature);
     if (path.ends_with(".npz") || path.ends_with(".pt"))
       throw Error(ErrorCode::BadUsage, "--out writes .safetensors and .npy files, not '" + path + "'");
+    if (key && (key->empty() || *key == "__metadata__"))
+      throw Error(ErrorCode::BadUsage, "a tensor of a safetensors file cannot be named '" + *key + "'");
     if (!parameter && path.ends_with(".npy"))
       parameter = parameterOfNpy(path, FileRole::Output, signature);
-    const Format format = parameter && !path.ends_with(".safetensors") ? Format::Npy : Format::Safetensors;
-    add({path, format, parameter ? std::vector{*parameter} : all});
+    if (parameter)
+      add({path,
+           path.ends_with(".safetensors") ? Format::Safetensors : Format::Npy,
+           {{key.value_or(signature.parameters[*parameter].name), *parameter}}});
+    else
+      add({path, Format::Safetensors, all});
   }
   if (!options.statsFile.empty())
     add({options.statsFile, Format::Stats});
@@ -56,25 +68,77 @@ Outputs::Outputs(const LaunchOptions &options, const Signature &signature) {
 
 void Outputs::add(Target target) {
   const OutputFile probe(target.path);
-  const auto same = std::ranges::find(targets, target.path, &Target::path);
-  if (same == targets.end() || target.path == "/dev/null")
+  const std::string destination = destinationOf(target.path);
+  const auto same = std::ranges::find_if(targets, [&](const Target &other) {
+    return other.format == Format::Safetensors && target.format == Format::Safetensors &&
+           destinationOf(other.path) == destination;
+  });
+  if (same == targets.end())
     return targets.push_back(std::move(target));
-  if (same->format != Format::Safetensors || target.format != Format::Safetensors)
-    throw Error(ErrorCode::BadUsage, "two outputs would go to '" + target.path + "'");
-  for (size_t parameter : target.parameters)
-    if (std::ranges::count(same->parameters, parameter) == 0)
-      same->parameters.push_back(parameter);
+  for (const auto &[key, parameter] : target.parameters)
+    if (same->parameters.try_emplace(key, parameter).first->second != parameter)
+      throw Error(ErrorCode::BadUsage, "two outputs would go to '" + key + "' in '" + target.path + "'");
+}
+
+void Outputs::protect(const TensorSources &inputs, const TensorSources &expectations, FileUses &files) const {
+  for (const std::string &path : expectations.paths)
+    files.addInput(path);
+  for (const auto &[parameter, source] : expectations.offered)
+    files.addInput(source.file->path());
+  for (const Target &target : targets) {
+    files.addOutput(target.path);
+    protectInputs(target, inputs);
+    protectOtherTensors(target);
+  }
+}
+
+/// A tensor that is read may be replaced only by the new value of its own `inout` parameter.
+void Outputs::protectInputs(const Target &target, const TensorSources &inputs) {
+  std::map<const TensorFile *, bool> isTarget;
+  for (const auto &[parameter, source] : inputs.offered) {
+    const auto [known, isNew] = isTarget.try_emplace(source.file.get());
+    if (isNew)
+      known->second = isSameFile(source.file->path(), target.path);
+    if (!known->second)
+      continue;
+    const TensorFile::Format stored = source.file->format();
+    bool isHarmless = false;
+    if (target.format == Format::Npy && stored == TensorFile::Format::Npy) {
+      isHarmless = target.parameters.begin()->second == parameter;
+    } else if (target.format == Format::Safetensors && stored == TensorFile::Format::Safetensors) {
+      const auto written = target.parameters.find(source.stored->name);
+      isHarmless = written == target.parameters.end() || written->second == parameter;
+    }
+    if (!isHarmless || namesDescriptor(target.path))
+      refuseToOverwrite(target.path, source.file->path());
+  }
+}
+
+void Outputs::protectOtherTensors(const Target &target) {
+  const std::optional<TensorSet> old = tensorsAt(target.path);
+  if (!old || (target.format == Format::Safetensors && safetensorsOf(old)))
+    return;
+  const auto isRenewed = [&](const std::string &name) { return target.parameters.contains(name); };
+  const bool isSameArray = old->isUnnamed() && !target.parameters.empty();
+  if (!old->file() || !(isSameArray || std::ranges::all_of(old->names(), isRenewed)))
+    refuseToLose(*old);
+}
+
+void Outputs::writeTensors(const Target &target, const Tensors &tensors, OutputFile &file) {
+  NamedTensors named;
+  for (const auto &[key, parameter] : target.parameters)
+    named[key] = &*tensors[parameter];
+  const std::optional<TensorSet> old = tensorsAt(target.path);
+  writeSafetensors(file, named, safetensorsOf(old));
 }
 
 void Outputs::write(const Tensors &tensors, const Measurement &measurement) const {
   std::deque<OutputFile> files;
   for (const Target &target : targets) {
     OutputFile &file = files.emplace_back(target.path);
-    std::vector<const Tensor *> chosen(target.parameters.size());
-    std::ranges::transform(target.parameters, chosen.begin(), [&](size_t i) { return &*tensors[i]; });
     switch (target.format) {
-    case Format::Npy: writeNpy(file, *chosen.front()); break;
-    case Format::Safetensors: writeSafetensors(file, chosen); break;
+    case Format::Npy: writeNpy(file, *tensors[target.parameters.begin()->second]); break;
+    case Format::Safetensors: writeTensors(target, tensors, file); break;
     case Format::Stats: file.write(statsJson(measurement)); break;
     case Format::Trace: measurement.profiler->writeTrace(file); break;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Support/FileUses.h"
 #include "Tools/Launch/Inputs.h"
 #include "Tools/Profile/Profiler.h"
 
@@ -21,6 +22,9 @@ public:
   /// Refuses names and paths that cannot work, so that no launch is wasted on them.
   Outputs(const LaunchOptions &options, const Signature &signature);
 
+  /// Refuses an output that would destroy anything that is read, or any tensor that it does not renew.
+  void protect(const TensorSources &inputs, const TensorSources &expectations, FileUses &files) const;
+
   /// No file appears until all have been written.
   void write(const Tensors &tensors, const Measurement &measurement) const;
   /// For previews and reports: standard output, unless a file goes there.
@@ -31,10 +35,13 @@ private:
   struct Target {
     std::string path;
     Format format;
-    std::vector<size_t> parameters;
+    std::map<std::string, size_t> parameters; ///< By the name that each has in the file.
   };
 
   void add(Target target);
+  static void protectInputs(const Target &target, const TensorSources &inputs);
+  static void protectOtherTensors(const Target &target);
+  static void writeTensors(const Target &target, const Tensors &tensors, OutputFile &file);
 
   std::vector<Target> targets;
 };

@@ -9,6 +9,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr uint64_t LengthBytes = 8;
+constexpr const char *MetadataKey = "__metadata__";
 // These bound the memory that parsing a header takes. A real header is hundreds of times smaller.
 constexpr uint64_t MaxHeaderBytes = 16 << 20;
 constexpr int64_t MaxContainers = 1 << 19;
@@ -33,12 +34,12 @@ StoredTensor parseEntry(const InputFile &file, const std::string &name, const Js
                         uint64_t dataStart) {
   if (!entry.contains("dtype") || !entry["dtype"].is_string() || !isCountList(entry, "shape") ||
       !isCountList(entry, "data_offsets") || entry["data_offsets"].size() != 2)
-    refuseTensorFile(file, "its header has no valid dtype, shape and data_offsets for '" + name + "'");
+    refuseTensorFile(file.path(), "its header has no valid dtype, shape and data_offsets for '" + name + "'");
   const auto begin = entry["data_offsets"][0].get<uint64_t>(), end = entry["data_offsets"][1].get<uint64_t>();
   if (const uint64_t present = file.size() - dataStart; begin > end || end > present)
-    refuseTensorFile(file, "it is truncated or damaged: '" + name + "' lies at bytes " +
-                               std::to_string(begin) + " to " + std::to_string(end) +
-                               " of the data, which has " + std::to_string(present));
+    refuseTensorFile(file.path(), "it is truncated or damaged: '" + name + "' lies at bytes " +
+                                      std::to_string(begin) + " to " + std::to_string(end) +
+                                      " of the data, which has " + std::to_string(present));
 
   StoredTensor stored{name, entry["dtype"].get<std::string>()};
   std::ranges::transform(stored.type, stored.type.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -47,7 +48,7 @@ StoredTensor parseEntry(const InputFile &file, const std::string &name, const Js
   stored.offset = dataStart + begin;
   stored.bytes = end - begin;
   if (stored.elementSize != 0) // Other types cannot be read, but do no harm in a tensor that is not used.
-    requireSize(file, stored);
+    requireSize(file.path(), stored);
   return stored;
 }
 
@@ -58,9 +59,57 @@ void requireDisjoint(const InputFile &file, std::vector<StoredTensor> &tensors) 
     if (next.bytes == 0)
       continue;
     if (last && last->offset + last->bytes > next.offset)
-      refuseTensorFile(file, "it is damaged: '" + last->name + "' and '" + next.name + "' overlap");
+      refuseTensorFile(file.path(), "it is damaged: '" + last->name + "' and '" + next.name + "' overlap");
     last = &next;
   }
+}
+
+/// The format allows only text as values.
+TensorFile::Metadata parseMetadata(const Json &entry) {
+  TensorFile::Metadata metadata;
+  for (const auto &[key, value] : entry.get_ref<const Json::object_t &>())
+    if (value.is_primitive())
+      metadata[key] = value.is_string() ? value.get<std::string>() : value.dump();
+  return metadata;
+}
+
+/// A tensor on its way into a file: a new one, or one that stays from the older file.
+struct Piece {
+  StoredTensor stored;
+  const Tensor *tensor = nullptr;
+};
+
+std::vector<Piece> gatherPieces(const NamedTensors &tensors, const TensorFile *older) {
+  std::map<std::string, Piece> byName;
+  if (older)
+    for (const StoredTensor &stored : older->tensors())
+      byName[stored.name] = {stored};
+  for (const auto &[name, tensor] : tensors) {
+    const auto [entry, isNew] = byName.try_emplace(name);
+    const bool staysRankZero =
+        !isNew && entry->second.stored.shape.empty() && tensor->shape == std::vector<int64_t>{1};
+    entry->second = {{.name = name,
+                      .type = std::string(dtypeInfo(tensor->dtype).safetensorsName),
+                      .elementSize = sizeOf(tensor->dtype),
+                      .shape = staysRankZero ? std::vector<int64_t>() : tensor->shape,
+                      .bytes = tensor->bytes().size()},
+                     tensor};
+  }
+  std::vector<Piece> pieces;
+  pieces.reserve(byName.size());
+  for (auto &[name, piece] : byName)
+    pieces.push_back(std::move(piece));
+  // The format allows no padding, so only this order keeps every tensor aligned.
+  std::ranges::sort(pieces, {}, [](const Piece &piece) {
+    return std::pair(-piece.stored.elementSize, std::string_view(piece.stored.name));
+  });
+  return pieces;
+}
+
+void copyStored(InputFile &from, const StoredTensor &stored, OutputFile &to) {
+  constexpr uint64_t ChunkBytes = 1 << 20;
+  for (uint64_t done = 0; done < stored.bytes; done += ChunkBytes)
+    to.write(from.read(stored.offset + done, std::min(ChunkBytes, stored.bytes - done)));
 }
 
 } // namespace
@@ -69,40 +118,43 @@ bool looksLikeSafetensors(std::string_view start) {
   return start.size() > LengthBytes && start[LengthBytes] == '{';
 }
 
-std::vector<StoredTensor> readSafetensorsHeader(InputFile &file) {
+std::vector<StoredTensor> readSafetensorsHeader(InputFile &file,
+                                                std::optional<TensorFile::Metadata> &metadata) {
   uint64_t length = 0;
   file.readInto(0, std::as_writable_bytes(std::span(&length, 1)));
   if (length > file.size() - LengthBytes)
-    refuseTensorFile(file, "it is truncated or damaged: it has " + std::to_string(file.size()) +
-                               " bytes, but announces a header of " + std::to_string(length));
+    refuseTensorFile(file.path(), "it is truncated or damaged: it has " + std::to_string(file.size()) +
+                                      " bytes, but announces a header of " + std::to_string(length));
   const std::string text = file.read(LengthBytes, std::min(length, MaxHeaderBytes));
   if (length > MaxHeaderBytes ||
       std::ranges::count_if(text, [](char c) { return c == '[' || c == '{'; }) > MaxContainers)
-    refuseTensorFile(file, "its header, of " + runtime::formatBytes(length) + ", is too large");
+    refuseTensorFile(file.path(), "its header, of " + runtime::formatBytes(length) + ", is too large");
   const Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!header.is_object())
-    refuseTensorFile(file, "its safetensors header is not valid JSON");
+    refuseTensorFile(file.path(), "its safetensors header is not valid JSON");
 
   std::vector<StoredTensor> tensors;
   for (const auto &[name, entry] : header.get_ref<const Json::object_t &>())
-    if (name != "__metadata__")
+    if (name != MetadataKey)
       tensors.push_back(parseEntry(file, name, entry, LengthBytes + length));
+    else if (entry.is_object())
+      metadata = parseMetadata(entry);
   requireDisjoint(file, tensors);
   return tensors;
 }
 
-void writeSafetensors(OutputFile &file, std::vector<const Tensor *> tensors) {
-  // The format allows no padding, so only this order keeps every tensor aligned.
-  std::ranges::sort(tensors, {},
-                    [](const Tensor *tensor) { return std::pair(-sizeOf(tensor->dtype), tensor->name); });
+void writeSafetensors(OutputFile &file, const NamedTensors &tensors, TensorFile *older) {
+  const std::vector<Piece> pieces = gatherPieces(tensors, older);
   Json header = Json::object();
+  if (older && older->metadata())
+    header[MetadataKey] = *older->metadata();
   uint64_t offset = 0;
-  for (const Tensor *tensor : tensors) {
-    std::string type(nameOf(tensor->dtype));
+  for (const auto &[stored, tensor] : pieces) {
+    std::string type = stored.type;
     std::ranges::transform(type, type.begin(), [](unsigned char c) { return std::toupper(c); });
-    const uint64_t end = offset + tensor->bytes().size();
-    header[tensor->name] = {{"dtype", type}, {"shape", tensor->shape}, {"data_offsets", {offset, end}}};
-    offset = end;
+    header[stored.name] = {
+        {"dtype", type}, {"shape", stored.shape}, {"data_offsets", {offset, offset + stored.bytes}}};
+    offset += stored.bytes;
   }
   std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
   const uint64_t length = roundUp(text.size(), LengthBytes);
@@ -110,8 +162,12 @@ void writeSafetensors(OutputFile &file, std::vector<const Tensor *> tensors) {
 
   file.write({reinterpret_cast<const char *>(&length), LengthBytes});
   file.write(text);
-  for (const Tensor *tensor : tensors)
-    file.write(tensor->characters());
+  for (const auto &[stored, tensor] : pieces) {
+    if (tensor)
+      file.write(tensor->characters());
+    else if (older)
+      copyStored(older->bytes(), stored, file);
+  }
 }
 
 } // namespace ptoc::launch

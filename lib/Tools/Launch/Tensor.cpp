@@ -7,7 +7,7 @@
 namespace ptoc::launch {
 
 Tensor::Tensor(std::string name, DType dtype, std::vector<int64_t> shape)
-    : name(std::move(name)), dtype(dtype), shape(std::move(shape)),
+    : Values(std::move(shape)), name(std::move(name)), dtype(dtype),
       byteCount(denseBytes(this->shape, sizeOf(dtype)).value()), pages(byteCount) {}
 
 Tensor Tensor::clone() const {

@@ -5,8 +5,23 @@
 
 namespace ptoc::launch {
 
+/// Numbers in row-major order, of any element type.
+class Values {
+public:
+  explicit Values(std::vector<int64_t> shape) : shape(std::move(shape)) {}
+  Values(Values &&) = default;
+  Values &operator=(Values &&) = default;
+  virtual ~Values() = default;
+
+  /// Exact for every element type.
+  virtual long double valueAt(int64_t index) const = 0;
+  virtual std::string textAt(int64_t index) const = 0;
+
+  std::vector<int64_t> shape;
+};
+
 /// A dense row-major tensor that owns its memory, and starts as zeros.
-class Tensor {
+class Tensor final : public Values {
 public:
   /// The size must not overflow.
   Tensor(std::string name, DType dtype, std::vector<int64_t> shape);
@@ -19,15 +34,13 @@ public:
   std::span<std::byte> bytes() const { return {pages.data(), byteCount}; }
   std::string_view characters() const { return {reinterpret_cast<const char *>(pages.data()), byteCount}; }
   std::byte *element(int64_t index) const { return pages.data() + index * sizeOf(dtype); }
-  /// Exact for every element type.
-  long double valueAt(int64_t index) const;
-  std::string textAt(int64_t index) const;
+  long double valueAt(int64_t index) const override;
+  std::string textAt(int64_t index) const override;
   /// Such as "y: f32[2, 3]".
   std::string heading() const;
 
   std::string name;
   DType dtype;
-  std::vector<int64_t> shape;
 
 private:
   size_t byteCount;

@@ -1,49 +1,45 @@
 #pragma once
 
 #include "Support/InputFile.h"
+#include "Tools/Launch/StoredTensor.h"
 #include "Tools/Launch/Tensor.h"
+#include "Tools/Launch/ZipArchive.h"
+
+#include <map>
+#include <memory>
 
 namespace ptoc::launch {
 
-/// Where a tensor lies in its file, which has been checked to hold it.
-struct StoredTensor {
-  std::string name; ///< Empty in an .npy file.
-  std::string type; ///< Spelt as in .pto source, but also such as "f64" or "u32".
-  int64_t elementSize = 0;
-  std::vector<int64_t> shape;
-  uint64_t offset = 0, bytes = 0;
-  bool isColumnMajor = false;
-  bool isBigEndian = false;
-};
-
-/// An .npy or safetensors file, told apart by content. Opening it reads only the header.
+/// An .npy, .npz or safetensors file, told apart by content. Opening it reads only the headers.
 class TensorFile {
 public:
+  enum class Format : uint8_t { Npy, Npz, Safetensors };
+  using Metadata = std::map<std::string, std::string>;
+
   explicit TensorFile(std::string path);
 
   const std::string &path() const { return file.path(); }
-  bool isNpy() const { return npy; }
+  Format format() const { return kind; }
   const std::vector<StoredTensor> &tensors() const { return contents; }
-  const StoredTensor *find(std::string_view name) const;
-  /// The tensor of that name, or else the only one.
-  const StoredTensor &choose(const std::string &name) const;
-  /// Such as "'a.safetensors' holds x, y".
-  std::string describe() const;
+  /// Only safetensors has any.
+  const std::optional<Metadata> &metadata() const { return notes; }
 
-  /// The tensor in its own element type, or in f32 if that is f64. Other foreign types are refused.
+  /// Refuses an element type that ptoc lacks. `name` is for the result, and for errors.
   Tensor read(const StoredTensor &stored, const std::string &name);
+  /// The exact values, also of the 64-bit types that ptoc lacks.
+  std::unique_ptr<Values> readValues(const StoredTensor &stored, const std::string &name);
+  /// For copying a tensor of a safetensors file as it is.
+  InputFile &bytes() { return file; }
 
 private:
   void readElements(const StoredTensor &stored, std::span<std::byte> elements);
+  void readStored(const StoredTensor &stored, std::span<std::byte> bytes);
 
   InputFile file;
-  bool npy = false;
+  Format kind = Format::Npy;
   std::vector<StoredTensor> contents;
+  std::optional<Metadata> notes;
+  std::optional<ZipArchive> archive;
 };
-
-/// A `BadTensorFile` error.
-[[noreturn]] void refuseTensorFile(const InputFile &file, const std::string &problem, std::string fix = {});
-/// Refuses the file unless the tensor's bytes are as many as its type and shape need.
-void requireSize(const InputFile &file, const StoredTensor &stored);
 
 } // namespace ptoc::launch

@@ -137,8 +137,7 @@ private:
       run(order[done], 0);
       const auto &busy = logs[order[done++]].busyCycles;
       work += std::accumulate(busy.begin(), busy.end(), TaskWork);
-      if (workers.size() > 1 &&
-          work / done * (order.size() - done) > WorkWorthThreads)
+      if (workers.size() > 1 && work / done * (order.size() - done) > WorkWorthThreads)
         return done;
     }
     return order.size();
@@ -162,7 +161,7 @@ private:
     order.resize(tasks.size());
     std::iota(order.begin(), order.end(), 0);
     std::erase_if(order, [&](size_t task) { return tasks[task].member != 0; });
-      std::ranges::shuffle(order, random);
+    std::ranges::shuffle(order, random);
     waveSeed = random();
     const size_t started = runWhileLittleIsLeft();
     if (started < order.size()) {

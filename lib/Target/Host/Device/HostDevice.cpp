@@ -196,8 +196,8 @@ private:
                     .scratch = worker.scratch.get(),
                     .streamBytes = share.streams ? StreamBytes : INT64_MAX,
                     .resumed = resumed,
- .isStopRequested = isStopRequested,
- .stopCheck = stop};
+                    .isStopRequested = isStopRequested,
+                    .stopCheck = stop};
     if (!recorder)
       return blocks[dispatch.block].run(&task);
     const auto start = std::chrono::steady_clock::now();
