@@ -17,7 +17,7 @@ endfunction()
 
 add_library(fuzzText OBJECT EXCLUDE_FROM_ALL Compile.cpp TextMutator.cpp)
 ptoc_configure(fuzzText)
-target_link_libraries(fuzzText PUBLIC ptocDriver)
+target_link_libraries(fuzzText PUBLIC ptocCompiler)
 
 ptoc_add_fuzzer(source SOURCES Source.cpp LIBRARIES fuzzText)
 ptoc_add_fuzzer(graph SOURCES Graph.cpp LIBRARIES fuzzText)

@@ -1,10 +1,8 @@
 #include "Compile.h"
 
-#include "Driver/Compilation.h"
+#include "Compiler/Compilation.h"
 #include "Fuzzer.h"
 #include "IR/Text.h"
-
-#include <sstream>
 
 namespace ptoc::fuzz {
 namespace {
@@ -20,12 +18,12 @@ void requireReadable(const std::string &printed) {
   }
 }
 
-void translate(const Input &input, Session &session) {
+void translate(const Input &input, Context &context) {
   CompileOptions options;
   // A graph that names its target keeps it. Other inputs get the host if their length is odd.
   if (input.bytes.size() % 2 && input.bytes.find("target=") == std::string::npos)
     options.target.name = "host";
-  Compilation compilation(input, options, session);
+  Compilation compilation(input, options, context);
   const std::string printed = print(compilation.program());
   requireReadable(printed);
   if (printed.size() > LargestLoweredText)
@@ -34,16 +32,15 @@ void translate(const Input &input, Session &session) {
   if (compilation.program().target == "host")
     compilation.emitSources();
   else
-    compilation.buildModule({});
+    compilation.buildModule();
 }
 
 } // namespace
 
 void compile(const Input &input) {
-  std::ostringstream log;
-  Session session(log, /*colour=*/false, {});
-  if (session.run([&] { translate(input, session); }) == exitStatusOf(ErrorCode::CompilerBug))
-    reportFinding(log.str());
+  CollectingContext context;
+  if (context.run([&] { translate(input, context); }) == exitStatusOf(ErrorCode::CompilerBug))
+    reportFinding(context.collected.back().render());
 }
 
 } // namespace ptoc::fuzz

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Driver/Input.h"
+#include "Compiler/Input.h"
 
 namespace ptoc::fuzz {
 

@@ -1,4 +1,4 @@
-// An .npy or safetensors file: its header, then each of its tensors.
+// An .npy, .npz or safetensors file: its header, then each of its tensors.
 #include "Fuzzer.h"
 #include "Tools/Launch/TensorFile.h"
 
@@ -11,9 +11,8 @@ namespace {
 
 void readAll(const std::string &path) {
   launch::TensorFile file(path);
-  file.describe();
   for (const launch::StoredTensor &stored : file.tensors())
-    fuzz::accepts([&] { preview(file.read(file.choose(stored.name), "x")); });
+    fuzz::accepts([&] { preview(file.read(stored, "x")); });
 }
 
 } // namespace

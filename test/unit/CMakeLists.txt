@@ -3,6 +3,8 @@ target_link_libraries(unitMain PUBLIC Catch2::Catch2)
 target_compile_options(unitMain PUBLIC -O0)
 add_custom_target(unit-tests)
 
+add_library(ptocDriver ALIAS ptocCommands)
+
 # Each folder here tests the library of the same name, as the program unit-<Folder>.
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
 foreach(test IN LISTS tests)

@@ -1,9 +1,9 @@
-#include "Driver/Commands.h"
+#include "Support/Console.h"
+#include "Tools/Commands/Commands.h"
 
 #include <CLI/CLI.hpp>
 
 #include <iostream>
-#include <unistd.h>
 
 namespace ptoc {
 namespace {
@@ -49,7 +49,8 @@ CLI::Option *addRepeated(CLI::App &app, const std::string &name, Words &values, 
 
 std::string notEmpty(const std::string &path) { return path.empty() ? "the name is empty" : ""; }
 
-void addPassOptions(CLI::App &app, PassOptions &options) {
+void addPassOptions(CLI::App &app, BuildOptions &build) {
+  PassOptions &options = build.passes;
   app.option_defaults()->group("Passes");
   const auto setList = [&options](const std::string &list) {
     llvm::SmallVector<llvm::StringRef> names;
@@ -65,15 +66,15 @@ void addPassOptions(CLI::App &app, PassOptions &options) {
   addNames("--disable-pass", options.disabled, "Leave out an optional pass");
   addNames("--print-before", options.printBefore, "Print the graph before a pass, or before 'all'");
   addNames("--print-after", options.printAfter, "Print the graph after a pass, or after 'all'");
-  app.add_option("--dump-graphs", options.dumpFolder, "Write JSON graphs before and after each pass")
+  app.add_option("--dump-graphs", build.dumpFolder, "Write JSON graphs before and after each pass")
       ->type_name("DIR")
       ->check(notEmpty)
       ->take_last();
-  app.add_flag("--time-passes", options.timePasses, "Print how long each step of the compile took");
+  app.add_flag("--time-passes", build.timePasses, "Print how long each step of the compile took");
   app.add_flag("--verify-each", options.verifyEach, "Verify the graph after every pass");
 }
 
-void addCompileOptions(CLI::App &app, CompileOptions &options) {
+void addCompileOptions(CLI::App &app, BuildOptions &options) {
   app.option_defaults()->group("Compiling");
   app.add_option("--target", options.target.name, "Ascend A2/A3 (the default), Ascend 950, or this CPU")
       ->check(CLI::IsMember({"a2a3", "a5", "host"}).description(""))
@@ -85,6 +86,8 @@ void addCompileOptions(CLI::App &app, CompileOptions &options) {
       ->take_last();
   addRepeated(app, "-D", options.defines, "Replace a const")->type_name("NAME=VALUE");
   addRepeated(app, "-I", options.includeDirs, "Look for included files here too")->type_name("DIR");
+  app.add_flag("-g", options.keepsSourceText,
+               "Keep the text and the paths of the source in the binary or module");
   app.add_flag("--Werror", options.warningsAreErrors, "Treat warnings as errors; also -Werror");
   app.add_flag("--insert-sync-debug", options.target.insertSyncDebug,
                "Put a full barrier after every instruction");
@@ -99,7 +102,7 @@ void addCompileOptions(CLI::App &app, CompileOptions &options) {
                                        "Break sync, gm-reuse or stitch, to test the checkers and bisect")
       ->type_name("PART")
       ->take_last();
-  addPassOptions(app, options.passes);
+  addPassOptions(app, options);
 }
 
 void addDependencyOptions(CLI::App &app, DependencyOptions &options) {
@@ -144,7 +147,7 @@ void addOutputOptions(CLI::App &app, OutputOptions &options) {
 }
 
 void compile(llvm::ArrayRef<std::string> words, Session &session) {
-  CompileOptions options;
+  BuildOptions options;
   OutputOptions output;
   bool listPasses = false;
   CLI::App app("Compiles fused tensor kernels for Ascend NPUs and for this CPU.", "ptoc");
@@ -171,7 +174,7 @@ void compile(llvm::ArrayRef<std::string> words, Session &session) {
 }
 
 void run(llvm::ArrayRef<std::string> words, Session &session) {
-  CompileOptions options;
+  BuildOptions options;
   ReferenceOptions reference;
   LaunchOptions launch;
   CLI::App app("Compiles a kernel and launches it.", "ptoc run");
@@ -216,7 +219,7 @@ Words launchWordsOf(const CLI::App &app) {
 }
 
 void bisect(llvm::ArrayRef<std::string> words, Session &session) {
-  CompileOptions options;
+  BuildOptions options;
   LaunchOptions launch;
   BisectOptions bisect;
   CLI::App app(
@@ -256,7 +259,7 @@ void bisect(llvm::ArrayRef<std::string> words, Session &session) {
 }
 
 void graph(llvm::ArrayRef<std::string> words, Session &session) {
-  CompileOptions options;
+  BuildOptions options;
   GraphOptions graph;
   std::map<std::string, Stage> stages;
   for (Stage stage : {Stage::Tensor, Stage::Tile, Stage::Block, Stage::Execute})
@@ -317,8 +320,12 @@ void dispatch(llvm::ArrayRef<std::string> words, Session &session) {
 } // namespace ptoc
 
 int main(int argc, char **argv) {
+  ptoc::reserveStandardDescriptors();
   const ptoc::Words words(argv, argv + argc);
-  ptoc::Session session(std::cerr, isatty(STDERR_FILENO) && !std::getenv("NO_COLOR"), words);
+  ptoc::Session session(std::cerr, ptoc::errorsTakeColour(), words);
   session.reportCrashes();
-  return session.run([&] { ptoc::dispatch(llvm::ArrayRef(words).drop_front(), session); });
+  return session.run([&] {
+    ptoc::dispatch(llvm::ArrayRef(words).drop_front(), session);
+    ptoc::flushConsole(std::cout);
+  });
 }

@@ -1,1 +1,1 @@
-ptoc_add_library(Bisect ptocSupport LLVM::Support)
+ptoc_add_library(Bisect ptocVerify)

@@ -17,8 +17,8 @@ public:
   virtual std::vector<Signature> signatures() const = 0;
   /// Comes once before the launches, with their arguments, and is not timed. It may report on `console`.
   virtual void prepare(size_t /*kernel*/, const Arguments &, std::ostream & /*console*/) {}
-  /// Whether `prepare` compares the outputs with the reference's.
-  virtual bool checksItself() const { return false; }
+  /// Whether the outputs are part of a comparison that the launch itself does not make.
+  virtual bool isComparedElsewhere() const { return false; }
   /// `kernel` indexes `signatures()`. The arguments are bound, and every tensor has its memory.
   virtual LaunchStats launch(size_t kernel, const Arguments &arguments, const LaunchSettings &settings) = 0;
   /// As `Device::planEstimate`.

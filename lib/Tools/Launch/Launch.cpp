@@ -232,7 +232,7 @@ void runLaunch(const LaunchOptions &options, Executor &executor, Executor *refer
   flushConsole(console);
   for (size_t i = 0; i < tensors.size(); ++i)
     if (signature.parameters[i].isOutput() &&
-        (reference || executor.checksItself() || expected.byParameter[i].stored))
+        (reference || executor.isComparedElsewhere() || expected.byParameter[i].stored))
       warnIfEmpty(*tensors[i], signature, inputs);
   outputs.write(tensors, measurement);
   if (const std::string coarsening = traces ? profiler->describeCoarsening() : ""; !coarsening.empty())

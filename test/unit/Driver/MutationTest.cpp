@@ -1,6 +1,6 @@
 // Deletes each wait and barrier of real kernels in turn, and asks three judges: the checker, the simulator,
 // and an oracle that says whether it was necessary. With PTOC_SHOW_MUTANTS set, it prints the counts.
-#include "Driver/Compilation.h"
+#include "Compiler/Compilation.h"
 #include "Replay.h"
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
@@ -133,10 +133,10 @@ public:
       : options{.input = Root + subject.path,
                 .defines = subject.defines,
                 .includeDirs = {Root + "examples/cmake/include"}},
-        compilation(readInput(options.input), options, session) {
+        compilation(readInput(options.input), options, context) {
     compilation.lower(std::nullopt);
     // These throw if the checker or the simulator objects to the program as it is.
-    const Module module = compilation.buildModule({});
+    const Module module = compilation.buildModule();
     mutated = code = isa::decode(module.code);
     mixedTasks = mixedTasksOf(compilation.program());
     LaunchOptions launch{.outputs = {"/dev/null"}, .randomInputs = true};
@@ -241,8 +241,7 @@ private:
       std::cout << (!isRefused ? "spare: " : runs ? "harmless here: " : "not run: ") << name << "\n";
   }
 
-  std::ostringstream log;
-  Session session{log, false, {}};
+  CollectingContext context;
   const CompileOptions options;
   Compilation compilation;
   const isa::Machine &machine = isa::machineFor(TargetKind::A2A3);

@@ -1,6 +1,7 @@
-#include "Driver/PassManager.h"
+#include "Compiler/PassManager.h"
 
 #include "IR/Text.h"
+#include "Tools/Commands/Session.h"
 
 #include <catch2/catch.hpp>
 

@@ -1,11 +1,12 @@
 // Real pipelines, in which one pass is made to go wrong.
-#include "Driver/PassVerifier.h"
+#include "Tools/Verify/PassVerifier.h"
 
-#include "Driver/ReferenceExecutor.h"
-#include "Driver/Targets.h"
+#include "Compiler/Targets.h"
 #include "Frontend/Frontend.h"
 #include "Passes/Pipeline.h"
+#include "Tools/Commands/Session.h"
 #include "Tools/Launch/Inputs.h"
+#include "Tools/Verify/ReferenceExecutor.h"
 
 #include <catch2/catch.hpp>
 
@@ -61,7 +62,8 @@ struct Trial {
       const Signature signature = signaturesOf(*program).front();
       Arguments arguments(signature);
       const launch::Tensors tensors = launch::readInputs(
-          {.randomInputs = true}, std::vector(signature.parameters.size(), true), arguments);
+          {.randomInputs = true}, launch::findSources({}, launch::FileRole::Input, signature),
+          std::vector(signature.parameters.size(), true), arguments);
       Oracle oracle(*program, arguments, {});
       verifyPasses(passes, *program, 0, oracle, {.device = {.threads = 1}}, session, report);
     });

@@ -1,0 +1,1 @@
+ptoc_add_library(Compiler ptocFrontend ptocPasses ptocAscend ptocHost)

@@ -1,0 +1,1 @@
+ptoc_add_library(Verify ptocCompiler ptocInterpreter ptocLaunch)
