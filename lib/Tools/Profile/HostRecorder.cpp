@@ -27,11 +27,11 @@ public:
     totals.clear();
     // A thread that helps another takes tasks out of their order.
     inOrder.assign(tasks.begin(), tasks.end());
-    if (recording.lanes.keepsSlices())
+    if (recording.tracks.keepsSlices())
       std::ranges::sort(inOrder, {}, [](const HostTask &task) { return std::pair(task.start, task.stop); });
     for (const HostTask &task : inOrder) {
       const Slice slice{subjectOf(task), timeOf(task.start), timeOf(task.stop)};
-      recording.lanes.add(FirstWorkerLane + task.worker, slice);
+      recording.tracks.add(FirstWorkerTrack + task.worker, slice);
       recording.threadBusy[task.worker] += slice.busy;
       busyInWave[task.worker] += slice.busy;
       totals.push_back({slice.subject.site, startsCall(task), slice.busy});
@@ -46,7 +46,7 @@ private:
   }
 
   void runControlUntil(Clock::time_point moment) {
-    spendInLane(Cause::Control, Subject::Kind::Control, timeOf(moment) - recording.time);
+    spendOnTrack(Cause::Control, Subject::Kind::Control, timeOf(moment) - recording.time);
   }
 
   CauseTimes explain(int64_t time, bool isSmall) const {

@@ -47,7 +47,7 @@ public:
   const bool startsCall;
   int64_t start = 0, cycles = 0;
   PipeCycles busy{};
-  Lanes pipes;
+  Tracks pipes;
   std::unordered_map<const isa::Instr *, int64_t> byInstruction;
 
 private:
@@ -94,8 +94,8 @@ public:
   }
 
   void endModelledWave(const WaveCycles &cycles) override {
-    spendInLane(startsBatch ? Cause::Launches : Cause::Barriers, startsBatch ? Kind::Launch : Kind::Barrier,
-                cycles.before);
+    spendOnTrack(startsBatch ? Cause::Launches : Cause::Barriers, startsBatch ? Kind::Launch : Kind::Barrier,
+                 cycles.before);
     startsBatch = false;
     std::vector<TaskTotal> totals;
     for (const TaskLog &task : tasks) {
@@ -129,14 +129,14 @@ private:
   }
 
   void addSlices(const TaskLog &task) {
-    const size_t lane = FirstWorkerLane + task.core * LanesPerCore;
+    const size_t track = FirstWorkerTrack + task.core * TracksPerCore;
     const int64_t start = recording.time + task.start;
-    recording.lanes.add(lane, {task.subject, start, start + task.cycles});
+    recording.tracks.add(track, {task.subject, start, start + task.cycles});
     for (size_t pipe = 0; pipe < task.pipes.all().size(); ++pipe)
       for (Slice slice : task.pipes.all()[pipe]) {
         slice.start += start;
         slice.stop += start;
-        recording.lanes.add(lane + 1 + pipe, slice);
+        recording.tracks.add(track + 1 + pipe, slice);
       }
   }
 

@@ -25,7 +25,7 @@ void LaunchRecorder::openBatch(BatchEnd why) {
 
 void LaunchRecorder::closeBatch() {
   if (batch)
-    recording.lanes.add(BatchLane, {batch->subject, batch->start, recording.time});
+    recording.tracks.add(BatchTrack, {batch->subject, batch->start, recording.time});
   batch.reset();
 }
 
@@ -34,8 +34,8 @@ void LaunchRecorder::spend(Cause cause, int64_t time) {
   recording.time += time;
 }
 
-void LaunchRecorder::spendInLane(Cause cause, Subject::Kind kind, int64_t time) {
-  recording.lanes.add(OverheadLane, {{kind}, recording.time, recording.time + time});
+void LaunchRecorder::spendOnTrack(Cause cause, Subject::Kind kind, int64_t time) {
+  recording.tracks.add(OverheadTrack, {{kind}, recording.time, recording.time + time});
   spend(cause, time);
 }
 
@@ -45,7 +45,7 @@ void LaunchRecorder::spendOnWave(const CauseTimes &causes, std::span<const TaskT
                      .detail = static_cast<uint8_t>(causes.largest()),
                      .first = waveCount++,
                      .last = std::ssize(tasks)};
-  recording.lanes.add(WaveLane, {wave, recording.time, recording.time + time});
+  recording.tracks.add(WaveTrack, {wave, recording.time, recording.time + time});
   for (size_t cause = 0; cause < CauseCount; ++cause)
     spend(static_cast<Cause>(cause), causes[cause]);
 

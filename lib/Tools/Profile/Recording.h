@@ -2,8 +2,8 @@
 
 #include "Runtime/Device/LaunchSettings.h"
 #include "Runtime/Device/Recorder.h"
-#include "Tools/Profile/Lanes.h"
 #include "Tools/Profile/Sites.h"
+#include "Tools/Profile/Tracks.h"
 
 #include <map>
 
@@ -54,16 +54,16 @@ struct SiteTotals {
   std::map<std::pair<uint32_t, uint32_t>, PipeCycles> byOrigin; ///< On the simulator: by point and label.
 };
 
-/// Lanes of the whole launch. Those of the workers follow: one for a thread; for a core, one for its tasks
+/// Tracks of the whole launch. Those of the workers follow: one for a thread; for a core, one for its tasks
 /// and one for each pipe.
-enum : uint8_t { BatchLane, WaveLane, OverheadLane, FirstWorkerLane };
-inline constexpr size_t LanesPerCore = 1 + isa::PipeCount;
+enum : uint8_t { BatchTrack, WaveTrack, OverheadTrack, FirstWorkerTrack };
+inline constexpr size_t TracksPerCore = 1 + isa::PipeCount;
 
 /// Where the time of one launch went: in cycles on the simulator, in nanoseconds on the host.
 struct Recording {
   const Sites &sites;
   const isa::Machine *machine; ///< Null on the host.
-  Lanes lanes;
+  Tracks tracks;
   LaunchStats stats = {};
   int64_t time = 0;
   CauseTimes causes = {}; ///< They add up to `time`.
@@ -91,7 +91,7 @@ private:
 class LaunchRecorder : public Recorder {
 public:
   LaunchRecorder(const Sites &sites, const isa::Machine *machine, size_t capacity)
-      : recording{sites, machine, Lanes(capacity)} {}
+      : recording{sites, machine, Tracks(capacity)} {}
 
   /// The launch has returned, or thrown, at `stop`.
   virtual void finish(std::chrono::steady_clock::time_point stop) = 0;
@@ -110,7 +110,7 @@ protected:
   void closeBatch();
   /// Moves `recording.time` on.
   void spend(Cause cause, int64_t time);
-  void spendInLane(Cause cause, Subject::Kind kind, int64_t time);
+  void spendOnTrack(Cause cause, Subject::Kind kind, int64_t time);
   /// The calls share the wave's time as their tasks were busy.
   void spendOnWave(const CauseTimes &causes, std::span<const TaskTotal> tasks);
 

@@ -24,8 +24,8 @@ std::string shortened(const std::string &text) {
 
 std::string textOf(const Json &json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-/// A lane, as viewers know it: a thread of a process.
-struct Track {
+/// Where viewers show a track: as a thread of a process.
+struct Placement {
   int process;
   std::string processName, name;
 };
@@ -37,17 +37,17 @@ public:
 
   void write() {
     pending = R"({"displayTimeUnit":"ns","otherData":)" + textOf(summary()) + R"(,"traceEvents":[)";
-    const std::vector<std::vector<Slice>> &lanes = recording.lanes.all();
+    const std::vector<std::vector<Slice>> &tracks = recording.tracks.all();
     // An idle thread is worth seeing; an unused core or pipe is not.
-    for (size_t lane = 0; lane < std::max(lanes.size(), FirstWorkerLane + recording.threadBusy.size());
-         ++lane) {
-      if (machine && lane >= FirstWorkerLane && lanes[lane].empty())
+    for (size_t track = 0; track < std::max(tracks.size(), FirstWorkerTrack + recording.threadBusy.size());
+         ++track) {
+      if (machine && track >= FirstWorkerTrack && tracks[track].empty())
         continue;
-      const Track track = trackOf(lane);
-      nameTrack(track, lane);
-      if (lane < lanes.size())
-        for (const Slice &slice : lanes[lane])
-          add(eventOf(slice, track, lane));
+      const Placement placement = placementOf(track);
+      nameTrack(placement, track);
+      if (track < tracks.size())
+        for (const Slice &slice : tracks[track])
+          add(eventOf(slice, placement, track));
     }
     if (const std::optional<Diagnostic> &failure = recording.failure)
       add({{"name", "hazard"},
@@ -76,18 +76,18 @@ private:
     return data;
   }
 
-  Track trackOf(size_t lane) const {
+  Placement placementOf(size_t track) const {
     const std::string launch = sites.kernel.signature.name + (machine ? " (modelled time)" : " (wall time)");
-    if (lane < FirstWorkerLane)
+    if (track < FirstWorkerTrack)
       return {1, launch,
-              lane == BatchLane  ? "stitch batches"
-              : lane == WaveLane ? "waves"
-              : machine          ? "launches and barriers"
-                                 : "control program"};
-    const int index = static_cast<int>(lane - FirstWorkerLane);
+              track == BatchTrack  ? "stitch batches"
+              : track == WaveTrack ? "waves"
+              : machine            ? "launches and barriers"
+                                   : "control program"};
+    const int index = static_cast<int>(track - FirstWorkerTrack);
     if (!machine)
       return {1, launch, "thread " + std::to_string(index)};
-    const int core = index / static_cast<int>(LanesPerCore), row = index % static_cast<int>(LanesPerCore);
+    const int core = index / static_cast<int>(TracksPerCore), row = index % static_cast<int>(TracksPerCore);
     const std::string name = core < machine->cubeCores
                                  ? "cube " + std::to_string(core)
                                  : "vector " + std::to_string(core - machine->cubeCores);
@@ -95,22 +95,26 @@ private:
             name + " " + std::string(row == 0 ? "tasks" : isa::PipeNames[row - 1])};
   }
 
-  void nameTrack(const Track &track, size_t lane) {
+  void nameTrack(const Placement &placement, size_t track) {
     const auto describe = [&](const char *what, const char *key, const Json &value) {
-      add({{"name", what}, {"ph", "M"}, {"pid", track.process}, {"tid", lane + 1}, {"args", {{key, value}}}});
+      add({{"name", what},
+           {"ph", "M"},
+           {"pid", placement.process},
+           {"tid", track + 1},
+           {"args", {{key, value}}}});
     };
-    if (std::exchange(lastProcess, track.process) != track.process) {
-      describe("process_name", "name", track.processName);
-      describe("process_sort_index", "sort_index", track.process);
+    if (std::exchange(lastProcess, placement.process) != placement.process) {
+      describe("process_name", "name", placement.processName);
+      describe("process_sort_index", "sort_index", placement.process);
     }
-    describe("thread_name", "name", track.name);
-    describe("thread_sort_index", "sort_index", lane);
+    describe("thread_name", "name", placement.name);
+    describe("thread_sort_index", "sort_index", track);
   }
 
   int64_t nanosecondsOf(int64_t time) const { return std::llround(recording.microsecondsOf(time) * 1000); }
   static double inMicroseconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1000; }
 
-  Json eventOf(const Slice &slice, const Track &track, size_t lane) const {
+  Json eventOf(const Slice &slice, const Placement &placement, size_t track) const {
     // Both ends are rounded as viewers round them, so that neighbours never come to overlap.
     const int64_t start = nanosecondsOf(slice.start), stop = nanosecondsOf(slice.stop);
     Json args = Json::object();
@@ -124,8 +128,8 @@ private:
     return {{"name", name},
             {"cat", category},
             {"ph", "X"},
-            {"pid", track.process},
-            {"tid", lane + 1},
+            {"pid", placement.process},
+            {"tid", track + 1},
             {"ts", inMicroseconds(start)},
             {"dur", inMicroseconds(stop - start)},
             {"args", std::move(args)}};
@@ -201,8 +205,8 @@ void writeTrace(const Recording &recording, OutputFile &file) { TraceWriter(reco
 
 std::string describeCoarsening(const Recording &recording) {
   int64_t before = 0, after = 0, longest = 0;
-  for (const std::vector<Slice> &lane : recording.lanes.all())
-    for (const Slice &slice : lane) {
+  for (const std::vector<Slice> &track : recording.tracks.all())
+    for (const Slice &slice : track) {
       before += slice.count;
       ++after;
       if (slice.count > 1)

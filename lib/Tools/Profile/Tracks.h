@@ -24,14 +24,14 @@ struct Slice {
 
 /// Rows of slices that do not overlap, in bounded memory. When they are full, the shortest neighbours are
 /// merged, so that all of a long run stays covered, and equally well.
-class Lanes {
+class Tracks {
 public:
-  /// With no capacity, it keeps nothing. Otherwise that is at least twice the number of lanes.
-  explicit Lanes(size_t capacity) : capacity(capacity) {}
+  /// With no capacity, it keeps nothing. Otherwise that is at least twice the number of tracks.
+  explicit Tracks(size_t capacity) : capacity(capacity) {}
 
-  /// `slice` starts no earlier than the last of its lane stops.
-  void add(size_t lane, const Slice &slice);
-  const std::vector<std::vector<Slice>> &all() const { return lanes; }
+  /// `slice` starts no earlier than the last of its track stops.
+  void add(size_t track, const Slice &slice);
+  const std::vector<std::vector<Slice>> &all() const { return tracks; }
   bool keepsSlices() const { return capacity > 0; }
 
 private:
@@ -40,7 +40,7 @@ private:
 
   size_t capacity, size = 0;
   int64_t resolution = 0; ///< A merged slice is shorter than this.
-  std::vector<std::vector<Slice>> lanes;
+  std::vector<std::vector<Slice>> tracks;
 };
 
 } // namespace ptoc::profile

@@ -1,22 +1,22 @@
-#include "Tools/Profile/Lanes.h"
+#include "Tools/Profile/Tracks.h"
 
 namespace ptoc::profile {
 
-void Lanes::add(size_t lane, const Slice &slice) {
+void Tracks::add(size_t track, const Slice &slice) {
   if (!keepsSlices())
     return;
-  if (lane >= lanes.size())
-    lanes.resize(lane + 1);
-  if (!lanes[lane].empty() && absorb(lanes[lane].back(), slice))
+  if (track >= tracks.size())
+    tracks.resize(track + 1);
+  if (!tracks[track].empty() && absorb(tracks[track].back(), slice))
     return;
-  lanes[lane].push_back(slice);
+  tracks[track].push_back(slice);
   if (++size <= capacity)
     return;
   while (size > capacity / 4 * 3)
     coarsen();
 }
 
-bool Lanes::absorb(Slice &earlier, const Slice &later) const {
+bool Tracks::absorb(Slice &earlier, const Slice &later) const {
   if (later.stop - earlier.start >= resolution)
     return false;
   if (later.longest > earlier.longest) {
@@ -29,15 +29,15 @@ bool Lanes::absorb(Slice &earlier, const Slice &later) const {
   return true;
 }
 
-void Lanes::coarsen() {
+void Tracks::coarsen() {
   resolution = resolution * 2 + 1;
   size = 0;
-  for (std::vector<Slice> &lane : lanes) {
+  for (std::vector<Slice> &track : tracks) {
     size_t kept = 0;
-    for (const Slice &slice : lane)
-      if (kept == 0 || !absorb(lane[kept - 1], slice))
-        lane[kept++] = slice;
-    lane.resize(kept);
+    for (const Slice &slice : track)
+      if (kept == 0 || !absorb(track[kept - 1], slice))
+        track[kept++] = slice;
+    track.resize(kept);
     size += kept;
   }
 }
