@@ -4,7 +4,6 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import closing
 from functools import partial
 from statistics import geometric_mean, median
 from typing import Any
@@ -12,8 +11,9 @@ from typing import Any
 import torch
 from torch._inductor.cpu_vec_isa import pick_vec_isa
 
+import ptoc
 from suite.limits import Limits, measure_limits
-from suite.native import Launch, openblas_version
+from suite.openblas import openblas_version
 from suite.rows import HEADLINE, KERNELS, VARIATIONS
 from suite.tools import WORK, print_header, print_row, run_ptoc
 from suite.workload import Row, Workload
@@ -85,16 +85,17 @@ def measure(row: Row, limits: Limits, options: Namespace) -> float | None:
     usage = run_ptoc(*work.source(), "--target=host", f"--cpu={options.cpu}", "--emit=module", "-o", module)
     outputs = allocate_outputs(work)
     arguments = work.inputs | outputs
-    with closing(Launch(module, arguments)) as launch:
+    (kernel,) = ptoc.load(module).kernels.values()
+    launch = kernel.bind(**arguments)
 
-        def ours() -> Outputs:
-            launch()
-            return outputs
+    def ours() -> Outputs:
+        launch()
+        return outputs
 
-        contenders = {"ptoc": ours, **peers_of(work, options.peers)}
-        for name, contender in contenders.items():
-            check(name, contender, work)
-        times = time_in_turns(contenders, options.seconds)
+    contenders = {"ptoc": ours, **peers_of(work, options.peers)}
+    for name, contender in contenders.items():
+        check(name, contender, work)
+    times = time_in_turns(contenders, options.seconds)
 
     own = times.pop("ptoc")
     ratio = min(times.values()) / own if times else None
@@ -106,7 +107,7 @@ def measure(row: Row, limits: Limits, options: Namespace) -> float | None:
         *(f"{times[peer] * 1e3:.3g}" if peer in times else "" for peer in PEERS),
         (f"**{ratio:.2f}**" if ratio else "") + (f" ({row.target})" if row.target else ""),
         f"{floor / own:.0%} {limit}",
-        f"{launch.stats.workspace_bytes / 2**20:.1f}",
+        f"{launch().workspace_bytes / 2**20:.1f}",
         f"{usage.seconds:.2f} s, {usage.mebibytes:.0f} MiB",
     )
     return ratio

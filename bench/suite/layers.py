@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from suite.native import openblas_product
+from suite.openblas import openblas_product
 from suite.workload import Workload, normal, rms_norm, rotate
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from suite.native import declare
+from suite.openblas import declare
 from suite.tools import WORK
 
 
