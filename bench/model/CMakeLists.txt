@@ -1,3 +1,3 @@
-add_executable(bench-calibration EXCLUDE_FROM_ALL Calibration.cpp)
+add_executable(bench-calibration Calibration.cpp)
 ptoc_configure(bench-calibration)
 target_link_libraries(bench-calibration PRIVATE ptocSimulator)

@@ -1,6 +1,8 @@
-"""Prints modelled times on a2a3 beside their targets, and fails if one is missed."""
+"""Prints modelled times on a2a3 beside their targets. Fails if one is missed, or differs from its record."""
 
+import argparse
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,6 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+RECORD = ROOT / "bench/model/cycles.json"
+PAGE = ROOT / "docs/performance.md"
+HEADER = (
+    "| Workload | Modelled, µs | Reference, µs | Reference | Ratio | Target |\n|---|---|---|---|---|---|\n"
+)
 
 # The rates of docs/cycle-model.md. Those of one core are for the longest runs.
 CYCLES_PER_MICROSECOND = 1850
@@ -32,6 +39,10 @@ class Row:
     source: str
     most: float  # Of the time, as a multiple of the reference.
     least: float = 0
+
+    @property
+    def cycles(self) -> int:
+        return round(self.microseconds * CYCLES_PER_MICROSECOND)
 
     def is_met(self) -> bool:
         return self.least <= self.microseconds / self.reference <= self.most
@@ -133,13 +144,41 @@ def attention_rows() -> Iterator[Row]:
         yield Row(title, best, hardware, "Hand-written, on hardware", 1.25)
 
 
-def main() -> int:
+def page_with(table: str) -> str:
+    page, count = re.subn(re.escape(HEADER) + r"(\|.*\n)*", lambda _: table, PAGE.read_text(encoding="utf-8"))
+    if count != 1:
+        sys.exit(f"{PAGE} has no table of modelled times")
+    return page
+
+
+def differences(cycles: dict[str, int], table: str) -> Iterator[str]:
+    recorded = json.loads(RECORD.read_text(encoding="utf-8"))
+    for workload in recorded | cycles:
+        if recorded.get(workload) != cycles.get(workload):
+            yield f"{workload}: {cycles.get(workload)} cycles, but the record has {recorded.get(workload)}"
+    if page_with(table) != PAGE.read_text(encoding="utf-8"):
+        yield f"{PAGE.relative_to(ROOT)} has another table"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/ascend", description=__doc__)
+    parser.add_argument("--record", action="store_true", help="rewrite the record and the manual's table")
+    is_recording = parser.parse_args().record
+
     rows = [*gemm_rows(), *vector_rows(), *attention_rows()]
-    print("| Workload | Modelled, µs | Reference, µs | Reference | Ratio | Target |")
-    print("|---|---|---|---|---|---|")
-    print(*rows, sep="\n")
-    return 0 if all(row.is_met() for row in rows) else 1
+    table = HEADER + "".join(f"{row}\n" for row in rows)
+    cycles = {row.workload: row.cycles for row in rows}
+    print(table, end="")
+    if is_recording:
+        RECORD.write_text(json.dumps(cycles, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+        PAGE.write_text(page_with(table), encoding="utf-8")
+
+    problems = [f"{row.workload}: the target is missed" for row in rows if not row.is_met()]
+    if changes := list(differences(cycles, table)):
+        problems += [*changes, "If the change is meant, run bench/ascend --record"]
+    if problems:
+        sys.exit("\n".join(problems))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()
