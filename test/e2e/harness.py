@@ -61,8 +61,8 @@ class Workspace:
         return self.call(self.binary, *arguments, status=status)
 
     def module(self, program, target):
-        """Compiles a module, and gives its name."""
-        self.ptoc(program, executor_flag(target), "--verify-each", "--emit=module", "-o", "module.ptom")
+        """Compiles a module whose errors are those of `ptoc run`, and gives its name."""
+        self.ptoc(program, executor_flag(target), "--verify-each", "-g", "--emit=module", "-o", "module.ptom")
         return "module.ptom"
 
     def prepare(self, program, executor):

@@ -1,10 +1,11 @@
 """The launchable binary, the module and the folder of kernels, as a user handles them."""
 
+import re
 import shutil
 
 import pytest
 
-from harness import TARGETS
+from harness import LLVM, TARGETS
 from matching import close, difference
 from programs import CASES
 from tensors import typed
@@ -95,3 +96,36 @@ def test_exit_statuses_of_a_launch(work, mlp):
         work.input_flags(case.inputs | {"y": typed(case.want["y"] + 1)})
         assert "RESULT_MISMATCH" in work.call(*launcher, *inputs, "--expect=in.safetensors", status=3).stderr
         work.input_flags(case.inputs)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["strip", "k"], ["install", "-s", "k", "stripped"], [LLVM / "bin/llvm-strip", "--strip-sections", "k"]],
+    ids=["strip", "install", "llvm-strip"],
+)
+def test_a_stripped_binary_still_runs(work, command):
+    (work.folder / "k.pto").write_text("kernel k(out y: i32[2]) { y[:] = 7 }")
+    work.ptoc("k.pto", "-o", "k")
+    assert work.call(*command).stderr == ""
+    assert work.call(f"./{command[-1]}").stdout == "y: i32[2] = [7, 7]\n"
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_only_g_keeps_the_text_and_the_folder_of_the_source(work, target):
+    (folder := work.folder / "private").mkdir()
+    (folder / "lib.pto").write_text("def pick(x, i) { return exp(x[i]) } # secret\n")
+    (source := folder / "k.pto").write_text(
+        'include "lib.pto"\n'
+        "kernel k(x: f32[4, 8], i: int, out y: f32[8]) { # secret\n y[:] = pick(x, i) * 2.0 # secret\n}"
+    )
+    launch = ["--random-inputs", "--arg=i=4"]
+    for emit in ("module", "exe"):
+        work.ptoc(source, f"--target={target}", f"--emit={emit}", "-o", "k")
+        assert not re.search(rb"secret|pick\(x|/private/", (work.folder / "k").read_bytes())
+    assert re.match(r"lib.pto:1:\d+: error: .*\nk.pto:3:", work.call("./k", *launch, status=1).stderr)
+    assert "lib.pto:1" in work.call("./k", "--random-inputs", "--arg=i=0", "--profile").stdout
+
+    work.ptoc(source, f"--target={target}", "-g", "-o", "k")
+    shown = work.call("./k", *launch, status=1).stderr
+    assert "# secret" in shown
+    assert shown == work.ptoc("run", source, f"--target={target}", *launch, status=1).stderr

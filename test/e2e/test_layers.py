@@ -6,7 +6,8 @@ import pytest
 
 from harness import ROOT
 
-# What each folder may include besides itself. A subfolder that is not listed counts as its parent.
+# What each folder may include besides itself: only folders listed before it.
+# A subfolder that is not listed counts as its parent.
 MODULE = {"Support", "Runtime/Module"}
 DEVICE = MODULE | {"Runtime/Device"}
 GRAPHS = {"Support", "IR", "llvm"}
@@ -30,7 +31,8 @@ ALLOWED = {
     | {"Runtime/Schedule", "Target/Ascend/Simulator", "Target/Ascend/Device", "Target/Host/Device"}
     | {"Target/Ascend/Emulator", "Target/Ascend/Build"},
     "Tools/Profile": DEVICE | {"Target/Ascend/Isa"},
-    "Tools/Launch": DEVICE | {"Tools/Profile", "Runtime", "Target/Ascend/Build"},
+    "Tools/Faults": DEVICE | {"Runtime/Schedule"},
+    "Tools/Launch": DEVICE | {"Tools/Profile", "Tools/Faults", "Runtime", "Target/Ascend/Build"},
     "tools/launcher": MODULE | {"Tools/Launch", "Runtime"},
     # The compiler.
     "IR": GRAPHS,
@@ -40,14 +42,16 @@ ALLOWED = {
     "Target": BACK_END,
     "Target/Ascend": BACK_END | {"Target/Ascend/Isa", "Target/Ascend/Emit"},
     "Target/Host": BACK_END | {"Target/Host/Image"},
+    "Compiler": BACK_END | {"Frontend", "Target/Ascend", "Target/Host"},
     # The commands.
     "Tools/Graphs/Dump": BACK_END | {"Target/Ascend", "Target/Ascend/Isa"},
     "Tools/Graphs/Draw": {"Support", "llvm", "Tools/Graphs/Dump"},
-    "Tools/Bisect": {"Support", "llvm"},
-    "Driver": BACK_END
-    | {"Tools/Bisect", "Tools/Graphs/Dump", "Tools/Graphs/Draw", "Tools/Launch"}
-    | {"Frontend", "Interpreter", "Target/Ascend", "Target/Host"},
-    "tools/ptoc": {"Driver"},
+    "Tools/Verify": BACK_END | {"Compiler", "Interpreter", "Tools/Launch"},
+    "Tools/Bisect": {"Support", "llvm", "Compiler", "Tools/Launch", "Tools/Verify"},
+    "Tools/Commands": GRAPHS
+    | {"Frontend", "Passes", "Compiler", "Tools/Launch", "Tools/Verify", "Tools/Bisect"}
+    | {"Tools/Graphs/Dump", "Tools/Graphs/Draw"},
+    "tools/ptoc": {"Support", "Tools/Commands"},
 }
 
 
@@ -79,3 +83,18 @@ def test_includes(layer):
         if layer_of(header) not in {*ALLOWED[layer], layer, None}
     ]
     assert forbidden == []
+
+
+def test_the_rules_have_no_cycle():
+    below = {"llvm"}
+    for layer, allowed in ALLOWED.items():
+        below.add(layer)
+        assert allowed <= below, layer
+
+
+def test_only_the_tools_print():
+    printing = re.compile(r"std::c(out|err|log)\b|llvm::(errs|outs)\(|\bf?(printf|puts)\(")
+    libraries = [
+        source for source in SOURCES if not name_of(source).lower().startswith(("tools/", "support/console"))
+    ]
+    assert [name_of(source) for source in libraries if printing.search(source.read_text())] == []

@@ -198,7 +198,7 @@ def test_recording_changes_nothing(work, layer, target):
 
 
 def test_every_way_to_launch_gives_one_modelled_trace(work, layer):
-    work.ptoc("k.pto", "-o", "binary")
+    work.ptoc("k.pto", "-g", "-o", "binary")
     wanted = Launch(work, *layer).trace.events
     for options in ["--estimate", "--repeat=2", "--seed=5 --threads=1", "--no-check", "--verify --rtol=1e-2"]:
         assert Launch(work, *layer, *options.split()).trace.events == wanted, options

@@ -173,6 +173,17 @@ def test_tensor_on_another_device(module):
         module["axpy"](OnGpu(rows()), 1.0, rows(), rows())
 
 
+def test_rank_zero_serves_for_one_element(work):
+    kernel = load(work, program="kernel k(s: f32[1], out y: f32[1]) { y[:] = s * 2.0 }")["k"]
+    y = np.zeros((), np.float32)
+    kernel(np.array(3, np.float32), y)
+    assert y == 6
+    kernel(rows().sum(), y)
+    assert y == 30
+    with pytest.raises(ptoc.Error, match="'y' is read-only"):
+        kernel(y, np.float32(0))
+
+
 def test_run_time_error(module):
     with pytest.raises(ptoc.Error, match=r"k.pto:7:\d+: error: FC9001") as caught:
         module["pick"](rows(4), 9, rows(2), M=1)

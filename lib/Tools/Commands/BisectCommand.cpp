@@ -6,6 +6,7 @@
 #include "Tools/Commands/Lowering.h"
 #include "Tools/Launch/Launchable.h"
 
+#include <filesystem>
 #include <iostream>
 
 namespace ptoc {

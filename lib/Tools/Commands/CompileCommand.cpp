@@ -7,6 +7,7 @@
 #include "Tools/Commands/Lowering.h"
 #include "Tools/Launch/Launchable.h"
 
+#include <filesystem>
 #include <list>
 
 namespace ptoc {

@@ -3,6 +3,9 @@
 #include "Tools/Commands/Lowering.h"
 #include "Tools/Graphs/Draw/Draw.h"
 
+#include <filesystem>
+#include <map>
+
 namespace ptoc {
 namespace fs = std::filesystem;
 namespace {

@@ -2,7 +2,7 @@
 
 #include "../Module/TestKernel.h"
 #include "Support/OutputFile.h"
-#include "Tools/Launch/TensorFile.h"
+#include "Tools/Launch/TensorSet.h"
 
 #include <filesystem>
 
@@ -27,11 +27,11 @@ inline std::string safetensors(const std::string &header, const std::string &dat
 }
 
 inline std::vector<double> valuesIn(const std::string &path, const std::string &name = "x") {
-  launch::TensorFile file(path);
-  const launch::Tensor tensor = file.read(file.choose(name), name);
-  std::vector<double> values(tensor.size());
+  const auto [file, stored] = launch::TensorSet(path).choose(name);
+  const std::unique_ptr<launch::Values> tensor = file->readValues(*stored, name);
+  std::vector<double> values(denseBytes(tensor->shape, 1).value());
   for (size_t i = 0; i < values.size(); ++i)
-    values[i] = tensor.valueAt(i);
+    values[i] = tensor->valueAt(i);
   return values;
 }
 

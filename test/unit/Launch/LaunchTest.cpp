@@ -177,3 +177,26 @@ TEST_CASE("large integers are compared exactly") {
   storeAs(want.element(0), INT64_MAX - 1);
   CHECK(describeDifference(got, want, {}));
 }
+
+TEST_CASE("a mask excuses no other element, however many it covers") {
+  const float mask = GENERATE(-1e4F, -65504.0F, -1e9F, -3e38F, 1e12F);
+  const int masked = GENERATE(1, 500, 999);
+  const float ordinary = GENERATE(0.0F, 1e-6F, 2.0F);
+  const launch::Tensor want("y", DType::F32, {1000});
+  for (int i = 0; i < 1000; ++i)
+    storeAs(want.element(i), (i < masked ? mask : 0) + ordinary * static_cast<float>(1 + i % 7));
+  const launch::Tensor got = want.clone();
+  storeAs(got.element(999), static_cast<float>(want.valueAt(999)) * 1.01F + 1e-9F);
+  CHECK(describeDifference(got, want, {}));
+}
+
+TEST_CASE("a sum that cancels is judged by the size of its neighbours") {
+  const float size = GENERATE(1.0F, 1e6F);
+  const launch::Tensor want("y", DType::F32, {100});
+  for (int i = 1; i < 100; ++i)
+    storeAs(want.element(i), size * static_cast<float>(i) / 100);
+  storeAs(want.element(0), size * 1e-7F);
+  const launch::Tensor got = want.clone();
+  storeAs(got.element(0), size * -1e-6F);
+  CHECK_FALSE(describeDifference(got, want, {}));
+}

@@ -28,11 +28,16 @@ TEST_CASE_METHOD(Folder, "a path that cannot be written gives the reason") {
 }
 
 TEST_CASE_METHOD(Folder, "a launchable binary gives back its module") {
-  const std::string bytes = makeLaunchable("stub", TestKernel({{"n", ParameterKind::Int}}).module());
+  const std::string bytes =
+      makeLaunchable(get("/proc/self/exe"), TestKernel({{"n", ParameterKind::Int}}).module());
   writeWholeFile("k", bytes, /*isExecutable=*/true);
-  CHECK(bytes.starts_with("stub"));
   CHECK((fs::status("k").permissions() & fs::perms::owner_exec) != fs::perms::none);
   CHECK(loadLaunchable("k").kernels.at(0).signature.text() == "k(n: int)");
-  CHECK_THAT(errorOf([&] { loadLaunchable(put("cut", bytes.substr(0, bytes.size() - 1))); }),
-             Contains("holds no module"));
+  CHECK_THAT(errorOf([&] { loadLaunchable(put("cut", bytes.substr(0, 100))); }), Contains("holds no module"));
+}
+
+TEST_CASE_METHOD(Folder, "a link that leads nowhere yet is written through") {
+  fs::create_symlink("a", "link");
+  put("link", "new");
+  CHECK((fs::is_symlink("link") && get("a") == "new"));
 }

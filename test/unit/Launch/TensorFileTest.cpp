@@ -9,7 +9,7 @@ using namespace ptoc;
 using namespace ptoc::launch;
 using namespace ptoc::test;
 using Catch::Contains;
-using Values = std::vector<double>;
+using Numbers = std::vector<double>;
 
 namespace {
 
@@ -35,14 +35,14 @@ TEST_CASE_METHOD(Folder, ".npy files are read in every version, order and byte o
   const auto read = [&](const char *descr, const char *shape, const std::string &data, const char *fortran) {
     return valuesIn(put("a.npy", npy(descr, shape, data, fortran, version)));
   };
-  CHECK(read("'<f4'", "(2,)", bytesOf<float>({1.5, -2}), "False") == Values{1.5, -2});
+  CHECK(read("'<f4'", "(2,)", bytesOf<float>({1.5, -2}), "False") == Numbers{1.5, -2});
   CHECK(read("'>i2'", "(2L, 2L)", bytesOf<uint8_t>({0, 1, 1, 0, 0, 2, 255, 255}), "True") ==
-        Values{1, 2, 256, -1});
+        Numbers{1, 2, 256, -1});
   CHECK(read("'|u1'", "(2, 3, 2)", bytesOf<uint8_t>({0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11}), "True") ==
-        Values{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
-  CHECK(read("'|b1'", "(2,)", bytesOf<uint8_t>({0, 7}), "False") == Values{0, 1});
-  CHECK(read("'<V2'", "(1,)", bytesOf<uint16_t>({0x3FC0}), "False") == Values{1.5});
-  CHECK(read("'<f8'", "()", bytesOf<double>({0.25}), "False") == Values{0.25});
+        Numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
+  CHECK(read("'|b1'", "(2,)", bytesOf<uint8_t>({0, 7}), "False") == Numbers{0, 1});
+  CHECK(read("'<V2'", "(1,)", bytesOf<uint16_t>({0x3FC0}), "False") == Numbers{1.5});
+  CHECK(read("'<f8'", "()", bytesOf<double>({0.25}), "False") == Numbers{0.25});
   CHECK(read("'<f2'", "(0, 3)", "", "True").empty());
 }
 
@@ -51,7 +51,7 @@ TEST_CASE_METHOD(Folder, "safetensors may hold metadata, scalars, empty tensors 
                            entry("none", "F32", "[4,0]", "[1,1]") + "," + entry("fp4", "F4", "[4]", "[0,2]") +
                            "}  ",
                        "abc"));
-  CHECK(valuesIn("a") == Values{'c'});
+  CHECK(valuesIn("a") == Numbers{'c'});
   CHECK(valuesIn("a", "none").empty());
   CHECK_THAT(errorOf([] { valuesIn("a", "fp4"); }), Contains("element type f4"));
   CHECK_THAT(errorOf([] { valuesIn("a", "y"); }), Contains("no tensor named 'y'") && Contains("'fp4'"));
@@ -60,17 +60,18 @@ TEST_CASE_METHOD(Folder, "safetensors may hold metadata, scalars, empty tensors 
 TEST_CASE_METHOD(Folder, "what is written reads back, in every element type") {
   const Tensor tensor("x", GENERATE(from_range(std::begin(AllDTypes), std::end(AllDTypes))), {3, 2});
   tensor.bytes().back() = std::byte{1};
-  const Values expected = {0, 0, 0, 0, 0, static_cast<double>(tensor.valueAt(5))};
+  const Numbers expected = {0, 0, 0, 0, 0, static_cast<double>(tensor.valueAt(5))};
   OutputFile first("a.npy"), second("a.safetensors");
   writeNpy(first, tensor);
-  writeSafetensors(second, {&tensor});
+  writeSafetensors(second, {{"x", &tensor}});
   first.commit();
   second.commit();
   CHECK(valuesIn("a.npy") == expected);
   CHECK(valuesIn("a.safetensors") == expected);
-  CHECK(TensorFile("a.npy").choose("x").offset % 64 == 0);
-  CHECK(TensorFile("a.npy").choose("x").type == (tensor.dtype == DType::BF16 ? "f32" : nameOf(tensor.dtype)));
-  CHECK(TensorFile("a.safetensors").choose("x").type == nameOf(tensor.dtype));
+  CHECK(TensorFile("a.npy").tensors().front().offset % 64 == 0);
+  CHECK(TensorFile("a.npy").tensors().front().type ==
+        (tensor.dtype == DType::BF16 ? "f32" : nameOf(tensor.dtype)));
+  CHECK(TensorFile("a.safetensors").tensors().front().type == nameOf(tensor.dtype));
 }
 
 TEST_CASE_METHOD(Folder, "a truncated file is refused wherever it ends") {
@@ -96,7 +97,7 @@ TEST_CASE_METHOD(Folder, "a lying or foreign file is refused with the cause") {
   };
   const auto [bytes, cause] = GENERATE_REF(table<std::string, const char *>({
       {"", "empty"},
-      {"1.0, 2.0, 3.0\n", "neither an .npy nor a safetensors"},
+      {"1.0, 2.0, 3.0\n", "not an .npy, .npz or safetensors"},
       {"PK\3\4....", "zip archive"},
       {"version https://git-lfs.github.com/spec/v1", "Git LFS"},
       {npy("'<f4'", "(1000000000000,)", "1234"), "which takes 4000000000000"},
