@@ -60,15 +60,28 @@ def test_the_verdict_names_the_fault(work, fault, program):
     assert f"Next: Compile with {passing}" in done.stdout
 
 
-@pytest.mark.parametrize(("fault", "program"), FAULTS, ids=FAULT_NAMES)
-def test_without_the_detector_a_fault_is_intermittent(work, fault, program):
-    options = [f"--inject-fault={fault}", "--no-check", "--threads=1", "--runs=4", "--rtol=0.02"]
-    report, done = bisect(work, *program, *options)
+@pytest.mark.parametrize(
+    ("fault", "source"),
+    [
+        ("sync", "kernel k(x: f32[8], out y: f32[8]) { y[:] = 2 * x }"),
+        ("stitch", "kernel k(x: f32[16, 16], out y: f32[16, 16]) { y[:] = exp(x @ x) }"),
+    ],
+    ids=["sync", "stitch"],
+)
+def test_without_the_detector_a_small_race_is_intermittent(work, fault, source):
+    (work.folder / "k.pto").write_text(source)
+    options = [f"--inject-fault={fault}", "--no-check", "--threads=1", "--runs=12"]
+    report, done = bisect(work, "k.pto", "--random-inputs", *options)
     baseline = report["trials"][0]
     assert report["verdict"] == fault
-    assert 0 < baseline["failed"] < 4
-    assert report["chance_of_all_pass"] == pytest.approx((baseline["passed"] / 4) ** 4)
+    assert 0 < baseline["failed"] < 12
+    assert report["chance_of_all_pass"] == pytest.approx((baseline["passed"] / 12) ** 12)
     assert "RESULT_MISMATCH: compared with the reference" in done.stdout
+
+
+def test_no_seed_hides_an_overlap(work):
+    report, _ = bisect(work, *MLP_CHAIN, "--inject-fault=gm-reuse", "--no-check", "--runs=4", "--rtol=0.02")
+    assert (report["verdict"], rows(report)[0]) == ("gm-reuse", ("none", 4, 0, 4))
 
 
 @pytest.mark.parametrize("fault", ["gm-reuse", "stitch"])
@@ -130,7 +143,7 @@ def test_a_command_gets_the_binary_its_seeds_and_its_words_as_they_are(work):
     command = ["--", sys.executable, "check.py", "binary={}", *words]
     report, _ = bisect(work, TWO_STAGES[0], "--inject-fault=sync", "--runs=3", "--seed=2", *command)
     assert (report["verdict"], report["judge"]) == ("sync", "command")
-    assert report["trials"][0]["failed_seeds"] == [2, 4]
+    assert report["trials"][0]["failed_seeds"] == [2, 3, 4]
     assert (work.folder / "calls").read_text().splitlines() == ["|".join([seed, *words]) for seed in "234234"]
 
 
@@ -181,9 +194,12 @@ def test_a_failed_check_of_the_program_is_no_failed_run(work, scale, judge):
     assert (done.stdout, done.stderr.split(":")[:2]) == ("", ["k.pto", "1"])
 
 
-def test_a_seed_on_the_command_line_overrides_the_environment(work):
-    work.ptoc(TWO_STAGES[0], "--inject-fault=sync", "-o", "k")
-    work.ptoc("run", *TWO_STAGES, "--out=want.safetensors")
-    command = ["./k", "--random-inputs", "--no-check", "--expect=want.safetensors"]
-    work.call(*command, env={**os.environ, "PTOC_SEED": "3"})
-    work.call(*command, "--seed=0", env={**os.environ, "PTOC_SEED": "3"}, status=3)
+def test_a_seed_on_the_command_line_overrides_the_environment(work, scale):
+    launch = ["--in=x.npy", "--no-check"]
+    failed = bisect(work, scale, *launch, "--inject-fault=sync", "--runs=12")[0]["trials"][0]["failed_seeds"]
+    bad, good = failed[0], min(set(range(12)) - set(failed))
+    work.ptoc(scale, "--inject-fault=sync", "-o", "k")
+    work.ptoc("run", scale, *launch, "--out=want.safetensors")
+    command = ["./k", *launch, "--expect=want.safetensors"]
+    work.call(*command, env={**os.environ, "PTOC_SEED": str(good)})
+    work.call(*command, f"--seed={bad}", env={**os.environ, "PTOC_SEED": str(good)}, status=3)

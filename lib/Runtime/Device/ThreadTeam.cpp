@@ -12,8 +12,6 @@
 
 // From omp.h, which belongs to one compiler and is hidden from clang-tidy.
 extern "C" int omp_get_max_threads();
-extern "C" int omp_get_num_threads();
-extern "C" int omp_get_thread_num();
 
 namespace ptoc {
 namespace {
@@ -36,7 +34,7 @@ bool wasForked() {
 }
 
 /// Members of a team finish close together, so this spins at first, and sleeps only when one takes long.
-void watchUntil(StopCheck &stop, const std::atomic<int> &finished, int count) {
+void watchUntil(StopCheck &stop, const std::atomic<size_t> &finished, size_t count) {
   const auto start = std::chrono::steady_clock::now();
   while (finished < count && !stop.isRequested()) {
     const auto waited = std::chrono::steady_clock::now() - start;
@@ -49,13 +47,17 @@ void watchUntil(StopCheck &stop, const std::atomic<int> &finished, int count) {
 
 /// The members are numbered from `first`.
 void runWithOpenMp(size_t size, size_t first, const ThreadTeam::Work &work, StopCheck *stop) {
-  std::atomic<int> finished = 0;
+  std::atomic<size_t> finished = 0;
 #pragma omp parallel num_threads(size)
   {
-    work(first + omp_get_thread_num());
-    ++finished;
-    if (stop && omp_get_thread_num() == 0)
-      watchUntil(*stop, finished, omp_get_num_threads());
+#pragma omp for schedule(static, 1) nowait
+    for (size_t member = 0; member < size; ++member) {
+      work(first + member);
+      ++finished;
+    }
+#pragma omp master
+    if (stop)
+      watchUntil(*stop, finished, size);
   }
 }
 

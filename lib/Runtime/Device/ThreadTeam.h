@@ -24,7 +24,7 @@ public:
   /// `OMP_NUM_THREADS`, or one for each core.
   static unsigned defaultSize();
 
-  /// Runs `work` once on each of at most `size` threads, and returns when all have finished. Until then
+  /// Runs `work` for each of `size` members, side by side, and returns when all have finished. Until then
   /// the calling thread keeps looking at `stop`, which may be null, so that the others learn of a request.
   void run(size_t size, const Work &work, StopCheck *stop);
 
