@@ -27,7 +27,7 @@ TEST_CASE("an integer input steers if its values can reach an index, a bound or 
       {"y[:] = x + x[n[0] + 1]", true},
       {"for i in loop(n[0]) { y[:] = y + x }", true},
       {"if n[0] > 3 { y[:] = x }", true},
-      {"t = tensor([8], i32)\nfor i in loop(3) {\ny[:] = gather(x, 0, t)\nt[:] = n\n}", true},
+      {"t = tensor([8], i32)\nt[:] = 0\nfor i in loop(3) {\ny[:] = gather(x, 0, t)\nt[:] = n\n}", true},
   }));
   INFO(body);
   const CompileResult result =

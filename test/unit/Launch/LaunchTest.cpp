@@ -127,7 +127,7 @@ TEST_CASE_METHOD(Launching, "a wrong input or option names the cause and leaves 
       {[](LaunchOptions &o) { o.scalars = {"N=1.5"}; }, "takes a 64-bit integer"},
       {[](LaunchOptions &o) { o.scalars = {"x=1"}; }, "which is a tensor"},
       {[](LaunchOptions &o) { o.scalars = {"scale"}; }, "BAD_USAGE"},
-      {[](LaunchOptions &o) { o = {.scalars = {"scale=1", "N=1000000000000000"}, .randomInputs = true}; },
+      {[](LaunchOptions &o) { o = {.scalars = {"scale=1", "N=1000000000000"}, .randomInputs = true}; },
        "OUT_OF_MEMORY"},
       {[](LaunchOptions &o) { o.outputs.emplace_back("x=x.npy"); }, "not an output"},
       {[](LaunchOptions &o) { o.outputs = {"y=a.npy", "total=a.npy"}; }, "two outputs"},
