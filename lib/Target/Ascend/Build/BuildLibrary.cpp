@@ -35,10 +35,12 @@ std::string follow(const Recipe &recipe) {
   for (const SourceFile &file : recipe.files)
     folder.write(file.name, file.text);
 
-  // The folder's name must not reach the library, through an assertion's __FILE__.
+  // Neither this folder's name nor that of the headers may reach the library, through an assertion's
+  // __FILE__.
   const Toolchain &tools = recipe.tools;
   std::string command = tools.compiler + " " + recipe.flags + " " + tools.moreFlags + " " +
                         quotedForShell("-ffile-prefix-map=" + folder.path("") + "=") + " " +
+                        quotedForShell("-ffile-prefix-map=" + tools.headers + "=pto-isa") + " " +
                         quotedForShell("-I" + tools.headers);
   for (const std::string &unit : recipe.units)
     command += " " + quotedForShell(folder.path(unit));
