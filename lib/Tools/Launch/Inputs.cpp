@@ -51,12 +51,7 @@ int64_t readScalar(const ParameterInfo &parameter, const TensorSource &source) {
 }
 
 Error typeError(const ParameterInfo &parameter, const TensorSource &source) {
-  const char *kind = parameter.dtype == DType::BF16       ? "bfloat"
-                     : isFloat(parameter.dtype)           ? "float"
-                     : lowestInteger(parameter.dtype) < 0 ? "int"
-                                                          : "uint";
-  const std::string wanted =
-      parameter.dtype == DType::Bool ? "bool" : kind + std::to_string(8 * sizeOf(parameter.dtype));
+  const std::string wanted(dtypeInfo(parameter.dtype).libraryName);
   const std::string inTorch = parameter.name + ".to(torch." + wanted + ")";
   return argumentError(parameter,
                        "'" + parameter.name + "' is " + source.stored->type + " in '" + source.file->path() +
@@ -89,7 +84,7 @@ Tensor readTensor(const ParameterInfo &parameter, const TensorSource &source) {
 
 /// Wider integers get the range of a byte too, so that they still fit when a kernel multiplies or casts them.
 void storeByte(const Tensor &tensor, int64_t index, int32_t bits) {
-  const int64_t value = lowestInteger(tensor.dtype) < 0 ? bits >> 24 : bits >> 24 & 0xFF;
+  const int64_t value = isSigned(tensor.dtype) ? bits >> 24 : bits >> 24 & 0xFF;
   std::memcpy(tensor.element(index), &value, sizeOf(tensor.dtype)); // The low bytes come first.
 }
 

@@ -56,7 +56,8 @@ private:
     }
     stored.elementSize = size;
     const std::string kind = code[0] == 'c' ? "complex" : code[0] == 'V' ? "void" : std::string(1, code[0]);
-    stored.type = code == "b1" ? "bool" : code == "V2" ? "bf16" : kind + std::to_string(8 * size);
+    const std::optional<DType> known = parseDType(code, &DTypeInfo::npyCode);
+    stored.type = known ? std::string(nameOf(*known)) : kind + std::to_string(8 * size);
   }
 
   void parseShape() {
@@ -107,8 +108,7 @@ private:
 std::string headerOf(const Tensor &tensor) {
   const std::string list = formatShape(tensor.shape);
   std::string text = std::string("{'descr': '") + (sizeOf(tensor.dtype) == 1 ? '|' : '<') +
-                     (tensor.dtype == DType::Bool ? 'b' : nameOf(tensor.dtype).front()) +
-                     std::to_string(sizeOf(tensor.dtype)) + "', 'fortran_order': False, 'shape': (" +
+                     std::string(dtypeInfo(tensor.dtype).npyCode) + "', 'fortran_order': False, 'shape': (" +
                      list.substr(1, list.size() - 2) + (tensor.shape.size() == 1 ? ",), }" : "), }");
   constexpr int64_t Preamble = Magic.size() + 4, Alignment = 64;
   text.resize(roundUp(Preamble + text.size() + 1, Alignment) - Preamble, ' ');

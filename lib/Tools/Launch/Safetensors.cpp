@@ -89,7 +89,7 @@ std::vector<Piece> gatherPieces(const NamedTensors &tensors, const TensorFile *o
     const bool staysRankZero =
         !isNew && entry->second.stored.shape.empty() && tensor->shape == std::vector<int64_t>{1};
     entry->second = {{.name = name,
-                      .type = std::string(nameOf(tensor->dtype)),
+                      .type = std::string(dtypeInfo(tensor->dtype).safetensorsName),
                       .elementSize = sizeOf(tensor->dtype),
                       .shape = staysRankZero ? std::vector<int64_t>() : tensor->shape,
                       .bytes = tensor->bytes().size()},
