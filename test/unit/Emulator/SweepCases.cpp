@@ -13,9 +13,9 @@ namespace {
 
 using enum DType;
 
-/// How the capacities relate to the valid extents.
-enum class Fit : uint8_t { Tight, Loose, InPlace, WideSource, TallSource };
-constexpr const char *FitNames[] = {"tight", "loose", "in place", "wide source", "tall source"};
+/// How the capacities relate to the valid extents. `Dynamic` is tight, but only at run time.
+enum class Fit : uint8_t { Tight, Dynamic, Loose, InPlace, WideSource, TallSource };
+constexpr const char *FitNames[] = {"tight", "dynamic", "loose", "in place", "wide source", "tall source"};
 
 /// A run of elements, each a whole number from `low` to `high`.
 struct Filling {
@@ -47,6 +47,16 @@ auto filler(int64_t size, std::vector<Filling> fillings) {
 
 bool isLegal(const TestKernel &k) {
   return diagnosticOf([&] { verify(k.program()); }).message.empty();
+}
+
+void hideExtents(Block &block) {
+  for (Tile &tile : block.tiles)
+    for (Reg *extent : {&tile.validRows, &tile.validCols}) {
+      const auto copy = static_cast<Reg>(block.registers.size());
+      block.registers.emplace_back();
+      block.body.emplace(block.body.begin(), ScalarInstr{ScalarOp::Max, copy, *extent, *extent});
+      *extent = copy;
+    }
 }
 
 /// Sums and products stay exact in any order.
@@ -97,8 +107,9 @@ std::optional<SweepCase> vectorCase(TargetKind target, Instr instr, DType type, 
     const auto [rowStep, colStep] = granuleOf(tile);
     const bool isFirstSource = i == 1 && extents == Extents::Same;
     const bool isWider = (fit == Fit::Loose || fit == Fit::InPlace) && extents != Extents::Column;
-    tile.rows =
-        std::max<int64_t>(roundUp(height, rowStep), isFirstSource && fit == Fit::TallSource ? 256 : 1);
+    const bool isTaller = fit == Fit::Loose && extents == Extents::Same && rows % 2 == 1 && cols % 2 == 0;
+    tile.rows = std::max<int64_t>(roundUp(height + isTaller, rowStep),
+                                  isFirstSource && fit == Fit::TallSource ? 256 : 1);
     tile.cols = std::max(roundUp(width, colStep) + (isWider ? colStep : 0),
                          isFirstSource && fit == Fit::WideSource ? 256 * colStep : 1);
     instr.tiles.push_back(k.place(tile, height, width));
@@ -148,15 +159,26 @@ std::optional<SweepCase> vectorCase(TargetKind target, Instr instr, DType type, 
   const int64_t length =
       form.tiles[0].extents == Extents::Mask ? cols / 8 : d.lineLength() * d.elementBytes();
   test.result = Region{d.address, length, d.lines(), d.rowPitch()};
+  if (fit == Fit::Dynamic)
+    hideExtents(test.block);
   test.input = filler(used + (rows + 1) * sizeOf(type), std::move(fillings));
   return test;
 }
 
-std::set<int64_t> widthsFor(DType type) {
+std::set<std::pair<int64_t, int64_t>> shapesFor(DType type) {
   const int64_t block = BlockBytes / sizeOf(type), repeat = RepeatBytes / sizeOf(type);
-  return {1,    block,        repeat - 1,   repeat,           repeat + 1,      3 * repeat + 5,
-          255,  256,          255 * block,  256 * block,      256 * block + 1, 4095,
-          4096, 255 * repeat, 256 * repeat, 256 * repeat + 1, 65535,           65536};
+  // The row reductions have a path of their own for each of these.
+  std::set<std::pair<int64_t, int64_t>> shapes = {{64, 128}, {32, 256}, {16, 512}, {8, 1024}};
+  const auto addWidths = [&](std::initializer_list<int64_t> widths) {
+    for (int64_t rows : {1, 2, 19, 255, 256, 521, 4095, 4096})
+      for (int64_t cols : widths)
+        if (rows * cols * sizeOf(type) <= 256 << 10)
+          shapes.emplace(rows, cols);
+  };
+  addWidths({1, block, repeat - 1, repeat + 1, 3 * repeat + 5});
+  addWidths({255, 256, 4095, 4096, 65535, 65536});
+  addWidths({255 * block, 256 * block, 256 * block + 1, 255 * repeat, 256 * repeat, 256 * repeat + 1});
+  return shapes;
 }
 
 /// Those of one form share their loops in the headers, so they share out the shapes.
@@ -166,21 +188,20 @@ void addVectorCases(TargetKind target, const std::vector<Opcode> &ops, DType typ
   const FormInfo &form = infoOf(info.form);
   const bool hasLikeSource = form.tileCount > 1 && form.tiles[1].extents == Extents::Same;
   std::minstd_rand random(static_cast<unsigned>(ops[0]) * 100 + static_cast<unsigned>(type) + 1);
-  for (int64_t rows : {1, 2, 19, 255, 256, 521, 4095, 4096})
-    for (int64_t cols : widthsFor(type))
-      for (Fit fit : {Fit::Tight, Fit::Loose, Fit::InPlace, Fit::WideSource, Fit::TallSource}) {
-        const Instr instr{.op = ops[random() % ops.size()],
-                          .round = RoundMode(random() % 5),
-                          .compare = CompareMode(random() % (isFloat(type) ? 6 : 2))};
-        const bool isOdd = fit == Fit::WideSource || fit == Fit::TallSource;
-        // In place matters where two tiles would not fit.
-        const bool isLarge = rows * cols * sizeOf(type) > 64 << 10;
-        if (rows * cols * sizeOf(type) > 256 << 10 || (fit >= Fit::InPlace && !hasLikeSource) ||
-            (isOdd && (rows > 19 || cols >= 255)) || (fit == Fit::InPlace && !isLarge) || !isChosen())
-          continue;
-        if (std::optional<SweepCase> test = vectorCase(target, instr, type, resultType, rows, cols, fit))
-          cases.push_back(std::move(*test));
-      }
+  for (const auto &[rows, cols] : shapesFor(type))
+    for (Fit fit : {Fit::Tight, Fit::Dynamic, Fit::Loose, Fit::InPlace, Fit::WideSource, Fit::TallSource}) {
+      const Instr instr{.op = ops[random() % ops.size()],
+                        .round = RoundMode(random() % 5),
+                        .compare = CompareMode(random() % (isFloat(type) ? 6 : 2))};
+      const bool isOdd = fit == Fit::WideSource || fit == Fit::TallSource;
+      // In place matters where two tiles would not fit.
+      const bool isLarge = rows * cols * sizeOf(type) > 64 << 10;
+      if ((fit >= Fit::InPlace && !hasLikeSource) || (isOdd && (rows > 19 || cols >= 255)) ||
+          (fit == Fit::InPlace && !isLarge) || !isChosen())
+        continue;
+      if (std::optional<SweepCase> test = vectorCase(target, instr, type, resultType, rows, cols, fit))
+        cases.push_back(std::move(*test));
+    }
 }
 
 /// The last m x k and k x n of two larger tiles in L1. Lines that are few lie as far apart as they may.
@@ -258,9 +279,8 @@ std::vector<SweepCase> sweepCases(TargetKind target, int every) {
   for (DType type : AllDTypes) {
     std::map<Form, std::vector<Opcode>> byForm;
     for (Opcode op : AllOpcodes) {
-      // The back end never selects the first three, and the others reach one element.
-      const bool isLeftOut = op == Opcode::FillPad || op == Opcode::Shl || op == Opcode::Shr ||
-                             op == Opcode::GetValue || op == Opcode::SetValue;
+      // The back end never selects the first, and the others reach one element.
+      const bool isLeftOut = op == Opcode::FillPad || op == Opcode::GetValue || op == Opcode::SetValue;
       if (infoOf(op).accepts(type) && formOf(op).tiles[0].memory == Memory::UB && !isLeftOut)
         byForm[infoOf(op).form].push_back(op);
     }

@@ -73,20 +73,20 @@ std::string differenceIn(const SweepCase &test, Device &emulator, Device &simula
 } // namespace
 
 TEST_CASE("the device headers of a2a3 agree with the table at the limits of their fields") {
-  forEachModule(TargetKind::A2A3, 30, [](std::span<const SweepCase> cases, const DeviceCode &code) {
+  forEachModule(TargetKind::A2A3, 40, [](std::span<const SweepCase> cases, const DeviceCode &code) {
     REQUIRE(code.library);
     const std::unique_ptr<Device> emulator = createEmulator(code, *code.library),
                                   simulator = createSimulator(code);
     for (uint32_t block = 0; block < cases.size(); ++block) {
       const std::string difference = differenceIn(cases[block], *emulator, *simulator, block);
       INFO(cases[block].name);
-      CHECK(difference == ""); // NOLINT(readability-container-size-empty): a failure then shows it.
+      CHECK(difference == "");
     }
   });
 }
 
 TEST_CASE("the device headers of a5 take what the table accepts") {
-  forEachModule(TargetKind::A5, 60, [](std::span<const SweepCase> cases, const DeviceCode &code) {
+  forEachModule(TargetKind::A5, 80, [](std::span<const SweepCase> cases, const DeviceCode &code) {
     CHECK(code.blocks.size() == cases.size());
   });
 }

@@ -41,7 +41,6 @@ void flushCache(Call &call) {
 }
 
 void failAssertion(Call &call) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto text = [&](int argument) { return std::string(reinterpret_cast<const char *>(call[argument])); };
   // TSHLS and TSHRS mean to compare the rows of both tiles, but take the columns of one. No square is needed.
   if (text(0) == "dstValidRow == srcValidCol" && text(1) == "TBitwiseSOp.hpp")

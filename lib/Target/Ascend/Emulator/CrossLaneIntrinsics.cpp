@@ -137,8 +137,7 @@ void transpose(Call &call, int64_t size) {
 
 void loadAddresses(Call &call) {
   auto &list = call.core.registers.addressLists[call[0]].emplace();
-  std::memcpy(list.data(), reinterpret_cast<const void *>(call[1]),
-              sizeof list); // NOLINT(performance-no-int-to-ptr)
+  std::memcpy(list.data(), reinterpret_cast<const void *>(call[1]), sizeof list);
 }
 
 } // namespace

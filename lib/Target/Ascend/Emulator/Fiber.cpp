@@ -34,7 +34,7 @@ void Fiber::rewind() {
 }
 
 void Fiber::start(unsigned high, unsigned low) {
-  auto *self = reinterpret_cast<Fiber *>(uint64_t{high} << 32 | low); // NOLINT(performance-no-int-to-ptr)
+  auto *self = reinterpret_cast<Fiber *>(uint64_t{high} << 32 | low);
   self->body();
   self->finished = true;
 }

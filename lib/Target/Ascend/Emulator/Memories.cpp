@@ -100,7 +100,7 @@ std::byte *Memories::touch(const Pointer &pointer, int64_t offset, int64_t bytes
     touches.push_back({pointer.memory, range, pointer.isWrite, origin});
   if (pointer.memory)
     return chips[static_cast<int>(*pointer.memory)].bytes + range.begin;
-  return reinterpret_cast<std::byte *>(range.begin); // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<std::byte *>(range.begin);
 }
 
 const std::byte *Memories::peek(const Pointer &pointer, int64_t offset, int64_t bytes) {
