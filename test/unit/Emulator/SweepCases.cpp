@@ -197,7 +197,7 @@ void addVectorCases(TargetKind target, const std::vector<Opcode> &ops, DType typ
       // In place matters where two tiles would not fit.
       const bool isLarge = rows * cols * sizeOf(type) > 64 << 10;
       if ((fit >= Fit::InPlace && !hasLikeSource) || (isOdd && (rows > 19 || cols >= 255)) ||
-          (fit == Fit::InPlace && !isLarge) || !isChosen())
+          (fit == Fit::InPlace && (!isLarge || type != resultType)) || !isChosen())
         continue;
       if (std::optional<SweepCase> test = vectorCase(target, instr, type, resultType, rows, cols, fit))
         cases.push_back(std::move(*test));

@@ -26,9 +26,9 @@ constexpr Shape Binary{3, 3,
                        "dstRepeatStride:8 src0RepeatStride:8 src1RepeatStride:8"};
 constexpr Shape WithScalar{
     2, 3,
-    "dst src scalar repeat:8 dstBlockStride:16 srcBlockStride:16 dstRepeatStride:12 srcRepeatStride:12"};
+    "dst src scalar repeat:8 dstBlockStride:16 srcBlockStride:16 dstRepeatStride:16 srcRepeatStride:16"};
 constexpr Shape Unary{
-    2, 2, "dst src repeat:8 dstBlockStride:16 srcBlockStride:16 dstRepeatStride:12 srcRepeatStride:12"};
+    2, 2, "dst src repeat:8 dstBlockStride:16 srcBlockStride:16 dstRepeatStride:16 srcRepeatStride:16"};
 
 /// The second source: a tile, a scalar, or for want of either the first again.
 const std::byte *secondOf(const Call &call, const Shape &shape, const Lanes &lanes, const std::byte *first,
