@@ -118,7 +118,7 @@ std::optional<SweepCase> vectorCase(TargetKind target, Instr instr, DType type, 
   if (used > room)
     return std::nullopt;
   if (form.valueScalar >= 0)
-    instr.scalars = {isFloat(type) ? k.real(3) : k.number(3)};
+    instr.scalars = {isFloat(type) ? k.real(type == BF16 ? -1.7F : 3) : k.number(3)};
 
   k.tops[0] = 0;
   const TileId all = k.place({.type = U8, .rows = 1, .cols = room}, 1, used);

@@ -48,6 +48,9 @@ Recipe emulatorRecipe(const Program &program, const std::string &ptoIsa) {
                 .flags = std::string(ParsingFlags) + (runs ? LibraryFlags : " -fsyntax-only"),
                 .fixOnFailure = "--emit=kernels writes the files that it names",
                 .makesLibrary = runs};
+  // Without this, Clang 19 takes the bf16 that a function returns for an f32, and rounds it again.
+  if (runs && usesBf16(program))
+    recipe.flags += " -mllvm -fast-isel=false";
   recipe.files.insert(recipe.files.end(), {{"ptoc_emu.hpp", std::string(emulatorHeader())},
                                            {"ptoc_emu_a2a3.hpp", std::string(emulatorA2A3Header())},
                                            {"ptoc_emu_a5.hpp", std::string(emulatorA5Header())},
