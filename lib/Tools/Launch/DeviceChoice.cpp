@@ -1,5 +1,6 @@
 #include "Tools/Launch/DeviceChoice.h"
 
+#include "Support/Console.h"
 #include "Target/Ascend/Build/BuildLibrary.h"
 
 #include <iostream>
@@ -25,7 +26,7 @@ void prepareForDevice(DeviceCode &code, const DeviceChoice &choice) {
                             .message = "the kernels compile against the device headers of a5, but its "
                                        "intrinsics are not emulated, so they run on the built-in simulator",
                             .isWarning = true}
-                     .render();
+                     .render(errorsTakeColour());
 }
 
 } // namespace ptoc

@@ -10,7 +10,7 @@ struct DeviceChoice {
   std::string ptoIsa;
 };
 
-/// Makes `code` run on the chosen device. Unless it has the library for that already, this builds one.
+/// Makes `code` run on the chosen device. Unless it has an up-to-date library for that, this builds one.
 void prepareForDevice(DeviceCode &code, const DeviceChoice &choice);
 
 } // namespace ptoc
