@@ -1,6 +1,7 @@
 #include "Compiler/InjectFault.h"
 
 #include "Compiler/PassList.h"
+#include "IR/OpViews.h"
 #include "Target/Ascend/AscendBackend.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -47,10 +48,10 @@ private:
 
   void followCall(const Op &call, Past &past) {
     for (const Op *touch : call.body())
-      hasDependentCalls |= (touch->flag("write") ? past.used : past.written).contains(touch->operands[0]);
+      hasDependentCalls |= (TouchOp(touch).write() ? past.used : past.written).contains(touch->operands[0]);
     for (const Op *touch : call.body()) {
       past.used.insert(touch->operands[0]);
-      if (touch->flag("write"))
+      if (TouchOp(touch).write())
         past.written.insert(touch->operands[0]);
     }
   }
@@ -59,7 +60,7 @@ private:
     Past trip;
     follow(loop.body(), trip);
     hasTwoTemporaries |= trip.hasTemporary;
-    hasDependentCalls |= !loop.flag("independent") && !trip.written.empty();
+    hasDependentCalls |= !ForOp(loop).independent() && !trip.written.empty();
     hasDependentCalls |= !llvm::set_intersection(trip.written, past.used).empty() ||
                          !llvm::set_intersection(trip.used, past.written).empty();
     past.join(trip);

@@ -61,15 +61,15 @@ Op *Builder::binder(OpKind kind, llvm::StringRef stem, Values operands, Attrs at
 }
 
 Op *Builder::loop(llvm::StringRef index, Sym start, Sym stop, Sym step) const {
-  return binder(OpKind::For, index, {}, {{"start", start}, {"stop", stop}, {"step", step}});
+  return binder(OpKind::For, index, {}, {attr::start(start), attr::stop(stop), attr::step(step)});
 }
 
-Op *Builder::branch(Sym condition) const { return op(OpKind::If, {}, {{"cond", condition}}); }
+Op *Builder::branch(Sym condition) const { return op(OpKind::If, {}, {attr::condition(condition)}); }
 
 void Builder::check(Sym condition, ErrorCode code, llvm::StringRef message, llvm::ArrayRef<Sym> args) const {
   if (condition != 1)
     op(OpKind::Check, {},
-       {{"cond", condition}, {"code", llvm::StringRef(codeOf(code))}, {"message", message}, {"args", args}});
+       {attr::condition(condition), attr::code(codeOf(code)), attr::message(message), attr::args(args)});
 }
 
 Value *Builder::alloc(DType dtype, llvm::ArrayRef<Sym> shape) const {
@@ -81,12 +81,12 @@ Value *Builder::read(Value *buffer) const {
 }
 
 void Builder::write(Value *x, Value *buffer, llvm::ArrayRef<Sym> offset, llvm::ArrayRef<Sym> extent) const {
-  op(OpKind::Write, {x, buffer}, {{"offset", offset}, {"extent", extent}});
+  op(OpKind::Write, {x, buffer}, {attr::offsets(offset), attr::extent(extent)});
 }
 
 Value *Builder::full(Sym value, Type type) const {
   const Sym fill = isFloat(type.dtype) ? toFloat(value) : value;
-  return this->value(OpKind::Full, {}, std::move(type), {{"value", fill}});
+  return this->value(OpKind::Full, {}, std::move(type), {attr::value(fill)});
 }
 
 Value *Builder::splat(Sym value, DType dtype, int rank) const {
@@ -97,7 +97,7 @@ Value *Builder::iota(DType dtype, int rank, int axis, Sym size, Sym valid) const
   Type type = Type::whole(dtype, Syms(rank, 1));
   type.shape[axis] = size;
   type.valid[axis] = valid;
-  return value(OpKind::Iota, {}, std::move(type), {{"axis", axis}, {"start", 0}});
+  return value(OpKind::Iota, {}, std::move(type), {attr::axis(axis), attr::start(0)});
 }
 
 Value *Builder::elementwise(OpKind kind, Values operands) const {
@@ -107,21 +107,21 @@ Value *Builder::elementwise(OpKind kind, Values operands) const {
   return value(kind, operands, std::move(type));
 }
 
-Value *Builder::cast(Value *x, DType dtype, llvm::StringRef mode, bool saturate) const {
+Value *Builder::cast(Value *x, DType dtype, std::optional<Rounding> mode, bool saturate) const {
   if (x->type.dtype == dtype)
     return x;
-  if (mode.empty())
-    mode = isFloat(dtype) ? "rint" : "trunc";
-  Value *result = value(OpKind::Cast, {x}, x->type.withDType(dtype), {{"mode", mode}});
+  if (!mode)
+    mode = isFloat(dtype) ? Rounding::TiesToEven : Rounding::TowardZero;
+  Value *result = value(OpKind::Cast, {x}, x->type.withDType(dtype), {attr::rounding(*mode)});
   if (saturate)
-    result->definer->set({"saturate", 1});
+    result->definer->set(attr::saturate(true));
   return result;
 }
 
-Value *Builder::reduce(llvm::StringRef kind, Value *x, int axis) const {
+Value *Builder::reduce(Reduction kind, Value *x, int axis) const {
   Type type = x->type;
   type.shape[axis] = type.valid[axis] = 1;
-  return value(OpKind::Reduce, {x}, std::move(type), {{"kind", kind}, {"axis", axis}});
+  return value(OpKind::Reduce, {x}, std::move(type), {attr::reduction(kind), attr::axis(axis)});
 }
 
 Value *Builder::permute(Value *x, llvm::ArrayRef<int> order) const {
@@ -130,7 +130,7 @@ Value *Builder::permute(Value *x, llvm::ArrayRef<int> order) const {
     type.shape.push_back(x->type.shape[axis]);
     type.valid.push_back(x->type.valid[axis]);
   }
-  return value(OpKind::Permute, {x}, std::move(type), {{"order", Syms(order.begin(), order.end())}});
+  return value(OpKind::Permute, {x}, std::move(type), {attr::order(Syms(order.begin(), order.end()))});
 }
 
 Value *Builder::unsqueeze(Value *x, int axis) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "IR/Graph.h"
+#include "IR/OpViews.h"
 
 namespace ptoc {
 
@@ -41,10 +41,10 @@ public:
   Value *iota(DType dtype, int rank, int axis, Sym size, Sym valid) const;
   /// Operands have one rank. The result's sizes and valid extents follow the rules of broadcasting.
   Value *elementwise(OpKind kind, Values operands) const;
-  /// Nothing is added if `x` has that type. The default mode is "rint" to a float, else "trunc".
-  Value *cast(Value *x, DType dtype, llvm::StringRef mode = {}, bool saturate = false) const;
+  /// Nothing is added if `x` has that type. By default it rounds to the nearest float, or towards 0.
+  Value *cast(Value *x, DType dtype, std::optional<Rounding> mode = {}, bool saturate = false) const;
   /// Keeps `axis`, with size 1.
-  Value *reduce(llvm::StringRef kind, Value *x, int axis) const;
+  Value *reduce(Reduction kind, Value *x, int axis) const;
   Value *permute(Value *x, llvm::ArrayRef<int> order) const;
   /// A new axis of size 1 before `axis`.
   Value *unsqueeze(Value *x, int axis) const;

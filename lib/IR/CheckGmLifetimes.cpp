@@ -1,5 +1,7 @@
 #include "IR/CheckGm.h"
 
+#include "IR/OpViews.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc {
@@ -28,8 +30,8 @@ private:
   static std::string describe(const Value *buffer) {
     if (!buffer->definer)
       return "a parameter";
-    return buffer->definer->find("name") ? "the temporary '" + buffer->definer->text("name").str() + "'"
-                                         : "a temporary";
+    return AllocOp(buffer->definer).name() ? "the temporary '" + AllocOp(buffer->definer).name()->str() + "'"
+                                           : "a temporary";
   }
 
   [[noreturn]] static void refuse(const Op &op, const std::string &problem, const Op *other,
@@ -53,7 +55,7 @@ private:
   }
 
   void followLoop(const Op &loop, bool runs) {
-    const Sym start = loop.sym("start"), span = loop.sym("stop") - start, step = loop.sym("step");
+    const Sym start = ForOp(loop).start(), span = ForOp(loop).stop() - start, step = ForOp(loop).step();
     runs = runs && provablyPositive(span);
     if (runs && span.isConstant() && step.isConstant())
       lastIndices[loop.variable->identity()] = start + floorDiv(span - 1, step) * step;
@@ -64,8 +66,8 @@ private:
     follow(call.body(), false);
     llvm::SmallDenseMap<const Value *, bool, 8> isWritten;
     for (const Op *touch : call.body()) {
-      isWritten[touch->operands[0]] |= touch->flag("write");
-      if (runs && !hasChecked && provablyPositive(call.sym("count")))
+      isWritten[touch->operands[0]] |= TouchOp(touch).write();
+      if (runs && !hasChecked && provablyPositive(CallOp(call).count()))
         requireInside(*touch);
     }
     for (const Value *buffer : call.operands) {
@@ -78,15 +80,15 @@ private:
 
   void requireInside(const Op &touch) const {
     const Value *buffer = touch.operands[0];
-    if (!buffer->definer || !touch.find("offset"))
+    if (!buffer->definer || !TouchOp(touch).offset())
       return;
-    Sym last = touch.sym("offset");
-    for (const auto [extent, stride] : llvm::zip(touch.list("extent"), touch.list("strides"))) {
+    Sym last = *TouchOp(touch).offset();
+    for (const auto [extent, stride] : llvm::zip(*TouchOp(touch).extent(), *TouchOp(touch).strides())) {
       if (!provablyPositive(extent))
         return;
       last = last + (extent - 1) * stride;
     }
-    const Sym excess = substitute((last + 1) * touch.integer("bytes") - buffer->type.bytes(), [&](Sym atom) {
+    const Sym excess = substitute((last + 1) * *TouchOp(touch).bytes() - buffer->type.bytes(), [&](Sym atom) {
       const auto found = lastIndices.find(atom.identity());
       return found == lastIndices.end() ? std::nullopt : std::optional(found->second);
     });

@@ -13,6 +13,7 @@ Sym Cloner::operator()(Sym scalar) const {
 
 Op *Cloner::clone(const Builder &builder, const Op &op) {
   Op *copy = builder.like(op).op(op.kind, op.operands, op.attrs);
+  copy->cubeHint = op.cubeHint;
   for (Value *&operand : copy->operands)
     operand = (*this)(operand);
   if (op.result)

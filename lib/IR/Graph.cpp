@@ -1,20 +1,12 @@
 #include "IR/Graph.h"
 
+#include "IR/OpViews.h"
 #include "Support/SizeLimit.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc {
 namespace {
-
-const Attr &require(const Op &op, llvm::StringRef name, Attr::Kind kind) {
-  const Attr *attr = op.find(name);
-  if (!attr || attr->kind != kind)
-    throw Error(
-        diagnose(op.location, ErrorCode::CompilerBug,
-                 "'" + op.info().spelling.str() + "' has no attribute '" + name.str() + "' of that kind"));
-  return *attr;
-}
 
 Facts factsOfElement(DType dtype) {
   if (isFloat(dtype))
@@ -30,7 +22,7 @@ llvm::StringRef nameOf(Memory memory) {
 }
 
 llvm::StringRef nameOf(Parameter::Kind kind) {
-  constexpr llvm::StringLiteral Names[] = {"in", "out", "inout", "size", "int", "float"};
+  constexpr llvm::StringLiteral Names[] = {"in", "out", "inout", "size", "half", "int", "float"};
   return Names[static_cast<int>(kind)];
 }
 
@@ -52,25 +44,10 @@ Syms contiguousStrides(llvm::ArrayRef<Sym> shape) {
   return strides;
 }
 
-const Attr *Op::find(llvm::StringRef name) const {
-  for (const Attr &attr : attrs)
-    if (attr.name == name)
-      return &attr;
-  return nullptr;
-}
-
-Sym Op::sym(llvm::StringRef name) const { return require(*this, name, Attr::Kind::Scalar).scalars[0]; }
-llvm::ArrayRef<Sym> Op::list(llvm::StringRef name) const {
-  return require(*this, name, Attr::Kind::List).scalars;
-}
-llvm::StringRef Op::text(llvm::StringRef name) const { return require(*this, name, Attr::Kind::Text).text; }
-bool Op::flag(llvm::StringRef name) const { return find(name) && sym(name) != 0; }
-
-int64_t Op::integer(llvm::StringRef name) const {
-  const std::optional<int64_t> value = sym(name).constant();
-  if (!value)
-    throw Error(diagnose(location, ErrorCode::CompilerBug, "'" + name.str() + "' is not a constant"));
-  return *value;
+void OpView::lacks(llvm::StringRef name) const {
+  throw Error(
+      diagnose(op.location, ErrorCode::CompilerBug,
+               "'" + op.info().spelling.str() + "' has no attribute '" + name.str() + "' of that kind"));
 }
 
 void Op::set(Attr attr) {
@@ -79,10 +56,6 @@ void Op::set(Attr attr) {
     attrs.push_back(std::move(attr));
   else
     *existing = std::move(attr);
-}
-
-void Op::unset(llvm::StringRef name) {
-  llvm::erase_if(attrs, [&](const Attr &attr) { return attr.name == name; });
 }
 
 Op *Function::newOp(OpKind kind) {
@@ -116,9 +89,18 @@ Sym Function::addScalar(Parameter::Kind kind, std::string name, const Location *
     facts.range.low = std::max<int64_t>(facts.range.low, 0);
     facts.limits.high = LargestSize;
   }
+  if (kind == Parameter::Kind::Half)
+    facts.range = {0, HalvesPerTask - 1};
   const Sym scalar = newVariable(name, facts);
   parameters.push_back({kind, std::move(name), nullptr, scalar, location});
   return scalar;
+}
+
+std::optional<Sym> Function::half() const {
+  for (const Parameter &parameter : parameters)
+    if (parameter.kind == Parameter::Kind::Half)
+      return parameter.scalar;
+  return std::nullopt;
 }
 
 std::unique_ptr<Function> Program::newFunction(std::string name) {
@@ -127,11 +109,14 @@ std::unique_ptr<Function> Program::newFunction(std::string name) {
 
 Function &Program::addKernel(std::string name) { return *kernels.emplace_back(newFunction(std::move(name))); }
 
-const Function *Program::findBlock(llvm::StringRef name) const {
-  for (const auto &block : blocks)
-    if (block->name == name)
-      return block.get();
-  return nullptr;
+Function &Program::addBlock(std::unique_ptr<Function> block) {
+  tasks.push_back({block->name, {block.get()}});
+  return *blocks.emplace_back(std::move(block));
+}
+
+const Task *Program::findTask(llvm::StringRef name) const {
+  const auto found = llvm::find_if(tasks, [&](const Task &task) { return task.name == name; });
+  return found == tasks.end() ? nullptr : &*found;
 }
 
 llvm::StringRef Program::save(llvm::StringRef text) { return strings.insert(text).first->getKey(); }
@@ -162,18 +147,19 @@ void forEachSym(Op &op, llvm::function_ref<void(Sym &)> visit) {
 
 Facts factsBoundBy(const Op &op) {
   switch (op.kind) {
-  case OpKind::For: return loopFacts(op.sym("start"), op.sym("stop"), op.sym("step"));
-  case OpKind::Grid: return loopFacts(0, op.sym("count"), 1);
-  case OpKind::Scalar: return factsOfElement(op.operands[0]->type.dtype);
+  case OpKind::For: return loopFacts(ForOp(op).start(), ForOp(op).stop(), ForOp(op).step());
+  case OpKind::Grid: return loopFacts(0, GridOp(op).count(), 1);
+  case OpKind::Sides: return {{0, HalvesPerTask - 1}};
+  case OpKind::Element: return factsOfElement(op.operands[0]->type.dtype);
   case OpKind::Let: {
-    const Sym value = op.sym("value");
+    const Sym value = LetOp(op).value();
     if (value.isFloat())
       return {.isFloat = true};
-    const int64_t divisor = op.find("divisor") ? op.integer("divisor") : value.divisor();
+    const int64_t divisor = LetOp(op).divisor().value_or(value.divisor());
     return {value.range(), std::max<int64_t>(divisor, 1), value, value, false, value.limits()};
   }
   default:
-    const std::optional<DType> dtype = op.find("dtype") ? parseDType(op.text("dtype")) : std::nullopt;
+    const std::optional<DType> dtype = op.get(attr::dtype);
     return dtype ? factsOfElement(*dtype) : Facts{};
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "IR/Attributes.h"
 #include "IR/Location.h"
 #include "IR/OpTable.h"
 #include "IR/Sym.h"
@@ -47,21 +48,17 @@ struct Value {
   uint32_t id = 0;       ///< Dense within its function, for side tables.
 };
 
-struct Attr {
-  enum class Kind : uint8_t { Scalar, List, Text };
+/// The sizes that `set_cube_tile_shapes` asks for.
+struct CubeHint {
+  struct Sizes {
+    int64_t l0, l1;
+    bool operator==(const Sizes &) const = default;
+  };
+  Sizes m, k, n;
 
-  // `name` is a literal, or saved in the `Program`.
-  Attr(llvm::StringRef name, Sym scalar) : name(name), kind(Kind::Scalar), scalars{scalar} {}
-  Attr(llvm::StringRef name, llvm::ArrayRef<Sym> list) : name(name), kind(Kind::List), scalars(list) {}
-  Attr(llvm::StringRef name, llvm::StringRef text) : name(name), kind(Kind::Text), text(text) {}
-  template <std::integral T>
-  Attr(llvm::StringRef name, T value) : Attr(name, Sym(value)) {}
-  bool operator==(const Attr &) const = default;
-
-  llvm::StringRef name;
-  Kind kind;
-  llvm::SmallVector<Sym, 1> scalars;
-  std::string text;
+  bool operator==(const CubeHint &) const = default;
+  /// In the order of the source and of graph text.
+  std::vector<int64_t> listed() const { return {m.l0, m.l1, k.l0, k.l1, n.l0, n.l1}; }
 };
 
 /// Operations in program order. To erase or move one, edit the list; the function keeps it alive.
@@ -75,29 +72,39 @@ struct Op {
   std::optional<Sym> variable;
   std::vector<Region> regions;
   const Location *location = nullptr;
-  llvm::StringRef label;        ///< From `set_semantic_label`.
-  llvm::ArrayRef<int64_t> hint; ///< The tile hint in force, if any.
+  llvm::StringRef label;              ///< From `set_semantic_label`.
+  llvm::ArrayRef<int64_t> hint;       ///< The sizes of `set_vec_tile_shapes`, if any are in force.
+  const CubeHint *cubeHint = nullptr; ///< Only on a `matmul`.
 
   const OpInfo &info() const { return infoOf(kind); }
   bool has(uint32_t traits) const { return info().has(traits); }
   Region &body() { return regions.front(); }
   const Region &body() const { return regions.front(); }
 
-  const Attr *find(llvm::StringRef name) const;
-  // Asking for an attribute that is absent is a compiler bug.
-  Sym sym(llvm::StringRef name) const;
-  int64_t integer(llvm::StringRef name) const;
-  llvm::ArrayRef<Sym> list(llvm::StringRef name) const;
-  llvm::StringRef text(llvm::StringRef name) const;
-  /// Present and not 0.
-  bool flag(llvm::StringRef name) const;
+  /// For code that takes any operation. A view from OpViews.h reads an operation whose kind is known.
+  template <class T>
+  std::optional<T> get(const AttrKey<T> &key) const {
+    const Attr *given = find(key);
+    return given ? key.read(*given) : std::nullopt;
+  }
+  template <class T>
+  const Attr *find(const AttrKey<T> &key) const {
+    for (const Attr &given : attrs)
+      if (given.is(key))
+        return &given;
+    return nullptr;
+  }
   void set(Attr attr);
-  void unset(llvm::StringRef name);
+  template <class T>
+  void unset(const AttrKey<T> &key) {
+    std::erase_if(attrs, [&](const Attr &given) { return given.is(key); });
+  }
 };
 
 struct Parameter {
-  /// A `Size` is a dynamic size, listed before the parameters whose shapes use it.
-  enum class Kind : uint8_t { In, Out, InOut, Size, Int, Float };
+  /// A `Size` is a dynamic size, listed before the parameters whose shapes use it. The vector side of a
+  /// mixed task runs on two cores, and its `Half`, 0 or 1, tells them apart.
+  enum class Kind : uint8_t { In, Out, InOut, Size, Half, Int, Float };
 
   Kind kind;
   std::string name;
@@ -106,6 +113,12 @@ struct Parameter {
   const Location *location = nullptr;
 };
 llvm::StringRef nameOf(Parameter::Kind kind);
+
+/// Why something will run slowly, for `--profile` to show at its line.
+struct Remark {
+  const Location *location;
+  std::string text;
+};
 
 /// A kernel or a block.
 class Function {
@@ -125,17 +138,37 @@ public:
   Value *addBuffer(Parameter::Kind kind, std::string name, Type type, const Location *location = nullptr);
   Sym addScalar(Parameter::Kind kind, std::string name, const Location *location = nullptr, Facts facts = {});
 
+  // Of a block. Its parameters are buffers, then scalars, then the range of trips that it is to run.
+  llvm::ArrayRef<Parameter> parametersBeforeTrips() const { return llvm::ArrayRef(parameters).drop_back(2); }
+  Sym firstTrip() const { return parameters[parameters.size() - 2].scalar; }
+  Sym endOfTrips() const { return parameters.back().scalar; }
+  std::optional<Sym> half() const;
+
   std::string name;
-  std::string core; ///< Of a block: "vector", "cube" or "host".
+  std::optional<Core> core; ///< Of a block.
   std::vector<Parameter> parameters;
   Region body;
   const Location *location = nullptr;
+  std::vector<Remark> remarks;
 
 private:
   SymContext &symbols;
   std::deque<Op> ops;
   std::deque<Value> values;
   llvm::StringMap<unsigned> variableNames;
+};
+
+/// The two vector cores of a mixed task each take half of its vector work.
+inline constexpr int HalvesPerTask = 2;
+
+/// What a `call` runs: one block, or the cube side and the vector side of a mixed task together.
+struct Task {
+  std::string name;
+  llvm::SmallVector<Function *, 2> blocks;
+
+  bool isMixed() const { return blocks.size() > 1; }
+  Function &cubeSide() const { return *blocks.front(); }
+  Function &vectorSide() const { return *blocks.back(); }
 };
 
 enum class Stage : uint8_t { Tensor, Tile, Block, Execute };
@@ -147,23 +180,29 @@ public:
   Function &addKernel(std::string name);
   /// A function that is in neither list yet.
   std::unique_ptr<Function> newFunction(std::string name);
-  const Function *findBlock(llvm::StringRef name) const;
+  /// Adds a task that is this one block.
+  Function &addBlock(std::unique_ptr<Function> block);
+  const Task *findTask(llvm::StringRef name) const;
 
   // Copies that live as long as the program.
   llvm::StringRef save(llvm::StringRef text);
   const Location *save(const Location &location) { return &locations.emplace_back(location); }
+  const CubeHint *save(const CubeHint &hint) { return &cubeHints.emplace_back(hint); }
   llvm::ArrayRef<int64_t> saveHint(std::vector<int64_t> hint) { return hints.emplace_back(std::move(hint)); }
 
   Stage stage = Stage::Tensor;
   std::string target;   ///< Empty until a pass has depended on it.
   std::string lastPass; ///< The last required pass that ran, which fixes the graph's form.
-  std::vector<std::unique_ptr<Function>> kernels, blocks;
+  std::vector<std::unique_ptr<Function>> kernels;
+  std::vector<std::unique_ptr<Function>> blocks; ///< Those of all tasks, in their order.
+  std::vector<Task> tasks;
 
 private:
   SymContext symbols;
   llvm::StringSet<> strings;
   std::deque<Location> locations;
   std::deque<std::vector<int64_t>> hints;
+  std::deque<CubeHint> cubeHints;
 };
 
 /// Visits each operation before those in its regions.

@@ -5,8 +5,7 @@ namespace {
 using namespace trait;
 constexpr unsigned Many = ~0U;
 constexpr OpInfo Table[] = {
-#define PTOC_OP(Kind, spelling, least, most, traits, attributes, rule)                                       \
-  {spelling, least, most, traits, attributes, #rule},
+#define PTOC_OP(Kind, spelling, least, most, traits, rule, fields) {spelling, least, most, traits},
 #include "IR/Ops.def"
 };
 } // namespace

@@ -34,6 +34,13 @@ enum : uint32_t {
   Open = 1 << 12,      ///< A target's own: any attributes, and a result or a variable if it likes.
   Sequenced = 1 << 13, ///< Stays in the control program, and keeps its place among the work around it.
   Prints = 1 << 14,
+  Window = 1 << 15,    ///< Picks a box of a tensor, by an offset on each axis.
+  HasExtent = 1 << 16, ///< Has no result, and so states how many elements it covers.
+  AlongAxis = 1 << 17,
+  Reduces = 1 << 18,
+  Strided = 1 << 19,    ///< Loads or stores at an offset, with a stride for each axis.
+  Indexed = 1 << 20,    ///< Its second operand holds the positions that it accesses.
+  JoinsSides = 1 << 21, ///< Orders the cube side and the vector side of a mixed task.
 
   Printing = Prints | Sequenced,
   AnyStage = TensorStage | Lowered,
@@ -48,12 +55,17 @@ struct OpInfo {
   llvm::StringLiteral spelling;
   unsigned minOperands, maxOperands;
   uint32_t traits;
-  llvm::StringLiteral attributes;
-  llvm::StringLiteral rule; ///< The name of the type rule.
 
   bool has(uint32_t wanted) const { return (traits & wanted) == wanted; }
   unsigned regionCount() const { return has(trait::TwoRegions) ? 2 : has(trait::OneRegion); }
 };
+
+/// In graph text.
+constexpr llvm::StringLiteral wordBeforeSecondRegion(OpKind kind) {
+  if (kind == OpKind::Sides)
+    return "vector";
+  return kind == OpKind::If ? llvm::StringLiteral("else") : llvm::StringLiteral("touching");
+}
 
 const OpInfo &infoOf(OpKind kind);
 std::optional<OpKind> parseOpKind(llvm::StringRef spelling);

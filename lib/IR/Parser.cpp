@@ -1,5 +1,6 @@
 #include "IR/ScalarParser.h"
 #include "IR/Text.h"
+#include "IR/TypeRules.h"
 #include "IR/Verifier.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -33,9 +34,11 @@ public:
       else if (scanner.acceptWord("kernel"))
         program.kernels.push_back(parseFunction(false));
       else if (scanner.acceptWord("block"))
-        program.blocks.push_back(parseFunction(true));
+        program.addBlock(parseFunction(true));
+      else if (scanner.acceptWord("task"))
+        parseMixedTask();
       else
-        scanner.fail("expected 'kernel', 'block' or 'loc'");
+        scanner.fail("expected 'kernel', 'block', 'task' or 'loc'");
       scanner.expect('\n');
     }
     // Until now everything is located in the graph text, which is where its own faults are.
@@ -170,10 +173,25 @@ private:
     for (auto [parameter, row] : llvm::zip(function->parameters, parameterRows))
       refer(parameter.location, row);
     if (isBlock && acceptKey("core"))
-      function->core = scanner.string();
+      function->core = attr::core.parse(scanner.string());
     refer(function->location, parseReference());
     parseRegion(function->body, 0);
     return parsed;
+  }
+
+  void parseMixedTask() {
+    scanner.expect('@');
+    Task task{scanner.word("a name").str()};
+    scanner.expect('{');
+    for (const char *side : {"cube", "vector"}) {
+      scanner.skipBlankLines();
+      if (!scanner.acceptWord("block"))
+        scanner.fail("expected the 'block' of the task's " + std::string(side) + " side");
+      task.blocks.push_back(program.blocks.emplace_back(parseFunction(true)).get());
+    }
+    scanner.skipBlankLines();
+    scanner.expect('}');
+    program.tasks.push_back(std::move(task));
   }
 
   void parseRegion(Region &region, int depth) {
@@ -208,18 +226,30 @@ private:
       const llvm::StringRef name = scanner.word("an attribute");
       scanner.expect('=');
       if (scanner.peek() == '"')
-        op.set({name, llvm::StringRef(scanner.string())});
+        op.set({name, Attr::Kind::Text, {}, scanner.string()});
       else if (scanner.peek() == '[')
-        op.set({name, scalars.list()});
+        op.set({name, Attr::Kind::List, scalars.list()});
       else
-        op.set({name, scalars.scalar()});
+        op.set({name, Attr::Kind::Scalar, scalars.scalar()});
     }
+  }
+
+  void parseHint(Op &op) {
+    const std::vector<int64_t> sizes = scalars.integers();
+    if (llvm::any_of(sizes, [](int64_t size) { return size < 1; }))
+      reject(op, "has a hint that is not positive");
+    if (op.kind != OpKind::Matmul)
+      op.hint = program.saveHint(sizes);
+    else if (sizes.size() == CubeHint().listed().size())
+      op.cubeHint = program.save(CubeHint{{sizes[0], sizes[1]}, {sizes[2], sizes[3]}, {sizes[4], sizes[5]}});
+    else
+      reject(op, "needs a hint of six sizes: for L0 and L1, on each of m, k and n");
   }
 
   void parseRegions(Op &op, int depth) {
     if (!op.regions.empty())
       parseRegion(op.body(), depth + 1);
-    if (op.regions.size() > 1 && scanner.acceptWord(op.kind == OpKind::If ? "else" : "touching"))
+    if (op.regions.size() > 1 && scanner.acceptWord(wordBeforeSecondRegion(op.kind)))
       parseRegion(op.regions[1], depth + 1);
   }
 
@@ -246,7 +276,7 @@ private:
       valueNames.push_back(resultName);
     }
     if (scanner.acceptWord("hint"))
-      op.hint = program.saveHint(scalars.integers());
+      parseHint(op);
     if (scanner.acceptWord("label"))
       op.label = program.save(scanner.string());
     refer(op.location, parseReference());

@@ -49,15 +49,15 @@ public:
   FunctionPrinter(std::string &out, LocationTable *locations) : out(out), locations(locations) {}
 
   void print(const Function &function) {
-    out += (function.core.empty() ? "kernel @" : "block @") + function.name + "(";
+    out += (function.core ? "block @" : "kernel @") + function.name + "(";
     llvm::ListSeparator comma;
     for (const Parameter &parameter : function.parameters) {
       out += llvm::StringRef(comma);
       printParameter(parameter);
     }
     out += ")";
-    if (!function.core.empty())
-      out += " core=" + quoted(function.core);
+    if (function.core)
+      out += " core=" + quoted(nameOf(*function.core));
     printLocation(function.location);
     printRegion(function.body, 0);
     out += "\n";
@@ -71,7 +71,8 @@ private:
     } else {
       out += parameter.scalar.str();
       const Range range = parameter.scalar.range();
-      if (range != Range{parameter.kind == Parameter::Kind::Size ? 0 : INT64_MIN, INT64_MAX})
+      if (parameter.kind != Parameter::Kind::Half &&
+          range != Range{parameter.kind == Parameter::Kind::Size ? 0 : INT64_MIN, INT64_MAX})
         out += " range" + str({range.low, range.high});
       if (parameter.scalar.divisor() > 1)
         out += " divisor=" + std::to_string(parameter.scalar.divisor());
@@ -114,15 +115,15 @@ private:
       printAttr(attr);
     if (op.result)
       out += " : " + op.result->type.str();
-    if (locations && !op.hint.empty())
-      out += " hint" + str(Syms(op.hint.begin(), op.hint.end()));
+    if (const std::vector<int64_t> hint = hintOf(op); locations && !hint.empty())
+      out += " hint" + str(Syms(hint.begin(), hint.end()));
     if (locations && !op.label.empty())
       out += " label " + quoted(op.label);
     printLocation(op.location);
     if (!op.regions.empty())
       printRegion(op.body(), depth);
     if (op.regions.size() > 1 && !op.regions[1].empty()) {
-      out += op.kind == OpKind::If ? " else" : " touching";
+      out += " " + wordBeforeSecondRegion(op.kind).str();
       printRegion(op.regions[1], depth);
     }
     out += "\n";
@@ -136,6 +137,12 @@ private:
 
 } // namespace
 
+std::vector<int64_t> hintOf(const Op &op) {
+  if (op.kind != OpKind::Matmul)
+    return op.hint.vec();
+  return op.cubeHint ? op.cubeHint->listed() : std::vector<int64_t>();
+}
+
 std::string print(const Program &program) {
   std::string out = "graph stage=" + nameOf(program.stage).str();
   if (!program.target.empty())
@@ -144,9 +151,14 @@ std::string print(const Program &program) {
     out += " after=" + quoted(program.lastPass);
   out += "\n";
   LocationTable locations;
-  for (const auto *functions : {&program.blocks, &program.kernels})
-    for (const auto &function : *functions)
-      FunctionPrinter(out += "\n", &locations).print(*function);
+  for (const Task &task : program.tasks) {
+    out += task.isMixed() ? "\ntask @" + task.name + " {\n" : "\n";
+    for (const Function *block : task.blocks)
+      FunctionPrinter(out, &locations).print(*block);
+    out += task.isMixed() ? "}\n" : "";
+  }
+  for (const auto &kernel : program.kernels)
+    FunctionPrinter(out += "\n", &locations).print(*kernel);
   return locations.text.empty() ? out : out + "\n" + locations.text;
 }
 

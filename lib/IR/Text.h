@@ -6,6 +6,8 @@ namespace ptoc {
 
 /// The text form of a graph at any stage.
 std::string print(const Program &program);
+/// The sizes of the hint that applies to `op`, as graph text lists them.
+std::vector<int64_t> hintOf(const Op &op);
 /// One function alone, without locations, labels or hints.
 std::string printBare(const Function &function);
 

@@ -1,5 +1,7 @@
 #include "IR/TypeRules.h"
 
+#include "IR/OpViews.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc {
@@ -11,10 +13,13 @@ public:
   explicit Rules(const Op &op) : op(op) {}
 
   void none() const {}
-  void check() const { need(parseErrorCode(op.text("code")).has_value(), "has an unknown code"); }
+  void check() const { need(parseErrorCode(CheckOp(op).code()).has_value(), "has an unknown code"); }
   void alloc() const { need(result().isBuffer(), "gives a 'gm' buffer"); }
   void free() const { need(op.operands[0]->definer && operand(0).isBuffer(), "takes a temporary buffer"); }
-  void core() const { oneOf("core", {"vector", "cube", "mixed", "host"}); }
+  void step() const {
+    need(StepOp(op).args().size() == (isUnary(StepOp(op).function()) ? 1U : 2U),
+         "has the wrong number of scalars");
+  }
   void call() const { buffersFrom(0); }
 
   void read() const {
@@ -25,22 +30,22 @@ public:
   void write() const {
     buffersFrom(1);
     need(operand(0).dtype == operand(1).dtype, "needs one element type");
-    perAxis({"offset", "extent"}, operand(1).rank());
+    perAxis({attr::offsets, attr::extent}, operand(1).rank());
     steps(operand(1).rank());
     need(operand(0).rank() == operand(1).rank(), "needs one rank");
-    covers(operand(0), op.list("extent"));
+    covers(operand(0), ExtentOp(op).extent());
   }
   void scatter() const {
     buffersFrom(2);
     need(operand(0).dtype == operand(2).dtype, "needs one element type");
-    perAxis({"shape", "extent"}, operand(0).rank());
+    perAxis({attr::shape, attr::extent}, operand(0).rank());
     axisWithin(operand(0).rank());
     indexOperand(operand(0).rank());
   }
-  void scalar() const {
+  void element() const {
     buffersFrom(1);
     need(!isFloat(operand(0).dtype), "reads no float");
-    perAxis({"index"}, operand(0).rank());
+    perAxis({attr::index}, operand(0).rank());
   }
   void printTensor() const { buffersFrom(1); }
   void sameDType() const { need(operand(0).dtype == result().dtype, "keeps the element type"); }
@@ -49,15 +54,15 @@ public:
     buffersFrom(1);
     sameDType();
     sameRank();
-    perAxis({"offset"}, result().rank());
+    perAxis({attr::offsets}, result().rank());
     steps(result().rank());
   }
   void permute() const {
     sameDType();
     sameRank();
-    perAxis({"order"}, result().rank());
+    perAxis({attr::order}, result().rank());
     for (int axis = 0; axis < result().rank(); ++axis)
-      need(llvm::is_contained(op.list("order"), Sym(axis)), "lists each axis once");
+      need(llvm::is_contained(PermuteOp(op).order(), Sym(axis)), "lists each axis once");
   }
   void concat() const {
     axisWithin(result().rank());
@@ -75,7 +80,8 @@ public:
     need(result().dtype == DType::I32, "gives i32");
   }
   void argReduce() const {
-    oneOf("kind", {"max", "min"});
+    need(llvm::is_contained({Reduction::Max, Reduction::Min}, ArgReduceOp(op).reduction()),
+         "takes the kind max or min");
     indices();
   }
   void cumsum() const {
@@ -83,14 +89,14 @@ public:
     alongAxis();
   }
   void reduce() const {
-    oneOf("kind", {"sum", "prod", "max", "min"});
     cumsum();
     need(llvm::is_contained({DType::F32, DType::I32, DType::I64}, result().dtype),
          "works in f32, i32 or i64");
-    need(result().shape[op.integer("axis")] == 1, "leaves an axis of size 1");
+    need(result().shape[AxisOp(op).axis()] == 1, "leaves an axis of size 1");
   }
   void full() const {
-    need(op.sym("value").isFloat() == isFloat(result().dtype), "needs a float value for a float type only");
+    need(FullOp(op).value().isFloat() == isFloat(result().dtype),
+         "needs a float value for a float type only");
   }
   void iota() const {
     axisWithin(result().rank());
@@ -99,10 +105,7 @@ public:
   void matmul() const { product(result()); }
   void matmulInto() const { product(operand(2)); }
 
-  void cast() const {
-    oneOf("mode", {"rint", "round", "floor", "ceil", "trunc"});
-    stretches();
-  }
+  void cast() const { stretches(); }
   void where() const {
     need(operand(0).dtype == DType::Bool, "needs a bool condition");
     need(operand(1).dtype == result().dtype && operand(2).dtype == result().dtype, "needs one element type");
@@ -124,34 +127,31 @@ public:
   }
 
   void nest() const {
-    if (op.find("axis"))
-      axisWithin(static_cast<int>(op.list("extent").size()));
+    if (NestOp(op).axis())
+      axisWithin(static_cast<int>(ExtentOp(op).extent().size()));
   }
   void load() const {
     need(operand(0).isBuffer(), "needs a buffer");
-    perAxis({"strides"}, result().rank());
+    perAxis({attr::strides}, result().rank());
     if (op.operands.size() > 1)
       indexOperand(result().rank());
   }
-  void loadScalar() const {
-    buffersFrom(0);
-    need(parseDType(op.text("dtype")).has_value(), "has an unknown element type");
-  }
+  void loadScalar() const { buffersFrom(0); }
   void printMemory() const {
     loadScalar();
-    const auto rank = static_cast<int>(op.list("shape").size());
+    const auto rank = static_cast<int>(PrintMemoryOp(op).shape().size());
     need(rank >= 1 && rank <= MaxRank, "has an impossible rank");
-    perAxis({"strides", "extent"}, rank);
+    perAxis({attr::strides, attr::extent}, rank);
   }
   void store() const {
     buffersFrom(op.operands.size() - 1);
-    perAxis({"strides", "extent"}, operand(0).rank());
+    perAxis({attr::strides, attr::extent}, operand(0).rank());
     if (op.operands.size() > 2)
       indexOperand(operand(0).rank());
   }
   void sort() const {
     buffersFrom(0);
-    oneOf("dtype", {"f32", "i32"});
+    need(llvm::is_contained({DType::F32, DType::I32}, SortOp(op).dtype()), "takes f32 or i32");
   }
   void assign() const {
     const Op *target = op.operands[1]->definer;
@@ -163,9 +163,10 @@ public:
     buffersFrom(0);
     if (op.attrs.size() == 1)
       return;
-    need(op.find("bytes") && op.find("offset") && op.find("extent") && op.find("strides"),
+    const TouchOp touch(op);
+    need(touch.bytes() && touch.offset() && touch.extent() && touch.strides(),
          "needs all or none of bytes, offset, extent and strides");
-    perAxis({"strides"}, static_cast<int>(op.list("extent").size()));
+    perAxis({attr::strides}, static_cast<int>(touch.extent()->size()));
   }
 
 private:
@@ -177,25 +178,21 @@ private:
     if (!holds)
       reject(op, reason);
   }
-  void oneOf(llvm::StringRef name, std::initializer_list<llvm::StringRef> choices) const {
-    if (!llvm::is_contained(choices, op.text(name)))
-      reject(op, "has an unknown " + name.str() + " '" + op.text(name).str() + "'");
-  }
-  void perAxis(std::initializer_list<llvm::StringRef> names, int rank) const {
-    for (llvm::StringRef name : names)
-      if (std::ssize(op.list(name)) != rank)
-        reject(op, "needs " + std::to_string(rank) + " entries in '" + name.str() + "', but has " +
-                       std::to_string(op.list(name).size()));
+  void perAxis(std::initializer_list<attr::List> keys, int rank) const {
+    for (const attr::List &key : keys)
+      if (const int64_t count = std::ssize(*op.get(key)); count != rank)
+        reject(op, "needs " + std::to_string(rank) + " entries in '" + key.name.str() + "', but has " +
+                       std::to_string(count));
   }
   void steps(int rank) const {
-    if (!op.find("steps"))
+    if (!hasSteps(op))
       return;
-    perAxis({"steps"}, rank);
-    need(llvm::all_of(op.list("steps"), [](Sym step) { return step.constant() > 0; }),
+    perAxis({attr::steps}, rank);
+    need(llvm::all_of(stepsOf(op), [](Sym step) { return step.constant() > 0; }),
          "needs positive constants as steps");
   }
   void axisWithin(int rank) const {
-    need(op.integer("axis") >= 0 && op.integer("axis") < rank, "has no such axis");
+    need(op.get(attr::axis) >= 0 && op.get(attr::axis) < rank, "has no such axis");
   }
   void alongAxis() const {
     sameRank();
@@ -248,19 +245,33 @@ private:
   const Op &op;
 };
 
+using Rule = void (Rules::*)() const;
+
+Rule ruleOf(OpKind kind) {
+  constexpr Rule ByKind[] = {
+#define PTOC_OP(Kind, spelling, least, most, traits, rule, fields) &Rules::rule,
+#include "IR/Ops.def"
+  };
+  return ByKind[static_cast<int>(kind)];
+}
+
 } // namespace
 
 void reject(const Op &op, const std::string &reason) {
   throw Error(diagnose(op.location, ErrorCode::InvalidGraph, "'" + op.info().spelling.str() + "' " + reason));
 }
 
-void verifyTypes(const Op &op) {
-  using Rule = void (Rules::*)() const;
-  constexpr Rule ByKind[] = {
-#define PTOC_OP(Kind, spelling, least, most, traits, attributes, rule) &Rules::rule,
-#include "IR/Ops.def"
-  };
-  (Rules(op).*ByKind[static_cast<int>(op.kind)])();
+void verifyTypes(const Op &op) { (Rules(op).*ruleOf(op.kind))(); }
+
+Takes typesTakenBy(OpKind kind) {
+  constexpr std::pair<Rule, Takes> Restrictions[] = {{&Rules::floats, Takes::Floats},
+                                                     {&Rules::numbers, Takes::Numbers},
+                                                     {&Rules::integers, Takes::Integers},
+                                                     {&Rules::bits, Takes::Bits}};
+  for (const auto &[rule, takes] : Restrictions)
+    if (rule == ruleOf(kind))
+      return takes;
+  return Takes::Any;
 }
 
 } // namespace ptoc

@@ -16,4 +16,8 @@ constexpr bool widensInProduct(DType dtype) {
 /// Throws `InvalidGraph` at `op`.
 [[noreturn]] void reject(const Op &op, const std::string &reason);
 
+/// The element types that an elementwise operation takes.
+enum class Takes : uint8_t { Any, Floats, Numbers, Integers, Bits };
+Takes typesTakenBy(OpKind kind);
+
 } // namespace ptoc

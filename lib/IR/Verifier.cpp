@@ -1,5 +1,6 @@
 #include "IR/Verifier.h"
 
+#include "IR/OpViews.h"
 #include "IR/Prints.h"
 #include "IR/TypeRules.h"
 
@@ -9,33 +10,43 @@
 namespace ptoc {
 namespace {
 
-bool fitsKind(const Attr &attr, char kind) {
-  const bool integers = llvm::none_of(attr.scalars, [](Sym scalar) { return scalar.isFloat(); });
-  switch (kind) {
-  case 'i': return attr.kind == Attr::Kind::Scalar && attr.scalars[0].constant();
-  case 's': return attr.kind == Attr::Kind::Scalar && integers;
-  case 'n': return attr.kind == Attr::Kind::Scalar;
-  case 'l': return attr.kind == Attr::Kind::List && integers;
-  case 'a': return attr.kind == Attr::Kind::List;
-  default: return attr.kind == Attr::Kind::Text;
-  }
-}
+/// Compares an operation's attributes with its row of the table.
+class AttributeVerifier {
+public:
+  explicit AttributeVerifier(const Op &op) : op(op) {}
 
-void verifyAttributes(const Op &op) {
-  llvm::SmallVector<llvm::StringRef, 8> names;
-  for (llvm::StringRef schema = op.info().attributes; !schema.empty(); schema = schema.split(' ').second) {
-    const auto [name, kind] = schema.split(' ').first.split(':');
-    const Attr *attr = op.find(name);
-    if (!attr && !kind.ends_with("?"))
-      reject(op, "needs the attribute '" + name.str() + "'");
-    if (attr && !fitsKind(*attr, kind.front()))
-      reject(op, "has the wrong kind of value for '" + name.str() + "'");
-    names.push_back(name);
+  void run() {
+    switch (op.kind) {
+#define NEEDS(key) expect(attr::key, true);
+#define MAY(key) expect(attr::key, false);
+#define OPERAND(name, position)
+#define PTOC_OP(Kind, spelling, least, most, traits, rule, fields)                                           \
+  case OpKind::Kind: fields break;
+#include "IR/Ops.def"
+    }
+    for (const Attr &given : op.attrs)
+      if (!op.has(trait::Open) && !llvm::is_contained(expected, given.name))
+        reject(op, "has no attribute '" + given.name.str() + "'");
   }
-  for (const Attr &attr : op.attrs)
-    if (!op.has(trait::Open) && !llvm::is_contained(names, attr.name))
-      reject(op, "has no attribute '" + attr.name.str() + "'");
-}
+
+private:
+  template <class T>
+  void expect(const AttrKey<T> &key, bool isNeeded) {
+    expected.push_back(key.name);
+    const Attr *given = op.find(key);
+    if (!given && isNeeded)
+      reject(op, "needs the attribute '" + key.name.str() + "'");
+    if (!given ||
+        (key.read(*given) && (key.takesFloats || llvm::none_of(given->scalars, std::mem_fn(&Sym::isFloat)))))
+      return;
+    if (std::is_enum_v<T> && given->kind == Attr::Kind::Text)
+      reject(op, "has an unknown " + key.name.str() + " '" + given->text + "'");
+    reject(op, "has the wrong kind of value for '" + key.name.str() + "'");
+  }
+
+  const Op &op;
+  llvm::SmallVector<llvm::StringRef, 8> expected;
+};
 
 bool isWellFormed(const Type &type) {
   // Expanding an operation may add an axis or two to those that programs can have.
@@ -62,7 +73,7 @@ public:
         throw Error(
             diagnose(parameter.location, ErrorCode::InvalidGraph, "this parameter has an impossible type"));
     }
-    verifyRegion(function.body, function.core.empty() ? Place::Control : Place::Task);
+    verifyRegion(function.body, function.core ? Place::Task : Place::Control);
   }
 
 private:
@@ -110,11 +121,13 @@ private:
   }
 
   void verifyCall(const Op &call) const {
-    const Function *block = program.findBlock(call.text("block"));
-    if (!block)
-      reject(call, "names no block: '" + call.text("block").str() + "'");
+    const Task *task = program.findTask(CallOp(call).callee());
+    if (!task)
+      reject(call, "names no block or task: '" + CallOp(call).callee().str() + "'");
+    const Function *block = task->blocks.front();
     const size_t buffers = llvm::count_if(block->parameters, [](const Parameter &p) { return p.buffer; });
-    if (buffers != call.operands.size() || block->parameters.size() != buffers + call.list("args").size() + 2)
+    if (buffers != call.operands.size() ||
+        block->parametersBeforeTrips().size() != buffers + CallOp(call).args().size())
       reject(call, "does not match the parameters of its block");
   }
 
@@ -126,7 +139,7 @@ private:
     verifyTypes(op);
     if (op.kind == OpKind::Call)
       verifyCall(op);
-    if (op.kind == OpKind::For && op.sym("step").range().high < 1)
+    if (op.kind == OpKind::For && ForOp(op).step().range().high < 1)
       reject(op, "needs a positive step");
     if (op.result)
       visibleValues[op.result->id] = op.result;
@@ -138,7 +151,7 @@ private:
                            : op.kind == OpKind::Grid ? Place::Task
                            : op.kind == OpKind::Nest ? Place::Nest
                                                      : place);
-      if (op.variable)
+      if (op.variable && (op.kind != OpKind::Sides || i == 1))
         visibleVariables.erase(op.variable->identity());
     }
   }
@@ -155,10 +168,24 @@ void verifyBlockSignature(const Function &block) {
       parameters.size() >= 2 && llvm::all_of(llvm::ArrayRef(parameters).take_back(2),
                                              [](auto &p) { return p.kind == Parameter::Kind::Int; });
   if (!endsInRange || !std::ranges::is_partitioned(parameters, [](const Parameter &p) { return p.buffer; }) ||
-      !llvm::is_contained({"vector", "cube", "mixed", "host"}, block.core))
+      !block.core)
     throw Error(
         diagnose(block.location, ErrorCode::InvalidGraph,
                  "a block takes buffers, then scalars, then the ends of its range, and names its core"));
+}
+
+/// Both sides get the arguments of one call.
+void verifySides(const Task &task) {
+  llvm::SmallVector<Parameter::Kind> cube, vector;
+  for (const Parameter &parameter : task.cubeSide().parametersBeforeTrips())
+    cube.push_back(parameter.kind);
+  for (const Parameter &parameter : task.vectorSide().parametersBeforeTrips())
+    vector.push_back(parameter.kind);
+  cube.push_back(Parameter::Kind::Half);
+  if (task.cubeSide().core != Core::Cube || task.vectorSide().core != Core::Vector || cube != vector)
+    throw Error(
+        diagnose(task.cubeSide().location, ErrorCode::InvalidGraph,
+                 "a task holds a cube block, then a vector block with the same parameters and a 'half'"));
 }
 
 /// A kernel and its printing twin are launched on the same arguments.
@@ -184,9 +211,7 @@ void verifyStructure(const Op &op) {
     reject(op, op.variable ? "binds no variable" : "needs a variable");
   if (op.result && !isWellFormed(op.result->type))
     reject(op, "has the impossible type " + op.result->type.str());
-  if (llvm::any_of(op.hint, [](int64_t size) { return size < 1; }))
-    reject(op, "has a hint that is not positive");
-  verifyAttributes(op);
+  AttributeVerifier(op).run();
 }
 
 void verify(const Program &program) {
@@ -203,6 +228,8 @@ void verify(const Program &program) {
       FunctionVerifier(program, *function).run();
     }
   }
+  for (const Task &task : llvm::make_filter_range(program.tasks, std::mem_fn(&Task::isMixed)))
+    verifySides(task);
 }
 
 } // namespace ptoc

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "IR/OpViews.h"
 #include "Interpreter/GlobalMemory.h"
 #include "Interpreter/Interpreter.h"
 #include "Interpreter/Lifetimes.h"
@@ -50,7 +51,6 @@ private:
   void write(const Op &op);
   void writeIndexed(const Op &op);
   const Tensor &detachedBuffer(const Op &op);
-  static std::optional<int64_t> indexToSkip(const Op &op);
   Indexing indexingOf(const Op &op) const;
 
   // Lowered.cpp: the operations that come after the Tensor Graph.
@@ -68,7 +68,6 @@ private:
   Tensor &operand(const Op &op, size_t position) { return values[op.operands[position]->id]; }
   const Tensor &operand(const Op &op, size_t position) const { return values[op.operands[position]->id]; }
   Extents scalars(llvm::ArrayRef<Sym> syms) const;
-  Extents list(const Op &op, llvm::StringRef name) const { return scalars(op.list(name)); }
 
   Launch &launch;
   const LastUses &lastUses;

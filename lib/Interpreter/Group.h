@@ -1,12 +1,10 @@
 #pragma once
 
-// The few kinds of `instr` that describe a mixed task and are no work of a device. See docs/mixed-tasks.md.
+// Runs the cube side and the vector side of a mixed task together.
 
 #include "Interpreter/Activation.h"
 
 namespace ptoc::reference {
-
-inline constexpr int LanesPerGroup = 2;
 
 /// One core of a mixed task, and what it runs.
 struct GroupMember {
@@ -14,15 +12,9 @@ struct GroupMember {
   const Region &body;
 };
 
-/// Runs the cube core, which comes first, and the lanes. Each gets as far ahead as its waits let it.
+/// Runs the cube core, which comes first, and the vector cores. Each gets as far ahead as its waits let it.
 void runGroup(std::vector<GroupMember> &members);
-
-/// Whether `body` is a trip of a mixed task whose sides are still in one region.
-bool isMixedTrip(const Region &body);
-void runMixedTrip(const Activation &activation, const Region &body);
-/// Null unless `block` is the cube side of a mixed task that has been split.
-const Function *findVectorSide(const Program &program, const Function &block);
-
-bool isScalarStep(const Op &op);
+/// The same for a `sides` operation.
+void runSides(const Activation &activation, const Op &sides);
 
 } // namespace ptoc::reference

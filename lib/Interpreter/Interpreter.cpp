@@ -1,7 +1,6 @@
-#include "IR/Steps.h"
+#include "IR/OpViews.h"
 #include "Interpreter/Activation.h"
 #include "Interpreter/Element.h"
-#include "Interpreter/Group.h"
 #include "Interpreter/Noise.h"
 #include "Runtime/Module/ControlProgram.h"
 #include "Runtime/Module/Signature.h"
@@ -31,8 +30,6 @@ Activation::Activation(Launch &launch, const Function &function)
     : launch(launch), lastUses(lastUsesIn(launch, function)), values(function.valueCount()) {}
 
 void Activation::run(const Region &region) {
-  if (isMixedTrip(region))
-    return runMixedTrip(*this, region);
   for (const Op *op : region) {
     run(*op);
     releaseAfter(*op);
@@ -64,9 +61,9 @@ void Activation::execute(const Op &op) {
     return define(op);
   switch (op.kind) {
   case OpKind::For: return loop(op);
-  case OpKind::If: return run(op.regions[scalar(op.sym("cond")) ? 0 : 1]);
-  case OpKind::Let: return bind(*op.variable, scalar(op.sym("value")));
-  case OpKind::Scalar: return bind(*op.variable, element(op));
+  case OpKind::If: return run(op.regions[scalar(IfOp(op).condition()) ? 0 : 1]);
+  case OpKind::Let: return bind(*op.variable, scalar(LetOp(op).value()));
+  case OpKind::Element: return bind(*op.variable, element(op));
   case OpKind::Check: return check(op);
   case OpKind::Write: return write(op);
   case OpKind::Scatter: return writeIndexed(op);
@@ -78,13 +75,14 @@ void Activation::execute(const Op &op) {
 }
 
 void Activation::loop(const Op &op) {
-  const int64_t start = scalar(op.sym("start")), stop = scalar(op.sym("stop")), step = scalar(op.sym("step"));
+  const int64_t start = scalar(ForOp(op).start()), stop = scalar(ForOp(op).stop()),
+                step = scalar(ForOp(op).step());
   if (step <= 0)
     throw Error(ErrorCode::InvalidGraph, "the step is " + std::to_string(step));
   if (start >= stop)
     return;
   const uint64_t last = (static_cast<uint64_t>(stop) - start - 1) / step;
-  const bool isBackwards = launch.settings.isWary && op.flag("independent");
+  const bool isBackwards = launch.settings.isWary && ForOp(op).independent();
   for (uint64_t trip = 0; trip <= last; ++trip) {
     bind(*op.variable, static_cast<int64_t>(start + (isBackwards ? last - trip : trip) * step));
     run(op.body());
@@ -92,25 +90,25 @@ void Activation::loop(const Op &op) {
 }
 
 void Activation::check(const Op &op) const {
-  if (scalar(op.sym("cond")))
+  if (scalar(CheckOp(op).condition()))
     return;
   const Diagnostic at =
-      diagnose(op.location, parseErrorCode(op.text("code")).value(), op.text("message").str());
+      diagnose(op.location, parseErrorCode(CheckOp(op).code()).value(), CheckOp(op).message().str());
   control::Check failed{0, at.code, at.message, {}, at.where, at.notes};
   RegisterFile registers;
-  for (Sym argument : op.list("args")) {
+  for (Sym argument : CheckOp(op).args()) {
     failed.arguments.push_back(registers.size());
     registers.push_back({.isFloat = argument.isFloat()});
   }
-  throw control::failureOf(failed, registers, list(op, "args").data());
+  throw control::failureOf(failed, registers, scalars(CheckOp(op).args()).data());
 }
 
 void Activation::print(const Op &op) {
   std::vector<PrintedScalar> arguments;
-  for (Sym argument : op.list("args"))
+  for (Sym argument : PrintOp(op).args())
     arguments.push_back({scalar(argument), argument.isFloat()});
   if (launch.printer.isHeard())
-    launch.printer.write(op.text("text"), arguments);
+    launch.printer.write(PrintOp(op).text(), arguments);
 }
 
 void Activation::print(const Tensor &x) {
@@ -123,7 +121,7 @@ void Activation::print(const Tensor &x) {
 
 int64_t Activation::element(const Op &op) const {
   const Tensor &x = operand(op, 0);
-  return load<int64_t>(x.dtype, x.window(list(op, "index"), Extents(x.rank(), 1)).data);
+  return load<int64_t>(x.dtype, x.window(scalars(ElementOp(op).index()), Extents(x.rank(), 1)).data);
 }
 
 void Activation::define(const Op &op) {
@@ -135,7 +133,7 @@ void Activation::define(const Op &op) {
     launch.strictValid->inspect(op, operands);
   Tensor &result = values[op.result->id];
   if (op.kind == OpKind::Alloc) {
-    result = allocate(layout, op.flag("zero"));
+    result = allocate(layout, AllocOp(op).zero());
     result.storage->isPrivate = launch.memory.isInTask();
     return;
   }
@@ -159,24 +157,24 @@ Tensor Activation::allocate(const Layout &layout, bool isZeroed) const {
 Tensor Activation::compute(const Op &op, llvm::ArrayRef<const Tensor *> operands,
                            const Layout &result) const {
   using enum OpKind;
-  const auto axis = [&] { return static_cast<size_t>(op.integer("axis")); };
+  const auto axis = [&] { return static_cast<size_t>(AxisOp(op).axis()); };
   switch (op.kind) {
   case Read: return broadcast(*operands[0], result);
-  case View: return view(*operands[0], list(op, "offset"), scalars(stepsOf(op)), result);
+  case View: return view(*operands[0], scalars(WindowOp(op).offsets()), scalars(stepsOf(op)), result);
   case Reshape: return reshape(*operands[0], result);
-  case Permute: return permute(*operands[0], list(op, "order"), result);
+  case Permute: return permute(*operands[0], scalars(PermuteOp(op).order()), result);
   case Broadcast: return broadcast(*operands[0], result);
   case Bitcast: return bitcast(*operands[0], result);
   case Concat: return concat(operands, axis(), result);
   case Gather: return gather(*operands[0], indexingOf(op), result);
-  case Reduce: return reduce(op.text("kind"), *operands[0], axis(), result);
-  case ArgReduce: return argReduce(op.text("kind"), *operands[0], axis(), result);
+  case Reduce: return reduce(ReductionOp(op).reduction(), *operands[0], axis(), result);
+  case ArgReduce: return argReduce(ReductionOp(op).reduction(), *operands[0], axis(), result);
   case Cumsum: return cumsum(*operands[0], axis(), result);
-  case Argsort: return argsort(*operands[0], axis(), op.flag("descending"), result);
+  case Argsort: return argsort(*operands[0], axis(), ArgsortOp(op).descending(), result);
   case Matmul: return matmul(*operands[0], *operands[1], result);
-  case Iota: return iota(axis(), scalar(op.sym("start")), result);
-  case Full: return constant(op.sym("value"), result);
-  case Cast: return cast(*operands[0], parseRounding(op.text("mode")).value(), op.flag("saturate"), result);
+  case Iota: return iota(axis(), scalar(IotaOp(op).start()), result);
+  case Full: return constant(FullOp(op).value(), result);
+  case Cast: return cast(*operands[0], CastOp(op).rounding(), CastOp(op).saturate(), result);
   default: return elementwise(op.kind, operands, result);
   }
 }
@@ -187,7 +185,7 @@ Tensor Activation::constant(Sym value, const Layout &result) const {
 }
 
 void Activation::write(const Op &op) {
-  const Extents offset = list(op, "offset"), extent = list(op, "extent");
+  const Extents offset = scalars(WindowOp(op).offsets()), extent = scalars(ExtentOp(op).extent());
   if (launch.strictValid)
     launch.strictValid->inspectWrite(op, operand(op, 0), operand(op, 1), offset, extent);
   if (isEmpty(extent))
@@ -197,14 +195,14 @@ void Activation::write(const Op &op) {
 }
 
 void Activation::writeIndexed(const Op &op) {
-  const Extents shape = list(op, "shape"), extent = list(op, "extent");
+  const Extents shape = scalars(ScatterOp(op).shape()), extent = scalars(ExtentOp(op).extent());
   if (launch.strictValid)
     launch.strictValid->inspect(op, {&operand(op, 0), &operand(op, 1)});
   if (isEmpty(extent))
     return;
   const Tensor &buffer = detachedBuffer(op);
   const Tensor target = reshape(buffer, checked({buffer.dtype, shape, shape}));
-  scatter(operand(op, 0), indexingOf(op), extent, op.flag("add"), target);
+  scatter(operand(op, 0), indexingOf(op), extent, IndexedOp(op).add(), target);
 }
 
 /// The buffer that `op` writes, once every live snapshot of it has a copy of its own valid region.
@@ -217,12 +215,8 @@ const Tensor &Activation::detachedBuffer(const Op &op) {
   return buffer;
 }
 
-std::optional<int64_t> Activation::indexToSkip(const Op &op) {
-  return op.find("skip") ? std::optional(op.integer("skip")) : std::nullopt;
-}
-
 Indexing Activation::indexingOf(const Op &op) const {
-  return {operand(op, 1), static_cast<size_t>(op.integer("axis")), indexToSkip(op)};
+  return {operand(op, 1), static_cast<size_t>(AxisOp(op).axis()), IndexedOp(op).skip()};
 }
 
 Layout Activation::layoutOf(const Type &type) const {

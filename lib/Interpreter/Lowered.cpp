@@ -8,8 +8,6 @@
 namespace ptoc::reference {
 namespace {
 
-DType dtypeNamedBy(const Op &op) { return parseDType(op.text("dtype")).value(); }
-
 Tensor withShape(Tensor x, const Extents &shape) {
   x.shape = shape;
   return x;
@@ -20,10 +18,11 @@ Tensor withShape(Tensor x, const Extents &shape) {
 void Activation::executeLowered(const Op &op) {
   const GlobalMemory &memory = launch.memory;
   const auto indirection = [&] {
-    return Indirection{operand(op, 1), scalar(op.sym("step")), scalar(op.sym("size")), indexToSkip(op)};
+    return Indirection{operand(op, 1), scalar(IndexedOp(op).step()), scalar(IndexedOp(op).size()),
+                       IndexedOp(op).skip()};
   };
   const auto storeAccess = [&] {
-    return accessOf(op, op.operands.size() - 1, operand(op, 0).dtype, list(op, "extent"));
+    return accessOf(op, op.operands.size() - 1, operand(op, 0).dtype, scalars(ExtentOp(op).extent()));
   };
   switch (op.kind) {
   case OpKind::Nest: return runNest(op);
@@ -43,9 +42,9 @@ void Activation::executeLowered(const Op &op) {
     return;
   }
   case OpKind::LoadScalar: {
-    const DType dtype = dtypeNamedBy(op);
+    const DType dtype = LoadScalarOp(op).dtype();
     const std::byte *at =
-        memory.view({operand(op, 0), dtype, scalar(op.sym("offset")), {0}, {1}}, false).data;
+        memory.view({operand(op, 0), dtype, scalar(LoadScalarOp(op).offset()), {0}, {1}}, false).data;
     return bind(*op.variable, isFloat(dtype) ? floatToWord(loadFloat(at, dtype)) : loadInteger(at, dtype));
   }
   case OpKind::Store: {
@@ -53,34 +52,40 @@ void Activation::executeLowered(const Op &op) {
     return copyElements(operand(op, 0).stretched(access.extent), memory.view(access, true));
   }
   case OpKind::StoreIndexed:
-    return memory.store(operand(op, 0), storeAccess(), indirection(), op.flag("add"));
-  case OpKind::PrintMemory:
-    return print(withShape(memory.view(accessOf(op, 0, dtypeNamedBy(op), list(op, "extent")), false),
-                           list(op, "shape")));
+    return memory.store(operand(op, 0), storeAccess(), indirection(), IndexedOp(op).add());
+  case OpKind::PrintMemory: {
+    const PrintMemoryOp printed(op);
+    const Tensor elements = memory.view({operand(op, 0), printed.dtype(), scalar(printed.offset()),
+                                         scalars(printed.strides()), scalars(printed.extent())},
+                                        false);
+    return print(withShape(elements, scalars(printed.shape())));
+  }
+  case OpKind::Sides: return runSides(*this, op);
+  case OpKind::Step: {
+    const Extents arguments = scalars(StepOp(op).args());
+    return bind(*op.variable, applyScalar(StepOp(op).function(), arguments.front(), arguments.back()));
+  }
   case OpKind::Variable: values[op.result->id] = allocate(layoutOf(op.result->type), false); return;
   // Tiles never change in place, so a variable and a window may share their operand's elements.
   case OpKind::Assign: operand(op, 1) = broadcast(operand(op, 0), operand(op, 1)); return;
   case OpKind::Copy:
-    values[op.result->id] = view(operand(op, 0), list(op, "offset"), Extents(operand(op, 0).rank(), 1),
-                                 layoutOf(op.result->type));
+    values[op.result->id] = view(operand(op, 0), scalars(WindowOp(op).offsets()),
+                                 Extents(operand(op, 0).rank(), 1), layoutOf(op.result->type));
     return;
-  default:
-    require(isScalarStep(op), "the reference does not run a device's instructions");
-    const Extents arguments = list(op, "args");
-    bind(*op.variable,
-         applyScalar(parseScalarOp(op.text("fn")).value(), arguments.front(), arguments.back()));
+  default: require(false, "the reference does not run a device's instructions");
   }
 }
 
 Access Activation::accessOf(const Op &op, size_t buffer, DType dtype, const Extents &extent) const {
-  return {operand(op, buffer), dtype, scalar(op.sym("offset")), list(op, "strides"), extent};
+  return {operand(op, buffer), dtype, scalar(StridedOp(op).offset()), scalars(StridedOp(op).strides()),
+          extent};
 }
 
 /// Computes only what the stores need, as the rest may lie outside its buffers when the swept axis is empty.
 void Activation::runNest(const Op &nest) {
-  Extents extent = list(nest, "extent");
-  if (nest.find("axis"))
-    extent[nest.integer("axis")] = 1;
+  Extents extent = scalars(NestOp(nest).extent());
+  if (const std::optional<int> swept = NestOp(nest).axis())
+    extent[*swept] = 1;
   if (isEmpty(extent))
     return;
   llvm::DenseSet<const Value *> pending;
@@ -88,7 +93,7 @@ void Activation::runNest(const Op &nest) {
   for (Op *op : nest.body())
     if (op->result)
       pending.insert(op->result);
-    else if (!isEmpty(list(*op, "extent")))
+    else if (!isEmpty(scalars(ExtentOp(op).extent())))
       stores.push_back(op);
   for (const Op *store : stores)
     for (const Value *value : store->operands)
@@ -110,8 +115,8 @@ void Activation::computeInNest(const Op &nest, const Value *value, llvm::DenseSe
   }
   // An operand that is stretched along the axis counts once for each position.
   Layout swept = layoutOf(value->type);
-  const int64_t axis = op.integer("axis");
-  swept.shape[axis] = swept.valid[axis] = list(nest, "extent")[axis];
+  const int axis = AxisOp(op).axis();
+  swept.shape[axis] = swept.valid[axis] = scalars(NestOp(nest).extent())[axis];
   if (!isEmpty(swept.valid))
     computeInNest(nest, op.operands[0], pending);
   const Tensor x = isEmpty(swept.valid) ? Tensor::allocate(swept) : broadcast(operand(op, 0), swept);
@@ -120,20 +125,22 @@ void Activation::computeInNest(const Op &nest, const Value *value, llvm::DenseSe
 
 void Activation::beginTask(const Region &touches) const {
   launch.memory.beginTask();
-  for (const Op *touch : touches) {
-    if (!touch->find("offset")) {
-      launch.memory.allowWhole(operand(*touch, 0), touch->flag("write"));
+  for (const Op *op : touches) {
+    const TouchOp touch(op);
+    if (!touch.offset()) {
+      launch.memory.allowWhole(operand(*op, 0), touch.write());
       continue;
     }
-    const auto *dtype =
-        llvm::find_if(AllDTypes, [&](DType each) { return sizeOf(each) == touch->integer("bytes"); });
+    const auto *dtype = llvm::find_if(AllDTypes, [&](DType each) { return sizeOf(each) == touch.bytes(); });
     require(dtype != std::end(AllDTypes), "a footprint has elements of an impossible size");
-    launch.memory.allow(accessOf(*touch, 0, *dtype, list(*touch, "extent")), touch->flag("write"));
+    launch.memory.allow({operand(*op, 0), *dtype, scalar(*touch.offset()), scalars(*touch.strides()),
+                         scalars(*touch.extent())},
+                        touch.write());
   }
 }
 
 void Activation::runGrid(const Op &grid) {
-  const int64_t count = scalar(grid.sym("count"));
+  const int64_t count = scalar(GridOp(grid).count());
   if (count <= 0)
     return;
   beginTask(grid.regions[1]);
@@ -162,42 +169,45 @@ Activation Activation::enter(const Function &block, const Op &call, llvm::ArrayR
 }
 
 void Activation::call(const Op &op) {
-  const int64_t count = scalar(op.sym("count"));
+  const int64_t count = scalar(CallOp(op).count());
   if (count <= 0)
     return;
-  const Program &program = *launch.settings.program;
-  const Function &block = *program.findBlock(op.text("block"));
-  Extents arguments = list(op, "args");
-  arguments.append({0, count});
+  const Task &task = *launch.settings.program->findTask(CallOp(op).callee());
+  const auto start = [&](const Function &block, std::optional<int64_t> half) {
+    Extents arguments = scalars(CallOp(op).args());
+    if (half)
+      arguments.push_back(*half);
+    arguments.append({0, count});
+    return GroupMember{enter(block, op, arguments), block.body};
+  };
   beginTask(op.body());
-  if (const Function *vectorSide = findVectorSide(program, block)) {
-    std::vector<GroupMember> members{{enter(block, op, arguments), block.body}};
-    arguments.insert(arguments.end() - 2, 0);
-    for (int64_t &lane = arguments.end()[-3]; lane < LanesPerGroup; ++lane)
-      members.push_back({enter(*vectorSide, op, arguments), vectorSide->body});
+  std::vector<GroupMember> members{start(*task.blocks.front(), std::nullopt)};
+  for (int half = 0; task.isMixed() && half < HalvesPerTask; ++half)
+    members.push_back(start(task.vectorSide(), half));
+  if (task.isMixed())
     runGroup(members);
-  } else {
-    enter(block, op, arguments).run(block.body);
-  }
+  else
+    members.front().activation.run(members.front().body);
   launch.memory.endTask();
 }
 
 void Activation::multiplyInto(const Op &op) {
   Tensor &total = operand(op, 2);
   const Tensor product = matmul(operand(op, 0), operand(op, 1), total);
-  total = scalar(op.sym("first")) ? product : elementwise(OpKind::Add, {&total, &product}, total);
+  total = scalar(MatmulIntoOp(op).first()) ? product : elementwise(OpKind::Add, {&total, &product}, total);
 }
 
 void Activation::sort(const Op &op) {
   constexpr int64_t LengthsPerLine = 4;
-  const int64_t lines = scalar(op.sym("lines")), length = scalar(op.sym("length"));
-  const Extents kept{lines, scalar(op.sym("count"))}, strides{LengthsPerLine * length, 1};
+  const int64_t lines = scalar(SortOp(op).lines()), length = scalar(SortOp(op).length());
+  const Extents kept{lines, scalar(SortOp(op).count())}, strides{LengthsPerLine * length, 1};
   if (isEmpty(kept))
     return;
   const Tensor &buffer = detachedBuffer(op);
-  const int64_t offset = scalar(op.sym("offset"));
-  const Tensor keys = launch.memory.view({buffer, dtypeNamedBy(op), offset, strides, {lines, length}}, false);
-  copyElements(argsort(keys, 1, op.flag("descending"), {DType::I32, kept, kept}),
+  const int64_t offset = scalar(SortOp(op).offset());
+  const Tensor keys =
+      launch.memory.view({buffer, SortOp(op).dtype(), offset, strides, {lines, length}}, false);
+  copyElements(argsort(keys, 1, SortOp(op).descending(), {DType::I32, kept, kept}),
                launch.memory.view({buffer, DType::I32, offset, strides, kept}, true));
 }
 

@@ -1,5 +1,6 @@
 #include "Interpreter/Noise.h"
 
+#include "IR/OpViews.h"
 #include "Interpreter/Element.h"
 #include "Interpreter/Operations.h"
 
@@ -17,7 +18,7 @@ constexpr double Amplitude = 0x1p-18;
 
 bool isSum(const Op &op) {
   return op.kind == OpKind::Matmul || op.kind == OpKind::Cumsum ||
-         (op.kind == OpKind::Reduce && op.text("kind") == "sum");
+         (op.kind == OpKind::Reduce && ReductionOp(op).reduction() == Reduction::Sum);
 }
 
 Layout inF32(Layout layout) {
@@ -38,7 +39,8 @@ double drawFor(uint64_t subject, uint64_t seed) {
 bool isInexact(const Op &op) {
   const bool isFunction = op.has(trait::Costly) && op.kind != OpKind::Div && op.kind != OpKind::Sqrt;
   return isFloat(op.result->type.dtype) &&
-         (isFunction || isSum(op) || (op.kind == OpKind::Reduce && op.text("kind") == "prod"));
+         (isFunction || isSum(op) ||
+          (op.kind == OpKind::Reduce && ReductionOp(op).reduction() == Reduction::Prod));
 }
 
 Tensor computeWithNoise(const Op &op, llvm::ArrayRef<const Tensor *> operands, const Layout &result,

@@ -35,8 +35,8 @@ void scatter(const Tensor &x, const Indexing &indexing, llvm::ArrayRef<int64_t> 
              const Tensor &buffer);
 
 // Reductions.cpp
-Tensor reduce(llvm::StringRef kind, const Tensor &x, size_t axis, const Layout &result);
-Tensor argReduce(llvm::StringRef kind, const Tensor &x, size_t axis, const Layout &result);
+Tensor reduce(Reduction kind, const Tensor &x, size_t axis, const Layout &result);
+Tensor argReduce(Reduction kind, const Tensor &x, size_t axis, const Layout &result);
 Tensor cumsum(const Tensor &x, size_t axis, const Layout &result);
 Tensor argsort(const Tensor &x, size_t axis, bool descending, const Layout &result);
 Tensor matmul(const Tensor &a, const Tensor &b, const Layout &result);

@@ -45,13 +45,13 @@ int64_t positionOfExtreme(const std::vector<Number> &line, bool greatest) {
 }
 
 template <typename Number>
-Number fold(llvm::StringRef kind, const std::vector<Number> &line, DType dtype) {
-  if (kind == "sum")
+Number fold(Reduction kind, const std::vector<Number> &line, DType dtype) {
+  if (kind == Reduction::Sum)
     return std::accumulate(line.begin(), line.end(), Number{0}, [](Number a, Number b) { return add(a, b); });
-  if (kind == "prod")
+  if (kind == Reduction::Prod)
     return std::accumulate(line.begin(), line.end(), Number{1},
                            [](Number a, Number b) { return multiply(a, b); });
-  const bool greatest = kind == "max";
+  const bool greatest = kind == Reduction::Max;
   if (!line.empty())
     return std::accumulate(line.begin(), line.end(), line.front(),
                            [&](Number a, Number b) { return greatest ? maximum(a, b) : minimum(a, b); });
@@ -82,14 +82,14 @@ void multiplyRow(llvm::ArrayRef<Number> left, const Number *right, std::vector<N
 
 } // namespace
 
-Tensor reduce(llvm::StringRef kind, const Tensor &x, size_t axis, const Layout &result) {
+Tensor reduce(Reduction kind, const Tensor &x, size_t axis, const Layout &result) {
   return mapLines(x, axis, result,
                   [&](const auto &line, const OutputLine &out) { out.set(0, fold(kind, line, x.dtype)); });
 }
 
-Tensor argReduce(llvm::StringRef kind, const Tensor &x, size_t axis, const Layout &result) {
+Tensor argReduce(Reduction kind, const Tensor &x, size_t axis, const Layout &result) {
   return mapLines(x, axis, result, [&](const auto &line, const OutputLine &out) {
-    out.set(0, positionOfExtreme(line, kind == "max"));
+    out.set(0, positionOfExtreme(line, kind == Reduction::Max));
   });
 }
 

@@ -26,18 +26,6 @@ bool overflowsToInfinity(double x, Rounding mode) {
 
 } // namespace
 
-std::optional<Rounding> parseRounding(std::string_view mode) {
-  constexpr std::pair<std::string_view, Rounding> Modes[] = {{"rint", Rounding::TiesToEven},
-                                                             {"round", Rounding::TiesAway},
-                                                             {"floor", Rounding::Down},
-                                                             {"ceil", Rounding::Up},
-                                                             {"trunc", Rounding::TowardZero}};
-  for (const auto &[name, rounding] : Modes)
-    if (name == mode)
-      return rounding;
-  return std::nullopt;
-}
-
 double roundToWhole(double x, Rounding mode) {
   switch (mode) {
   case Rounding::TiesToEven: return std::rint(x);

@@ -1,13 +1,8 @@
 #pragma once
 
-#include "Support/DType.h"
+#include "IR/Attributes.h"
 
 namespace ptoc::reference {
-
-enum class Rounding : uint8_t { TiesToEven, TiesAway, Down, Up, TowardZero };
-
-/// From the `mode` of a cast.
-std::optional<Rounding> parseRounding(std::string_view mode);
 
 double roundToWhole(double x, Rounding mode);
 /// The value of the float type `dtype` that `x` rounds to, with IEEE 754's overflow and subnormals.

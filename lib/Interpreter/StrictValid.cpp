@@ -1,5 +1,6 @@
 #include "Interpreter/StrictValid.h"
 
+#include "IR/OpViews.h"
 #include "Runtime/Module/Signature.h"
 
 namespace ptoc::reference {
@@ -14,7 +15,7 @@ bool pairsUp(const Op &op, size_t axis, size_t rank) {
   switch (op.kind) {
   case OpKind::Matmul: return axis + 2 < rank;
   case OpKind::Concat:
-  case OpKind::Gather: return static_cast<int64_t>(axis) != op.integer("axis");
+  case OpKind::Gather: return static_cast<int64_t>(axis) != AxisOp(op).axis();
   case OpKind::Scatter: return true;
   default: return op.has(trait::Elementwise);
   }

@@ -15,7 +15,8 @@ BufferUses::BufferUses(Op &op) {
     for (Value *operand : nested.operands)
       if (operand->type.isBuffer())
         all.insert(operand);
-    const bool writes = nested.has(trait::Writes) || (nested.kind == OpKind::Touch && nested.flag("write"));
+    const bool writes =
+        nested.has(trait::Writes) || (nested.kind == OpKind::Touch && TouchOp(nested).write());
     if (writes && nested.operands.back()->type.isBuffer())
       written.insert(nested.operands.back());
   });
@@ -54,7 +55,9 @@ int64_t mostElements(llvm::ArrayRef<Sym> sizes) {
   return most;
 }
 
-Sym tripCount(const Op &loop) { return ceilDiv(loop.sym("stop") - loop.sym("start"), loop.sym("step")); }
+Sym tripCount(const Op &loop) {
+  return ceilDiv(ForOp(loop).stop() - ForOp(loop).start(), ForOp(loop).step());
+}
 
 Syms delinearize(Sym index, llvm::ArrayRef<Sym> counts) {
   Syms position(counts.size());

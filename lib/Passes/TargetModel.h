@@ -57,8 +57,8 @@ public:
   virtual ~TargetModel() = default;
 
   virtual llvm::StringRef name() const = 0;
-  /// The core that runs a nest: "vector", "cube" or "host".
-  virtual llvm::StringRef coreFor(bool isMatmul) const = 0;
+  /// The core that runs a nest.
+  virtual Core coreFor(bool isMatmul) const = 0;
   /// Whether one task can hold whole loops of matmuls and vector work, with private temporaries.
   virtual bool runsLoopsInTasks() const = 0;
   /// Whether this elementwise operation can be applied to a product on its way to memory.
@@ -77,7 +77,7 @@ public:
                                               std::optional<VectorTile> hint) const = 0;
   /// When the cores should share a reduced axis that takes several tiles. That changes no result.
   virtual Sym sharesSweep(const VectorWork &, VectorTile) const { return 0; }
-  /// `work.nest.hint` is empty or m0, m1, k0, k1, n0, n1. Warn through `diagnostics` if it is adjusted.
+  /// Warns through `diagnostics` if it adjusts the product's hint.
   virtual MatmulTile matmulTile(const MatmulWork &work, Diagnostics &diagnostics) const = 0;
   virtual bool honoursHints() const = 0;
 

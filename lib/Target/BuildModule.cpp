@@ -1,5 +1,6 @@
 #include "Target/BuildModule.h"
 
+#include "IR/OpViews.h"
 #include "IR/Prints.h"
 #include "Target/BuildSourceMap.h"
 #include "Target/ScalarLowering.h"
@@ -90,11 +91,11 @@ private:
     switch (op.kind) {
     case OpKind::For: return body.push_back({lowerLoop(op)});
     case OpKind::If: return body.push_back({lowerBranch(op)});
-    case OpKind::Let: return scalars.alias(*op.variable, op.sym("value"));
+    case OpKind::Let: return scalars.alias(*op.variable, LetOp(op).value());
     case OpKind::Check: return body.push_back({lowerCheck(op)});
     case OpKind::EndBatch: return body.push_back({control::EndBatch{}});
     case OpKind::Print:
-      return body.push_back({control::Print{op.text("text").str(), scalars.lower(op.list("args"))}});
+      return body.push_back({control::Print{PrintOp(op).text().str(), scalars.lower(PrintOp(op).args())}});
     case OpKind::PrintMemory: return body.push_back({lowerPrint(op)});
     case OpKind::Alloc: return lowerAlloc(op, body);
     case OpKind::Free: return body.push_back({control::Free{bufferOf(op, op.operands[0])}});
@@ -105,7 +106,7 @@ private:
   }
 
   control::Loop lowerLoop(const Op &op) {
-    control::Loop loop{0, lower(op, "start"), lower(op, "stop"), lower(op, "step")};
+    control::Loop loop{0, lower(ForOp(op).start()), lower(ForOp(op).stop()), lower(ForOp(op).step())};
     openScope(loop.body);
     loop.index = scalars.define(*op.variable);
     lowerInto(loop.body, op.body());
@@ -113,7 +114,7 @@ private:
   }
 
   control::Branch lowerBranch(const Op &op) {
-    control::Branch branch{lower(op, "cond")};
+    control::Branch branch{lower(IfOp(op).condition())};
     for (auto [body, region] : llvm::zip(std::array{&branch.whenTrue, &branch.whenFalse}, op.regions)) {
       openScope(*body);
       lowerInto(*body, region);
@@ -130,8 +131,9 @@ private:
   }
 
   control::Check lowerCheck(const Op &op) {
-    return checkAt(op, op.sym("cond"), parseErrorCode(op.text("code")).value(), op.text("message").str(),
-                   op.list("args"));
+    const CheckOp check(op);
+    return checkAt(op, check.condition(), parseErrorCode(check.code()).value(), check.message().str(),
+                   check.args());
   }
 
   void lowerAlloc(const Op &op, control::Body &body) {
@@ -146,25 +148,25 @@ private:
   }
 
   control::ReadScalar lowerRead(const Op &op) {
-    const Reg offset = lower(op, "offset");
-    return {scalars.define(*op.variable), bufferOf(op, op.operands[0]), parseDType(op.text("dtype")).value(),
-            offset};
+    const LoadScalarOp read(op);
+    const Reg offset = lower(read.offset());
+    return {scalars.define(*op.variable), bufferOf(op, read.buffer()), read.dtype(), offset};
   }
 
   control::PrintTensor lowerPrint(const Op &op) {
-    control::PrintTensor print{bufferOf(op, op.operands[0]), parseDType(op.text("dtype")).value(),
-                               lower(op, "offset")};
+    const PrintMemoryOp printed(op);
+    control::PrintTensor print{bufferOf(op, op.operands[0]), printed.dtype(), lower(printed.offset())};
     for (const auto [size, valid, stride] :
-         llvm::zip_equal(op.list("shape"), op.list("extent"), op.list("strides")))
+         llvm::zip_equal(printed.shape(), printed.extent(), printed.strides()))
       print.axes.push_back({scalars.lower(size), scalars.lower(valid), scalars.lower(stride)});
     return print;
   }
 
   control::Call lowerCall(const Op &op) {
-    const auto block = blocks.find(op.text("block"));
+    const auto block = blocks.find(CallOp(op).callee());
     if (block == blocks.end())
       refuse(op, "names a block that does not exist");
-    control::Call call{block->second, lower(op, "count"), {}, scalars.lower(op.list("args"))};
+    control::Call call{block->second, lower(CallOp(op).count()), {}, scalars.lower(CallOp(op).args())};
     for (const Value *operand : op.operands)
       call.buffers.push_back(bufferOf(op, operand));
     for (const Op *touch : op.body())
@@ -175,17 +177,18 @@ private:
   control::Footprint lowerTouch(const Op &op) {
     if (op.kind != OpKind::Touch)
       refuse(op, "cannot be a footprint");
-    control::Footprint footprint{bufferOf(op, op.operands[0]), op.flag("write")};
-    if (!op.find("offset"))
+    const TouchOp touch(op);
+    control::Footprint footprint{bufferOf(op, touch.buffer()), touch.write()};
+    if (!touch.offset())
       return footprint;
-    footprint.region = {static_cast<uint32_t>(op.integer("bytes")), lower(op, "offset")};
-    for (const auto [extent, stride] : llvm::zip_equal(op.list("extent"), op.list("strides")))
+    footprint.region = {static_cast<uint32_t>(*touch.bytes()), lower(*touch.offset())};
+    for (const auto [extent, stride] : llvm::zip_equal(*touch.extent(), *touch.strides()))
       if (extent != 1)
         footprint.region->axes.push_back({scalars.lower(extent), scalars.lower(stride)});
     return footprint;
   }
 
-  Reg lower(const Op &op, llvm::StringRef attribute) { return scalars.lower(op.sym(attribute)); }
+  Reg lower(Sym scalar) { return scalars.lower(scalar); }
 
   control::BufferId bufferOf(const Op &user, const Value *value) const {
     const auto found = buffers.find(value);
@@ -231,8 +234,9 @@ Signature buildSignature(const Function &kernel) {
 
 Module buildModule(const Program &program, DeviceCode code, int stitchMax) {
   llvm::StringMap<uint32_t> blocks;
-  for (const auto &[index, block] : llvm::enumerate(program.blocks))
-    blocks[block->name] = index;
+  uint32_t firstBlock = 0;
+  for (const Task &task : program.tasks)
+    blocks[task.name] = std::exchange(firstBlock, firstBlock + task.blocks.size());
   Module module{std::move(code), {}, stitchMax};
   for (const Function *kernel : launchableKernels(program)) {
     module.kernels.push_back({buildSignature(*kernel), ControlLowering(blocks).lower(*kernel)});

@@ -1,5 +1,7 @@
 #include "Target/BuildSourceMap.h"
 
+#include "IR/OpViews.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -41,20 +43,10 @@ bool doesWork(const Op &op) {
 class SourceMapBuilder {
 public:
   SourceMap build(const Program &program) && {
-    for (const auto &kernel : program.kernels)
-      walk(kernel->body, [&](const Op &op) {
-        if (op.kind == OpKind::Call)
-          blocks.try_emplace(op.text("block"));
-      });
-    // A block that no call names is the vector side of a mixed task, and runs with the one before it.
-    BlockSource *called = nullptr;
-    for (const auto &block : program.blocks) {
-      if (const auto found = blocks.find(block->name); found != blocks.end()) {
-        called = &found->second;
-        called->home = block->location;
-      }
-      if (called)
-        survey(*block, *called);
+    for (const Task &task : program.tasks) {
+      blocks[task.name].home = task.blocks.front()->location;
+      for (const Function *block : task.blocks)
+        survey(*block, blocks[task.name]);
     }
     for (const auto &kernel : program.kernels) {
       std::vector<CallSource> &calls = map.calls.emplace_back();
@@ -87,7 +79,7 @@ private:
   }
 
   CallSource describe(const Op &call) {
-    const BlockSource &block = blocks[call.text("block")];
+    const BlockSource &block = blocks[CallOp(call).callee()];
     CallSource source{.labels = {call.label.str()}};
     for (const Location *step : chainOf(call.location))
       source.chain.push_back(numberOf(*step));

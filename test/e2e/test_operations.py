@@ -68,9 +68,7 @@ def run_suite(work, request, executor, family, dtype, form):
 def table_rows():
     """The spelling, traits and type rule of each operation."""
     table = (ROOT / "lib/IR/Ops.def").read_text()
-    rows = re.findall(
-        r'^PTOC_OP\(\w+, +"(\w+)", +\d+, \w+, +([^,]+), +"[^"]*", +(\w+)\)', table, re.MULTILINE
-    )
+    rows = re.findall(r'^PTOC_OP\(\w+, +"(\w+)", +\d+, \w+, +([^,]+), +(\w+),', table, re.MULTILINE)
     assert len(rows) == table.count("\nPTOC_OP(")
     return [row for row in rows if "Printing" not in row[1]]  # test_print.py runs those.
 

@@ -46,7 +46,7 @@ Value *arangeOfFloats(Invocation &call, const Object &start, const Object &stop,
                 dtype);
   const DType counter = fitsIn(count, DType::I32) == 1 ? DType::I32 : DType::I64;
   Value *positions =
-      emitter.value(OpKind::Iota, {}, Type::whole(counter, count), {{"axis", 0}, {"start", 0}});
+      emitter.value(OpKind::Iota, {}, Type::whole(counter, count), {attr::axis(0), attr::start(0)});
   Value *scaled = elementwise(emitter, OpKind::Mul, {emitter.build().cast(positions, DType::F32), step});
   return elementwise(emitter, OpKind::Add, {scaled, start});
 }
@@ -73,7 +73,8 @@ Value *arangeOfIntegers(Emitter &emitter, Sym start, Sym stop, Sym step, DType d
   const bool isWide = dtype == DType::I64 || exceedsI32(start) || exceedsI32(last) || exceedsI32(step);
   requireEndsFit(emitter, count, start, last, dtype, isWide ? DType::I64 : DType::I32);
   const Type type = Type::whole(isWide ? DType::I64 : DType::I32, count);
-  Value *positions = emitter.value(OpKind::Iota, {}, type, {{"axis", 0}, {"start", step == 1 ? start : 0}});
+  Value *positions =
+      emitter.value(OpKind::Iota, {}, type, {attr::axis(0), attr::start(step == 1 ? start : 0)});
   if (step == 1)
     return positions;
   return elementwise(emitter, OpKind::Add, {elementwise(emitter, OpKind::Mul, {positions, step}), start});

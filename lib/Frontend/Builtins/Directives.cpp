@@ -7,28 +7,30 @@
 namespace ptoc::frontend {
 namespace {
 
-llvm::ArrayRef<int64_t> saveHint(Emitter &emitter, std::vector<int64_t> sizes) {
+llvm::SmallVector<int64_t> tileSizes(Invocation &call, llvm::StringRef parameter) {
+  llvm::SmallVector<int64_t> sizes = call.constants(parameter);
   for (int64_t size : sizes)
     if (size < 1)
-      emitter.fail(ErrorCode::InvalidValue, "'", emitter.operation, "' needs positive sizes, but got ", size,
-                   Fix{"give a size of 1 or more, or remove the call and the compiler chooses"});
-  return emitter.program.saveHint(std::move(sizes));
+      call.emitter.fail(ErrorCode::InvalidValue, "'", call.emitter.operation,
+                        "' needs positive sizes, but got ", size,
+                        Fix{"give a size of 1 or more, or remove the call and the compiler chooses"});
+  return sizes;
 }
 
 Object setVectorTiles(Invocation &call) {
-  const auto sizes = call.constants("sizes");
-  call.emitter.vectorHint = saveHint(call.emitter, {sizes.begin(), sizes.end()});
+  const auto sizes = tileSizes(call, "sizes");
+  call.emitter.vectorHint = call.emitter.program.saveHint({sizes.begin(), sizes.end()});
   return {};
 }
 
 Object setCubeTiles(Invocation &call) {
-  std::vector<int64_t> sizes;
-  for (llvm::StringRef name : {"m", "k", "n"}) {
-    if (call.list(name).size() != 2)
-      call.refuse(name, "a list of two sizes, for L0 and L1,");
-    llvm::append_range(sizes, call.constants(name));
-  }
-  call.emitter.cubeHint = saveHint(call.emitter, std::move(sizes));
+  const auto sizesFor = [&](llvm::StringRef parameter) {
+    if (call.list(parameter).size() != 2)
+      call.refuse(parameter, "a list of two sizes, for L0 and L1,");
+    const auto sizes = tileSizes(call, parameter);
+    return CubeHint::Sizes{sizes[0], sizes[1]};
+  };
+  call.emitter.cubeHint = call.emitter.program.save(CubeHint{sizesFor("m"), sizesFor("k"), sizesFor("n")});
   return {};
 }
 

@@ -1,6 +1,7 @@
 #include "Frontend/Builtins/Builtins.h"
 #include "Frontend/Builtins/Operations.h"
 #include "Frontend/Semantics/Shapes.h"
+#include "IR/TypeRules.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -13,18 +14,18 @@ using enum OpKind;
 
 /// Applies the operation's type rule, in the user's words.
 void requireAccepted(Emitter &emitter, OpKind kind, DType dtype) {
-  const llvm::StringRef rule = infoOf(kind).rule;
+  const Takes takes = typesTakenBy(kind);
   const auto refuse = [&](llvm::StringRef wanted, llvm::StringRef fix) {
     emitter.fail(ErrorCode::InvalidType, "'", emitter.operation, "' needs ", wanted, " elements, but got ",
                  dtype, Fix{fix});
   };
-  if (rule == "floats" && !isFloat(dtype))
+  if (takes == Takes::Floats && !isFloat(dtype))
     refuse("float", kind == Div ? "divide integers with //, or use cast(x, f32)" : "use cast(x, f32)");
-  if (rule == "numbers" && dtype == DType::Bool)
+  if (takes == Takes::Numbers && dtype == DType::Bool)
     refuse("integer or float", "use &, | and ~ on bool, or cast(x, i32)");
-  if (rule == "integers" && !isInteger(dtype))
+  if (takes == Takes::Integers && !isInteger(dtype))
     refuse("integer", "");
-  if (rule == "bits" && isFloat(dtype))
+  if (takes == Takes::Bits && isFloat(dtype))
     refuse("integer or bool", "& and | bind tighter than comparisons: write (a < b) & (c < d)");
 }
 
@@ -116,16 +117,15 @@ Object where(Invocation &call) {
 }
 
 Object cast(Invocation &call) {
-  constexpr llvm::StringLiteral Modes[] = {"rint", "round", "floor", "ceil", "trunc"};
   if (call["x"].isScalar())
     call.emitter.fail(
         ErrorCode::BadCall, "'cast' needs a tensor, but got ", call["x"].describe(),
         Fix{"a scalar needs no cast to meet a tensor; full([1], value, dtype) makes a tensor of it"});
   Value *x = call.tensor("x");
   const DType dtype = call.dtype("dtype");
-  const llvm::StringRef mode = call.has("mode") ? call.text("mode") : "";
-  if (call.has("mode") && !llvm::is_contained(Modes, mode))
-    call.emitter.fail(ErrorCode::BadCall, "'cast' has no mode \"", mode, "\"",
+  const auto mode = call.has("mode") ? attr::rounding.parse(call.text("mode")) : std::nullopt;
+  if (call.has("mode") && !mode)
+    call.emitter.fail(ErrorCode::BadCall, "'cast' has no mode \"", call.text("mode"), "\"",
                       Fix{R"(the modes are "rint", "round", "floor", "ceil" and "trunc")"});
   const bool saturates = call.flag("saturate");
   Value *result = call.emitter.build().cast(x, dtype, mode, saturates && isInteger(dtype));

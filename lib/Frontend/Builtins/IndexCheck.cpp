@@ -15,10 +15,10 @@ bool isWithinByConstruction(const Value *index, Sym limit) {
     op = op->operands[0]->definer;
   if (op->kind != OpKind::Argsort && op->kind != OpKind::ArgReduce && op->kind != OpKind::Iota)
     return false;
-  const int64_t axis = op->integer("axis");
+  const int axis = AxisOp(op).axis();
   if (op->kind == OpKind::Iota)
-    return provablyNonNegative(op->sym("start")) &&
-           provablyLessOrEqual(op->sym("start") + op->result->type.valid[axis], limit);
+    return provablyNonNegative(ForOp(op).start()) &&
+           provablyLessOrEqual(ForOp(op).start() + op->result->type.valid[axis], limit);
   // The position of the extreme of an empty range is 0.
   return provablyLessOrEqual(op->operands[0]->type.valid[axis], limit) &&
          (op->kind == OpKind::Argsort || provablyPositive(limit));
@@ -31,8 +31,9 @@ void checkSingly(Emitter &emitter, const Indices &indices, Syms position = {}) {
     position.push_back(*loop->variable);
     return checkSingly(emitter, indices, position);
   }
-  const Sym value =
-      *emitter.control().binder(OpKind::Scalar, "index", {indices.tensor}, {{"index", position}})->variable;
+  const Sym value = *emitter.control()
+                         .binder(OpKind::Element, "index", {indices.tensor}, {attr::index(position)})
+                         ->variable;
   const Sym isInside = logicalAnd(lessOrEqual(0, value), lessThan(value, indices.limit));
   emitter.checkAtRunTime(indices.skip ? logicalOr(isInside, equalTo(value, *indices.skip)) : isInside,
                          ErrorCode::ViewOutOfRange,
@@ -52,11 +53,11 @@ void checkInBulk(Emitter &emitter, const Indices &indices) {
         *greatest = least;
   const int rank = least->type.rank();
   for (int axis = rank; axis-- > 0;) {
-    least = builder.reduce("min", least, axis);
-    greatest = builder.reduce("max", greatest, axis);
+    least = builder.reduce(Reduction::Min, least, axis);
+    greatest = builder.reduce(Reduction::Max, greatest, axis);
   }
   const auto scalarOf = [&](llvm::StringRef name, Value *x) {
-    return *builder.binder(OpKind::Scalar, name, {x}, {{"index", Syms(rank, 0)}})->variable;
+    return *builder.binder(OpKind::Element, name, {x}, {attr::index(Syms(rank, 0))})->variable;
   };
   const Sym isLow = lessThan(scalarOf("least", least), indices.skip == -1 ? -1 : 0);
   const Sym isHigh = lessOrEqual(indices.limit, scalarOf("greatest", greatest));

@@ -17,14 +17,14 @@ Value *alongAxis(Emitter &emitter, Value *index, int axis, int rank) {
 
 Builder::Attrs withSkip(Builder::Attrs attrs, Skip skip) {
   if (skip)
-    attrs.emplace_back("skip", *skip);
+    attrs.push_back(attr::skip(*skip));
   return attrs;
 }
 
 void scatter(Emitter &emitter, const SliceWrite &write, bool adds) {
-  Builder::Attrs attrs{{"shape", write.shape}, {"extent", write.extent}, {"axis", write.axis}};
+  Builder::Attrs attrs{attr::shape(write.shape), attr::extent(write.extent), attr::axis(write.axis)};
   if (adds)
-    attrs.emplace_back("add", 1);
+    attrs.push_back(attr::add(true));
   Value *index = alongAxis(emitter, write.index, write.axis, write.source->type.rank());
   emitter.build().op(OpKind::Scatter, {write.source, index, write.buffer},
                      withSkip(std::move(attrs), write.skip));
@@ -56,9 +56,9 @@ void addToNamedSlices(Emitter &emitter, SliceWrite write) {
   Value *index = write.index = corner(emitter, write.index, write.index->type.shape, count);
   // Counted from 1, as a skipped index reads 0.
   Value *ordinals = builder.iota(DType::I32, 1, 0, index->type.shape[0], count);
-  ordinals->definer->set({"start", 1});
+  ordinals->definer->set(attr::start(1));
   Value *lastUses = builder.alloc(DType::I32, slices);
-  lastUses->definer->set({"zero", 1});
+  lastUses->definer->set(attr::zero(true));
   replaceSlices(emitter, {ordinals, index, lastUses, {slices}, {count}, 0, write.skip});
   Value *last = elementwise(emitter, OpKind::Sub,
                             {selectSlices(emitter, builder.read(lastUses), 0, index, write.skip), Sym(1)});
@@ -95,7 +95,7 @@ Value *selectSlices(Emitter &emitter, Value *x, int axis, Value *index, Skip ski
   type.shape[axis] = index->type.shape[0];
   type.valid[axis] = index->type.valid[0];
   return emitter.value(OpKind::Gather, {x, alongAxis(emitter, index, axis, type.rank())}, type,
-                       withSkip({{"axis", axis}}, skip));
+                       withSkip({attr::axis(axis)}, skip));
 }
 
 } // namespace ptoc::frontend

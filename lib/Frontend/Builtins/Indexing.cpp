@@ -63,7 +63,7 @@ Object gather(Invocation &call) {
   Type type = index->type.withDType(x->type.dtype);
   pairWithIndex(emitter, index->type, x->type, axis, type.valid);
   checkIndices(emitter, {index, type.valid, x->type.valid[axis], positionsAlong(emitter, x, axis)});
-  return emitter.value(OpKind::Gather, {x, index}, std::move(type), {{"axis", axis}});
+  return emitter.value(OpKind::Gather, {x, index}, std::move(type), {attr::axis(axis)});
 }
 
 Object indexSelect(Invocation &call) {
@@ -98,7 +98,7 @@ Object scatter(Invocation &call) {
   Value *copy = builder.alloc(type.dtype, type.shape);
   builder.write(x, copy, Syms(type.rank(), 0), type.valid);
   builder.op(OpKind::Scatter, {source, index, copy},
-             {{"shape", type.shape}, {"extent", extent}, {"axis", axis}});
+             {attr::shape(type.shape), attr::extent(extent), attr::axis(axis)});
   return corner(emitter, builder.read(copy), type.shape, type.valid);
 }
 

@@ -103,7 +103,7 @@ Object concat(Invocation &call) {
   std::erase_if(pieces, [&](const Value *piece) { return piece->type.shape[dim] == 0; });
   if (pieces.size() <= 1)
     return corner(emitter, pieces.empty() ? first : pieces.front(), type.shape, type.valid);
-  return emitter.value(OpKind::Concat, pieces, std::move(type), {{"axis", dim}});
+  return emitter.value(OpKind::Concat, pieces, std::move(type), {attr::axis(dim)});
 }
 
 Object triangle(Invocation &call, bool keepsLower) {
@@ -122,7 +122,7 @@ Object triangle(Invocation &call, bool keepsLower) {
     return emitter.build().iota(DType::I32, rank, axis, type.shape[axis], type.valid[axis]);
   };
   Value *edge = positions(rank - 2), *column = positions(rank - 1);
-  edge->definer->set({"start", diagonal});
+  edge->definer->set(attr::start(diagonal));
   Value *isKept = elementwise(emitter, OpKind::Le, {keepsLower ? column : edge, keepsLower ? edge : column});
   Value *zero = splat(emitter, Sym(0), type.dtype, rank);
   return emitter.value(OpKind::Where, {isKept, x, zero}, type);

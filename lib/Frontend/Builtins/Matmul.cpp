@@ -16,7 +16,8 @@ Type productType(const Value *a, const Value *b) {
 
 Value *multiplied(Emitter &emitter, Value *a, Value *b) {
   Value *result = emitter.value(OpKind::Matmul, {a, b}, productType(a, b));
-  result->definer->hint = emitter.cubeHint;
+  result->definer->hint = {};
+  result->definer->cubeHint = emitter.cubeHint;
   return result;
 }
 

@@ -70,17 +70,18 @@ bool isNumeric(const Object &object) { return object.isScalar() || object.tensor
 
 /// Whether `op` is harmless when its guard is false, once its condition or index has been masked.
 bool canRunUnguarded(const Op *op) {
-  if (op->kind == OpKind::Scalar)
+  if (op->kind == OpKind::Element)
     return llvm::all_of(op->operands[0]->type.valid, provablyPositive);
   return op->kind == OpKind::Check || op->kind == OpKind::Read ||
-         (op->kind == OpKind::Let && !op->find("divisor"));
+         (op->kind == OpKind::Let && !LetOp(op).divisor());
 }
 
 void mask(Op &op, Sym guard) {
   if (op.kind == OpKind::Check)
-    op.set({"cond", logicalOr(logicalNot(guard), op.sym("cond"))});
-  if (op.kind == OpKind::Scalar)
-    op.set({"index", llvm::to_vector(llvm::map_range(op.list("index"), [&](Sym i) { return i * guard; }))});
+    op.set(attr::condition(logicalOr(logicalNot(guard), CheckOp(op).condition())));
+  if (op.kind == OpKind::Element)
+    op.set(attr::index(
+        llvm::to_vector(llvm::map_range(ElementOp(op).index(), [&](Sym i) { return i * guard; }))));
 }
 
 } // namespace
@@ -140,11 +141,11 @@ Sym onlyIf(Emitter &emitter, Sym guard, llvm::function_ref<Sym()> operand) {
   // A scalar cannot leave a branch, but a buffer's contents can.
   const Builder builder = emitter.control();
   Value *answer = builder.alloc(DType::I32, {1});
-  answer->definer->set({"zero", 1});
+  answer->definer->set(attr::zero(true));
   Region &taken = builder.branch(guard)->body() = std::move(body);
   builder.into(taken).write(builder.into(taken).splat(result, DType::I32, 1), answer, {0}, {1});
   return lessThan(
-      0, *builder.binder(OpKind::Scalar, "holds", {builder.read(answer)}, {{"index", Syms{0}}})->variable);
+      0, *builder.binder(OpKind::Element, "holds", {builder.read(answer)}, {attr::index(Syms{0})})->variable);
 }
 
 } // namespace ptoc::frontend

@@ -70,7 +70,7 @@ private:
   }
 
   static void emit(const Builder &builder, const Message &message) {
-    builder.op(OpKind::Print, {}, {{"text", llvm::StringRef(message.pattern)}, {"args", message.arguments}});
+    builder.op(OpKind::Print, {}, {attr::text(message.pattern), attr::args(message.arguments)});
   }
 
   Emitter &emitter;

@@ -29,7 +29,7 @@ Object reduction(Invocation &call, llvm::function_ref<Value *(Value *x, int axis
   return call.flag("keepdim") ? result : withoutAxes(call.emitter, result, axis);
 }
 
-Object total(Invocation &call, llvm::StringRef kind) {
+Object total(Invocation &call, Reduction kind) {
   return reduction(call, [&](Value *x, int axis) {
     requireNumbers(call.emitter, x);
     const Builder builder = call.emitter.build();
@@ -43,12 +43,12 @@ Object mean(Invocation &call) {
       call.emitter.fail(ErrorCode::InvalidType, "'mean' needs float elements, but got ", x->type.dtype,
                         Fix{"use cast(x, f32)"});
     const Builder builder = call.emitter.build();
-    Value *sum = builder.reduce("sum", widened(call.emitter, x), axis);
+    Value *sum = builder.reduce(Reduction::Sum, widened(call.emitter, x), axis);
     return builder.cast(elementwise(call.emitter, OpKind::Div, {sum, x->type.valid[axis]}), x->type.dtype);
   });
 }
 
-Object extreme(Invocation &call, llvm::StringRef kind) {
+Object extreme(Invocation &call, Reduction kind) {
   return reduction(call, [&](Value *x, int axis) {
     const Builder builder = call.emitter.build();
     const DType dtype = x->type.dtype;
@@ -60,13 +60,13 @@ Object extreme(Invocation &call, llvm::StringRef kind) {
   });
 }
 
-Object positionOfExtreme(Invocation &call, llvm::StringRef kind) {
+Object positionOfExtreme(Invocation &call, Reduction kind) {
   return reduction(call, [&](Value *x, int axis) {
     requirePositionsFit(call.emitter, x->type.valid[axis]);
     Type type = x->type.withDType(DType::I32);
     type.shape[axis] = type.valid[axis] = 1;
     return call.emitter.value(OpKind::ArgReduce, {widened(call.emitter, x)}, std::move(type),
-                              {{"kind", kind}, {"axis", axis}});
+                              {attr::reduction(kind), attr::axis(axis)});
   });
 }
 
@@ -75,7 +75,7 @@ Object cumsum(Invocation &call) {
   const int axis = call.axis("dim", x->type.rank());
   requireNumbers(call.emitter, x);
   Value *wide = accumulated(call.emitter, x);
-  Value *sums = call.emitter.value(OpKind::Cumsum, {wide}, wide->type, {{"axis", axis}});
+  Value *sums = call.emitter.value(OpKind::Cumsum, {wide}, wide->type, {attr::axis(axis)});
   return call.emitter.build().cast(sums, x->type.dtype);
 }
 
@@ -91,7 +91,7 @@ Value *sortedPositions(Emitter &emitter, Value *x, int axis, bool descending, Sy
   type.valid[axis] = min(count, type.valid[axis]);
   type.shape[axis] = count;
   return emitter.value(OpKind::Argsort, {widened(emitter, x)}, std::move(type),
-                       {{"axis", axis}, {"descending", descending}});
+                       {attr::axis(axis), attr::descending(descending)});
 }
 
 Object argsort(Invocation &call) {
@@ -107,23 +107,22 @@ Object topk(Invocation &call) {
   const Sym k = checkedSize(emitter, call.integer("k"));
   Value *positions = sortedPositions(emitter, x, axis, !call.has("largest") || call.flag("largest"), k);
   Value *values = emitter.value(OpKind::Gather, {x, positions}, positions->type.withDType(x->type.dtype),
-                                {{"axis", axis}});
+                                {attr::axis(axis)});
   return emitter.list(std::vector<Object>{values, positions});
 }
 
 } // namespace
 
 void addReductions(Library &library) {
-  const auto addKind = [&](llvm::StringRef name, Object (*run)(Invocation &, llvm::StringRef),
-                           llvm::StringRef kind) {
+  const auto addKind = [&](llvm::StringRef name, Object (*run)(Invocation &, Reduction), Reduction kind) {
     library.add(name, "(x, dim, keepdim=)", [=](Invocation &call) { return run(call, kind); });
   };
-  addKind("sum", total, "sum");
-  addKind("prod", total, "prod");
-  addKind("amax", extreme, "max");
-  addKind("amin", extreme, "min");
-  addKind("argmax", positionOfExtreme, "max");
-  addKind("argmin", positionOfExtreme, "min");
+  addKind("sum", total, Reduction::Sum);
+  addKind("prod", total, Reduction::Prod);
+  addKind("amax", extreme, Reduction::Max);
+  addKind("amin", extreme, Reduction::Min);
+  addKind("argmax", positionOfExtreme, Reduction::Max);
+  addKind("argmin", positionOfExtreme, Reduction::Min);
   library.add("mean(x, dim, keepdim=)", mean);
   library.add("cumsum(x, dim)", cumsum);
   library.add("argsort(x, dim=, descending=)", argsort);

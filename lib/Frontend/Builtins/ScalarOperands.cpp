@@ -117,12 +117,12 @@ private:
   Value *compareWithRunTimeFloat(Sym value) const {
     if (holdsAllOf(DType::F32, dtype))
       return applyIn(DType::F32, value);
-    const auto rounded = [&](llvm::StringRef mode) {
+    const auto rounded = [&](Rounding mode) {
       return apply(kind, emitter.build().cast(x, DType::F32, mode), value);
     };
     if (orders())
-      return rounded(mayRise() ? "floor" : "ceil");
-    return elementwise(emitter, kind == Eq ? And : Or, {rounded("floor"), rounded("ceil")});
+      return rounded(mayRise() ? Rounding::Down : Rounding::Up);
+    return elementwise(emitter, kind == Eq ? And : Or, {rounded(Rounding::Down), rounded(Rounding::Up)});
   }
 
   Value *onIntegers(Sym value) const {

@@ -197,7 +197,7 @@ Object assumeDivisible(Invocation &call) {
   if (n.isConstant() || provablyDivisible(n, d))
     return n;
   const llvm::StringRef stem = n.kind() == Sym::Kind::Variable ? n.name() : "n";
-  return *call.emitter.control().binder(Let, stem, {}, {{"value", n}, {"divisor", d}})->variable;
+  return *call.emitter.control().binder(Let, stem, {}, {attr::value(n), attr::divisor(d)})->variable;
 }
 
 } // namespace

@@ -118,7 +118,7 @@ Value *reversed(Emitter &emitter, Value *x, int axis) {
                   Fix{"start the slice at the last valid element, or make all valid with fillpad(x, value)"});
   requirePositionsFit(emitter, size);
   Value *positions = emitter.build().iota(DType::I32, 1, 0, size, size);
-  positions->definer->set({"start", 1 - size});
+  positions->definer->set(attr::start(1 - size));
   return selectSlices(emitter, x, axis, elementwise(emitter, OpKind::Neg, Object(positions)));
 }
 
@@ -234,7 +234,7 @@ Object readSubscript(Emitter &emitter, const Object &base, llvm::ArrayRef<Subscr
     return readElement(emitter, x, window.offsets);
   if (selection.hasSteps())
     x = emitter.value(OpKind::View, {x}, {x->type.dtype, shape, clipSelection(emitter, x, selection, shape)},
-                      {{"offset", window.offsets}, {"steps", selection.steps}});
+                      {attr::offsets(window.offsets), attr::steps(selection.steps)});
   else
     x = viewWindow(emitter, x, window, shape, shape);
   for (int axis : selection.backwards)
@@ -252,9 +252,9 @@ void writeSubscript(Emitter &emitter, Value *buffer, llvm::ArrayRef<Subscript> s
   window.isExempt = logicalOr(window.isExempt, anyEmpty(x->type.valid));
   const Syms extent = clipSelection(emitter, buffer, selection, stretchedValid(x->type, selection.shape));
   Op *write =
-      emitter.build().op(OpKind::Write, {x, buffer}, {{"offset", window.offsets}, {"extent", extent}});
+      emitter.build().op(OpKind::Write, {x, buffer}, {attr::offsets(window.offsets), attr::extent(extent)});
   if (selection.hasSteps())
-    write->set({"steps", selection.steps});
+    write->set(attr::steps(selection.steps));
 }
 
 } // namespace ptoc::frontend

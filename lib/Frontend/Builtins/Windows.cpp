@@ -79,7 +79,7 @@ Object assemble(Invocation &call, bool adds) {
   if (adds) {
     // Not a read that needs a producer: a fresh buffer is a total of zero.
     Value *present = emitter.value(OpKind::View, {emitter.build().read(buffer)},
-                                   {x->type.dtype, x->type.shape, extent}, {{"offset", window.offsets}});
+                                   {x->type.dtype, x->type.shape, extent}, {attr::offsets(window.offsets)});
     x = elementwise(emitter, OpKind::Add, {present, x});
   }
   emitter.build().write(x, buffer, window.offsets, extent);
@@ -116,7 +116,8 @@ Value *viewWindow(Emitter &emitter, Value *x, const Window &window, llvm::ArrayR
   const Syms valid = clipToTensor(emitter, x, window, wanted);
   if (llvm::all_of(window.offsets, [](Sym offset) { return offset == 0; }))
     return corner(emitter, x, shape, valid);
-  return emitter.value(OpKind::View, {x}, {x->type.dtype, Syms(shape), valid}, {{"offset", window.offsets}});
+  return emitter.value(OpKind::View, {x}, {x->type.dtype, Syms(shape), valid},
+                       {attr::offsets(window.offsets)});
 }
 
 void addWindows(Library &library) {

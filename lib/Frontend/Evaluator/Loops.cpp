@@ -182,7 +182,7 @@ void Evaluator::runTimeLoop(const Stmt &stmt, const Bounds &whole, Sym start, in
   focus(*stmt.value);
   Op *op = emitter->control().loop(name, start, stop, step);
   if (!whole.name.empty())
-    op->set({"name", whole.name});
+    op->set(attr::name(whole.name));
   const Sym index = *op->variable;
   const Sym seen = wrapped(whole.origin + emitter->wrappedProduct(whole.stride, index));
   runTimeBody(op->body(), true, lessThan(start, stop), [&] {

@@ -147,7 +147,7 @@ void Evaluator::bind(const Expr &target, const Object &value) {
   // A buffer is known by the first name that it gets.
   if (Value *buffer = value.buffer(); buffer && emitter->buffers[buffer].name.empty()) {
     emitter->buffers[buffer].name = name;
-    buffer->definer->set({"name", name});
+    buffer->definer->set(attr::name(name));
   }
   frame->scopes.back()[name] = {value, target.at};
 }

@@ -135,7 +135,7 @@ Sym Emitter::named(Sym scalar) {
   constexpr uint32_t LargestUnnamed = 100;
   if (scalar.treeSize() <= LargestUnnamed)
     return scalar;
-  return *control().binder(OpKind::Let, "s", {}, {{"value", scalar}})->variable;
+  return *control().binder(OpKind::Let, "s", {}, {attr::value(scalar)})->variable;
 }
 
 Sym Emitter::wrappedProduct(Sym a, Sym b) const {
@@ -195,14 +195,15 @@ Value *Emitter::snapshot(Value *x) {
 }
 
 Sym Emitter::readElement(Value *x, llvm::ArrayRef<Sym> index, llvm::StringRef name) {
-  return elementReads.findOrRead(
-      x, index, [&] { return *control().binder(OpKind::Scalar, name, {x}, {{"index", index}})->variable; });
+  return elementReads.findOrRead(x, index, [&] {
+    return *control().binder(OpKind::Element, name, {x}, {attr::index(index)})->variable;
+  });
 }
 
 Value *Emitter::declareBuffer(DType dtype, llvm::ArrayRef<Sym> shape, llvm::StringRef name) {
-  Value *buffer = value(OpKind::Alloc, {}, Type::whole(dtype, shape, Memory::GM), {{"zero", 1}});
+  Value *buffer = value(OpKind::Alloc, {}, Type::whole(dtype, shape, Memory::GM), {attr::zero(true)});
   if (!name.empty())
-    buffer->definer->set({"name", name});
+    buffer->definer->set(attr::name(name));
   buffers.declare(buffer, {std::nullopt, name.str(), location(), depth()});
   return buffer;
 }

@@ -118,7 +118,8 @@ public:
   std::vector<Trip> trips;
   Buffers buffers;
   llvm::StringRef label;
-  llvm::ArrayRef<int64_t> vectorHint, cubeHint;
+  llvm::ArrayRef<int64_t> vectorHint;
+  const CubeHint *cubeHint = nullptr;
 
 private:
   using SymKey = std::pair<const SymNode *, int64_t>;

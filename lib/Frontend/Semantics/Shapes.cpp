@@ -74,7 +74,7 @@ Value *corner(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> shape, llvm::Array
   Type type{x->type.dtype, Syms(shape), Syms(valid)};
   if (type == x->type)
     return x;
-  return emitter.value(OpKind::View, {x}, std::move(type), {{"offset", Syms(shape.size(), 0)}});
+  return emitter.value(OpKind::View, {x}, std::move(type), {attr::offsets(Syms(shape.size(), 0))});
 }
 
 Value *resized(Emitter &emitter, Value *x, int axis, Sym size) {
@@ -231,7 +231,7 @@ Sym elementOf(Emitter &emitter, const Object &scalar, DType dtype) {
 
 Value *filled(Emitter &emitter, const Object &scalar, Type type) {
   const Sym value = elementOf(emitter, scalar, type.dtype);
-  return emitter.value(OpKind::Full, {}, std::move(type), {{"value", value}});
+  return emitter.value(OpKind::Full, {}, std::move(type), {attr::value(value)});
 }
 
 Value *splat(Emitter &emitter, const Object &scalar, DType dtype, int rank) {

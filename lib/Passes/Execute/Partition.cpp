@@ -16,7 +16,7 @@ using Kind = Parameter::Kind;
 class Template {
 public:
   Template(Program &program, Op &grid) : function(program.newFunction("template")), inside(grid) {
-    function->core = grid.text("core").str();
+    function->core = GridOp(grid).core();
     function->location = grid.location;
     Op work{.kind = OpKind::If, .regions = {grid.body()}};
     const BufferUses uses(work);
@@ -92,12 +92,12 @@ private:
           llvm::any_of(op->operands, [&](Value *operand) { return llvm::is_contained(buffers, operand); });
       for (Attr &attr : twin->attrs)
         for (Sym &scalar : attr.scalars)
-          scalar = translate(scalar, (isAccess && attr.name == "offset") || op->kind == OpKind::Full);
-      if (op->kind == OpKind::Store || op->kind == OpKind::StoreIndexed) {
-        Syms extent(twin->list("extent"));
+          scalar = translate(scalar, (isAccess && attr.is(attr::offset)) || op->kind == OpKind::Full);
+      if (op->has(trait::Strided | trait::Writes)) {
+        Syms extent(ExtentOp(twin).extent());
         for (const Value *tile : llvm::drop_end(twin->operands))
           boundByCapacity(extent, tile->type.shape);
-        twin->set({"extent", extent});
+        twin->set(attr::extent(extent));
       }
       if (op->result) {
         Type type = op->result->type;
@@ -151,7 +151,7 @@ void specialize(Function &block, const BlockGroup &group) {
     }
     Syms column;
     for (const Op *call : group.calls)
-      column.push_back(call->list("args")[position]);
+      column.push_back(CallOp(call).args()[position]);
     ++position;
     if (column[0].isConstant() && llvm::all_equal(column)) {
       cloner.map(parameter.scalar, column[0]);
@@ -171,9 +171,9 @@ void specialize(Function &block, const BlockGroup &group) {
     Syms arguments;
     for (const Syms &column : keptColumns)
       arguments.push_back(column[i]);
-    call->set({"block", llvm::StringRef(block.name)});
-    call->set({"args", arguments});
-    mostTrips = std::max(mostTrips, call->sym("count").range().high);
+    call->set(attr::callee(block.name));
+    call->set(attr::args(arguments));
+    mostTrips = std::max(mostTrips, CallOp(call).count().range().high);
   }
   const Sym begin =
       block.addScalar(Kind::Int, "begin", nullptr, {{0, mostTrips == INT64_MAX ? mostTrips : mostTrips - 1}});
@@ -181,7 +181,7 @@ void specialize(Function &block, const BlockGroup &group) {
   const Op &patternTrips = *pattern.body.front();
   const Builder builder = Builder(block, block.body).like(patternTrips);
   Op *trips = builder.loop("trip", begin, end);
-  trips->set({"independent", 1});
+  trips->set(attr::independent(true));
   cloner.map(*patternTrips.variable, *trips->variable);
   cloner.clone(builder.into(trips->body()), patternTrips.body());
 }
@@ -197,9 +197,9 @@ void partitionIntoBlocks(Program &program) {
         if (grid.kind != OpKind::Grid)
           return false;
         Template lifted(program, grid);
-        Op *call = builder.op(
-            OpKind::Call, lifted.buffers,
-            {{"block", llvm::StringRef()}, {"count", grid.sym("count")}, {"args", lifted.arguments}});
+        Op *call =
+            builder.op(OpKind::Call, lifted.buffers,
+                       {attr::callee(""), attr::count(GridOp(grid).count()), attr::args(lifted.arguments)});
         call->body() = grid.regions[1];
         const auto [entry, isNew] = groupByText.try_emplace(printBare(*lifted.function), groups.size());
         if (isNew)
@@ -209,8 +209,9 @@ void partitionIntoBlocks(Program &program) {
       });
     });
   for (const BlockGroup &group : groups) {
-    const std::string name = group.pattern->core + "_" + std::to_string(program.blocks.size());
-    specialize(*program.blocks.emplace_back(program.newFunction(name)), group);
+    const std::string name =
+        std::string(nameOf(*group.pattern->core)) + "_" + std::to_string(program.blocks.size());
+    specialize(program.addBlock(program.newFunction(name)), group);
   }
 }
 

@@ -35,21 +35,22 @@ std::vector<Access> accessesOf(const Op &nest) {
   const Op *product = matmulOf(nest);
   std::vector<Access> accesses;
   for (Op *op : nest.body()) {
-    if (!op->find("strides"))
+    if (!op->has(trait::Strided))
       continue;
     const bool isWrite = op->has(trait::Writes);
     const Type &type = isWrite ? op->operands[0]->type : op->result->type;
     Access access{op,
-                  isWrite ? op->operands.back() : op->operands[0],
+                  StridedOp(op).buffer(),
                   type.dtype,
-                  op->sym("offset"),
-                  Syms(op->list("strides")),
-                  isWrite ? Syms(op->list("extent")) : type.valid,
+                  StridedOp(op).offset(),
+                  Syms(StridedOp(op).strides()),
+                  isWrite ? Syms(ExtentOp(op).extent()) : type.valid,
                   isWrite,
-                  !op->find("step") && !(product && llvm::is_contained(product->operands, op->result))};
-    if (op->find("step")) {
-      access.strides.push_back(op->sym("step"));
-      access.extent.push_back(op->sym("size"));
+                  !op->has(trait::Indexed) &&
+                      !(product && llvm::is_contained(product->operands, op->result))};
+    if (op->has(trait::Indexed)) {
+      access.strides.push_back(IndexedOp(op).step());
+      access.extent.push_back(IndexedOp(op).size());
     }
     for (auto [stride, extent] : llvm::zip(access.strides, access.extent))
       if (extent == 1)
@@ -73,11 +74,9 @@ void buildFootprints(const Builder &builder, llvm::ArrayRef<Access> accesses) {
   RedundancyTable seen;
   for (const Access &access : accesses) {
     Op *touch = builder.into(touches).op(OpKind::Touch, {access.buffer},
-                                         {{"write", access.isWrite},
-                                          {"bytes", sizeOf(access.dtype)},
-                                          {"offset", access.offset},
-                                          {"extent", access.extent},
-                                          {"strides", access.strides}});
+                                         {attr::write(access.isWrite), attr::bytes(sizeOf(access.dtype)),
+                                          attr::offset(access.offset), attr::extent(access.extent),
+                                          attr::strides(access.strides)});
     if (seen.canonical(touch) == touch)
       builder.op(OpKind::Touch, touch->operands, touch->attrs);
   }

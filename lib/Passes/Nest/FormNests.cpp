@@ -85,7 +85,7 @@ private:
       lowerWrite(op);
     else if (op.kind == OpKind::Scatter)
       lowerScatter(op);
-    else if (op.kind == OpKind::Scalar)
+    else if (op.kind == OpKind::Element)
       lowerScalar(op);
     else if (op.kind == OpKind::PrintTensor)
       lowerPrint(op);
@@ -136,7 +136,7 @@ private:
           return std::get<0>(sizes) == 1 && std::get<1>(sizes).range().high > 1;
         });
     if (folds && op.kind == OpKind::Concat) {
-      const int64_t axis = op.integer("axis");
+      const int axis = AxisOp(op).axis();
       const Sym length = extent[axis];
       Syms start(extent.size(), 0);
       for (Value *piece : op.operands) {
@@ -157,7 +157,7 @@ private:
 
   /// Also a scan, whose result keeps the axis.
   void buildReduction(const Builder &builder, const Op &op, const StridedView &home) {
-    const int axis = static_cast<int>(op.integer("axis"));
+    const int axis = AxisOp(op).axis();
     Syms extent = op.result->type.valid;
     extent[axis] = op.operands[0]->type.valid[axis];
     NestBuilder nest(builder, *this, op, extent);
@@ -168,7 +168,8 @@ private:
     }
     Value *x = nest.compute(op.operands[0], points);
     if (const int swept = nest.sweep(axis); swept >= 0)
-      x = op.kind == OpKind::Cumsum ? nest.scan(x, swept) : nest.body().reduce(op.text("kind"), x, swept);
+      x = op.kind == OpKind::Cumsum ? nest.scan(x, swept)
+                                    : nest.body().reduce(ReductionOp(op).reduction(), x, swept);
     if (op.kind == OpKind::Reduce)
       points[axis] = {};
     nest.store(x, home, points);
@@ -178,7 +179,7 @@ private:
   void lowerWrite(const Op &op) {
     Value *value = op.operands[0];
     const StridedView to = StridedView::whole(op.operands[1]).windowOf(op);
-    const Syms extent(op.list("extent"));
+    const Syms extent(ExtentOp(op).extent());
     Region nests;
     buildWrite(nests, op, value, to, extent);
     if (readsOtherPoints(
@@ -191,17 +192,17 @@ private:
   }
 
   Region buildScatter(const Op &op) {
-    const int axis = static_cast<int>(op.integer("axis"));
+    const int axis = AxisOp(op).axis();
     Region nests;
-    NestBuilder nest(builderAt(op).into(nests), *this, op, op.list("extent"));
+    NestBuilder nest(builderAt(op).into(nests), *this, op, ExtentOp(op).extent());
     nest.sweep(axis);
     Value *x = nest.compute(op.operands[0], nest.points()),
           *indices = nest.compute(op.operands[1], nest.points());
-    Op *store = nest.scatter(x, indices, {op.operands[2], 0, contiguousStrides(op.list("shape"))}, axis,
-                             op.list("shape")[axis]);
-    for (llvm::StringRef name : {"add", "skip"})
-      if (const Attr *attr = op.find(name))
-        store->set(*attr);
+    Op *store = nest.scatter(x, indices, {op.operands[2], 0, contiguousStrides(ScatterOp(op).shape())}, axis,
+                             ScatterOp(op).shape()[axis]);
+    for (const Attr *option : {op.find(attr::add), op.find(attr::skip)})
+      if (option)
+        store->set(*option);
     passOnHint(nest, op);
     return nests;
   }
@@ -217,10 +218,10 @@ private:
   }
 
   void lowerScalar(const Op &op) {
-    const StridedView element = locate(op.operands[0], op).at(op.list("index"));
-    const llvm::StringRef dtype = nameOf(op.operands[0]->type.dtype);
+    const StridedView element = locate(op.operands[0], op).at(ElementOp(op).index());
+    const DType dtype = op.operands[0]->type.dtype;
     builderAt(op)
-        .op(OpKind::LoadScalar, {element.buffer}, {{"offset", element.offset}, {"dtype", dtype}})
+        .op(OpKind::LoadScalar, {element.buffer}, {attr::offset(element.offset), attr::dtype(dtype)})
         ->variable = op.variable;
   }
 
@@ -228,11 +229,8 @@ private:
     const Type &type = op.operands[0]->type;
     const StridedView view = locate(op.operands[0], op);
     builderAt(op).op(OpKind::PrintMemory, {view.buffer},
-                     {{"offset", view.offset},
-                      {"strides", view.strides},
-                      {"shape", type.shape},
-                      {"extent", type.valid},
-                      {"dtype", llvm::StringRef(nameOf(type.dtype))}});
+                     {attr::offset(view.offset), attr::strides(view.strides), attr::shape(type.shape),
+                      attr::extent(type.valid), attr::dtype(type.dtype)});
   }
 
   /// Gives the nest a hint in terms of its own axes.
@@ -254,7 +252,7 @@ private:
                                 "the tile hint " + str(Syms(given.begin(), given.end())) + " has rank " +
                                     std::to_string(given.size()) + ", but this operation has rank " +
                                     std::to_string(rank) + "; using " + str(used)));
-    std::vector<int64_t> hint(nest.list("extent").size(), 1);
+    std::vector<int64_t> hint(NestOp(nest).extent().size(), 1);
     for (auto [coordinate, size] : llvm::zip(builder.hintedIndex, used))
       if (coordinate.axis >= 0)
         hint[coordinate.axis] = *size.constant();

@@ -25,7 +25,7 @@ std::optional<int64_t> largestNestIn(const Op &loop) {
           std::min(mostElements(op.result->type.shape), MostPrivateBytes + 1) * sizeOf(op.result->type.dtype);
     if (op.kind != OpKind::Nest)
       return;
-    int64_t work = mostElements(op.list("extent"));
+    int64_t work = mostElements(ExtentOp(op).extent());
     if (const Op *matmul = matmulOf(op))
       work = mostElements({work, matmul->operands[0]->type.valid.back()}) / MultiplyAddsPerElement;
     largest = std::max(largest.value_or(0), work);
@@ -47,7 +47,8 @@ bool tryToAbsorb(const Builder &builder, Op &loop, const TargetModel &target) {
     return false;
   Cloner().clone(builder, *checks);
 
-  Op *grid = builder.binder(OpKind::Grid, "trip", {}, {{"count", trips}, {"core", target.coreFor(false)}});
+  Op *grid =
+      builder.binder(OpKind::Grid, "trip", {}, {attr::count(trips), attr::core(target.coreFor(false))});
   grid->body() = cloneTrip(builder.function(), loop, loops, delinearize(*grid->variable, counts));
   walk(grid->body(), [](Op &op) {
     if (op.kind == OpKind::Alloc && !op.result->type.bytes().isConstant()) {

@@ -19,12 +19,12 @@ struct Alignment {
 /// The axes of `smaller`, which must be all those of `larger` that are neither 1 nor `lacking`.
 std::optional<llvm::SmallVector<int>> matchAxes(const Op &larger, const Op &smaller,
                                                 std::optional<int> lacking) {
-  llvm::ArrayRef<Sym> own = smaller.list("extent");
+  llvm::ArrayRef<Sym> own = NestOp(smaller).extent();
   if (own.size() == 1 && own[0] == 1)
     own = {};
   llvm::SmallVector<int> sources;
   size_t next = 0;
-  for (auto [axis, size] : llvm::enumerate(larger.list("extent"))) {
+  for (auto [axis, size] : llvm::enumerate(NestOp(larger).extent())) {
     if (size == 1 || static_cast<int>(axis) == lacking)
       sources.push_back(UnitAxis);
     else if (next < own.size() && provablyEqual(own[next], size))
@@ -43,7 +43,7 @@ std::optional<Alignment> align(Op &larger, Op &smaller) {
     return Alignment{&larger, &smaller, *sources, swept ? swept : otherSwept};
   }
   // Work on one value for each row joins work on the rows. One long row would lose its parallelism.
-  const int last = static_cast<int>(larger.list("extent").size()) - 1;
+  const int last = static_cast<int>(NestOp(larger).extent().size()) - 1;
   if (otherSwept || matmulOf(larger) || (!swept && last == 0))
     return std::nullopt;
   const auto sources = matchAxes(larger, smaller, swept.value_or(last));
@@ -128,7 +128,7 @@ private:
     const Access &product = produced.back();
     int forwarded = 0;
     for (const Access &access : consumed) {
-      const bool isDense = access.strides.back() == 1 || matmul.list("extent").back() == 1;
+      const bool isDense = access.strides.back() == 1 || NestOp(matmul).extent().back() == 1;
       if (!access.isWrite && coincide(access, product))
         ++forwarded;
       else if (access.isWrite ? !isDense : !target.fusesIntoMatmul(*access.op))
@@ -136,7 +136,7 @@ private:
     }
     return !sweptAxisOf(later) && forwarded > 0 && forwarded == readCounts[product.buffer] &&
            llvm::all_of(later.body(),
-                        [&](const Op *op) { return op->find("strides") || target.fusesIntoMatmul(*op); });
+                        [&](const Op *op) { return op->has(trait::Strided) || target.fusesIntoMatmul(*op); });
   }
 
   bool tryToFuse(Op &earlier, Op &later) {
@@ -170,16 +170,16 @@ private:
             llvm::ArrayRef<Access> second) {
     const Op &larger = *alignment.larger;
     const bool sameAxes = !llvm::is_contained(alignment.sources, UnitAxis);
-    const Syms extent(larger.list("extent"));
+    const Syms extent(NestOp(larger).extent());
     const Op &hinted = larger.hint.empty() && sameAxes && !matmulOf(larger) ? *alignment.smaller : larger;
     earlier.hint = hinted.hint;
     // A warning about the hint must name a line that it applies to.
     if (!hinted.hint.empty())
       earlier.location = hinted.location;
     remapAxes(*alignment.smaller, alignment.sources);
-    earlier.set({"extent", extent});
+    earlier.set(attr::extent(extent));
     if (alignment.sweptAxis)
-      earlier.set({"axis", *alignment.sweptAxis});
+      earlier.set(attr::axis(*alignment.sweptAxis));
 
     llvm::DenseMap<const Value *, Value *> twins;
     llvm::DenseSet<const Op *> needless;

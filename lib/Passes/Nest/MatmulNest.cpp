@@ -1,5 +1,6 @@
 #include "Passes/Nest/MatmulNest.h"
 
+#include "IR/OpViews.h"
 #include "IR/TypeRules.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -69,10 +70,11 @@ void buildMatmulNest(const Builder &builder, const Op &op, const StridedView &ho
   const auto narrowLeft = widens && !narrowRight ? locateNarrow(op.operands[0], op, homes) : std::nullopt;
   Value *a = loadOperand(locateMatrix(op.operands[0], op, homes, narrowLeft), 1),
         *b = loadOperand(locateMatrix(op.operands[1], op, homes, narrowRight), 2);
-  const Type productType = Type::whole(type.dtype, nest.nest().list("extent"));
-  nest.store(nest.body().value(OpKind::Matmul, {a, b}, productType), home, nest.points());
-  if (op.hint.size() != 6)
-    nest.nest().hint = {};
+  const Type productType = Type::whole(type.dtype, NestOp(nest.nest()).extent());
+  Value *product = nest.body().value(OpKind::Matmul, {a, b}, productType);
+  product->definer->cubeHint = op.cubeHint;
+  nest.store(product, home, nest.points());
+  nest.nest().hint = {};
 }
 
 } // namespace ptoc

@@ -12,10 +12,10 @@ void forEachExtent(Op &op, llvm::function_ref<void(Syms &)> visit) {
     visit(op.result->type.shape);
     visit(op.result->type.valid);
   }
-  if (op.find("extent")) {
-    Syms extent(op.list("extent"));
+  if (op.has(trait::HasExtent)) {
+    Syms extent(ExtentOp(op).extent());
     visit(extent);
-    op.set({"extent", extent});
+    op.set(attr::extent(extent));
   }
 }
 
@@ -24,29 +24,27 @@ const Op *matmulOf(const Op &nest) {
   return found == nest.body().end() ? nullptr : *found;
 }
 
-std::optional<int> sweptAxisOf(const Op &nest) {
-  return nest.find("axis") ? std::optional(static_cast<int>(nest.integer("axis"))) : std::nullopt;
-}
+std::optional<int> sweptAxisOf(const Op &nest) { return NestOp(nest).axis(); }
 
 void remapAxes(Op &nest, llvm::ArrayRef<int> sources) {
   walk({&nest}, [&](Op &op) {
     forEachExtent(op, [&](Syms &extent) { extent = remapped(extent, sources, Sym(1)); });
-    if (op.find("strides"))
-      op.set({"strides", remapped(Syms(op.list("strides")), sources, Sym(0))});
-    if (op.find("axis"))
-      op.set({"axis", llvm::find(sources, op.integer("axis")) - sources.begin()});
+    if (op.has(trait::Strided))
+      op.set(attr::strides(remapped(Syms(StridedOp(op).strides()), sources, Sym(0))));
+    if (const std::optional<int> axis = op.get(attr::axis))
+      op.set(attr::axis(static_cast<int>(llvm::find(sources, *axis) - sources.begin())));
   });
 }
 
 bool isSingledOut(const Op &nest, int axis) {
-  const auto namesAxis = [&](const Op *op) { return op->find("axis") && op->integer("axis") == axis; };
+  const auto namesAxis = [&](const Op *op) { return op->get(attr::axis) == axis; };
   return namesAxis(&nest) || llvm::any_of(nest.body(), namesAxis);
 }
 
 bool canMergeAxes(const Op &nest, int axis) {
   if (isSingledOut(nest, axis) || isSingledOut(nest, axis + 1))
     return false;
-  const Sym inner = nest.list("extent")[axis + 1];
+  const Sym inner = NestOp(nest).extent()[axis + 1];
   return llvm::all_of(accessesOf(nest), [&](const Access &access) {
     return access.strides[axis] == access.strides[axis + 1] * inner;
   });
@@ -54,8 +52,8 @@ bool canMergeAxes(const Op &nest, int axis) {
 
 void mergeAxes(Op &nest, int axis) {
   assert(!isSingledOut(nest, axis) && !isSingledOut(nest, axis + 1));
-  const Sym merged = product(nest.list("extent").slice(axis, 2));
-  llvm::SmallVector<int> others = llvm::to_vector(llvm::seq(static_cast<int>(nest.list("extent").size())));
+  const Sym merged = product(NestOp(nest).extent().slice(axis, 2));
+  llvm::SmallVector<int> others = llvm::to_vector(llvm::seq(static_cast<int>(NestOp(nest).extent().size())));
   others.erase(others.begin() + axis);
   walk({&nest}, [&](Op &op) {
     forEachExtent(op, [&](Syms &extent) {

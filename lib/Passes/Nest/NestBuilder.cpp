@@ -1,6 +1,6 @@
 #include "Passes/Nest/NestBuilder.h"
 
-#include "IR/Steps.h"
+#include "IR/OpViews.h"
 #include "Passes/Nest/Nest.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -19,7 +19,7 @@ NestBuilder::NestBuilder(const Builder &builder, ValueHomes &homes, const Op &ro
   }
   if (extent.empty())
     extent.push_back(1);
-  made->set({"extent", extent});
+  made->set(attr::extent(extent));
   inside.hint = {};
 }
 
@@ -32,7 +32,7 @@ NestBuilder::Index NestBuilder::points(llvm::ArrayRef<Sym> origin) const {
 
 int NestBuilder::sweep(int axis) {
   if (nestAxes[axis] >= 0)
-    made->set({"axis", nestAxes[axis]});
+    made->set(attr::axis(nestAxes[axis]));
   return nestAxes[axis];
 }
 
@@ -46,7 +46,7 @@ std::pair<Builder::Attrs, Syms> NestBuilder::address(const StridedView &view, co
       span[coordinate.axis] = extent[coordinate.axis];
     }
   }
-  return {{{"offset", offset}, {"strides", strides}}, span};
+  return {{attr::offset(offset), attr::strides(strides)}, span};
 }
 
 Value *NestBuilder::load(const StridedView &view, DType dtype, const Index &index) {
@@ -57,19 +57,19 @@ Value *NestBuilder::load(const StridedView &view, DType dtype, const Index &inde
 Value *NestBuilder::scan(Value *x, int axis) const {
   Type type = x->type;
   type.shape[axis] = type.valid[axis] = extent[axis];
-  return inside.value(OpKind::Cumsum, {x}, std::move(type), {{"axis", axis}});
+  return inside.value(OpKind::Cumsum, {x}, std::move(type), {attr::axis(axis)});
 }
 
 Op *NestBuilder::store(Value *x, const StridedView &view, const Index &index) {
   auto [attrs, span] = address(view, index);
-  attrs.emplace_back("extent", span);
+  attrs.push_back(attr::extent(span));
   return inside.op(OpKind::Store, {x, view.buffer}, std::move(attrs));
 }
 
 Op *NestBuilder::scatter(Value *x, Value *indices, StridedView view, int axis, Sym size) {
   const Sym step = std::exchange(view.strides[axis], 0);
   Builder::Attrs attrs = address(view, points()).first;
-  attrs.insert(attrs.end(), {{"extent", extent}, {"step", step}, {"size", size}});
+  attrs.insert(attrs.end(), {attr::extent(extent), attr::step(step), attr::size(size)});
   return inside.op(OpKind::StoreIndexed, {x, indices, view.buffer}, std::move(attrs));
 }
 
@@ -98,16 +98,16 @@ Value *NestBuilder::computeLazily(const Op &op, const Index &index) {
   case OpKind::Read: return loadFromHome(op.result, index);
   case OpKind::Concat: return computeConcat(op, index);
   case OpKind::Gather: return computeGather(op, index);
-  case OpKind::Full: return at.full(op.sym("value"), type);
+  case OpKind::Full: return at.full(FullOp(op).value(), type);
   case OpKind::Iota: {
-    const auto [offset, axis, step] = index[op.integer("axis")];
+    const auto [offset, axis, step] = index[AxisOp(op).axis()];
     if (axis < 0)
-      return at.full(op.sym("start") + offset, type);
+      return at.full(IotaOp(op).start() + offset, type);
     type.shape[axis] = type.valid[axis] = extent[axis];
-    const Sym start = op.sym("start") + offset;
+    const Sym start = IotaOp(op).start() + offset;
     if (step == 1)
-      return at.value(OpKind::Iota, {}, type, {{"axis", axis}, {"start", start}});
-    Value *positions = at.value(OpKind::Iota, {}, type, {{"axis", axis}, {"start", 0}});
+      return at.value(OpKind::Iota, {}, type, {attr::axis(axis), attr::start(start)});
+    Value *positions = at.value(OpKind::Iota, {}, type, {attr::axis(axis), attr::start(0)});
     Value *scaled = at.elementwise(OpKind::Mul, {positions, at.splat(step, type.dtype, type.rank())});
     return at.elementwise(OpKind::Add, {scaled, at.splat(start, type.dtype, type.rank())});
   }
@@ -128,10 +128,10 @@ Value *NestBuilder::computeLazily(const Op &op, const Index &index) {
 Value *NestBuilder::computeLayout(const Op &op, const Index &index) {
   Index source = index;
   if (op.kind == OpKind::View) {
-    for (auto [coordinate, offset, step] : llvm::zip(source, op.list("offset"), stepsOf(op)))
+    for (auto [coordinate, offset, step] : llvm::zip(source, WindowOp(op).offsets(), stepsOf(op)))
       coordinate = {coordinate.offset * step + offset, coordinate.axis, coordinate.step * step};
   } else if (op.kind == OpKind::Permute) {
-    for (auto [coordinate, axis] : llvm::zip(index, op.list("order")))
+    for (auto [coordinate, axis] : llvm::zip(index, PermuteOp(op).order()))
       source[*axis.constant()] = coordinate;
   } else if (op.kind != OpKind::Broadcast) {
     const auto kept = op.kind == OpKind::Reshape ? axesKeptBy(op) : std::nullopt;
@@ -144,7 +144,7 @@ Value *NestBuilder::computeLayout(const Op &op, const Index &index) {
 
 Value *NestBuilder::computeConcat(const Op &op, Index index) {
   constexpr size_t MostPiecesCut = 4;
-  const int64_t axis = op.integer("axis");
+  const int axis = AxisOp(op).axis();
   Coordinate &along = index[axis];
   const Coordinate original = along;
   const Sym length = along.axis < 0 ? 1 : (extent[along.axis] - 1) * along.step + 1;
@@ -168,13 +168,13 @@ Value *NestBuilder::computeConcat(const Op &op, Index index) {
 }
 
 Value *NestBuilder::computeGather(const Op &op, Index index) {
-  const int64_t axis = op.integer("axis");
+  const int axis = AxisOp(op).axis();
   Value *indices = compute(op.operands[1], index);
   StridedView source = homes.locate(op.operands[0], root);
   const Sym step = std::exchange(source.strides[axis], 0);
   auto [attrs, span] = address(source, index);
-  attrs.insert(attrs.end(), {{"step", step}, {"size", op.operands[0]->type.valid[axis]}});
-  if (const Attr *skip = op.find("skip"))
+  attrs.insert(attrs.end(), {attr::step(step), attr::size(op.operands[0]->type.valid[axis])});
+  if (const Attr *skip = op.find(attr::skip))
     attrs.push_back(*skip);
   for (auto [size, ofIndices] : llvm::zip(span, indices->type.shape))
     if (ofIndices != 1)

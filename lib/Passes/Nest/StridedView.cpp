@@ -1,6 +1,6 @@
 #include "Passes/Nest/StridedView.h"
 
-#include "IR/Steps.h"
+#include "IR/OpViews.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -58,7 +58,7 @@ std::optional<StridedView> reinterpreted(StridedView view, const Type &from, con
 } // namespace
 
 StridedView StridedView::windowOf(const Op &op) const {
-  StridedView window = at(op.list("offset"));
+  StridedView window = at(WindowOp(op).offsets());
   for (auto [stride, step] : llvm::zip(window.strides, stepsOf(op)))
     stride = stride * step;
   return window;
@@ -75,7 +75,7 @@ std::optional<StridedView> StridedView::through(const Op &layout, bool isWhole) 
   switch (layout.kind) {
   case OpKind::View: return windowOf(layout);
   case OpKind::Permute:
-    for (auto [stride, source] : llvm::zip(result.strides, layout.list("order")))
+    for (auto [stride, source] : llvm::zip(result.strides, PermuteOp(layout).order()))
       stride = strides[*source.constant()];
     return result;
   case OpKind::Broadcast:

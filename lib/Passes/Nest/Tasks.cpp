@@ -20,7 +20,7 @@ void cloneAt(const Builder &builder, Cloner &cloner, const Region &region, llvm:
       cloner.clone(builder, *op);
       continue;
     }
-    cloner.map(*op->variable, cloner(op->sym("start")) + position[0] * cloner(op->sym("step")));
+    cloner.map(*op->variable, cloner(ForOp(op).start()) + position[0] * cloner(ForOp(op).step()));
     cloneAt(builder, cloner, op->body(), loops.drop_front(), position.drop_front());
   }
 }
@@ -44,8 +44,7 @@ std::optional<Region> checksOf(Function &kernel, Op &loop) {
 std::vector<Op *> gridLoopsOf(Op &loop) {
   const Definitions inside(loop);
   std::vector<Op *> loops;
-  for (Op *next = &loop;
-       next->kind == OpKind::For && next->flag("independent") && !inside.affects(tripCount(*next));) {
+  for (Op *next = &loop; isIndependentLoop(*next) && !inside.affects(tripCount(*next));) {
     loops.push_back(next);
     Region work;
     llvm::copy_if(next->body(), std::back_inserter(work), [](const Op *op) {
@@ -69,7 +68,7 @@ void buildTaskFootprints(const Builder &builder, Op &loop) {
   const BufferUses uses(loop);
   for (Value *buffer : uses.all)
     if (!inside.contains(buffer))
-      builder.op(OpKind::Touch, {buffer}, {{"write", uses.written.contains(buffer)}});
+      builder.op(OpKind::Touch, {buffer}, {attr::write(uses.written.contains(buffer))});
 }
 
 Syms tripCountsOf(llvm::ArrayRef<Op *> loops) {

@@ -1,4 +1,4 @@
-#include "IR/Steps.h"
+#include "IR/OpViews.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
 
@@ -33,9 +33,9 @@ private:
   }
 
   Fate ofBranch(const Op &branch) {
-    Sym condition = branch.sym("cond");
+    Sym condition = IfOp(branch).condition();
     for (const Op *loop : onFirstTrip)
-      condition = replaced(condition, *loop->variable, loop->sym("start"));
+      condition = replaced(condition, *loop->variable, ForOp(loop).start());
     if (condition.isConstant())
       return in(branch.regions[condition == 0]);
     const Fate taken = in(branch.regions[0]), otherwise = in(branch.regions[1]);
@@ -61,7 +61,7 @@ private:
   llvm::SmallVector<int> partialAxes(const Op &write) const {
     llvm::SmallVector<int> axes;
     for (int axis = 0; axis < buffer->type.rank(); ++axis)
-      if (!provablyLessOrEqual(buffer->type.shape[axis], write.list("extent")[axis]))
+      if (!provablyLessOrEqual(buffer->type.shape[axis], ExtentOp(write).extent()[axis]))
         axes.push_back(axis);
     return axes;
   }
@@ -72,11 +72,13 @@ private:
         partialAxes(write).size() != 1)
       return false;
     const int axis = partialAxes(write)[0];
-    const Sym index = *loop.variable, offset = write.list("offset")[axis], size = buffer->type.shape[axis];
+    const Sym index = *loop.variable, offset = WindowOp(write).offsets()[axis],
+              size = buffer->type.shape[axis];
     const std::optional<int64_t> scale = (replaced(offset, index, index + 1) - offset).constant();
-    return scale > 0 && offset == (index - loop.sym("start")) * *scale &&
-           provablyLessOrEqual(size, replaced(offset, index, loop.sym("stop"))) &&
-           provablyLessOrEqual(min(loop.sym("step") * *scale, size - offset), write.list("extent")[axis]);
+    return scale > 0 && offset == (index - ForOp(loop).start()) * *scale &&
+           provablyLessOrEqual(size, replaced(offset, index, ForOp(loop).stop())) &&
+           provablyLessOrEqual(min(ForOp(loop).step() * *scale, size - offset),
+                               ExtentOp(write).extent()[axis]);
   }
 
   Value *buffer;
@@ -89,9 +91,9 @@ private:
 void dropZeroFills(Function &kernel) {
   walkRegions(kernel.body, [](Region &region) {
     for (auto [i, op] : llvm::enumerate(region))
-      if (op->kind == OpKind::Alloc && op->flag("zero") &&
+      if (op->kind == OpKind::Alloc && AllocOp(op).zero() &&
           FateOfZeros(op->result).in(llvm::ArrayRef(region).drop_front(i + 1)) != Fate::Read)
-        op->unset("zero");
+        op->unset(attr::zero);
   });
 }
 

@@ -14,13 +14,13 @@ Value *slice(const Builder &builder, Value *x, int axis, Sym start, Sym length) 
   type.shape[axis] = type.valid[axis] = length;
   Syms offset(type.rank(), 0);
   offset[axis] = start;
-  return builder.value(OpKind::View, {x}, std::move(type), {{"offset", offset}});
+  return builder.value(OpKind::View, {x}, std::move(type), {attr::offsets(offset)});
 }
 
 /// Each round adds the elements twice as far back as the last did.
 Value *expandCumsum(const Builder &builder, const Op &op) {
   const Type &type = op.result->type;
-  const int axis = static_cast<int>(op.integer("axis"));
+  const int axis = AxisOp(op).axis();
   const Sym length = type.valid[axis];
   Value *sums = bufferHolding(builder, op.operands[0], type);
   Op *rounds = builder.loop("round", 0, apply(ScalarOp::BitWidth, length - 1));
@@ -45,13 +45,13 @@ Value *expandMatmul(const Builder &builder, const Op &op) {
   Value *b = builder.cast(slice(builder, op.operands[1], last - 1, 0, depth), type.dtype);
   Value *products =
       builder.elementwise(OpKind::Mul, {builder.unsqueeze(a, last + 1), builder.unsqueeze(b, last - 1)});
-  return builder.value(OpKind::Reshape, {builder.reduce("sum", products, last)}, type);
+  return builder.value(OpKind::Reshape, {builder.reduce(Reduction::Sum, products, last)}, type);
 }
 
 Value *expandZeroedBuffer(const Builder &builder, const Op &op) {
   const Type &type = op.result->type;
   Value *buffer = bufferHolding(builder, builder.splat(0, type.dtype, type.rank()), type);
-  if (const Attr *name = op.find("name"))
+  if (const Attr *name = op.find(attr::name))
     buffer->definer->set(*name);
   return buffer;
 }
@@ -63,7 +63,7 @@ Value *expand(const Builder &builder, const Op &op, const TargetModel &target) {
   case OpKind::Argsort: return expandArgsort(builder, op, target.scansAndSorts());
   case OpKind::Cumsum: return target.scansAndSorts() ? nullptr : expandCumsum(builder, op);
   case OpKind::Matmul: return hasMatrixUnit(op.operands[0]->type.dtype) ? nullptr : expandMatmul(builder, op);
-  case OpKind::Alloc: return op.flag("zero") ? expandZeroedBuffer(builder, op) : nullptr;
+  case OpKind::Alloc: return AllocOp(op).zero() ? expandZeroedBuffer(builder, op) : nullptr;
   default: return nullptr;
   }
 }
@@ -93,15 +93,15 @@ Value *bufferHolding(const Builder &builder, Value *x, const Type &like) {
 
 Value *readAs(const Builder &builder, Value *buffer, const Type &like) {
   return builder.value(OpKind::View, {builder.read(buffer)}, {buffer->type.dtype, like.shape, like.valid},
-                       {{"offset", Syms(like.rank(), 0)}});
+                       {attr::offsets(Syms(like.rank(), 0))});
 }
 
-Sym identityOf(llvm::StringRef kind, DType dtype) {
-  if (kind == "sum" || kind == "prod")
-    return isFloat(dtype) ? Sym::ofFloat(kind == "prod") : Sym(kind == "prod");
+Sym identityOf(Reduction kind, DType dtype) {
+  if (kind == Reduction::Sum || kind == Reduction::Prod)
+    return isFloat(dtype) ? Sym::ofFloat(kind == Reduction::Prod) : Sym(kind == Reduction::Prod);
   if (isFloat(dtype))
-    return Sym::ofFloat(kind == "max" ? -INFINITY : INFINITY);
-  return kind == "max" ? lowestInteger(dtype) : highestInteger(dtype);
+    return Sym::ofFloat(kind == Reduction::Max ? -INFINITY : INFINITY);
+  return kind == Reduction::Max ? lowestInteger(dtype) : highestInteger(dtype);
 }
 
 void expandComposites(Function &kernel, const TargetModel &target) {

@@ -19,6 +19,6 @@ Value *bufferHolding(const Builder &builder, Value *x, const Type &like);
 Value *readAs(const Builder &builder, Value *buffer, const Type &like);
 
 /// The result of a `reduce` over nothing.
-Sym identityOf(llvm::StringRef kind, DType dtype);
+Sym identityOf(Reduction kind, DType dtype);
 
 } // namespace ptoc

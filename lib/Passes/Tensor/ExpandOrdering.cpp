@@ -13,8 +13,8 @@ using enum OpKind;
 class Ordering {
 public:
   Ordering(const Op &op, bool descending)
-      : input(op.operands[0]), type(input->type), axis(static_cast<int>(op.integer("axis"))),
-        length(type.valid[axis]), descending(descending),
+      : input(op.operands[0]), type(input->type), axis(AxisOp(op).axis()), length(type.valid[axis]),
+        descending(descending),
         // Vector units compare and reduce floats far better than integers.
         positionType(length.range().high <= LongestWithFloatPositions ? DType::F32 : DType::I32),
         latePlaces(positionType == DType::F32 ? LongestWithFloatPositions : int64_t{1} << 30) {}
@@ -34,8 +34,9 @@ public:
   Value *select(const Builder &b, const Type &result) const {
     Type column = type;
     column.shape[axis] = column.valid[axis] = 1;
-    Value *lastKey =
-        bufferHolding(b, splat(b, identityOf(descending ? "min" : "max", type.dtype), type.dtype), column);
+    Value *lastKey = bufferHolding(
+        b, splat(b, identityOf(descending ? Reduction::Min : Reduction::Max, type.dtype), type.dtype),
+        column);
     Value *lastPosition = bufferHolding(b, splat(b, -1, positionType), column);
     Value *chosen = b.alloc(DType::I32, result.shape);
     const auto selectNext = [&](const Builder &round, Sym rank) {
@@ -78,7 +79,7 @@ public:
     partner = step.elementwise(
         Where, {step.elementwise(Lt, {partner, splat(step, length, DType::I32)}), partner, own});
     const auto ofPartner = [&](Value *x) {
-      return step.value(Gather, {x, partner}, x->type, {{"axis", axis}});
+      return step.value(Gather, {x, partner}, x->type, {attr::axis(axis)});
     };
 
     Value *keys = readAs(step, keyBuffer, type), *origins = readAs(step, originBuffer, type);
@@ -104,30 +105,28 @@ public:
     const Syms origin(type.rank(), 0);
     b.write(keys, lines, origin, keys->type.valid);
     b.op(Sort, {lines},
-         {{"offset", 0},
-          {"lines", product(llvm::ArrayRef(shape).drop_back())},
-          {"length", length},
-          {"count", result.valid[axis]},
-          {"descending", descending},
-          {"dtype", nameOf(type.dtype)}});
+         {attr::offset(0), attr::lines(product(llvm::ArrayRef(shape).drop_back())), attr::length(length),
+          attr::count(result.valid[axis]), attr::descending(descending), attr::dtype(type.dtype)});
     Value *positions = swapped(b.value(Bitcast, {b.read(lines)}, Type::whole(DType::I32, shape)));
-    return b.value(View, {positions}, result, {{"offset", origin}});
+    return b.value(View, {positions}, result, {attr::offsets(origin)});
   }
 
 private:
   /// An f32 holds each whole number up to twice this.
   static constexpr int64_t LongestWithFloatPositions = 1 << 23;
 
-  llvm::StringRef bestKind() const { return descending ? "max" : "min"; }
+  Reduction bestKind() const { return descending ? Reduction::Max : Reduction::Min; }
   Value *splat(const Builder &b, Sym value, DType dtype) const { return b.splat(value, dtype, type.rank()); }
-  Value *nowhere(const Builder &b) const { return splat(b, identityOf("min", positionType), positionType); }
+  Value *nowhere(const Builder &b) const {
+    return splat(b, identityOf(Reduction::Min, positionType), positionType);
+  }
 
   Value *positions(const Builder &b) const {
     return b.cast(b.iota(DType::I32, type.rank(), axis, type.shape[axis], length), positionType);
   }
 
   Value *firstWhere(const Builder &b, Value *condition, Value *among) const {
-    return b.reduce("min", b.elementwise(Where, {condition, among, nowhere(b)}), axis);
+    return b.reduce(Reduction::Min, b.elementwise(Where, {condition, among, nowhere(b)}), axis);
   }
 
   /// What decides between equal keys: the position, plus `latePlaces` for those that must come last. That
@@ -174,15 +173,15 @@ private:
 } // namespace
 
 Value *expandArgReduce(const Builder &builder, const Op &op) {
-  return Ordering(op, op.text("kind") == "max").positionOfBest(builder);
+  return Ordering(op, ReductionOp(op).reduction() == Reduction::Max).positionOfBest(builder);
 }
 
 Value *expandArgsort(const Builder &builder, const Op &op, bool hasSort) {
-  const Ordering ordering(op, op.flag("descending"));
+  const Ordering ordering(op, ArgsortOp(op).descending());
   const Type &result = op.result->type;
   const bool canSort = hasSort && op.operands[0]->type.dtype != DType::I64;
   const int64_t mostSelected = canSort ? 3 : 128;
-  if (result.valid[op.integer("axis")].range().high <= mostSelected)
+  if (result.valid[AxisOp(op).axis()].range().high <= mostSelected)
     return ordering.select(builder, result);
   return canSort ? ordering.sortLines(builder, result) : ordering.sort(builder, result);
 }

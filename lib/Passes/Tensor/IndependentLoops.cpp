@@ -1,5 +1,5 @@
+#include "IR/OpViews.h"
 #include "IR/Prints.h"
-#include "IR/Steps.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
 
@@ -14,7 +14,7 @@ struct Box {
 
 /// The box around `counts` elements of a `view` or a `write`.
 Box boxAround(const Op &window, llvm::ArrayRef<Sym> counts) {
-  Box box{Syms(window.list("offset")), stepsOf(window)};
+  Box box{Syms(WindowOp(window).offsets()), stepsOf(window)};
   for (auto [extent, count] : llvm::zip(box.extent, counts))
     extent = (count - 1) * extent + 1;
   return box;
@@ -25,10 +25,10 @@ Box boxUsedBy(const Op &user, const Value &source) {
   const int rank = source.type.rank();
   switch (user.kind) {
   case OpKind::View: return boxAround(user, user.result->type.valid);
-  case OpKind::Scalar: return {Syms(user.list("index")), Syms(rank, 1)};
+  case OpKind::Element: return {Syms(ElementOp(user).index()), Syms(rank, 1)};
   case OpKind::Write:
     if (source.type.isBuffer())
-      return boxAround(user, user.list("extent"));
+      return boxAround(user, ExtentOp(user).extent());
     [[fallthrough]];
   default: return {Syms(rank, 0), source.type.shape};
   }
@@ -63,7 +63,7 @@ private:
   }
 
   bool tripsAreApart(llvm::ArrayRef<Box> boxes) const {
-    if (separates(boxes, index, loop.sym("step")))
+    if (separates(boxes, index, ForOp(loop).step()))
       return true;
     // A flattened pair of indices: trips differ in the quotient or in the remainder.
     for (Sym offset : boxes[0].offset)
@@ -113,9 +113,9 @@ void markIndependentLoops(Function &kernel) {
     if (op.kind != OpKind::For)
       return;
     if (!containsPrint(op.body()) && IndependenceTest(op).holds())
-      op.set({"independent", 1});
+      op.set(attr::independent(true));
     else
-      op.unset("independent");
+      op.unset(attr::independent);
   });
 }
 

@@ -1,4 +1,4 @@
-#include "IR/Steps.h"
+#include "IR/OpViews.h"
 #include "Passes/Passes.h"
 #include "Passes/Redundancy.h"
 #include "Passes/Rewriting.h"
@@ -12,9 +12,9 @@ bool isIdentity(const Op &op) {
   if (!op.has(trait::Layout) || op.result->type != op.operands[0]->type)
     return false;
   if (op.kind == OpKind::View)
-    return !hasSteps(op) && llvm::all_of(op.list("offset"), [](Sym offset) { return offset == 0; });
+    return !hasSteps(op) && llvm::all_of(WindowOp(op).offsets(), [](Sym offset) { return offset == 0; });
   if (op.kind == OpKind::Permute)
-    return llvm::all_of(llvm::enumerate(op.list("order")),
+    return llvm::all_of(llvm::enumerate(PermuteOp(op).order()),
                         [](auto axis) { return axis.value() == axis.index(); });
   return true;
 }
@@ -30,19 +30,19 @@ void shortenLayoutChain(Op &op) {
     op.operands = source.operands;
   } else if (source.kind == op.kind && op.kind == OpKind::View && !hasSteps(source)) {
     Syms offset;
-    for (auto [outer, inner] : llvm::zip(op.list("offset"), source.list("offset")))
+    for (auto [outer, inner] : llvm::zip(WindowOp(op).offsets(), WindowOp(source).offsets()))
       offset.push_back(outer + inner);
-    op.set({"offset", offset});
+    op.set(attr::offsets(offset));
     op.operands = source.operands;
   }
 }
 
 bool doesNothing(const Op &op) {
-  if (op.has(trait::Writes))
-    return llvm::is_contained(op.list("extent"), Sym(0));
+  if (op.has(trait::Writes | trait::HasExtent))
+    return llvm::is_contained(ExtentOp(op).extent(), Sym(0));
   if (op.kind == OpKind::For)
-    return provablyLessOrEqual(op.sym("stop"), op.sym("start"));
-  return op.kind == OpKind::Check && provablyPositive(op.sym("cond"));
+    return provablyLessOrEqual(ForOp(op).stop(), ForOp(op).start());
+  return op.kind == OpKind::Check && provablyPositive(CheckOp(op).condition());
 }
 
 class Simplifier {
@@ -76,11 +76,11 @@ private:
   }
 
   const Region *regionThatRunsOnce(const Op &op) {
-    if (op.kind == OpKind::If && op.sym("cond").isConstant())
-      return &op.regions[op.sym("cond") == 0];
+    if (op.kind == OpKind::If && IfOp(op).condition().isConstant())
+      return &op.regions[IfOp(op).condition() == 0];
     if (op.kind != OpKind::For || tripCount(op) != 1)
       return nullptr;
-    variables[op.variable->identity()] = op.sym("start");
+    variables[op.variable->identity()] = ForOp(op).start();
     return &op.body();
   }
 

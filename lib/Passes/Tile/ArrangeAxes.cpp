@@ -29,8 +29,8 @@ public:
   }
 
 private:
-  int rank() const { return static_cast<int>(nest.list("extent").size()); }
-  int64_t boundOf(int axis) const { return std::max<int64_t>(nest.list("extent")[axis].range().high, 1); }
+  int rank() const { return static_cast<int>(NestOp(nest).extent().size()); }
+  int64_t boundOf(int axis) const { return std::max<int64_t>(NestOp(nest).extent()[axis].range().high, 1); }
 
   void remap(llvm::ArrayRef<int> sources) {
     remapAxes(nest, sources);

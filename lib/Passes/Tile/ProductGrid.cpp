@@ -30,8 +30,8 @@ void forEachPiece(const Builder &builder, llvm::StringRef name, const Span &span
 class ProductGrid {
 public:
   ProductGrid(const Op &nest, const MatmulTile &tile)
-      : nest(nest), matmul(*matmulOf(nest)), tile(tile), cols(nest.list("extent").size() - 1), rows(cols - 1),
-        depth(matmul.operands[Left]->type.valid.back()) {}
+      : nest(nest), matmul(*matmulOf(nest)), tile(tile), cols(NestOp(nest).extent().size() - 1),
+        rows(cols - 1), depth(matmul.operands[Left]->type.valid.back()) {}
 
   void build(const Builder &builder, const TilingContext &context) {
     const auto [body, block] = openBlocks(builder, context);
@@ -64,7 +64,7 @@ private:
   };
 
   std::pair<Builder, Spans> openBlocks(const Builder &builder, const TilingContext &context) const {
-    const llvm::ArrayRef<Sym> extent = nest.list("extent");
+    const llvm::ArrayRef<Sym> extent = NestOp(nest).extent();
     Syms sizes(extent.size(), 1), counts;
     sizes[rows] = tile.m * tile.tilesDown;
     sizes[cols] = tile.n * tile.tilesAcross;
@@ -104,7 +104,7 @@ private:
       return whole;
     return builder.value(
         OpKind::Copy, {whole}, type,
-        {{"offset", Syms{spans[rows].start - at[rows].start, spans[cols].start - at[cols].start}}});
+        {attr::offsets(Syms{spans[rows].start - at[rows].start, spans[cols].start - at[cols].start})});
   }
 
   std::vector<Total> declareTotals(const Builder &builder, const Spans &block) const {
@@ -131,9 +131,10 @@ private:
 
   void accumulate(const Builder &builder, const Total &total, const Span &deep) const {
     Value *a = windowOf(builder, Left, total.spans, deep), *b = windowOf(builder, Right, total.spans, deep);
-    Op *product = builder.op(OpKind::MatmulInto, {a, b, total.variable}, {{"first", equalTo(deep.start, 0)}});
+    Op *product =
+        builder.op(OpKind::MatmulInto, {a, b, total.variable}, {attr::first(equalTo(deep.start, 0))});
     if (tile.step != 0)
-      product->set({"step", tile.step});
+      product->set(attr::hardwareStep(tile.step));
   }
 
   /// Walks `deep` in the longest loads of an operand that is not loaded yet, and at last in steps of `k`.

@@ -2,15 +2,25 @@
 
 #include "Passes/Tensor/Expand.h"
 
-#include "llvm/ADT/StringSwitch.h"
-
 namespace ptoc {
 namespace {
 
 /// This many additions in a row lose about one part in a million.
 constexpr int64_t PartsBetweenSettling = 64;
 
-llvm::StringRef reductionOf(const Op &op) { return op.kind == OpKind::Cumsum ? "sum" : op.text("kind"); }
+Reduction reductionOf(const Op &op) {
+  return op.kind == OpKind::Cumsum ? Reduction::Sum : ReductionOp(op).reduction();
+}
+
+OpKind combinerOf(Reduction kind) {
+  switch (kind) {
+  case Reduction::Sum: return OpKind::Add;
+  case Reduction::Prod: return OpKind::Mul;
+  case Reduction::Max: return OpKind::Maximum;
+  case Reduction::Min: return OpKind::Minimum;
+  }
+  compilerBug("a reduction has no elementwise operation");
+}
 
 void assign(const Builder &builder, Value *x, Value *variable) { builder.op(OpKind::Assign, {x, variable}); }
 
@@ -24,18 +34,13 @@ RunningTotal::RunningTotal(const Builder &builder, const Op &op, const Type &typ
     return variable;
   };
   recent = declare();
-  if (isFloat(type.dtype) && reductionOf(op) == "sum" && mostParts > PartsBetweenSettling)
+  if (isFloat(type.dtype) && reductionOf(op) == Reduction::Sum && mostParts > PartsBetweenSettling)
     settled = declare();
 }
 
 void RunningTotal::add(const Builder &builder, Value *partial) const {
-  const OpKind combiner = llvm::StringSwitch<OpKind>(reductionOf(*op))
-                              .Case("sum", OpKind::Add)
-                              .Case("prod", OpKind::Mul)
-                              .Case("max", OpKind::Maximum)
-                              .Default(OpKind::Minimum);
   const Builder at = builder.like(*op);
-  assign(at, at.value(combiner, {recent, partial}, recent->type), recent);
+  assign(at, at.value(combinerOf(reductionOf(*op)), {recent, partial}, recent->type), recent);
 }
 
 void RunningTotal::endPart(const Builder &builder, Sym part) const {

@@ -33,14 +33,14 @@ Type TileEmitter::typeSpanning(DType dtype, llvm::ArrayRef<Sym> extent) const {
 
 Builder::Attrs TileEmitter::attrsOfAccess(const Op &access, llvm::ArrayRef<Sym> extent) const {
   Op tile{.attrs = access.attrs};
-  Sym offset = access.sym("offset");
-  for (auto [span, stride, size] : llvm::zip(spans, access.list("strides"), extent))
+  Sym offset = StridedOp(access).offset();
+  for (auto [span, stride, size] : llvm::zip(spans, StridedOp(access).strides(), extent))
     if (size != 1)
       offset = offset + span.start * stride;
-  tile.set({"offset", offset});
-  tile.set({"strides", access.list("strides").take_back(2)});
-  if (access.find("extent"))
-    tile.set({"extent", typeSpanning({}, extent).valid});
+  tile.set(attr::offset(offset));
+  tile.set(attr::strides(StridedOp(access).strides().take_back(2)));
+  if (access.has(trait::HasExtent))
+    tile.set(attr::extent(typeSpanning({}, extent).valid));
   return std::move(tile.attrs);
 }
 
@@ -52,7 +52,7 @@ Value *TileEmitter::tileOf(const Value *value) {
 }
 
 Value *TileEmitter::sweptOperand(const Op &op) {
-  const int axis = tileAxis(op.integer("axis"));
+  const int axis = tileAxis(AxisOp(op).axis());
   Value *x = tileOf(op.operands[0]);
   Syms alongAxis(2, 1);
   alongAxis[axis] = 0;
@@ -67,13 +67,13 @@ Value *TileEmitter::sweptOperand(const Op &op) {
 }
 
 Value *TileEmitter::reduceTile(const Op &op) {
-  return at(op).reduce(op.kind == OpKind::Cumsum ? "sum" : op.text("kind"), sweptOperand(op),
-                       tileAxis(op.integer("axis")));
+  return at(op).reduce(op.kind == OpKind::Cumsum ? Reduction::Sum : ReductionOp(op).reduction(),
+                       sweptOperand(op), tileAxis(AxisOp(op).axis()));
 }
 
 Value *TileEmitter::scanTile(const Op &scan) {
   Value *x = sweptOperand(scan);
-  Value *sums = at(scan).value(OpKind::Cumsum, {x}, x->type, {{"axis", tileAxis(scan.integer("axis"))}});
+  Value *sums = at(scan).value(OpKind::Cumsum, {x}, x->type, {attr::axis(tileAxis(AxisOp(scan).axis()))});
   const auto carried = carries.find(&scan);
   if (carried == carries.end())
     return sums;
@@ -93,12 +93,12 @@ Value *TileEmitter::compute(const Op &op) {
   if (op.kind == OpKind::Cumsum)
     return scanTile(op);
   if (op.kind == OpKind::Iota) {
-    const int axis = tileAxis(op.integer("axis"));
-    const Sym start = op.sym("start") + spans[op.integer("axis")].start;
+    const int axis = tileAxis(AxisOp(op).axis());
+    const Sym start = IotaOp(op).start() + spans[AxisOp(op).axis()].start;
     if (axis < 0)
       return at(op).full(start, type);
     return at(op).value(OpKind::Iota, {}, typeSpanning(whole.dtype, whole.shape),
-                        {{"axis", axis}, {"start", start}});
+                        {attr::axis(axis), attr::start(start)});
   }
   llvm::SmallVector<Value *, 3> operands;
   for (Value *operand : op.operands) {
@@ -106,7 +106,7 @@ Value *TileEmitter::compute(const Op &op) {
     if (!operand->type.isBuffer())
       widen(type, operands.back()->type);
   }
-  if (!op.find("strides"))
+  if (!op.has(trait::Strided))
     return at(op).value(op.kind, operands, type, op.attrs);
   widen(type, typeSpanning(whole.dtype, whole.shape));
   return at(op).value(op.kind, operands, type, attrsOfAccess(op, whole.shape));
@@ -120,7 +120,7 @@ void TileEmitter::store(llvm::ArrayRef<Op *> stores) {
     llvm::SmallVector<Value *, 3> operands = op->operands;
     for (Value *&operand : llvm::drop_end(operands))
       operand = tileOf(operand);
-    at(*op).op(op->kind, operands, attrsOfAccess(*op, op->list("extent")));
+    at(*op).op(op->kind, operands, attrsOfAccess(*op, ExtentOp(op).extent()));
   }
 }
 

@@ -14,22 +14,22 @@ void foldBatchIntoRows(Op &nest) {
   const Op &matmul = *matmulOf(nest);
   for (int rows = matmul.result->type.rank() - 2; rows > 0; --rows) {
     Op &left = *matmul.operands[0]->definer, &right = *matmul.operands[1]->definer;
-    const Sym height = nest.list("extent")[rows];
+    const Sym height = NestOp(nest).extent()[rows];
     const bool foldable = llvm::all_of(accessesOf(nest), [&](const Access &access) {
       if (access.op == &right)
         return access.strides[rows - 1] == 0;
       return access.strides[rows - 1] != 0 &&
              (height == 1 || access.strides[rows - 1] == access.strides[rows] * height);
     });
-    if (!foldable || left.list("strides").back() != 1 || isSingledOut(nest, rows - 1) ||
+    if (!foldable || StridedOp(left).strides().back() != 1 || isSingledOut(nest, rows - 1) ||
         isSingledOut(nest, rows))
       return;
     const Sym depth = right.result->type.shape[rows];
     for (Op *op : nest.body())
-      if (op != &right && op->find("strides") && height == 1) {
-        Syms strides(op->list("strides"));
+      if (op != &right && op->has(trait::Strided) && height == 1) {
+        Syms strides(StridedOp(op).strides());
         strides[rows] = strides[rows - 1];
-        op->set({"strides", strides});
+        op->set(attr::strides(strides));
       }
     mergeAxes(nest, rows - 1);
     right.result->type.shape[rows - 1] = right.result->type.valid[rows - 1] = depth;
@@ -54,7 +54,7 @@ Op *epilogueOf(const Builder &builder, const Op &nest,
 /// Vector nests have no axes of extent 1.
 llvm::SmallVector<int> longAxesOf(const Op &nest) {
   llvm::SmallVector<int> axes;
-  for (auto [axis, size] : llvm::enumerate(nest.list("extent")))
+  for (auto [axis, size] : llvm::enumerate(NestOp(nest).extent()))
     if (size != 1)
       axes.push_back(static_cast<int>(axis));
   return axes;
@@ -82,7 +82,7 @@ class DepthSplitter {
 public:
   DepthSplitter(const Builder &builder, const Op &nest, const MatmulTile &tile, Sym piece,
                 const TilingContext &context)
-      : builder(builder), nest(nest), matmul(*matmulOf(nest)), extent(nest.list("extent")), tile(tile),
+      : builder(builder), nest(nest), matmul(*matmulOf(nest)), extent(NestOp(nest).extent()), tile(tile),
         piece(piece), depth(matmul.operands[0]->type.valid.back()), context(context),
         partials(builder.alloc(matmul.result->type.dtype, prepended(ceilDiv(depth, piece), extent))) {
     for (size_t axis = 0; axis <= extent.size(); ++axis)
@@ -103,23 +103,23 @@ private:
   void multiply(const Builder &at, Sym first, Sym count, Sym length) const {
     Region scratch;
     const Syms batched = prepended(count, extent);
-    Op *part = builder.into(scratch).op(OpKind::Nest, {}, {{"extent", batched}});
+    Op *part = builder.into(scratch).op(OpKind::Nest, {}, {attr::extent(batched)});
     const Builder body = builder.into(part->body());
     const auto load = [&](const Value *operand, size_t depthAxis) {
       const Op &whole = *operand->definer;
-      const Sym stride = whole.list("strides")[depthAxis] * piece;
+      const Sym stride = StridedOp(whole).strides()[depthAxis] * piece;
       Syms shape = operand->type.valid;
       shape[depthAxis] = length;
       return body.like(whole).value(OpKind::Load, whole.operands,
                                     Type::whole(operand->type.dtype, prepended(count, shape)),
-                                    {{"offset", whole.sym("offset") + stride * first},
-                                     {"strides", prepended(stride, whole.list("strides"))}});
+                                    {attr::offset(StridedOp(whole).offset() + stride * first),
+                                     attr::strides(prepended(stride, StridedOp(whole).strides()))});
     };
     Value *a = load(matmul.operands[0], extent.size() - 1), *b = load(matmul.operands[1], extent.size() - 2);
     Value *total =
         body.like(matmul).value(OpKind::Matmul, {a, b}, Type::whole(partials->type.dtype, batched));
     body.op(OpKind::Store, {total, partials},
-            {{"offset", strides[0] * first}, {"strides", strides}, {"extent", batched}});
+            {attr::offset(strides[0] * first), attr::strides(strides), attr::extent(batched)});
     buildProductGrid(at, *part, tile, context);
   }
 
@@ -128,17 +128,17 @@ private:
     Op *sum = epilogueOf(builder, nest, [&](const Builder &body) {
       const Type type = Type::whole(partials->type.dtype, extent);
       all = body.value(OpKind::Load, {partials}, type,
-                       {{"offset", 0}, {"strides", llvm::ArrayRef(strides).drop_front()}});
-      return total = body.value(OpKind::Reduce, {all}, type, {{"kind", llvm::StringRef("sum")}});
+                       {attr::offset(0), attr::strides(llvm::ArrayRef(strides).drop_front())});
+      return total = body.value(OpKind::Reduce, {all}, type, {attr::reduction(Reduction::Sum)});
     });
     llvm::SmallVector<int> axes = longAxesOf(nest);
     axes.insert(axes.begin(), UnitAxis);
     remapAxes(*sum, axes);
     all->type.shape[0] = all->type.valid[0] = partials->type.shape[0];
-    all->definer->set({"strides", prepended(strides[0], all->definer->list("strides").drop_front())});
-    sum->set({"extent", all->type.shape});
+    all->definer->set(attr::strides(prepended(strides[0], StridedOp(all->definer).strides().drop_front())));
+    sum->set(attr::extent(all->type.shape));
     for (Op *op : {sum, total->definer})
-      op->set({"axis", 0});
+      op->set(attr::axis(0));
     tileVectorNest(builder, *sum, context);
   }
 
@@ -173,7 +173,7 @@ DriftLimits driftLimits(llvm::ArrayRef<Sym> extent) {
 
 void buildProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
   const Type &left = matmulOf(nest)->operands[0]->type;
-  const llvm::ArrayRef<Sym> extent = nest.list("extent");
+  const llvm::ArrayRef<Sym> extent = NestOp(nest).extent();
   const MatmulTile tile = context.target.matmulTile(
       {nest, operandTypeOf(*matmulOf(nest)), product(extent.drop_back(2)), extent.drop_back().back(),
        left.valid.back(), extent.back(), context.insideTask, context.copies},
@@ -196,7 +196,7 @@ void buildProduct(const Builder &builder, const Op &nest, const TilingContext &c
 } // namespace
 
 void tileMatmulNest(const Builder &builder, Op &nest, const TilingContext &context) {
-  if (llvm::is_contained(nest.list("extent"), Sym(0)))
+  if (llvm::is_contained(NestOp(nest).extent(), Sym(0)))
     return;
   foldBatchIntoRows(nest);
   buildEither(

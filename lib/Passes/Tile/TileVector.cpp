@@ -10,7 +10,7 @@ namespace {
 class VectorTiler {
 public:
   VectorTiler(Op &nest, const TilingContext &context)
-      : nest(nest), context(context), extent(nest.list("extent")), swept(sweptAxisOf(nest)),
+      : nest(nest), context(context), extent(NestOp(nest).extent()), swept(sweptAxisOf(nest)),
         cols(static_cast<int>(extent.size()) - 1), rows(cols - 1) {
     // A reduction needs one pass more than the reductions that it depends on.
     llvm::DenseMap<const Value *, size_t> passesNeeded;
@@ -27,7 +27,7 @@ public:
       if (op->result)
         passesNeeded[op->result] = needed;
       else
-        (swept && op->list("extent")[*swept] == 1 ? storesOfTotals : stores).push_back(op);
+        (swept && ExtentOp(op).extent()[*swept] == 1 ? storesOfTotals : stores).push_back(op);
     }
   }
 
@@ -195,7 +195,7 @@ private:
       Sym offset = row * product(others);
       for (int axis = 0; axis <= cols; ++axis)
         offset = offset + (axis == swept ? 0 : spans[axis].start * strides[axis]);
-      return {{"offset", offset}, {"strides", llvm::ArrayRef(strides).take_back(2)}};
+      return {attr::offset(offset), attr::strides(llvm::ArrayRef(strides).take_back(2))};
     };
     const auto load = [&](const Builder &b, const Spans &spans, Value *table, Sym row) {
       return b.value(OpKind::Load, {table}, TileEmitter(b, spans).typeSpanning(table->type.dtype, others),
@@ -203,7 +203,7 @@ private:
     };
     const auto store = [&](const Builder &b, const Spans &spans, Value *table, Sym row, Value *x) {
       b.op(OpKind::Store, {x, table}, addressOf(spans, row))
-          ->set({"extent", TileEmitter(b, spans).typeSpanning({}, others).valid});
+          ->set(attr::extent(TileEmitter(b, spans).typeSpanning({}, others).valid));
     };
     const auto emitterWithTotals = [&](const Builder &b, const Spans &spans) {
       TileEmitter emitter(b, spans);
@@ -252,7 +252,7 @@ private:
 
 void tileVectorNest(const Builder &builder, Op &nest, const TilingContext &context) {
   const std::optional<int> swept = sweptAxisOf(nest);
-  for (auto [axis, size] : llvm::enumerate(nest.list("extent")))
+  for (auto [axis, size] : llvm::enumerate(NestOp(nest).extent()))
     if (size == 0 && static_cast<int>(axis) != swept)
       return;
   const std::optional<VectorTile> hint = arrangeAxes(nest);

@@ -11,11 +11,11 @@ namespace {
 
 void shareLines(const Builder &builder, const Op &sort, const TargetModel &target) {
   Op *grid = builder.binder(OpKind::Grid, "line", {},
-                            {{"count", sort.sym("lines")}, {"core", target.coreFor(false)}});
+                            {attr::count(SortOp(sort).lines()), attr::core(target.coreFor(false))});
   Op *one = builder.into(grid->body()).op(OpKind::Sort, sort.operands, sort.attrs);
-  one->set({"lines", 1});
-  one->set({"offset", sort.sym("offset") + *grid->variable * sort.sym("length") * SortPitch});
-  builder.into(grid->regions[1]).op(OpKind::Touch, sort.operands, {{"write", 1}});
+  one->set(attr::lines(1));
+  one->set(attr::offset(SortOp(sort).offset() + *grid->variable * SortOp(sort).length() * SortPitch));
+  builder.into(grid->regions[1]).op(OpKind::Touch, sort.operands, {attr::write(true)});
 }
 
 void tileRegion(Function &kernel, Region &region, const TilingContext &context) {
@@ -29,7 +29,7 @@ void tileRegion(Function &kernel, Region &region, const TilingContext &context) 
       shareLines(builder, op, context.target);
       return true;
     }
-    const Sym trips = op.kind == OpKind::For && op.flag("independent") ? tripCount(op) : 1;
+    const Sym trips = isIndependentLoop(op) ? tripCount(op) : 1;
     for (Region &nested : op.regions)
       tileRegion(kernel, nested,
                  {context.program, context.target, context.diagnostics,
@@ -52,13 +52,13 @@ std::pair<Builder, Syms> openGrid(const Builder &builder, const Op &nest, llvm::
   Op *grid = nullptr;
   if (context.insideTask) {
     grid = builder.loop("tile", 0, product(counts));
-    grid->set({"independent", 1});
+    grid->set(attr::independent(true));
   } else {
-    const llvm::StringRef core = context.target.coreFor(matmulOf(nest) != nullptr);
-    grid = builder.binder(OpKind::Grid, "tile", {}, {{"count", product(counts)}, {"core", core}});
+    const Core core = context.target.coreFor(matmulOf(nest) != nullptr);
+    grid = builder.binder(OpKind::Grid, "tile", {}, {attr::count(product(counts)), attr::core(core)});
     buildFootprints(builder.into(grid->regions[1]), accessesOf(nest));
     for (Value *buffer : temporaries)
-      builder.into(grid->regions[1]).op(OpKind::Touch, {buffer}, {{"write", 1}});
+      builder.into(grid->regions[1]).op(OpKind::Touch, {buffer}, {attr::write(true)});
   }
   return {builder.into(grid->body()), delinearize(*grid->variable, counts)};
 }

@@ -1,5 +1,6 @@
 #include "Target/Ascend/AscendBackend.h"
 
+#include "IR/OpViews.h"
 #include "Target/Ascend/Emit/EmitCpp.h"
 #include "Target/Ascend/Lower/FoldLoops.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
@@ -24,7 +25,7 @@ public:
   explicit AscendBackend(AscendOptions options) : options(options) {}
 
   llvm::StringRef name() const override { return nameOf(options.target); }
-  llvm::StringRef coreFor(bool isMatmul) const override { return isMatmul ? "cube" : "vector"; }
+  Core coreFor(bool isMatmul) const override { return isMatmul ? Core::Cube : Core::Vector; }
   bool runsLoopsInTasks() const override { return false; }
   size_t largestNest() const override { return 128; }
   bool honoursHints() const override { return true; }
@@ -32,7 +33,7 @@ public:
   /// The store from L0C can round to a half type, and do nothing else.
   bool fusesIntoMatmul(const Op &op) const override {
     return op.kind == OpKind::Cast && op.operands[0]->type.dtype == DType::F32 &&
-           isFloat(op.result->type.dtype) && op.text("mode") == "rint";
+           isFloat(op.result->type.dtype) && CastOp(op).rounding() == Rounding::TiesToEven;
   }
 
   std::vector<VectorTile> vectorTiles(const VectorWork &work, std::optional<VectorTile> hint) const override {
@@ -111,8 +112,9 @@ private:
       return encoded;
     for (const auto &block : program.blocks)
       checkBlock(*block, machine);
-    for (const Sides &sides : mixedTasksOf(program))
-      checkMixedTask(sides, machine);
+    for (const Task &task : program.tasks)
+      if (task.isMixed())
+        checkMixedTask(task, machine);
     return encoded;
   }
 

@@ -2,18 +2,42 @@
 
 namespace ptoc::ascend {
 
-std::optional<isa::Opcode> opcodeOf(const Op &op) {
-  if (op.kind != OpKind::Instr || op.result)
-    return std::nullopt;
-  const std::string_view name = op.text("op");
+namespace {
+
+constexpr std::string_view OwnNames[] = {"stretch", "bitcast", "gather", "get", "set", "tile", "alias"};
+static_assert(std::size(OwnNames) == static_cast<size_t>(InstrKind::FirstOpcode));
+
+std::optional<isa::Opcode> opcodeOf(InstrKind kind) {
+  const int number = static_cast<int>(kind) - static_cast<int>(InstrKind::FirstOpcode);
+  return number < 0 ? std::nullopt : std::optional(static_cast<isa::Opcode>(number));
+}
+
+} // namespace
+
+std::string_view spellingOf(InstrKind kind) {
+  const std::optional<isa::Opcode> opcode = opcodeOf(kind);
+  return opcode ? isa::infoOf(*opcode).name : OwnNames[static_cast<int>(kind)];
+}
+
+std::optional<InstrKind> parseInstrKind(std::string_view word) {
   for (isa::Opcode opcode : isa::AllOpcodes)
-    if (isa::infoOf(opcode).name == name)
-      return opcode;
-  return std::nullopt;
+    if (isa::infoOf(opcode).name == word)
+      return kindOf(opcode);
+  return parseEnumerator<InstrKind, OwnNames>(word);
+}
+
+std::string spellingOf(const Op &op) {
+  const Attr *named = op.find(attr::instruction);
+  return named ? named->text : op.info().spelling.str();
+}
+
+std::optional<isa::Opcode> opcodeOf(const Op &op) {
+  const auto kind = op.kind == OpKind::Instr && !op.result ? op.get(attr::instruction) : std::nullopt;
+  return kind ? opcodeOf(*kind) : std::nullopt;
 }
 
 Op *issue(const Builder &builder, isa::Opcode opcode, Builder::Values operands, Builder::Attrs attrs) {
-  attrs.insert(attrs.begin(), {"op", llvm::StringRef(isa::infoOf(opcode).name)});
+  attrs.insert(attrs.begin(), attr::instruction(kindOf(opcode)));
   if (opcode == isa::Opcode::GetValue)
     return builder.binder(OpKind::Instr, "element", operands, std::move(attrs));
   return builder.op(OpKind::Instr, operands, std::move(attrs));
@@ -21,12 +45,10 @@ Op *issue(const Builder &builder, isa::Opcode opcode, Builder::Values operands, 
 
 Sym scalarStep(const Builder &builder, llvm::StringRef stem, ScalarOp step, Sym a, Sym b,
                std::optional<DType> dtype) {
-  Builder::Attrs attrs{{"op", pseudo::Scalar},
-                       {"fn", llvm::StringRef(nameOf(step))},
-                       {"args", isUnary(step) ? Syms{a} : Syms{a, b}}};
+  Builder::Attrs attrs{attr::function(step), attr::args(isUnary(step) ? Syms{a} : Syms{a, b})};
   if (dtype)
-    attrs.emplace_back("dtype", llvm::StringRef(nameOf(*dtype)));
-  return *builder.binder(OpKind::Instr, stem, {}, std::move(attrs))->variable;
+    attrs.push_back(attr::dtype(*dtype));
+  return *builder.binder(OpKind::Step, stem, {}, std::move(attrs))->variable;
 }
 
 Sym defineSlot(const Builder &builder, Sym trip) {
@@ -34,13 +56,11 @@ Sym defineSlot(const Builder &builder, Sym trip) {
 }
 
 bool definesSlot(const Op &op) {
-  return isInstr(op, pseudo::Scalar) && parseScalarOp(op.text("fn")) == ScalarOp::And &&
-         op.list("args")[1] == 1;
+  return op.kind == OpKind::Step && StepOp(op).function() == ScalarOp::And && StepOp(op).args()[1] == 1;
 }
 
 void refuse(const Op &op, const std::string &reason) {
-  const llvm::StringRef name = op.kind == OpKind::Instr ? op.text("op") : llvm::StringRef(op.info().spelling);
-  throw Error(diagnose(op.location, ErrorCode::IllegalBlock, "'" + name.str() + "' " + reason));
+  throw Error(diagnose(op.location, ErrorCode::IllegalBlock, "'" + spellingOf(op) + "' " + reason));
 }
 
 Type storageTypeOf(const Type &type) {
@@ -68,10 +88,9 @@ int64_t slotBytesOf(const Value *storage) {
 
 Sym addressOf(Value *tile) {
   const Value *storage = storageOf(tile);
-  const Op &declaration = *storage->definer;
-  const Sym slot = declaration.find("slot") ? declaration.sym("slot") : 0;
-  const Sym offset = tile->definer->find("offset") ? tile->definer->sym("offset") : 0;
-  return declaration.sym("address") + slot * slotBytesOf(storage) + offset;
+  const TileOp declaration(storage->definer);
+  return declaration.address().value() + declaration.slot().value_or(0) * slotBytesOf(storage) +
+         TileOp(tile->definer).offset();
 }
 
 void forEachAccess(const Op &op, isa::Opcode opcode, llvm::function_ref<void(Value *, bool)> visit) {

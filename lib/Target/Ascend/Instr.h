@@ -3,24 +3,10 @@
 // How the `instr` operation spells Ascend code. docs/ascend.md lists the forms.
 
 #include "IR/Builder.h"
-#include "Target/Ascend/Isa/Instructions.h"
+#include "Target/Ascend/InstrViews.h"
 
 namespace ptoc::ascend {
 
-/// The values of `op=` that are no instruction of the device.
-namespace pseudo {
-// Between `legalize` and `select-instructions`.
-inline constexpr llvm::StringLiteral Stretch = "stretch", Bitcast = "bitcast", Gather = "gather", Get = "get",
-                                     Set = "set";
-// From `legalize` on: one step of the scalar unit, which the simplifier of symbolic scalars must not see.
-inline constexpr llvm::StringLiteral Scalar = "scalar";
-// From `select-instructions` on: on-chip storage, and another way to see some of it.
-inline constexpr llvm::StringLiteral Tile = "tile", Alias = "alias";
-} // namespace pseudo
-
-inline bool isInstr(const Op &op, llvm::StringRef name) {
-  return op.kind == OpKind::Instr && op.text("op") == name;
-}
 /// Empty for anything but an instruction of the device.
 std::optional<isa::Opcode> opcodeOf(const Op &op);
 inline bool isCrossCoreFlag(const Op &op) {
@@ -35,20 +21,6 @@ Sym scalarStep(const Builder &builder, llvm::StringRef stem, ScalarOp step, Sym 
 
 [[noreturn]] void refuse(const Op &op, const std::string &reason);
 
-/// The enumerator that a text attribute names; the first if it is absent.
-template <class Enum>
-Enum enumeratorIn(const Op &op, llvm::StringRef attribute, std::span<const std::string_view> names) {
-  if (!op.find(attribute))
-    return {};
-  const auto found = std::ranges::find(names, std::string_view(op.text(attribute)));
-  if (found == names.end())
-    refuse(op, "has the unknown " + attribute.str() + " '" + op.text(attribute).str() + "'");
-  return static_cast<Enum>(found - names.begin());
-}
-inline isa::Pipe pipeIn(const Op &op, llvm::StringRef attribute) {
-  return enumeratorIn<isa::Pipe>(op, attribute, isa::PipeNames);
-}
-
 inline int64_t rowsOf(const Type &tile) { return *tile.shape[0].constant(); }
 inline int64_t colsOf(const Type &tile) { return *tile.shape[1].constant(); }
 inline int64_t bytesOf(const Type &tile) { return rowsOf(tile) * colsOf(tile) * sizeOf(tile.dtype); }
@@ -58,8 +30,8 @@ inline isa::Memory memoryOf(const Type &tile) {
 
 inline llvm::SmallVector<isa::Memory, 4> memoriesOf(const Function &block) {
   using enum isa::Memory;
-  return block.core == "cube" ? llvm::SmallVector<isa::Memory, 4>{L1, L0A, L0B, L0C}
-                              : llvm::SmallVector<isa::Memory, 4>{UB};
+  return block.core == Core::Cube ? llvm::SmallVector<isa::Memory, 4>{L1, L0A, L0B, L0C}
+                                  : llvm::SmallVector<isa::Memory, 4>{UB};
 }
 
 /// How a value lies in UB: a column lies as one row, bool as u8, and each row fills whole blocks.
@@ -80,7 +52,7 @@ inline Value *storageOf(Value *tile) {
 /// Storage with a `slot` holds two tiles, this far apart.
 int64_t slotBytesOf(const Value *storage);
 inline int64_t storageBytesOf(const Value *storage) {
-  return slotBytesOf(storage) * (storage->definer->find("slot") ? 2 : 1);
+  return slotBytesOf(storage) * (TileOp(storage->definer).slot() ? 2 : 1);
 }
 /// The slot of a loop's trip: the last bit of `trip`, hidden from the simplifier.
 Sym defineSlot(const Builder &builder, Sym trip);

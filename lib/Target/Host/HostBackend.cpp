@@ -27,7 +27,8 @@ const CpuLevel &cpuNamed(const std::string &name) {
 BlockInfo describe(const Function &block) {
   const auto buffers =
       static_cast<uint32_t>(llvm::count_if(block.parameters, [](const Parameter &p) { return p.buffer; }));
-  return {block.name, CoreKind::Host, buffers, static_cast<uint32_t>(block.parameters.size()) - buffers - 2};
+  return {block.name, CoreKind::Host, buffers,
+          static_cast<uint32_t>(block.parametersBeforeTrips().size()) - buffers};
 }
 
 class HostBackend final : public Backend {
@@ -35,7 +36,7 @@ public:
   explicit HostBackend(const CpuLevel &cpu) : cpu(cpu) {}
 
   llvm::StringRef name() const override { return "host"; }
-  llvm::StringRef coreFor(bool) const override { return "host"; }
+  Core coreFor(bool) const override { return Core::Host; }
   bool runsLoopsInTasks() const override { return true; }
   bool fusesIntoMatmul(const Op &) const override { return true; }
   bool widensMatmulOperands() const override { return true; }

@@ -76,8 +76,9 @@ Op *setBeside(const Region &region, Op *wait) {
   Region same;
   llvm::copy_if(region, std::back_inserter(same), [&](const Op *op) {
     return (opcodeOf(*op) == Opcode::SetFlag || opcodeOf(*op) == Opcode::WaitFlag) &&
-           op->text("from") == wait->text("from") && op->text("to") == wait->text("to") &&
-           op->list("args") == wait->list("args");
+           Instruction(op).from() == Instruction(wait).from() &&
+           Instruction(op).to() == Instruction(wait).to() &&
+           Instruction(op).args() == Instruction(wait).args();
   });
   const auto at = llvm::find(same, wait);
   if (at != same.begin() && opcodeOf(*at[-1]) == Opcode::SetFlag)
@@ -182,7 +183,7 @@ public:
       for (size_t index : {sample.block, sample.block + 1}) {
         Deletion deletion;
         for (const auto [number, op] : llvm::enumerate(instructionsOf(blockAt(index))))
-          if (isCrossCoreFlag(*op) && op->list("args")[0] == 1)
+          if (isCrossCoreFlag(*op) && Instruction(op).args()[0] == 1)
             deletion.insert(number);
         cuts.emplace_back(blockAt(index), deletion);
         erase(mutant.blocks[index], deletion);

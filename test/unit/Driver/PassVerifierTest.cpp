@@ -3,6 +3,7 @@
 
 #include "Compiler/Targets.h"
 #include "Frontend/Frontend.h"
+#include "IR/OpViews.h"
 #include "Passes/Pipeline.h"
 #include "Tools/Commands/Session.h"
 #include "Tools/Launch/Inputs.h"
@@ -96,14 +97,14 @@ Damage erasing(const std::function<bool(const Op *)> &isVictim) {
 }
 
 bool isInstr(const Op *op, llvm::StringRef name) {
-  return op->kind == OpKind::Instr && op->text("op") == name;
+  return op->kind == OpKind::Instr && spellingOf(*op) == name;
 }
 
 void addInsteadOfMultiplying(Op &op) {
   if (op.kind == OpKind::Mul)
     op.kind = OpKind::Add;
   if (isInstr(&op, "Mul"))
-    op.set({"op", llvm::StringRef("Add")});
+    op.set(attr::instruction("Add"));
 }
 
 std::string accusationOf(const std::string &pass) { return "the pass '" + pass + "' is the first to change"; }
@@ -135,17 +136,17 @@ TEST_CASE("whichever pass changes a result is blamed") {
 
 TEST_CASE("a false claim is blamed on the pass that makes it, not on one that relies on it") {
   const auto [pass, damage, symptom] = GENERATE(table<std::string, Damage, std::string>({
-      {"drop-zero-fills", changing([](Op &op) { op.unset("zero"); }), "nan"},
+      {"drop-zero-fills", changing([](Op &op) { op.unset(attr::zero); }), "nan"},
       {"independent-loops", changing([](Op &op) {
          if (op.kind == OpKind::For)
-           op.set({"independent", 1});
+           op.set(attr::independent(true));
        }),
        "differ"},
-      {"tile", erasing([](const Op *op) { return op->kind == OpKind::Touch && op->flag("write"); }),
+      {"tile", erasing([](const Op *op) { return op->kind == OpKind::Touch && TouchOp(op).write(); }),
        "no 'touch' of its task covers"},
       {"form-nests", changing([](Op &op) {
          if (op.kind == OpKind::Load)
-           op.set({"offset", op.sym("offset") + 1});
+           op.set(attr::offset(StridedOp(op).offset() + 1));
        }),
        "of a buffer of 2048"},
       {"insert-sync", erasing([](const Op *op) { return isInstr(op, "WaitFlag"); }), "--insert-sync-debug"},

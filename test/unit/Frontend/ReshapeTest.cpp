@@ -41,7 +41,7 @@ std::optional<Sizes> extentsAtRunTime(const Function &kernel, const Sizes &argum
   };
   Sizes extents;
   for (const Op *op : kernel.body) {
-    if (op->kind == OpKind::Check && !valueOf(op->sym("cond")))
+    if (op->kind == OpKind::Check && !valueOf(CheckOp(op).condition()))
       return std::nullopt;
     if (op->has(trait::Layout)) {
       extents.clear();

@@ -1,5 +1,6 @@
 // A data-flow proof over all paths: any number of trips, either arm of each branch, any sequence of slots. It
 // knows nothing of how tiles were placed or flags chosen.
+#include "IR/OpViews.h"
 #include "Target/Ascend/Check/Trace.h"
 #include "Target/Ascend/Passes.h"
 
@@ -105,7 +106,7 @@ private:
       State exit = entry;
       play(step.regions[0], exit);
       join(state, exit);
-      if (step.op->flag("independent"))
+      if (ForOp(step.op).independent())
         for (Bits &sites : exit.unordered)
           sites.reset(inGm);
       grew = join(entry, exit);
@@ -148,11 +149,11 @@ private:
       const auto verb = [](const Site &s) {
         return std::string(nameOf(s.pipe)) + (s.writes ? " writes " : " reads ");
       };
-      Diagnostic diagnostic = diagnose(
-          op.location, ErrorCode::IllegalBlock,
-          "'" + op.text("op").str() + "' on " + verb(site) + describe(site.bytes) +
-              ", but no flag or barrier orders it after earlier work on " + std::string(nameOf(other.pipe)));
-      diagnostic.notes.push_back({pointOf(other.op->location), "'" + other.op->text("op").str() + "' on " +
+      Diagnostic diagnostic = diagnose(op.location, ErrorCode::IllegalBlock,
+                                       "'" + spellingOf(op) + "' on " + verb(site) + describe(site.bytes) +
+                                           ", but no flag or barrier orders it after earlier work on " +
+                                           std::string(nameOf(other.pipe)));
+      diagnostic.notes.push_back({pointOf(other.op->location), "'" + spellingOf(*other.op) + "' on " +
                                                                    verb(other) + describe(other.bytes)});
       throw Error(std::move(diagnostic));
     }

@@ -19,7 +19,7 @@ struct Slot {
 };
 
 /// An access to GM that the other side may not follow yet.
-struct Access {
+struct OpenAccess {
   const Op *op;
   int side;
   size_t buffer;
@@ -28,9 +28,9 @@ struct Access {
   int64_t flag = -1;        ///< The flag whose signal follows it, once one does.
   int waitsLeft = 0;        ///< Until that signal is taken.
 
-  bool operator==(const Access &) const = default;
+  bool operator==(const OpenAccess &) const = default;
 
-  bool conflictsWith(const Access &other) const {
+  bool conflictsWith(const OpenAccess &other) const {
     if (side == other.side || buffer != other.buffer || !(writes || other.writes))
       return false;
     if (!slot || !other.slot || slot->slots != other.slot->slots)
@@ -40,7 +40,7 @@ struct Access {
 };
 
 struct State {
-  std::vector<Access> open;
+  std::vector<OpenAccess> open;
   std::vector<int> counts; ///< For each flag: the signals given and not yet taken.
 };
 
@@ -52,12 +52,14 @@ bool holdsFlags(Op *op) {
 
 class Prover {
 public:
-  explicit Prover(const Sides &task) : blocks{task.cube, task.vector} {
-    // Scalars of both sides are compared in the cube side's variables. The lane has no counterpart.
-    const llvm::ArrayRef<Parameter> cube = task.cube->parameters, vector = task.vector->parameters;
-    for (size_t i = 0; i < cube.size(); ++i)
-      if (const Parameter &twin = vector[i + (i + 2 >= cube.size())]; !cube[i].buffer && !twin.buffer)
-        identify(cube[i].scalar, twin.scalar);
+  explicit Prover(const Task &task) : blocks{&task.cubeSide(), &task.vectorSide()} {
+    // Scalars of both sides are compared in the cube side's variables. The half has no counterpart.
+    const Function &cube = task.cubeSide(), &vector = task.vectorSide();
+    for (const auto [own, twin] : llvm::zip(cube.parametersBeforeTrips(), vector.parameters))
+      if (!own.buffer)
+        identify(own.scalar, twin.scalar);
+    identify(cube.firstTrip(), vector.firstTrip());
+    identify(cube.endOfTrips(), vector.endOfTrips());
   }
 
   void run(const isa::Machine &machine) {
@@ -95,41 +97,43 @@ private:
   }
 
   bool areAlike(const Op &a, const Op &b) const {
-    const auto agree = [&](llvm::StringRef name) { return common(a.sym(name)) == common(b.sym(name)); };
+    const auto agree = [&](const attr::Scalar &key) { return common(*a.get(key)) == common(*b.get(key)); };
     if (a.kind != b.kind)
       return false;
     if (a.kind == OpKind::Instr)
-      return opcodeOf(a) == opcodeOf(b) && a.list("args") == b.list("args");
-    return a.kind == OpKind::If ? agree("cond") : agree("start") && agree("stop") && agree("step");
+      return opcodeOf(a) == opcodeOf(b) && Instruction(a).args() == Instruction(b).args();
+    return a.kind == OpKind::If ? agree(attr::condition)
+                                : agree(attr::start) && agree(attr::stop) && agree(attr::step);
   }
 
   void observe(const Op &op, int side, State &state) {
     if (op.kind == OpKind::Let)
-      common.map(*op.variable, common(op.sym("value")));
-    if (isInstr(op, pseudo::Scalar) && parseScalarOp(op.text("fn")) == ScalarOp::Mod &&
-        op.list("args")[1].constant() > 0)
-      rings[op.variable->identity()] = {common(op.list("args")[0]), *op.list("args")[1].constant()};
+      common.map(*op.variable, common(LetOp(op).value()));
+    if (op.kind == OpKind::Step && StepOp(op).function() == ScalarOp::Mod &&
+        StepOp(op).args()[1].constant() > 0)
+      rings[op.variable->identity()] = {common(StepOp(op).args()[0]), *StepOp(op).args()[1].constant()};
     const std::optional<isa::Opcode> opcode = opcodeOf(op);
     if (!opcode || !(isa::formOf(*opcode).readsGm || isa::formOf(*opcode).writesGm))
       return;
     const std::vector<Parameter> &parameters = blocks[side]->parameters;
     const auto parameter =
         llvm::find_if(parameters, [&](const Parameter &p) { return p.buffer == op.operands.back(); });
-    Access access{&op, side, static_cast<size_t>(parameter - parameters.begin()),
-                  isa::formOf(*opcode).writesGm};
-    for (const SymTerm &term : termsOf(op.sym("offset")))
+    OpenAccess access{&op, side, static_cast<size_t>(parameter - parameters.begin()),
+                      isa::formOf(*opcode).writesGm};
+    for (const SymTerm &term : termsOf(Instruction(op).offset()))
       if (const auto ring = rings.find(term.atom.identity()); ring != rings.end())
         access.slot = ring->second;
-    for (const Access &other : state.open)
+    for (const OpenAccess &other : state.open)
       if (access.conflictsWith(other))
         reportRace(access, other, parameter->name);
     if (!llvm::is_contained(state.open, access))
       state.open.push_back(access);
   }
 
-  [[noreturn]] static void reportRace(const Access &access, const Access &other, const std::string &buffer) {
-    const auto describe = [&](const Access &each) {
-      return "'" + each.op->text("op").str() + "' on the " + (each.side == 0 ? "cube" : "vector") + " side " +
+  [[noreturn]] static void reportRace(const OpenAccess &access, const OpenAccess &other,
+                                      const std::string &buffer) {
+    const auto describe = [&](const OpenAccess &each) {
+      return "'" + spellingOf(*each.op) + "' on the " + (each.side == 0 ? "cube" : "vector") + " side " +
              (each.writes ? "writes %" : "reads %") + buffer;
     };
     Diagnostic diagnostic =
@@ -140,25 +144,25 @@ private:
   }
 
   void flag(std::array<const Op *, 2> ops, State &state) {
-    const int64_t id = ops[0]->list("args")[0].constant().value_or(-1);
+    const int64_t id = Instruction(ops[0]).args()[0].constant().value_or(-1);
     if (id < 0 || id >= std::ssize(state.counts))
       refuse(*ops[0], "needs a constant id below " + std::to_string(state.counts.size()));
     int &count = state.counts[id];
     if (opcodeOf(*ops[0]) == isa::Opcode::WaitGroup) {
       if (count-- == 0)
         refuse(*ops[0], "would hang, as the other side waits too before it signals");
-      for (Access &access : state.open)
+      for (OpenAccess &access : state.open)
         access.waitsLeft -= access.flag == id;
       std::erase_if(state.open,
-                    [&](const Access &access) { return access.flag == id && access.waitsLeft == 0; });
+                    [&](const OpenAccess &access) { return access.flag == id && access.waitsLeft == 0; });
       return;
     }
     lastSignal = ops[0];
     // One side can be as many waits ahead of the other as there are signals under way.
     if (2 * ++count > isa::MaxCrossCoreCount)
       refuse(*ops[0], "may overflow its flag's counter");
-    for (Access &access : state.open)
-      if (access.flag < 0 && isa::infoOf(*opcodeOf(*access.op)).pipe == pipeIn(*ops[access.side], "from"))
+    for (OpenAccess &access : state.open)
+      if (access.flag < 0 && isa::infoOf(*opcodeOf(*access.op)).pipe == Instruction(ops[access.side]).from())
         std::tie(access.flag, access.waitsLeft) = std::pair(id, count);
   }
 
@@ -167,7 +171,7 @@ private:
     if (into.counts != other.counts)
       refuse(where, "leaves a different number of cross-core signals on each path");
     const size_t before = into.open.size();
-    for (const Access &access : other.open)
+    for (const OpenAccess &access : other.open)
       if (!llvm::is_contained(into.open, access))
         into.open.push_back(access);
     return into.open.size() > before;
@@ -182,7 +186,7 @@ private:
 
   /// Restates the slots for when `index` has moved on by `step`, or has ended.
   static State advanced(State state, Sym index, std::optional<Sym> step) {
-    for (Access &access : state.open) {
+    for (OpenAccess &access : state.open) {
       if (!access.slot || !mentions(access.slot->position, index))
         continue;
       auto &[position, slots] = *access.slot;
@@ -202,7 +206,7 @@ private:
       State exit = entry;
       play({cube.body(), vector.body()}, exit);
       join(state, advanced(exit, *cube.variable, std::nullopt), cube);
-      grew = join(entry, advanced(exit, *cube.variable, common(cube.sym("step"))), cube);
+      grew = join(entry, advanced(exit, *cube.variable, common(ForOp(cube).step())), cube);
     }
   }
 
@@ -214,6 +218,6 @@ private:
 
 } // namespace
 
-void checkMixedTask(const Sides &sides, const isa::Machine &machine) { Prover(sides).run(machine); }
+void checkMixedTask(const Task &task, const isa::Machine &machine) { Prover(task).run(machine); }
 
 } // namespace ptoc::ascend

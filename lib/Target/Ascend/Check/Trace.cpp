@@ -1,5 +1,7 @@
 #include "Target/Ascend/Check/Trace.h"
 
+#include "IR/OpViews.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -23,7 +25,7 @@ public:
       const Op &op = *ops.front();
       if (depth > DeepestNesting)
         refuse(op, "is nested too deeply to be checked");
-      if (definesSlot(op) && op.find("dtype")) {
+      if (definesSlot(op) && StepOp(op).dtype()) {
         slots.push_back(*op.variable);
         const BySlot slot{trace.slotCount++};
         steps.push_back({.kind = Kind::Slot, .op = &op, .number = slot});
@@ -92,7 +94,7 @@ private:
       Value *tile = op.operands[i];
       const isa::Role role = form.tiles[i].role;
       const bool writes = role != isa::Role::Read, reads = !writes || role == isa::Role::Update;
-      const Range offset = tile->definer->find("offset") ? tile->definer->sym("offset").range() : Range{0, 0};
+      const Range offset = TileOp(tile->definer).offset().range();
       if (offset.low < 0 || offset.high > bytesOf(storageOf(tile)->type) - bytesOf(tile->type))
         refuse(*tile->definer, "may reach outside its tile");
       const BySlot site = bySlot(addressOf(tile), [&](Range address) {
@@ -110,12 +112,12 @@ private:
 
   Step readSync(const Op &op, isa::Opcode opcode) {
     if (opcode == isa::Opcode::Barrier)
-      return {.kind = Kind::Barrier, .op = &op, .from = pipeIn(op, "from")};
+      return {.kind = Kind::Barrier, .op = &op, .from = Instruction(op).from()};
     Step step{.kind = opcode == isa::Opcode::SetFlag ? Kind::Set : Kind::Wait,
               .op = &op,
-              .from = pipeIn(op, "from"),
-              .to = pipeIn(op, "to")};
-    step.number = bySlot(op.list("args")[0], [&](Range id) {
+              .from = Instruction(op).from(),
+              .to = Instruction(op).to()};
+    step.number = bySlot(Instruction(op).args()[0], [&](Range id) {
       if (id.low != id.high || id.low < machine.firstEvent || id.low > machine.lastEvent)
         refuse(op, "needs an id from " + std::to_string(machine.firstEvent) + " to " +
                        std::to_string(machine.lastEvent) + " that only a slot changes");

@@ -25,6 +25,7 @@ constexpr Machine A2A3 = {
     .l2BytesPerCycle = 24 * 110,
     .launchCycles = 18500, // 10 microseconds.
     .barrierCycles = 1850,
+    .hostCallCycles = 370, // 0.2 microseconds.
 };
 
 /// The smaller of the two 950s, since a barrier among more cores than there are would never end.

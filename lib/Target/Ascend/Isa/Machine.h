@@ -47,6 +47,7 @@ struct Machine {
   int64_t l2Bytes;
   double gmBytesPerCycle, l2BytesPerCycle; ///< Shared by all cores.
   int64_t launchCycles, barrierCycles;
+  int64_t hostCallCycles; ///< For the host to place one call in a wave and to deal it to the cores.
 
   int cores(CoreKind core) const { return core == CoreKind::Cube ? cubeCores : vectorCores; }
   /// Whether each instruction of `pipe` follows the last. Such a pipe has no barrier.

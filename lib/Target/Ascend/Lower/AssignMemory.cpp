@@ -10,7 +10,7 @@ namespace {
 /// The tile in L1 that an operand is, or is a window of, and where the operand starts in it.
 std::pair<Value *, Syms> sourceOf(Value *operand) {
   const Op &definer = *operand->definer;
-  return definer.kind == OpKind::Copy ? std::pair(definer.operands[0], Syms(definer.list("offset")))
+  return definer.kind == OpKind::Copy ? std::pair(definer.operands[0], Syms(WindowOp(definer).offsets()))
                                       : std::pair(operand, Syms{0, 0});
 }
 
@@ -21,8 +21,8 @@ void feedCube(Builder builder, const Op &product) {
     if (tile->type.rank() != 2 || !tile->type.shape[0].constant() || !tile->type.shape[1].constant())
       refuse(product, "needs tiles of two constant sizes");
   const int64_t capacity = colsOf(a->type);
-  const int64_t step =
-      product.flag("step") ? std::clamp<int64_t>(product.integer("step"), 1, capacity) : capacity;
+  const int64_t wanted = MatmulIntoOp(product).hardwareStep().value_or(0);
+  const int64_t step = wanted != 0 ? std::clamp<int64_t>(wanted, 1, capacity) : capacity;
   const Sym depth = min(a->type.valid[1], b->type.valid[0]);
   a->type.shape[1] = b->type.shape[0] = roundUp(capacity, step);
 
@@ -39,13 +39,13 @@ void feedCube(Builder builder, const Op &product) {
   Value *left =
       builder.value(OpKind::Copy, {aSource},
                     {a->type.dtype, {a->type.shape[0], step}, {result.valid[0], valid}, Memory::L0A},
-                    {{"offset", Syms{aAt[0], aAt[1] + start}}});
+                    {attr::offsets(Syms{aAt[0], aAt[1] + start})});
   Value *right =
       builder.value(OpKind::Copy, {bSource},
                     {b->type.dtype, {step, b->type.shape[1]}, {valid, result.valid[1]}, Memory::L0B},
-                    {{"offset", Syms{bAt[0] + start, bAt[1]}}});
-  const Sym first = logicalNot(equalTo(product.sym("first"), 0));
-  builder.op(OpKind::MatmulInto, {left, right, total}, {{"first", logicalAnd(first, equalTo(start, 0))}});
+                    {attr::offsets(Syms{bAt[0] + start, bAt[1]})});
+  const Sym first = logicalNot(equalTo(MatmulIntoOp(product).first(), 0));
+  builder.op(OpKind::MatmulInto, {left, right, total}, {attr::first(logicalAnd(first, equalTo(start, 0)))});
 }
 
 void assignCubeMemory(Function &kernel, Region &body) {
@@ -83,10 +83,10 @@ void assignMemory(Function &kernel) {
   walk(kernel.body, [&](Op &grid) {
     if (grid.kind != OpKind::Grid)
       return;
-    if (grid.text("core") == MixedCore) {
+    if (GridOp(grid).core() == Core::Mixed) {
       assignCubeMemory(kernel, sidesOf(grid).regions[0]);
       assignVectorMemory(sidesOf(grid).regions[1]);
-    } else if (grid.text("core") == "cube") {
+    } else if (GridOp(grid).core() == Core::Cube) {
       assignCubeMemory(kernel, grid.body());
     } else {
       assignVectorMemory(grid.body());

@@ -40,20 +40,20 @@ public:
       if (memoryOf(candidate.declaration->result->type) != memory)
         continue;
       if (wanted(candidate))
-        candidate.declaration->set({"slot", 0});
+        candidate.declaration->set(attr::slot(0));
       else
-        candidate.declaration->unset("slot");
+        candidate.declaration->unset(attr::slot);
     }
   }
 
   void finish() {
     llvm::DenseMap<const Op *, Sym> slots;
     for (const Candidate &candidate : llvm::make_second_range(candidates)) {
-      if (!candidate.declaration->find("slot"))
+      if (!TileOp(candidate.declaration).slot())
         continue;
       if (!slots.contains(candidate.loop))
         slots[candidate.loop] = addSlotTo(*candidate.loop);
-      candidate.declaration->set({"slot", slots[candidate.loop]});
+      candidate.declaration->set(attr::slot(slots[candidate.loop]));
     }
   }
 
@@ -64,7 +64,7 @@ private:
         enclosing[op] = loop;
       for (const Region &nested : op->regions)
         scan(nested, op->kind == OpKind::For ? op : loop);
-      if (loop && mayRepeat(*loop) && isInstr(*op, pseudo::Tile) && !op->find("slot"))
+      if (loop && mayRepeat(*loop) && isInstr(*op, InstrKind::Tile) && !TileOp(op).slot())
         candidates[op->result] = {op, loop};
       if (const auto opcode = opcodeOf(*op))
         forEachAccess(*op, *opcode, [&](Value *target, bool) {
@@ -76,16 +76,16 @@ private:
 
   bool mayRepeat(const Op &loop) const {
     const Op *outer = enclosing.lookup(&loop);
-    return !provablyLessOrEqual(loop.sym("stop"), loop.sym("start") + loop.sym("step")) ||
+    return !provablyLessOrEqual(ForOp(loop).stop(), ForOp(loop).start() + ForOp(loop).step()) ||
            (outer && mayRepeat(*outer));
   }
 
   /// A loop with an odd number of trips carries on from the last trip of the loop around it.
   Sym tripOf(const Op &loop) const {
-    const Sym start = loop.sym("start"), step = loop.sym("step");
+    const Sym start = ForOp(loop).start(), step = ForOp(loop).step();
     const Sym trip = floorDiv(*loop.variable - start, step);
     const Op *outer = enclosing.lookup(&loop);
-    const bool isOdd = ceilDiv(loop.sym("stop") - start, step).constant().value_or(0) % 2 != 0;
+    const bool isOdd = ceilDiv(ForOp(loop).stop() - start, step).constant().value_or(0) % 2 != 0;
     return outer && isOdd ? trip + tripOf(*outer) : trip;
   }
 

@@ -37,7 +37,7 @@ public:
 
   void encode(const Function &block) {
     out.name = block.name;
-    out.core = block.core == "cube" ? CoreKind::Cube : CoreKind::Vector;
+    out.core = block.core == Core::Cube ? CoreKind::Cube : CoreKind::Vector;
     encodeRegion(block.body, out.body, [&] { defineParameters(block); });
   }
 
@@ -67,7 +67,7 @@ private:
 
   void encode(const Op &op, isa::Body &body) {
     if (op.kind == OpKind::Let)
-      scalars.alias(*op.variable, op.sym("value"));
+      scalars.alias(*op.variable, LetOp(op).value());
     else if (op.kind == OpKind::For)
       body.emplace_back(encodeLoop(op));
     else if (op.kind == OpKind::If)
@@ -81,64 +81,59 @@ private:
   }
 
   isa::Loop encodeLoop(const Op &op) {
-    isa::Loop loop{.begin = scalars.lower(op.sym("start")),
-                   .end = scalars.lower(op.sym("stop")),
-                   .step = scalars.lower(op.sym("step"))};
+    isa::Loop loop{.begin = scalars.lower(ForOp(op).start()),
+                   .end = scalars.lower(ForOp(op).stop()),
+                   .step = scalars.lower(ForOp(op).step())};
     encodeRegion(op.body(), loop.body, [&] { loop.index = scalars.define(*op.variable); });
     return loop;
   }
 
   isa::Branch encodeBranch(const Op &op) {
-    isa::Branch branch{scalars.lower(op.sym("cond"))};
+    isa::Branch branch{scalars.lower(IfOp(op).condition())};
     encodeRegion(op.regions[0], branch.then);
     encodeRegion(op.regions[1], branch.otherwise);
     return branch;
   }
 
   ScalarInstr encodeScalarStep(const Op &op) {
-    const std::vector<Reg> arguments = scalars.lower(op.list("args"));
-    return {*parseScalarOp(op.text("fn")), scalars.define(*op.variable), arguments.front(), arguments.back()};
+    const std::vector<Reg> arguments = scalars.lower(StepOp(op).args());
+    return {StepOp(op).function(), scalars.define(*op.variable), arguments.front(), arguments.back()};
   }
 
   void declare(const Op &op) {
     const Type &type = op.result->type;
     const Op &storage = *storageOf(op.result)->definer;
     numbers[op.result] = out.tiles.size();
-    out.tiles.push_back(
-        {memoryOf(type), type.dtype, enumeratorIn<isa::Layout>(op, "layout", isa::LayoutNames), rowsOf(type),
-         colsOf(type), scalars.lower(type.valid[0]), scalars.lower(type.valid[1]),
-         scalars.lower(addressOf(op.result)), storage.find("name") ? storage.text("name").str() : "tile"});
+    out.tiles.push_back({memoryOf(type), type.dtype, TileOp(op).layout(), rowsOf(type), colsOf(type),
+                         scalars.lower(type.valid[0]), scalars.lower(type.valid[1]),
+                         scalars.lower(addressOf(op.result)), TileOp(storage).name().str()});
   }
 
   isa::GmOperand gmOperandOf(const Op &op) {
     const isa::Tile &tile = out.tiles[numbers.at(op.operands[0])];
-    const std::optional<DType> dtype = op.find("dtype") ? parseDType(op.text("dtype")) : tile.type;
-    if (!dtype)
-      refuse(op, "has an unknown element type");
     return {numbers.at(op.operands.back()),
-            *dtype,
-            scalars.lower(op.sym("offset")),
-            {{tile.linesAreColumns() ? tile.validCols : tile.validRows, scalars.lower(op.sym("stride"))}}};
+            op.get(attr::dtype).value_or(tile.type),
+            scalars.lower(Instruction(op).offset()),
+            {{tile.linesAreColumns() ? tile.validCols : tile.validRows,
+              scalars.lower(Instruction(op).stride())}}};
   }
 
   isa::Instr encodeInstruction(const Op &op, isa::Opcode opcode) {
     const isa::FormInfo &form = isa::formOf(opcode);
     isa::Instr instr{.op = opcode,
-                     .round = enumeratorIn<isa::RoundMode>(op, "round", isa::RoundModeNames),
-                     .saturate = op.flag("saturate"),
-                     .compare = enumeratorIn<isa::CompareMode>(op, "compare", isa::CompareModeNames),
-                     .pad = enumeratorIn<isa::PadValue>(op, "pad", isa::PadValueNames),
+                     .round = op.get(attr::round).value_or(isa::RoundMode{}),
+                     .saturate = op.get(attr::saturate).value_or(false),
+                     .compare = op.get(attr::compare).value_or(isa::CompareMode{}),
+                     .pad = op.get(attr::pad).value_or(isa::PadValue{}),
+                     .from = Instruction(op).from(),
+                     .to = Instruction(op).to(),
                      .origin = origins.of(op)};
     for (int i = 0; i < form.tileCount; ++i)
       instr.tiles.push_back(numbers.at(op.operands[i]));
     if (form.scalarCount > 0)
-      instr.scalars = scalars.lower(op.list("args"));
+      instr.scalars = scalars.lower(Instruction(op).args());
     if (form.readsGm || form.writesGm)
       instr.gm = gmOperandOf(op);
-    if (op.find("from"))
-      instr.from = pipeIn(op, "from");
-    if (op.find("to"))
-      instr.to = pipeIn(op, "to");
     if (op.variable)
       instr.result = scalars.define(*op.variable);
     return instr;

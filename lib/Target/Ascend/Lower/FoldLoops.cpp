@@ -24,7 +24,7 @@ Op *onlyNestOf(const Op &loop) {
 class LoopFolder {
 public:
   LoopFolder(Program &program, Op &loop, Op &nest)
-      : program(program), loop(loop), nest(nest), inside(loop), extent(nest.list("extent")),
+      : program(program), loop(loop), nest(nest), inside(loop), extent(NestOp(nest).extent()),
         accesses(accessesOf(nest)), trips(max(tripCount(loop), 0)) {}
 
   bool run() {
@@ -46,10 +46,10 @@ public:
 private:
   /// What `scalar` gains with each trip, if that is always the same.
   std::optional<Sym> growthOf(Sym scalar) const {
-    const Sym index = *loop.variable, growth = replaced(scalar, index, index + loop.sym("step")) - scalar;
+    const Sym index = *loop.variable, growth = replaced(scalar, index, index + ForOp(loop).step()) - scalar;
     return inside.affects(growth) || inside.affects(scalar, index) ? std::nullopt : std::optional(growth);
   }
-  Sym atFirstTrip(Sym scalar) const { return replaced(scalar, *loop.variable, loop.sym("start")); }
+  Sym atFirstTrip(Sym scalar) const { return replaced(scalar, *loop.variable, ForOp(loop).start()); }
 
   /// Apart from its offsets, and its extent along `freeAxis`.
   bool dependsOnTrip(std::optional<int> freeAxis) const {
@@ -60,8 +60,8 @@ private:
           depends |= !(isExtent && static_cast<int>(axis) == freeAxis) && inside.affects(scalar);
       };
       for (const Attr &attr : op.attrs)
-        if (attr.name != "offset")
-          examine(attr.scalars, attr.name == "extent");
+        if (!attr.is(attr::offset))
+          examine(attr.scalars, attr.is(attr::extent));
     });
     return depends;
   }
@@ -91,7 +91,7 @@ private:
       forEachExtent(op, [&](Syms &sizes) { sizes[axis] = sizes[axis] == 1 ? 1 : pieces->second; });
     });
     for (const Access &access : accesses)
-      access.op->set({"offset", atFirstTrip(access.offset)});
+      access.op->set(attr::offset(atFirstTrip(access.offset)));
     return true;
   }
 
@@ -106,10 +106,10 @@ private:
     const auto span = [&](Op &op) { forEachExtent(op, [&](Syms &sizes) { sizes[0] = trips; }); };
     span(nest);
     for (auto [access, stride] : llvm::zip(accesses, strides)) {
-      Syms all(access.op->list("strides"));
+      Syms all(StridedOp(access.op).strides());
       all[0] = stride;
-      access.op->set({"strides", all});
-      access.op->set({"offset", atFirstTrip(access.offset)});
+      access.op->set(attr::strides(all));
+      access.op->set(attr::offset(atFirstTrip(access.offset)));
       if (stride != 0)
         span(*access.op);
     }
@@ -132,8 +132,7 @@ private:
 void foldLoops(Program &program, Function &kernel) {
   walkRegions(kernel.body, [&](Region &region) {
     for (Op *op : std::exchange(region, {})) {
-      const bool repeats =
-          op->kind == OpKind::For && op->flag("independent") && tripCount(*op).range().high > 1;
+      const bool repeats = isIndependentLoop(*op) && tripCount(*op).range().high > 1;
       Op *nest = repeats ? onlyNestOf(*op) : nullptr;
       if (!nest || !LoopFolder(program, *op, *nest).run()) {
         region.push_back(op);

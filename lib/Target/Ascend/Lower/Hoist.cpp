@@ -65,7 +65,7 @@ private:
 
 Op *gridLoopOf(const Function &block) {
   Op *last = block.body.empty() ? nullptr : block.body.back();
-  return last && last->kind == OpKind::For && last->flag("independent") ? last : nullptr;
+  return last && isIndependentLoop(*last) ? last : nullptr;
 }
 
 } // namespace

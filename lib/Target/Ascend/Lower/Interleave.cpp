@@ -74,7 +74,7 @@ private:
     std::list<Node> done;
     for (auto next = waiting.begin(); next != waiting.end();)
       if (const auto node = next++; node->after.empty() && opcodeOf(*node->op) == isa::Opcode::LoadVec &&
-                                    storageOf(node->op->operands[0])->definer->find("slot"))
+                                    TileOp(storageOf(node->op->operands[0])->definer).slot())
         take(node, 0, done);
     for (int group = 0; !waiting.empty(); ++group) {
       auto next = waiting.begin();

@@ -22,7 +22,7 @@ MatmulCost::MatmulCost(const MatmulWork &work, const isa::Machine &machine)
       cores(work.insideTask ? 1 : machine.cubeCores), mostDepth(work.k.range().high), operands() {
   for (int side : {Left, Right}) {
     const Value &operand = *matmulOf(work.nest)->operands[side];
-    const llvm::ArrayRef<Sym> strides = operand.definer->list("strides").take_back(2);
+    const llvm::ArrayRef<Sym> strides = StridedOp(operand.definer).strides().take_back(2);
     const bool isRowMajor = strides[1] == 1 || (strides[0] != 1 && operand.type.valid.back() == 1);
     operands[side] = {isRowMajor == (side == Left), strides[isRowMajor ? 0 : 1].constant()};
   }

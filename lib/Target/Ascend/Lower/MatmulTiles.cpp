@@ -1,3 +1,4 @@
+#include "Passes/Nest/Nest.h"
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Lower/MatmulCost.h"
 #include "Target/Ascend/Lower/TileChoice.h"
@@ -148,22 +149,22 @@ MatmulTile choose(const MatmulWork &work, const isa::Machine &machine) {
 }
 
 /// The nearest legal tile.
-MatmulTile adjust(llvm::ArrayRef<int64_t> hint, const MatmulWork &work, const isa::Machine &machine) {
+MatmulTile adjust(const CubeHint &hint, const MatmulWork &work, const isa::Machine &machine) {
   const MatmulCost cost(work, machine);
   const int64_t granule = cubeGranule(work.operandType);
   const auto aligned = [&](int64_t size) { return roundUp(std::min(size, LongestHintedSide), granule); };
   const auto multiples = [&](int64_t outer, int64_t inner) {
     return std::clamp<int64_t>(outer / inner, 1, machine.bytesOf(Memory::L1) / granule / inner);
   };
-  MatmulTile tile{.m = aligned(hint[0]), .n = aligned(hint[4])};
+  MatmulTile tile{.m = aligned(hint.m.l0), .n = aligned(hint.n.l0)};
   while (!cost.fitsL0C(tile) || deepestStep(tile, work.operandType, machine) < granule) {
     int64_t &longer = tile.m >= tile.n ? tile.m : tile.n;
     longer = aligned(longer / 2);
   }
-  tile.step = std::min(aligned(hint[2]), deepestStep(tile, work.operandType, machine) / granule * granule);
-  tile.k = multiples(hint[3], tile.step) * tile.step;
-  tile.tilesDown = multiples(hint[1], aligned(hint[0]));
-  tile.tilesAcross = multiples(hint[5], aligned(hint[4]));
+  tile.step = std::min(aligned(hint.k.l0), deepestStep(tile, work.operandType, machine) / granule * granule);
+  tile.k = multiples(hint.k.l1, tile.step) * tile.step;
+  tile.tilesDown = multiples(hint.m.l1, aligned(hint.m.l0));
+  tile.tilesAcross = multiples(hint.n.l1, aligned(hint.n.l0));
   for (;;) {
     const int64_t tiles = tile.tilesDown * tile.tilesAcross;
     tile.sumsTogether = tiles > 1 && tiles <= MostJointTotals && cost.fitsL0C(tile, tiles) &&
@@ -177,22 +178,23 @@ MatmulTile adjust(llvm::ArrayRef<int64_t> hint, const MatmulWork &work, const is
   }
 }
 
-std::string spell(llvm::ArrayRef<int64_t> sizes) {
-  return str({sizes[0], sizes[1]}) + ", " + str({sizes[2], sizes[3]}) + ", " + str({sizes[4], sizes[5]});
+std::string spell(const CubeHint &hint) {
+  return str({hint.m.l0, hint.m.l1}) + ", " + str({hint.k.l0, hint.k.l1}) + ", " +
+         str({hint.n.l0, hint.n.l1});
 }
 
 } // namespace
 
 MatmulTile chooseMatmulTile(const MatmulWork &work, const isa::Machine &machine, Diagnostics &diagnostics) {
-  const llvm::ArrayRef<int64_t> hint = work.nest.hint;
-  if (hint.size() != 6)
+  const CubeHint *hint = matmulOf(work.nest)->cubeHint;
+  if (!hint)
     return choose(work, machine);
-  const MatmulTile tile = adjust(hint, work, machine);
-  const int64_t used[] = {tile.m, tile.m * tile.tilesDown,  tile.step, tile.k,
-                          tile.n, tile.n * tile.tilesAcross};
-  if (hint != llvm::ArrayRef(used))
+  const MatmulTile tile = adjust(*hint, work, machine);
+  const CubeHint used{
+      {tile.m, tile.m * tile.tilesDown}, {tile.step, tile.k}, {tile.n, tile.n * tile.tilesAcross}};
+  if (*hint != used)
     diagnostics.warn(diagnose(work.nest.location, ErrorCode::TileHintAdjusted,
-                              "the hinted cube tiles " + spell(hint) +
+                              "the hinted cube tiles " + spell(*hint) +
                                   " are misaligned or do not fit on chip; using " + spell(used)));
   return tile;
 }

@@ -44,7 +44,7 @@ private:
     extend(storage, position);
     // Two slots let one trip overlap the next, so nothing else in their loop may share them.
     const size_t depth = lifetimes[storage].loopDepth;
-    const size_t spanned = storage->definer->find("slot") && depth > 0 ? depth - 1 : depth;
+    const size_t spanned = TileOp(storage->definer).slot() && depth > 0 ? depth - 1 : depth;
     if (spanned < loops.size())
       loops[spanned].spanning.push_back(storage);
   }
@@ -78,7 +78,7 @@ private:
         llvm::for_each(op->regions, [&](const Region &nested) { scan(nested); });
       else if (const auto opcode = opcodeOf(*op))
         scanInstruction(*op, *opcode);
-      else if (isInstr(*op, pseudo::Tile) && memoryOf(op->result->type) == memory)
+      else if (isInstr(*op, InstrKind::Tile) && memoryOf(op->result->type) == memory)
         lifetimes[op->result] = {op->result, loops.size(), storageBytesOf(op->result)};
     }
   }
@@ -172,7 +172,7 @@ void placeTiles(Function &block, const isa::Machine &machine) {
              "and the others of its block need " + std::to_string(bytes) + " bytes of " +
                  std::string(nameOf(memory)) + ", which has " + std::to_string(room));
     for (const Lifetime &lifetime : lifetimes)
-      lifetime.storage->definer->set({"address", lifetime.address});
+      lifetime.storage->definer->set(attr::address(lifetime.address));
   }
 }
 

@@ -14,14 +14,10 @@ public:
   void run() const {
     if (op.result)
       checkTileType(op.result->type);
-    if (llvm::is_contained({OpKind::For, OpKind::If, OpKind::Let}, op.kind))
+    if (llvm::is_contained({OpKind::For, OpKind::If, OpKind::Let, OpKind::Step}, op.kind))
       return;
     if (op.kind != OpKind::Instr)
       return checkTileOperation();
-    if (isInstr(op, pseudo::Scalar))
-      return checkScalarStep();
-    if (isCrossCoreFlag(op))
-      return checkInstruction(*opcodeOf(op));
     need(form != Form::Tiles, "is out of place before 'legalize'");
     if (form == Form::Legal)
       return checkLegalPseudo();
@@ -37,25 +33,17 @@ private:
   }
 
   /// Attributes of `instr` are open, so the graph's verifier has not looked at them.
-  void attribute(llvm::StringRef name, Attr::Kind kind, bool required = true) const {
-    const Attr *attr = op.find(name);
-    if (attr ? attr->kind != kind : required)
-      refuse(op, "lacks the right kind of value for '" + name.str() + "'");
+  template <class T>
+  void attribute(const AttrKey<T> &key, bool required) const {
+    const Attr *given = op.find(key);
+    if (given && std::is_enum_v<T> && given->kind == Attr::Kind::Text && !key.read(*given))
+      refuse(op, "has the unknown " + key.name.str() + " '" + given->text + "'");
+    if (given ? !key.read(*given) : required)
+      refuse(op, "lacks the right kind of value for '" + key.name.str() + "'");
+    need(!given || key.takesFloats || llvm::none_of(given->scalars, std::mem_fn(&Sym::isFloat)),
+         "has a float where it needs an integer");
   }
-  void integers(std::initializer_list<llvm::StringRef> names, bool required = true) const {
-    for (llvm::StringRef name : names) {
-      attribute(name, Attr::Kind::Scalar, required);
-      need(!op.find(name) || !op.sym(name).isFloat(), "has a float where it needs an integer");
-    }
-  }
-  void texts(std::initializer_list<llvm::StringRef> names, bool required = true) const {
-    for (llvm::StringRef name : names)
-      attribute(name, Attr::Kind::Text, required);
-  }
-  void scalars(llvm::StringRef name, size_t count) const {
-    attribute(name, Attr::Kind::List, count > 0);
-    need(!op.find(name) || op.list(name).size() == count, "has the wrong number of scalars");
-  }
+  void attributes(bool required, const auto &...keys) const { (attribute(keys, required), ...); }
   void signature(size_t tiles, size_t buffers, bool gives, bool binds) const {
     need(op.operands.size() == tiles + buffers, "has the wrong number of operands");
     for (size_t i = 0; i < op.operands.size(); ++i)
@@ -72,57 +60,46 @@ private:
 
   void checkTileOperation() const {
     need(form <= Form::Legal, "is no instruction of the device");
-    const bool accessesGm = op.find("strides");
+    const bool accessesGm = op.has(trait::Strided);
     const size_t buffer = op.has(trait::Writes) ? op.operands.size() - 1 : 0;
     for (size_t i = 0; i < op.operands.size(); ++i)
       need(op.operands[i]->type.isBuffer() == (accessesGm && i == buffer), "cannot run on an Ascend core");
   }
 
-  void checkScalarStep() const {
-    signature(0, 0, false, true);
-    texts({"fn"});
-    const std::optional<ScalarOp> step = parseScalarOp(op.text("fn"));
-    need(step.has_value(), "names no scalar function");
-    scalars("args", isUnary(*step) ? 1 : 2);
-  }
-
   void checkLegalPseudo() const {
-    const bool gets = isInstr(op, pseudo::Get), sets = isInstr(op, pseudo::Set);
-    const bool gathers = isInstr(op, pseudo::Gather);
-    need(gets || sets || gathers || isInstr(op, pseudo::Stretch) || isInstr(op, pseudo::Bitcast),
+    const bool gets = isInstr(op, InstrKind::Get), sets = isInstr(op, InstrKind::Set);
+    const bool gathers = isInstr(op, InstrKind::Gather);
+    need(gets || sets || gathers || isInstr(op, InstrKind::Stretch) || isInstr(op, InstrKind::Bitcast),
          "is unknown");
     signature(1 + gathers, 0, !gets && !sets, gets);
-    if (gets || sets)
-      integers({"row", "col"});
-    attribute("value", Attr::Kind::Scalar, sets);
+    attributes(gets || sets, attr::row, attr::col);
+    attributes(sets, attr::value);
   }
 
   void checkInstruction(isa::Opcode opcode) const {
     const isa::FormInfo &info = isa::formOf(opcode);
     const bool usesGm = info.readsGm || info.writesGm;
     signature(info.tileCount, usesGm, false, opcode == isa::Opcode::GetValue);
-    scalars("args", info.scalarCount);
-    integers({"offset", "stride"}, usesGm);
-    integers({"saturate"}, false);
-    texts({"round", "compare", "pad", "dtype"}, false);
-    texts({"from"}, isa::infoOf(opcode).isSync());
-    texts({"to"}, isa::infoOf(opcode).form == isa::Form::Flag);
+    attributes(info.scalarCount > 0, attr::args);
+    need(std::ssize(Instruction(op).args()) == info.scalarCount, "has the wrong number of scalars");
+    attributes(usesGm, attr::offset, attr::stride);
+    attributes(false, attr::saturate, attr::round, attr::compare, attr::pad, attr::dtype);
+    attributes(isa::infoOf(opcode).isSync(), attr::from);
+    attributes(isa::infoOf(opcode).form == isa::Form::Flag, attr::to);
   }
 
   void checkDeclaration() const {
-    const bool isAlias = isInstr(op, pseudo::Alias);
-    need(isAlias || isInstr(op, pseudo::Tile), "is unknown");
+    const bool isAlias = isInstr(op, InstrKind::Alias);
+    need(isAlias || isInstr(op, InstrKind::Tile), "is unknown");
     signature(isAlias, 0, true, false);
-    texts({"layout", "name"}, false);
-    integers({"offset", "slot"}, false);
+    attributes(false, attr::layout, attr::name, attr::offset, attr::slot);
     if (isAlias)
-      return need(isInstr(*op.operands[0]->definer, pseudo::Tile) &&
+      return need(isInstr(*op.operands[0]->definer, InstrKind::Tile) &&
                       op.operands[0]->type.memory == op.result->type.memory,
                   "needs a 'tile' in its own memory");
     if (form != Form::Placed)
       return;
-    integers({"address"});
-    need(op.sym("address").constant() >= 0 && op.integer("address") <= LargestExtent,
+    need(TileOp(op).address() >= 0 && TileOp(op).address() <= LargestExtent,
          "needs a constant address on chip");
   }
 
@@ -133,7 +110,7 @@ private:
 } // namespace
 
 void requireForm(const Function &block, Form form) {
-  if (block.core != "vector" && block.core != "cube")
+  if (block.core != Core::Vector && block.core != Core::Cube)
     throw Error(
         diagnose(block.location, ErrorCode::IllegalBlock, "'@" + block.name + "' is for no Ascend core"));
   walk(block.body, [&](const Op &op) { FormChecker(op, form).run(); });

@@ -22,7 +22,7 @@ enum class Budget : uint8_t { Pipelined, Least };
 void forgetConstants(Function &function) {
   walk(function.body, [&](Op &op) {
     if (op.kind == OpKind::Full)
-      op.set({"value", function.newVariable("value", {.isFloat = isFloat(op.result->type.dtype)})});
+      op.set(attr::value(function.newVariable("value", {.isFloat = isFloat(op.result->type.dtype)})));
   });
 }
 
@@ -34,12 +34,12 @@ int64_t lowerOnTrial(Function &sketch, Budget budget) {
     if (op.kind == OpKind::Grid)
       grids.push_back(&op);
   });
-  sketch.core = "vector";
+  sketch.core = Core::Vector;
   int64_t most = 0;
   for (Op *grid : grids) {
     sketch.body.clear();
-    Op *loop = Builder(sketch, sketch.body).loop("trip", 0, grid->sym("count"));
-    loop->set({"independent", 1});
+    Op *loop = Builder(sketch, sketch.body).loop("trip", 0, GridOp(grid).count());
+    loop->set(attr::independent(true));
     loop->variable = grid->variable;
     loop->body() = grid->body();
     legalize(sketch);
@@ -60,9 +60,9 @@ public:
         cols(plannedSize(work.cols)),
         share(ceilDiv(plannedSize(work.outer) * rows * cols, machine.vectorCores)) {
     for (const Op *op : work.nest.body()) {
-      if (!op->find("strides"))
+      if (!op->has(trait::Strided))
         continue;
-      const llvm::ArrayRef<Sym> strides = op->list("strides").take_back(2);
+      const llvm::ArrayRef<Sym> strides = StridedOp(op).strides().take_back(2);
       const Type &type = (op->result ? op->result : op->operands[0])->type;
       granule = std::max(granule, isa::BlockBytes / sizeOf(type.dtype));
       transposes |= strides[0] == 1 && strides[1] != 1 && strides[1] != 0 && type.shape.back() != 1;

@@ -1,5 +1,7 @@
 #include "Target/Host/Lower/Blocking.h"
 
+#include "IR/OpViews.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc::host {
@@ -28,9 +30,9 @@ int64_t fit(Sym extent, int64_t size, int64_t multiple = 1) {
 
 bool transposes(const Op &nest) {
   return llvm::any_of(nest.body(), [](const Op *op) {
-    const Attr *strides = op->find("strides");
-    return strides && strides->scalars.size() >= 2 && strides->scalars.rbegin()[1] == 1 &&
-           strides->scalars.back() != 0 && strides->scalars.back() != 1;
+    const llvm::ArrayRef<Sym> strides = op->has(trait::Strided) ? StridedOp(op).strides() : std::nullopt;
+    return strides.size() >= 2 && strides.drop_back().back() == 1 && strides.back() != 0 &&
+           strides.back() != 1;
   });
 }
 

@@ -1,5 +1,6 @@
 #include "Target/Host/Lower/Cost.h"
 
+#include "IR/OpViews.h"
 #include "Target/Host/Lower/Sweeps.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -17,8 +18,8 @@ public:
     for (const Parameter &parameter : block.parameters)
       if (!parameter.buffer)
         known[parameter.scalar.identity()] = parameter.scalar;
-    known[block.parameters.rbegin()[1].scalar.identity()] = 0;
-    known[block.parameters.back().scalar.identity()] = 1;
+    known[block.firstTrip().identity()] = 0;
+    known[block.endOfTrips().identity()] = 1;
   }
 
   Sym cost(const Region &region) {
@@ -33,17 +34,18 @@ private:
     if (op.kind == OpKind::If)
       return max(cost(op.regions[0]), cost(op.regions[1]));
     if (op.kind == OpKind::For || op.kind == OpKind::Let)
-      if (const std::optional<Sym> first = resolve(op.sym(op.kind == OpKind::For ? "start" : "value")))
+      if (const std::optional<Sym> first =
+              resolve(op.kind == OpKind::For ? ForOp(op).start() : LetOp(op).value()))
         known[op.variable->identity()] = *first;
     if (op.kind == OpKind::For)
-      return count(ceilDiv(op.sym("stop") - op.sym("start"), op.sym("step"))) * cost(op.body());
+      return count(ceilDiv(ForOp(op).stop() - ForOp(op).start(), ForOp(op).step())) * cost(op.body());
     if (op.kind == OpKind::MatmulInto) {
       const Domain left = domainOf(op.operands[0]->type), right = domainOf(op.operands[1]->type);
       return CyclesPerCall + (count(left.extent[0]) + 4) * count(left.extent[1]) * vectors(right.extent[1]);
     }
     if (op.kind == OpKind::Sort)
-      return count(op.sym("lines")) *
-             (CyclesPerCall + count(op.sym("length")) + CyclesPerSortedKey * count(op.sym("count")));
+      return count(SortOp(op).lines()) *
+             (CyclesPerCall + count(SortOp(op).length()) + CyclesPerSortedKey * count(SortOp(op).count()));
     if (op.variable || op.kind == OpKind::Alloc || op.kind == OpKind::Variable || op.kind == OpKind::Full)
       return 0;
     const Domain domain = domainOf(op);
@@ -74,7 +76,7 @@ private:
 int64_t cyclesPerVector(llvm::ArrayRef<const Op *> ops) {
   int64_t cycles = 0;
   for (const Op *op : ops)
-    cycles += op->find("step") ? 16 : op->has(trait::Expensive) ? 6 : op->find("strides") ? 2 : 1;
+    cycles += op->has(trait::Indexed) ? 16 : op->has(trait::Expensive) ? 6 : op->has(trait::Strided) ? 2 : 1;
   return cycles;
 }
 

@@ -1,5 +1,6 @@
 #include "Target/Host/Lower/EmitBlock.h"
 
+#include "IR/OpViews.h"
 #include "Target/Host/Image/Image.h"
 #include "Target/Host/Lower/Cost.h"
 #include "Target/Host/Lower/EmitRun.h"
@@ -73,7 +74,7 @@ private:
     switch (op.kind) {
     case OpKind::For: loop(op); break;
     case OpKind::If: branch(op); break;
-    case OpKind::Let: scalars.alias(*op.variable, op.sym("value")); break;
+    case OpKind::Let: scalars.alias(*op.variable, LetOp(op).value()); break;
     case OpKind::LoadScalar: loadScalar(op); break;
     case OpKind::Alloc:
     case OpKind::Variable: frame.allocate(op.result); break;
@@ -85,8 +86,8 @@ private:
   }
 
   void loop(const Op &op) {
-    const std::string start = scalars(op.sym("start")), stop = scalars(op.sym("stop")),
-                      step = scalars(op.sym("step"));
+    const std::string start = scalars(ForOp(op).start()), stop = scalars(ForOp(op).stop()),
+                      step = scalars(ForOp(op).step());
     scalars.enter();
     const std::string index = scalars.define(*op.variable);
     scalars.code().line("RETURN_IF_STOPPED();");
@@ -94,14 +95,14 @@ private:
     const Code inner = scalars.leave();
     // A step that would overflow goes straight to the end.
     const char *advance =
-        op.sym("step") == 1 ? "++{0}" : "{0} = (u64)({1} - {0}) > (u64){2} ? {0} + {2} : {1}";
+        ForOp(op).step() == 1 ? "++{0}" : "{0} = (u64)({1} - {0}) > (u64){2} ? {0} + {2} : {1}";
     scalars.code().block(
         text("for (i64 {0} = {1}; {0} < {2}; {3})", index, start, stop, text(advance, index, stop, step)),
         inner);
   }
 
   void branch(const Op &op) {
-    const std::string condition = scalars(op.sym("cond"));
+    const std::string condition = scalars(IfOp(op).condition());
     std::vector<Code> arms;
     for (const Region &region : op.regions) {
       scalars.enter();
@@ -114,17 +115,18 @@ private:
   }
 
   void sort(const Op &op) {
-    const std::string call =
-        text("sort_lines((int *){0} + {1}, {2}, {3}, {4}, {5}, {6});", frame.address(op.operands[0]),
-             scalars(op.sym("offset")), scalars(op.sym("lines")), scalars(op.sym("length")),
-             scalars(op.sym("count")), int{op.text("dtype") == "f32"}, int{op.flag("descending")});
+    const std::string call = text(
+        "sort_lines((int *){0} + {1}, {2}, {3}, {4}, {5}, {6});", frame.address(op.operands[0]),
+        scalars(SortOp(op).offset()), scalars(SortOp(op).lines()), scalars(SortOp(op).length()),
+        scalars(SortOp(op).count()), int{SortOp(op).dtype() == DType::F32}, int{SortOp(op).descending()});
     scalars.code().line("{0}", call);
   }
 
   void loadScalar(const Op &op) {
-    const llvm::StringRef dtype = op.text("dtype");
+    const llvm::StringRef dtype = nameOf(LoadScalarOp(op).dtype());
     scalars.bind(*op.variable, text("(({0}_t *){1})[{2}]{3}", dtype, frame.address(op.operands[0]),
-                                    scalars(op.sym("offset")), dtype == "bool" ? " != 0" : ""));
+                                    scalars(LoadScalarOp(op).offset()),
+                                    LoadScalarOp(op).dtype() == DType::Bool ? " != 0" : ""));
   }
 
   Frame frame;

@@ -1,5 +1,6 @@
 #include "Target/Host/Lower/EmitProduct.h"
 
+#include "IR/OpViews.h"
 #include "Passes/Nest/Nest.h"
 
 namespace ptoc::host {
@@ -21,7 +22,7 @@ Sym depthOf(const Op &product) {
 Sym mayRecur(const Op &product) {
   const Op &left = *product.operands[0]->definer;
   const Type &result = product.operands[2]->type;
-  return left.kind == OpKind::Load && left.sym("offset").isConstant()
+  return left.kind == OpKind::Load && StridedOp(left).offset().isConstant()
              ? 0
              : equalTo(result.valid[0], result.shape[0]);
 }
@@ -95,14 +96,15 @@ Code ProductEmitter::describe(const Op &product, int64_t group) {
       frame.reserve(sizeof(float) * roundUp(blocking.fewRows, lanes) * (blocking.depthBlock + lanes));
 
   const Home total = frame.homeOf(result);
-  const std::pair<const char *, Sym> numbers[] = {{"c_stride", total.strides[0]},
-                                                  {"rows", result->type.valid[0]},
-                                                  {"depth", depthOf(product)},
-                                                  {"cols", result->type.valid[1]},
-                                                  {"is_fresh", logicalNot(equalTo(product.sym("first"), 0))},
-                                                  {"is_integer", int{!isFloat(result->type.dtype)}},
-                                                  {"may_recur", mayRecur(product)},
-                                                  {"b_capacity", packing.capacity}};
+  const std::pair<const char *, Sym> numbers[] = {
+      {"c_stride", total.strides[0]},
+      {"rows", result->type.valid[0]},
+      {"depth", depthOf(product)},
+      {"cols", result->type.valid[1]},
+      {"is_fresh", logicalNot(equalTo(MatmulIntoOp(product).first(), 0))},
+      {"is_integer", int{!isFloat(result->type.dtype)}},
+      {"may_recur", mayRecur(product)},
+      {"b_capacity", packing.capacity}};
   Code fields;
   fields.line(".a = {0},", operandWindow(product, 0, group));
   fields.line(".b = {0},", operandWindow(product, 1, group));

@@ -1,5 +1,6 @@
 #include "Target/Host/Lower/EmitRun.h"
 
+#include "IR/OpViews.h"
 #include "Target/Host/Lower/Cost.h"
 #include "Target/Host/Lower/EmitSweep.h"
 
@@ -24,7 +25,7 @@ llvm::SmallSetVector<const Op *, 4> streamedLoads(const Sweep &sweep, const Uses
   for (const Op *op : sweep.ops)
     for (const Value *operand : op->operands)
       if (uses.isReadInPlace(operand) && !operand->definer->operands[0]->definer &&
-          domainOf(operand->type) == sweep.domain && operand->definer->list("strides")[0] != 0)
+          domainOf(operand->type) == sweep.domain && StridedOp(operand->definer).strides()[0] != 0)
         loads.insert(operand->definer);
   return loads;
 }
@@ -37,7 +38,7 @@ Prefetches planPrefetches(llvm::ArrayRef<Sweep> sweeps, const Uses &uses) {
   for (const Sweep &later : llvm::make_range(plan.issuer + 1, sweeps.end()))
     for (const Op *op : later.ops)
       if (op->kind == OpKind::Store && later.domain == plan.issuer->domain && !op->operands[1]->definer &&
-          op->list("strides")[1] == 1)
+          StridedOp(op).strides()[1] == 1)
         plan.stores.push_back(op);
   return plan;
 }

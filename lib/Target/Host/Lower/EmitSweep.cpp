@@ -1,5 +1,6 @@
 #include "Target/Host/Lower/EmitSweep.h"
 
+#include "IR/OpViews.h"
 #include "Target/Host/Lower/Expressions.h"
 
 namespace ptoc::host {
@@ -25,9 +26,9 @@ public:
     case OpKind::Store: return store(op);
     case OpKind::StoreIndexed: return storeIndexed(op);
     case OpKind::Assign: return write(frame.homeOf(op.operands[1]), use(op.operands[0]), op.operands[1]);
-    case OpKind::Reduce: return op.integer("axis") == lane ? reduceAlongRows(op) : reduceAcrossRows(op);
+    case OpKind::Reduce: return AxisOp(op).axis() == lane ? reduceAlongRows(op) : reduceAcrossRows(op);
     case OpKind::Cumsum:
-      return define(op, op.integer("axis") == lane ? scanAlongRows(op) : scanAcrossRows(op));
+      return define(op, AxisOp(op).axis() == lane ? scanAlongRows(op) : scanAcrossRows(op));
     case OpKind::Full:
     case OpKind::Iota: return define(op, generate(op));
     default: break;
@@ -46,7 +47,7 @@ public:
     }
     for (const Op *store : prefetches.stores)
       whole.line("prefetch_to_write({0} + c);",
-                 rowPointer(frame.accessedBy(*store), store->list("strides")[0]));
+                 rowPointer(frame.accessedBy(*store), StridedOp(store).strides()[0]));
   }
 
   Code finish() {
@@ -108,9 +109,9 @@ private:
   std::string generate(const Op &op) {
     const Type &type = op.result->type;
     if (op.kind == OpKind::Full)
-      return perRow(type.dtype, splatExpression(type.dtype, frame.scalars(op.sym("value"))));
-    const int64_t axis = op.integer("axis");
-    const std::string start = frame.scalars(op.sym("start"));
+      return perRow(type.dtype, splatExpression(type.dtype, frame.scalars(FullOp(op).value())));
+    const int axis = AxisOp(op).axis();
+    const std::string start = frame.scalars(IotaOp(op).start());
     if (type.shape[axis] == 1 || axis != lane)
       return splatExpression(type.dtype, type.shape[axis] == 1 ? start : start + " + r");
     return text("{0} + CONVERT(lane_numbers(), v{1})", splatExpression(type.dtype, start + " + c"),
@@ -183,18 +184,18 @@ private:
   /// The arguments that `gather_*` and `scatter_*` start with.
   std::string indexedLanes(const Op &op, const std::string &row, Sym stride) {
     const std::string index = name(DType::I64, text("CONVERT({0}, vl)", use(op.operands[1])));
-    const std::string skips = op.find("skip")
-                                  ? text("eq_l({0}, splat_l({1}))", index, frame.scalars(op.sym("skip")))
-                                  : "splat_b(0)";
-    const std::string step = frame.scalars(op.sym("step"));
+    const std::string skips =
+        IndexedOp(op).skip() ? text("eq_l({0}, splat_l({1}))", index, frame.scalars(*IndexedOp(op).skip()))
+                             : "splat_b(0)";
+    const std::string step = frame.scalars(IndexedOp(op).step());
     return text("{0} + c * {1}, {1}, {2}, {3}, {4}, n", row, frame.scalars(stride), index, step, skips);
   }
 
   /// For an index that is the same along a row: that row's address, and whether it is to be accessed.
   std::pair<std::string, std::string> indexedRow(const Op &op, const std::string &row) {
     const std::string index = use(op.operands[1]) + "[0]";
-    return {text("{0} + (i64){1} * {2}", row, index, frame.scalars(op.sym("step"))),
-            op.find("skip") ? text("{0} != {1}", index, frame.scalars(op.sym("skip"))) : "1"};
+    return {text("{0} + (i64){1} * {2}", row, index, frame.scalars(IndexedOp(op).step())),
+            IndexedOp(op).skip() ? text("{0} != {1}", index, frame.scalars(*IndexedOp(op).skip())) : "1"};
   }
 
   bool indexesWholeRows(const Op &op, Sym stride) const {
@@ -219,9 +220,9 @@ private:
     std::string vector = use(op.operands[0]);
     if (!indexesWholeRows(op, stride))
       return step("scatter_{0}({1}, {2}, {3});", nameOf(home.dtype), indexedLanes(op, row, stride),
-                  int{op.flag("add")}, vector);
+                  int{IndexedOp(op).add()}, vector);
     const auto [address, isWanted] = indexedRow(op, row);
-    if (op.flag("add"))
+    if (IndexedOp(op).add())
       vector = fitted(home.dtype, text("add_{0}({1}, {2})", kindOf(home.dtype),
                                        loadExpression(home.dtype, address, stride, "n"), vector));
     step("if ({0}) {1}", isWanted, storeStatement(home, address, vector));
@@ -260,7 +261,7 @@ private:
     for (size_t half = totals.size() / 2; half > 0; half /= 2)
       for (size_t i = 0; i < half; ++i)
         rowEnd.line("{0} = {1}({0}, {2});", totals[i], combine, totals[i + half]);
-    if (op.text("kind") == "sum" && sumsInRuns(op))
+    if (ReductionOp(op).reduction() == Reduction::Sum && sumsInRuns(op))
       rowEnd.line("{0} += {1};", totals[0], totalOfRuns(totals));
     const Home home = frame.homeOf(op.result);
     rowEnd.line("store_{0}({1} + r * LANES, LANES, {2});", nameOf(home.dtype), frame.pointer(home),

@@ -1,5 +1,6 @@
 #include "Target/Host/Lower/Expressions.h"
 
+#include "IR/OpViews.h"
 #include "Target/Host/Lower/Code.h"
 
 namespace ptoc::host {
@@ -31,8 +32,8 @@ std::string integerToInteger(std::string x, DType from, DType to, bool saturate)
 std::string castExpression(const Op &op, std::string x) {
   DType from = op.operands[0]->type.dtype;
   const DType to = op.result->type.dtype;
-  const std::string mode = text("MODE_{0}", op.text("mode"));
-  const bool saturate = op.flag("saturate");
+  const std::string mode = text("MODE_{0}", nameOf(CastOp(op).rounding()));
+  const bool saturate = CastOp(op).saturate();
   if (from == to)
     return x;
   if (to == DType::Bool)
@@ -54,7 +55,7 @@ std::string castExpression(const Op &op, std::string x) {
 int smallExponent(const Value &exponent) {
   if (exponent.definer->kind != OpKind::Full)
     return 0;
-  const Sym value = toFloat(exponent.definer->sym("value"));
+  const Sym value = toFloat(FullOp(exponent.definer).value());
   return value == Sym::ofFloat(2) ? 2 : value == Sym::ofFloat(3) ? 3 : 0;
 }
 
@@ -89,12 +90,12 @@ Reducer reducerOf(const Op &reduce) {
     return Reducer{text("{0}_{1}", name, kindOf(dtype)), splatExpression(dtype, identity)};
   };
   const std::string highest = isFloat(dtype) ? "INF" : std::to_string(highestInteger(dtype));
-  const llvm::StringRef kind = reduce.text("kind");
-  if (kind == "sum")
+  const Reduction kind = ReductionOp(reduce).reduction();
+  if (kind == Reduction::Sum)
     return reducer("add", "0");
-  if (kind == "prod")
+  if (kind == Reduction::Prod)
     return reducer("mul", "1");
-  if (kind == "min")
+  if (kind == Reduction::Min)
     return reducer("minimum", highest);
   return reducer("maximum", (isFloat(dtype) ? "-" : "~") + highest);
 }

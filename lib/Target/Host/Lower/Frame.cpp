@@ -1,5 +1,6 @@
 #include "Target/Host/Lower/Frame.h"
 
+#include "IR/OpViews.h"
 #include "Target/Host/Lower/Expressions.h"
 
 namespace ptoc::host {
@@ -19,7 +20,7 @@ int64_t constantSize(const Value &value, Sym size) {
 
 void bindScalarParameters(const Function &block, Scopes &scopes) {
   size_t index = 0;
-  for (const Parameter &parameter : llvm::drop_end(block.parameters, 2))
+  for (const Parameter &parameter : block.parametersBeforeTrips())
     if (!parameter.buffer)
       scopes.bind(parameter.scalar, text("scalars[{0}]", index++));
 }
@@ -36,9 +37,8 @@ Frame::Frame(const Function &block, const CpuLevel &cpu) : cpu(cpu), uses(block)
     }
   code.line("const i64 *const scalars = task->scalars;");
   bindScalarParameters(block, scalars);
-  const size_t count = block.parameters.size();
-  scalars.bind(block.parameters[count - 2].scalar, "task->begin");
-  scalars.bind(block.parameters[count - 1].scalar, "task->end");
+  scalars.bind(block.firstTrip(), "task->begin");
+  scalars.bind(block.endOfTrips(), "task->end");
 }
 
 std::string Frame::reserve(int64_t bytes) {
@@ -66,7 +66,7 @@ Home Frame::layOut(const Value *tile) {
   const auto padded = [&](Sym size) { return ceilDiv(size, cpu.lanes) * cpu.lanes; };
 
   Sym rows = type.shape[0];
-  if (op.kind == OpKind::Reduce && op.integer("axis") == 1)
+  if (op.kind == OpKind::Reduce && AxisOp(op).axis() == 1)
     return home(rows * cpu.lanes, 1); // A vector for each row, until they are folded.
   if (isTransposingLoad(op))
     rows = padded(rows);
@@ -86,8 +86,8 @@ Home Frame::homeOf(const Value *tile) const {
 Home Frame::accessedBy(const Op &op) const {
   const Value *buffer = op.result ? op.operands.front() : op.operands.back();
   const Value *tile = op.result ? op.result : op.operands.front();
-  const llvm::ArrayRef<Sym> strides = op.list("strides");
-  return {address(buffer), tile->type.dtype, op.sym("offset"), {strides[0], strides[1]}, false};
+  const llvm::ArrayRef<Sym> strides = StridedOp(op).strides();
+  return {address(buffer), tile->type.dtype, StridedOp(op).offset(), {strides[0], strides[1]}, false};
 }
 
 std::string Frame::pointer(const Home &home) {

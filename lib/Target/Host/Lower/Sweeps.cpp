@@ -1,5 +1,7 @@
 #include "Target/Host/Lower/Sweeps.h"
 
+#include "IR/OpViews.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -38,13 +40,13 @@ Access stridedAccess(const Op &op, DType dtype, const Domain &visitor) {
   const Domain own = domainOf(op);
   Access access{.storage = op.result ? op.operands.front() : op.operands.back(),
                 .isWrite = !op.result,
-                .isOneToOne = own == visitor && !op.find("step") && !isTransposingLoad(op),
+                .isOneToOne = own == visitor && !op.has(trait::Indexed) && !isTransposingLoad(op),
                 .domain = own,
                 .elementBytes = sizeOf(dtype),
-                .offset = op.sym("offset")};
+                .offset = StridedOp(op).offset()};
   for (const int axis : {0, 1})
     if (own.extent[axis] != 1) {
-      access.strides[axis] = op.list("strides")[axis];
+      access.strides[axis] = StridedOp(op).strides()[axis];
       access.isOneToOne &= access.strides[axis] != 0;
     }
   return access;
@@ -91,7 +93,7 @@ private:
 
   static bool staysInRegisters(const Op &op) { return op.kind != OpKind::Reduce && !isTransposingLoad(op); }
   static bool scansAcrossRows(const Node &node) {
-    return node.op->kind == OpKind::Cumsum && node.op->integer("axis") != node.domain.laneAxis();
+    return node.op->kind == OpKind::Cumsum && AxisOp(node.op).axis() != node.domain.laneAxis();
   }
   bool isUsedAfterwards(const Node &node) const { return node.users.size() < uses.count(node.op->result); }
 
@@ -103,7 +105,7 @@ private:
       else if (operand->definer && operand->definer->kind == OpKind::Variable)
         accesses.push_back(
             {operand, op.kind == OpKind::Assign && index == 1, domainOf(operand->type) == domain});
-    if (op.find("strides"))
+    if (op.has(trait::Strided))
       accesses.push_back(stridedAccess(op, (op.result ? op.result : op.operands[0])->type.dtype, domain));
     return accesses;
   }
@@ -160,8 +162,8 @@ Domain domainOf(const Type &tile) {
 }
 
 Domain domainOf(const Op &op) {
-  if (op.find("extent"))
-    return {{op.list("extent")[0], op.list("extent")[1]}};
+  if (op.has(trait::HasExtent))
+    return {{ExtentOp(op).extent()[0], ExtentOp(op).extent()[1]}};
   const bool visitsOperand = op.kind == OpKind::Reduce || op.kind == OpKind::Assign;
   return domainOf((visitsOperand ? op.operands.back() : op.result)->type);
 }

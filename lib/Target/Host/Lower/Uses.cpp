@@ -1,5 +1,6 @@
 #include "Target/Host/Lower/Uses.h"
 
+#include "IR/OpViews.h"
 #include "Target/Host/Lower/Sweeps.h"
 
 #include <algorithm>
@@ -58,7 +59,7 @@ bool Uses::isReadInPlace(const Value *value) const {
 std::optional<int> contiguousAxis(const Op &load) {
   const Domain domain = domainOf(load.result->type);
   for (const int axis : {1, 0})
-    if (domain.extent[axis] != 1 && load.list("strides")[axis] == 1)
+    if (domain.extent[axis] != 1 && StridedOp(load).strides()[axis] == 1)
       return axis;
   for (const int axis : {1, 0})
     if (domain.extent[axis] == 1)

@@ -1,5 +1,6 @@
 #include "Tools/Graphs/Dump/Dataflow.h"
 
+#include "Target/Ascend/InstrViews.h"
 #include "Tools/Graphs/Dump/Describe.h"
 
 namespace ptoc::dump {
@@ -8,11 +9,6 @@ namespace {
 Id lookUp(const Dataflow::Contents &contents, Id raw) {
   const auto found = contents.find(raw);
   return found == contents.end() ? None : found->second;
-}
-
-std::string textOr(const Op &op, llvm::StringRef attribute, const char *otherwise) {
-  const Attr *found = op.find(attribute);
-  return found ? found->text : otherwise;
 }
 
 } // namespace
@@ -70,8 +66,9 @@ Id Dataflow::addTensor(const Value *value) {
 }
 
 void Dataflow::declare(const Value *value, const Op &declaration) {
-  places[value] = {addRaw(value->type, textOr(declaration, "name", ""), declaration.location)};
-  record.rawTensors.back().format = textOr(declaration, "layout", "ND");
+  places[value] = {addRaw(value->type, declaration.get(attr::name).value_or("").str(), declaration.location)};
+  const Attr *layout = declaration.find(attr::layout);
+  record.rawTensors.back().format = layout ? layout->text : "ND";
 }
 
 void Dataflow::alias(const Value *value, const Value *base, Sym byteOffset) {

@@ -1,8 +1,7 @@
 #include "Tools/Graphs/Dump/Describe.h"
 
-#include "IR/Steps.h"
+#include "IR/OpViews.h"
 #include "IR/Text.h"
-#include "Target/Ascend/Lower/Mixed/Mixed.h"
 #include "Target/Ascend/Passes.h"
 #include "Tools/Graphs/Dump/Dataflow.h"
 #include "Tools/Graphs/Dump/Pipes.h"
@@ -64,7 +63,7 @@ private:
       const Dataflow::Contents afterThen = flow.beginElse(before);
       visit(op.regions[1], magic, 1);
       flow.closeBranch(before, afterThen);
-    } else if (op.kind == OpKind::For && !op.flag("independent")) {
+    } else if (op.kind == OpKind::For && !ForOp(op).independent()) {
       const Dataflow::Contents before = flow.contents();
       visit(op.body(), magic, 0);
       flow.closeLoop(before, [&](Id tensor) { return lastReaders.lookup(tensor) > magic; });
@@ -76,20 +75,19 @@ private:
   }
 
   Operation describe(const Op &op, Id magic, Id parent, int64_t arm) {
-    const bool isInstruction = op.kind == OpKind::Instr;
     Operation operation{.magic = magic,
                         .subgraph = record.isBlock() ? record.magic : None,
                         .parent = parent,
                         .region = arm,
-                        .opcode = isInstruction ? op.text("op").str() : op.info().spelling.str(),
+                        .opcode = ascend::spellingOf(op),
                         .role = roleOf(op),
-                        .attributes = attributesOf(op, isInstruction ? "op" : ""),
+                        .attributes = attributesOf(op, attr::instruction.name),
                         .variable = op.variable ? op.variable->str() : "",
                         .label = op.label.str(),
                         .origin = originOf(op.location)};
     if (op.kind == OpKind::For)
-      operation.loop = record.loops.emplace_back(operation.variable, scalarOf(op.sym("start")),
-                                                 scalarOf(op.sym("stop")), scalarOf(op.sym("step")));
+      operation.loop = record.loops.emplace_back(operation.variable, scalarOf(ForOp(op).start()),
+                                                 scalarOf(ForOp(op).stop()), scalarOf(ForOp(op).step()));
     if (op.kind == OpKind::Call || op.kind == OpKind::Grid)
       describeFootprints(op.regions.back(), operation);
     if (op.kind == OpKind::Call)
@@ -105,14 +103,11 @@ private:
   }
 
   void describeDeclaration(const Op &op, Operation &operation) {
-    if (isAlias(op)) {
-      const Attr *offset = op.find("offset");
-      return flow.alias(op.result, op.operands[0],
-                        offset && !offset->scalars.empty() ? offset->scalars[0] : 0);
-    }
+    if (isAlias(op))
+      return flow.alias(op.result, op.operands[0], ascend::TileOp(op).offset());
     hasTiles |= op.kind == OpKind::Instr;
     flow.declare(op.result, op);
-    if (op.flag("zero"))
+    if (op.kind == OpKind::Alloc && AllocOp(op).zero())
       operation.outputs = {flow.write(op.result, true)};
   }
 
@@ -129,10 +124,10 @@ private:
       }
     if (op.result)
       operation.outputs.push_back(flow.define(op, windowOf(op)));
-    if (const Attr *offset = op.find("offset"))
+    if (const Attr *offset = op.find(attr::offset))
       (op.result || op.variable || !writesBuffer(op) ? operation.fromOffset : operation.toOffset) =
           scalarsOf(offset->scalars);
-    else if (const Attr *at = op.find(isExtraction(op) ? "args" : "index"))
+    else if (const Attr *at = op.find(isExtraction(op) ? attr::args : attr::index))
       operation.fromOffset = scalarsOf(at->scalars);
   }
 
@@ -146,8 +141,9 @@ private:
       return Syms(op.result->type.rank(), 0);
     const bool staysInPlace =
         op.kind == OpKind::Copy && op.result->type.memory == op.operands[0]->type.memory;
-    return (op.kind == OpKind::View && !hasSteps(op)) || staysInPlace ? std::optional(Syms(op.list("offset")))
-                                                                      : std::nullopt;
+    return (op.kind == OpKind::View && !hasSteps(op)) || staysInPlace
+               ? std::optional(Syms(WindowOp(op).offsets()))
+               : std::nullopt;
   }
 
   void describeShape(const Op &op, Operation &operation) const {
@@ -158,26 +154,27 @@ private:
     if (shaped)
       operation.shape = scalarsOf(shaped->type.shape);
     if (shaped && (grid || record.isBlock()) && !shaped->type.isBuffer())
-      operation.tile = {operation.shape, grid ? std::optional(scalarOf(grid->sym("count"))) : std::nullopt};
-    if (const Attr *extent = op.find("extent"))
+      operation.tile = {operation.shape, grid ? std::optional(scalarOf(GridOp(grid).count())) : std::nullopt};
+    if (const Attr *extent = op.find(attr::extent))
       operation.shape = scalarsOf(extent->scalars);
     if (op.kind == OpKind::Call || op.kind == OpKind::Grid)
-      operation.tile = {{}, scalarOf(op.sym("count"))};
-    if (!op.hint.empty())
-      (operation.tile ? *operation.tile : operation.tile.emplace()).hint = op.hint.vec();
+      operation.tile = {{}, scalarOf(*op.get(attr::count))};
+    if (!hintOf(op).empty())
+      (operation.tile ? *operation.tile : operation.tile.emplace()).hint = hintOf(op);
   }
 
   void describeFootprints(const Region &touches, Operation &operation) const {
     for (const Op *touch : touches)
       if (touch->kind == OpKind::Touch)
         operation.footprints.push_back(
-            {flow.rawOf(touch->operands[0]), touch->flag("write"), attributesOf(*touch, "write")});
+            {flow.rawOf(touch->operands[0]), TouchOp(touch).write(), attributesOf(*touch, attr::write.name)});
   }
 
   void describeCall(const Op &call, Operation &operation) {
     const auto findTouch = [&](const Value *buffer, bool writes) {
       const auto found = llvm::find_if(call.body(), [&](const Op *touch) {
-        return touch->kind == OpKind::Touch && touch->operands[0] == buffer && touch->flag("write") == writes;
+        return touch->kind == OpKind::Touch && touch->operands[0] == buffer &&
+               TouchOp(touch).write() == writes;
       });
       return found == call.body().end() ? nullptr : *found;
     };
@@ -193,7 +190,7 @@ private:
     Invocation &invocation = operation.invocation.emplace(Ids(), operation.inputs, operation.outputs);
     for (const Value *buffer : call.operands)
       invocation.buffers.push_back(flow.rawOf(buffer));
-    const std::vector<Callee> &blocks = callees.at(call.text("block"));
+    const std::vector<Callee> &blocks = callees.at(CallOp(call).callee());
     for (const Callee &block : blocks) {
       invocation.blocks.push_back(block.id);
       if (called.insert(block.id).second)
@@ -210,9 +207,9 @@ private:
       for (const auto &[storage, first, last] : ascend::livesOfTiles(source, memory)) {
         RawTensor &raw = record.rawTensors[flow.rawOf(storage)];
         raw.life = {first, last};
-        raw.copies = storage->definer->find("slot") ? 2 : 1;
-        if (storage->definer->find("address")) {
-          const int64_t address = std::max<int64_t>(0, storage->definer->integer("address"));
+        raw.copies = ascend::TileOp(storage->definer).slot() ? 2 : 1;
+        if (ascend::TileOp(storage->definer).address()) {
+          const int64_t address = std::max<int64_t>(0, *ascend::TileOp(storage->definer).address());
           raw.addresses = {address, address + ascend::storageBytesOf(storage)};
         }
       }
@@ -269,7 +266,7 @@ private:
 Function headOf(const ptoc::Function &source, size_t position, GraphType type) {
   return {.name = source.name,
           .hash = hashOf(printBare(source)),
-          .core = source.core,
+          .core = source.core ? std::string(nameOf(*source.core)) : "",
           .magic = static_cast<Id>(position),
           .graphType = type,
           .origin = originOf(source.location)};
@@ -285,12 +282,12 @@ std::vector<Function> describe(const Program &program) {
   Callees callees;
   for (const auto &[i, kernel] : llvm::enumerate(program.kernels))
     functions.push_back(headOf(*kernel, i, kernelType));
-  for (const auto &[i, block] : llvm::enumerate(program.blocks)) {
-    const Function &head = functions.emplace_back(headOf(*block, i, GraphType::Block));
-    callees[head.name] = {{head.magic, head.name, head.hash}};
-  }
-  for (const auto &[cube, vector] : ascend::mixedTasksOf(program))
-    callees[cube->name].push_back(callees.at(vector->name).front());
+  size_t position = 0;
+  for (const Task &task : program.tasks)
+    for (const ptoc::Function *block : task.blocks) {
+      const Function &head = functions.emplace_back(headOf(*block, position++, GraphType::Block));
+      callees[task.name].push_back({head.magic, head.name, head.hash});
+    }
 
   const std::optional<TargetKind> target = parseTargetKind(program.target);
   const isa::Machine *machine = target && target != TargetKind::Host ? &isa::machineFor(*target) : nullptr;

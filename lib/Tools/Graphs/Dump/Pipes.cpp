@@ -10,12 +10,12 @@ namespace {
 
 using isa::Opcode;
 
-std::string textOf(const Op &op, llvm::StringRef attribute) {
-  return op.find(attribute) ? op.find(attribute)->text : "";
+std::string textOf(const Op &op, const AttrKey<isa::Pipe> &pipe) {
+  return op.find(pipe) ? op.find(pipe)->text : "";
 }
 
 std::optional<Sym> eventOf(const Op &op) {
-  const Attr *arguments = op.find("args");
+  const Attr *arguments = op.find(attr::args);
   return arguments && arguments->scalars.size() == 1 ? std::optional(arguments->scalars[0]) : std::nullopt;
 }
 
@@ -94,8 +94,9 @@ void describePipes(llvm::ArrayRef<const Op *> ops, Function &record) {
     if (!info.isSync())
       continue;
     const std::optional<Sym> event = eventOf(*op);
-    const Sync &sync = operation.sync.emplace(actionOf(*opcode), textOf(*op, "from"), textOf(*op, "to"),
-                                              event ? std::optional(scalarOf(*event)) : std::nullopt);
+    const Sync &sync =
+        operation.sync.emplace(actionOf(*opcode), textOf(*op, attr::from), textOf(*op, attr::to),
+                               event ? std::optional(scalarOf(*event)) : std::nullopt);
     operation.pipe = *opcode == Opcode::WaitFlag ? sync.to : sync.from;
     if (info.form != isa::Form::Flag || !event || event->isFloat())
       continue;

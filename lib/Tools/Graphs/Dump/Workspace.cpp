@@ -23,7 +23,7 @@ Temporaries::Temporaries(const ptoc::Function &kernel) {
 }
 
 void Temporaries::bind(const Op &op) {
-  const Attr *definition = op.find(op.kind == OpKind::For ? "start" : "value");
+  const Attr *definition = op.find(op.kind == OpKind::For ? attr::start : attr::value);
   samples[op.variable->identity()] =
       definition && op.kind != OpKind::Instr
           ? evaluate(definition->scalars[0],
@@ -60,7 +60,7 @@ void Temporaries::scan(const Region &region, bool isInLoop) {
           continue;
         if (found->second == None) {
           found->second = std::ssize(temporaries);
-          const Attr *name = buffer->definer->find("name");
+          const Attr *name = buffer->definer->find(attr::name);
           temporaries.push_back({name ? name->text : "",
                                  std::string(nameOf(buffer->type.dtype)),
                                  scalarsOf(buffer->type.shape),

@@ -19,9 +19,9 @@ bool isSplat(Expr x) { return x.value->definer->kind == OpKind::Full; }
 Type broadcastOf(llvm::ArrayRef<Expr> operands) { return broadcastType(valuesOf(operands)); }
 
 std::optional<Sym> constantIn(const Value *tile) {
-  if (tile->definer->kind != OpKind::Full || !tile->definer->sym("value").isConstant())
+  if (tile->definer->kind != OpKind::Full || !FullOp(tile->definer).value().isConstant())
     return std::nullopt;
-  const int64_t word = tile->definer->sym("value").constantWord();
+  const int64_t word = FullOp(tile->definer).value().constantWord();
   const DType dtype = tile->type.dtype;
   if (!isFloat(dtype))
     return wrappedTo(dtype, word);
@@ -31,8 +31,8 @@ std::optional<Sym> constantIn(const Value *tile) {
 }
 
 Expr reinterpret(Expr x, DType dtype) {
-  return x.owner->wrap(
-      x.owner->builder.value(OpKind::Instr, {x.value}, x.type().withDType(dtype), {{"op", pseudo::Bitcast}}));
+  return x.owner->wrap(x.owner->builder.value(OpKind::Instr, {x.value}, x.type().withDType(dtype),
+                                              {attr::instruction(InstrKind::Bitcast)}));
 }
 
 Expr Expander::native(OpKind kind, llvm::ArrayRef<Expr> operands) {
@@ -43,7 +43,7 @@ Expr Expander::stretch(Expr x, const Type &like) {
   const Type type = like.withDType(x.dtype());
   if (x.dtype() == DType::I64 && (isSplat(x) || x.type().shape != type.shape))
     return mapElements(type, {x}, [](llvm::ArrayRef<Sym> elements) { return elements[0]; });
-  return wrap(builder.value(OpKind::Instr, {x.value}, type, {{"op", pseudo::Stretch}}));
+  return wrap(builder.value(OpKind::Instr, {x.value}, type, {attr::instruction(InstrKind::Stretch)}));
 }
 
 Expr Expander::materialize(Expr x, const Type &like) {
@@ -64,7 +64,7 @@ Expr Expander::positions(const Type &type, int axis) {
   return line == whole.type() ? whole : stretch(whole, line);
 }
 
-Sym Expander::extremeOf(Expr x, llvm::StringRef kind) {
+Sym Expander::extremeOf(Expr x, Reduction kind) {
   for (int axis : {0, 1})
     if (x.type().shape[axis] != 1)
       x = wrap(builder.reduce(kind, x.value, axis));
@@ -95,20 +95,18 @@ Sym Expander::get(Expr tile, Sym row, Sym col) const {
   if (const std::optional<Sym> constant = constantIn(tile.value))
     return *constant;
   if (isSplat(tile) && tile.dtype() == DType::I64)
-    return tile.value->definer->sym("value");
+    return FullOp(tile.value->definer).value();
   const Type &type = tile.type();
   return *builder
               .binder(OpKind::Instr, "element", {tile.value},
-                      {{"op", pseudo::Get},
-                       {"row", rowsOf(type) == 1 ? 0 : row},
-                       {"col", colsOf(type) == 1 ? 0 : col},
-                       {"dtype", llvm::StringRef(nameOf(type.dtype))}})
+                      {attr::instruction(InstrKind::Get), attr::row(rowsOf(type) == 1 ? 0 : row),
+                       attr::col(colsOf(type) == 1 ? 0 : col), attr::dtype(type.dtype)})
               ->variable;
 }
 
 void Expander::set(Expr variable, Sym row, Sym col, Sym value) const {
   builder.op(OpKind::Instr, {variable.value},
-             {{"op", pseudo::Set}, {"row", row}, {"col", col}, {"value", value}});
+             {attr::instruction(InstrKind::Set), attr::row(row), attr::col(col), attr::value(value)});
 }
 
 void Expander::forEachElement(const Type &type, llvm::function_ref<void(Sym, Sym)> body) {

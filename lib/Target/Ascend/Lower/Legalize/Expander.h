@@ -27,7 +27,7 @@ struct Expr {
 /// Any elementwise operation but `cast`, on any type that it takes, built from those that the device has.
 Expr compute(OpKind kind, llvm::ArrayRef<Expr> operands);
 /// Any conversion, likewise. `cast` in docs/ir.md gives the meaning.
-Expr convert(Expr x, DType dtype, llvm::StringRef mode = "rint", bool saturate = false);
+Expr convert(Expr x, DType dtype, Rounding mode = Rounding::TiesToEven, bool saturate = false);
 /// The same bits as another type of the same size.
 Expr reinterpret(Expr x, DType dtype);
 
@@ -53,7 +53,7 @@ DType tileTypeOf(DType dtype);
 /// As `compute`, on tiles that hold the unsigned word `dtype`.
 Expr computeUnsigned(OpKind kind, llvm::ArrayRef<Expr> operands, DType dtype);
 /// As `convert`, where `x` holds `from`, and either type may be an unsigned word.
-Expr convertAnySign(Expr x, DType from, DType to, llvm::StringRef mode, bool saturate);
+Expr convertAnySign(Expr x, DType from, DType to, Rounding mode, bool saturate);
 
 /// An f32 function that the device lacks; `Functions.cpp` has the formulas.
 Expr expandFunction(OpKind kind, llvm::ArrayRef<Expr> operands);
@@ -85,8 +85,8 @@ public:
   void assign(Expr x, Expr variable);
   /// In i32: the positions along one axis of `type`, stretchable along the other.
   Expr positions(const Type &type, int axis);
-  /// The "min" or "max" of a whole tile, in a scalar.
-  Sym extremeOf(Expr x, llvm::StringRef kind);
+  /// The least or the greatest element of a whole tile, in a scalar.
+  Sym extremeOf(Expr x, Reduction kind);
 
   /// The device's comparisons give packed bits, which only a `where` of the same shape can read. The result
   /// here is a `bool` tile, which is dead if all its users can take the bits.

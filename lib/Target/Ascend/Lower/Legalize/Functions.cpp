@@ -16,7 +16,7 @@ constexpr double NaN = std::numeric_limits<double>::quiet_NaN();
 Expr exponential(Expr x) { return compute(OpKind::Exp, {x}); }
 Expr logarithm(Expr x) { return compute(OpKind::Log, {x}); }
 Expr clamped(Expr x, double limit) { return larger(smaller(x, limit), -limit); }
-Expr wholeToInteger(Expr x) { return convert(x, DType::I32, "rint", true); }
+Expr wholeToInteger(Expr x) { return convert(x, DType::I32, Rounding::TiesToEven, true); }
 Expr signBitOf(Expr x) { return reinterpret(x, DType::I32) & INT32_MIN; }
 Expr withSign(Expr positive, Expr signBit) {
   return reinterpret(reinterpret(positive, DType::I32) | signBit, DType::F32);

@@ -11,10 +11,11 @@ constexpr int64_t MostChunks = 256;
 class ChunkedGather {
 public:
   ChunkedGather(Expander &in, const Op &load)
-      : in(in), load(load), result(load.result->type), size(load.sym("size")), strides(load.list("strides")) {
+      : in(in), load(load), result(load.result->type), size(IndexedOp(load).size()),
+        strides(StridedOp(load).strides()) {
     // The index takes the place of a tile axis that the source does not move along.
     for (int candidate : {0, 1})
-      if (isStill(candidate) && (!axis || load.sym("step") == 1))
+      if (isStill(candidate) && (!axis || IndexedOp(load).step() == 1))
         axis = candidate;
     if (axis)
       chunk = std::clamp(size.range().high, int64_t{1},
@@ -22,9 +23,9 @@ public:
   }
 
   Expr build() {
-    const Expr index = convert(in.wrap(load.operands[1]), DType::I32, "rint", true);
+    const Expr index = convert(in.wrap(load.operands[1]), DType::I32, Rounding::TiesToEven, true);
     const Expr zero = in.splat(0, result.dtype);
-    if (provablyLessOrEqual(size, chunk) && !load.find("skip"))
+    if (provablyLessOrEqual(size, chunk) && !IndexedOp(load).skip())
       return pick(index, 0);
 
     const Expr total = in.variable(result);
@@ -32,16 +33,16 @@ public:
       const Expr local = index - in.splat(start, DType::I32), within = larger(smaller(local, chunk - 1), 0);
       in.assign(where(isEqual(local, within), pick(within, start), total), total);
     };
-    const Sym first = floorDiv(max(in.extremeOf(index, "min"), 0), chunk);
-    const Sym count = floorDiv(min(in.extremeOf(index, "max"), size - 1), chunk) - first + 1;
+    const Sym first = floorDiv(max(in.extremeOf(index, Reduction::Min), 0), chunk);
+    const Sym count = floorDiv(min(in.extremeOf(index, Reduction::Max), size - 1), chunk) - first + 1;
     const Sym pays = lessOrEqual(count, min(MostChunks, product(result.valid)));
     in.when(
         logicalAnd(pays, lessOrEqual(size, INT32_MAX)),
         [&] {
           in.assign(zero, total);
           in.loop("chunk", count, [&](Sym i) { merge((first + i) * chunk); });
-          if (load.find("skip") && load.integer("skip") >= 0)
-            in.assign(where(isEqual(in.wrap(load.operands[1]), load.integer("skip")), zero, total), total);
+          if (IndexedOp(load).skip() && *IndexedOp(load).skip() >= 0)
+            in.assign(where(isEqual(in.wrap(load.operands[1]), *IndexedOp(load).skip()), zero, total), total);
         },
         [&] { in.assign(in.wrap(in.builder.value(load.kind, load.operands, result, load.attrs)), total); });
     return total;
@@ -60,11 +61,11 @@ private:
     if (chunk > 1) {
       type.shape[*axis] = chunk;
       type.valid[*axis] = max(1, min(chunk, size - start));
-      steps[*axis] = load.sym("step");
+      steps[*axis] = IndexedOp(load).step();
     }
-    const Sym offset = load.sym("offset") + start * load.sym("step");
-    const Expr source = in.wrap(
-        in.builder.value(OpKind::Load, {load.operands[0]}, type, {{"offset", offset}, {"strides", steps}}));
+    const Sym offset = StridedOp(load).offset() + start * IndexedOp(load).step();
+    const Expr source = in.wrap(in.builder.value(OpKind::Load, {load.operands[0]}, type,
+                                                 {attr::offset(offset), attr::strides(steps)}));
     return chunk > 1 ? pickFrom(source, local) : source;
   }
 
@@ -80,7 +81,7 @@ private:
     if (type.shape[other] != 1)
       position = position + scaled(in.positions(result, other), other);
     return in.wrap(in.builder.value(OpKind::Instr, {source.value, in.materialize(position, result).value},
-                                    result.withDType(type.dtype), {{"op", pseudo::Gather}}));
+                                    result.withDType(type.dtype), {attr::instruction(InstrKind::Gather)}));
   }
 
   Expander &in;

@@ -1,13 +1,23 @@
 // Rewrites the tile operations of a vector block into those that instruction selection accepts.
+#include "Passes/Tensor/Expand.h"
 #include "Target/Ascend/Lower/Legalize/Expander.h"
 #include "Target/Ascend/Passes.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 
 namespace ptoc::ascend {
 namespace {
+
+ScalarOp scalarStepOf(Reduction kind) {
+  switch (kind) {
+  case Reduction::Sum: return ScalarOp::Add;
+  case Reduction::Prod: return ScalarOp::Mul;
+  case Reduction::Max: return ScalarOp::Max;
+  case Reduction::Min: return ScalarOp::Min;
+  }
+  compilerBug("a reduction has no scalar step");
+}
 
 class Legalizer {
 public:
@@ -43,7 +53,7 @@ private:
     if (op.kind == OpKind::Assign)
       in.assign(operand(op, 0), operand(op, 1));
     else if (op.kind == OpKind::Store)
-      store(operand(op, 0), op, op.sym("offset"), op.list("extent"));
+      store(operand(op, 0), op, StridedOp(op).offset(), ExtentOp(op).extent());
     else if (op.kind == OpKind::StoreIndexed)
       scatter(op);
     else if (op.kind == OpKind::LoadIndexed && !isIndexedByRows(op) && op.result->type.dtype != DType::I64)
@@ -63,8 +73,8 @@ private:
     if (op.kind == OpKind::Reduce)
       return reduce(op);
     if (op.kind == OpKind::Cast)
-      return convertAnySign(operand(op, 0), operandType, writtenTypes.lookup(op.result), op.text("mode"),
-                            op.flag("saturate"));
+      return convertAnySign(operand(op, 0), operandType, writtenTypes.lookup(op.result),
+                            CastOp(op).rounding(), CastOp(op).saturate());
     llvm::SmallVector<Expr, 3> operands;
     for (Value *value : op.operands)
       operands.push_back(in.wrap(value));
@@ -83,8 +93,8 @@ private:
 
   Expr iota(const Op &op) {
     const Type &type = op.result->type;
-    const int axis = static_cast<int>(op.integer("axis"));
-    const Sym start = op.sym("start");
+    const int axis = AxisOp(op).axis();
+    const Sym start = IotaOp(op).start();
     if (type.shape[axis] == 1)
       return in.splat(start, type.dtype);
     const Expr positions = convert(in.positions(type, axis), type.dtype);
@@ -93,16 +103,14 @@ private:
 
   Expr reduce(const Op &op) {
     const Expr x = operand(op, 0);
-    const int axis = static_cast<int>(op.integer("axis"));
+    const int axis = AxisOp(op).axis();
     if (x.type().shape[axis] == 1)
       return x;
     if (x.dtype() != DType::I64)
-      return in.wrap(in.builder.reduce(op.text("kind"), x.value, axis));
-    const auto [step, identity] = llvm::StringSwitch<std::pair<ScalarOp, int64_t>>(op.text("kind"))
-                                      .Case("sum", {ScalarOp::Add, 0})
-                                      .Case("prod", {ScalarOp::Mul, 1})
-                                      .Case("max", {ScalarOp::Max, INT64_MIN})
-                                      .Default({ScalarOp::Min, INT64_MAX});
+      return in.wrap(in.builder.reduce(ReductionOp(op).reduction(), x.value, axis));
+    const Reduction kind = ReduceOp(op).reduction();
+    const ScalarOp step = scalarStepOf(kind);
+    const Sym identity = identityOf(kind, DType::I64);
     const Expr totals = in.stretch(in.splat(identity, DType::I64), op.result->type);
     in.forEachElement(x.type(), [&](Sym row, Sym col) {
       const Sym total = in.get(totals, row, col), element = in.get(x, row, col);
@@ -123,7 +131,7 @@ private:
   void store(Expr x, const Op &like, Sym offset, llvm::ArrayRef<Sym> extent) {
     const Expr whole = in.materialize(x, storedType(x, extent));
     in.builder.op(OpKind::Store, {whole.value, like.operands.back()},
-                  {{"offset", offset}, {"strides", like.list("strides")}, {"extent", extent}});
+                  {attr::offset(offset), attr::strides(StridedOp(like).strides()), attr::extent(extent)});
   }
 
   /// Part of row `row` of `x`: all of it, or else the element at `col`.
@@ -135,21 +143,22 @@ private:
       return x;
     return in.wrap(in.builder.value(OpKind::Copy, {in.materialize(x, type).value},
                                     {type.dtype, {1, type.shape[1]}, {1, type.valid[1]}},
-                                    {{"offset", Syms{row, 0}}}));
+                                    {attr::offsets(Syms{row, 0})}));
   }
 
   /// One plain store after another, which keeps duplicates in order.
   void scatter(const Op &op) {
-    const llvm::ArrayRef<Sym> extent = op.list("extent"), strides = op.list("strides");
+    const llvm::ArrayRef<Sym> extent = ExtentOp(op).extent(), strides = StridedOp(op).strides();
     const auto writePiece = [&](Sym row, std::optional<Sym> col) {
       const Sym index = in.get(operand(op, 1), row, col.value_or(0));
-      in.when(op.find("skip") ? logicalNot(equalTo(index, op.sym("skip"))) : 1, [&] {
-        const Sym offset = op.sym("offset") + dot(strides, {row, col.value_or(0)}) + index * op.sym("step");
+      in.when(IndexedOp(op).skip() ? logicalNot(equalTo(index, *IndexedOp(op).skip())) : 1, [&] {
+        const Sym offset =
+            StridedOp(op).offset() + dot(strides, {row, col.value_or(0)}) + index * IndexedOp(op).step();
         const Syms pieceExtent{1, col ? 1 : extent[1]};
         Expr piece = pieceOf(operand(op, 0), row, col);
-        if (op.flag("add"))
+        if (IndexedOp(op).add())
           piece = in.wrap(in.builder.value(OpKind::Load, {op.operands.back()}, storedType(piece, pieceExtent),
-                                           {{"offset", offset}, {"strides", strides}})) +
+                                           {attr::offset(offset), attr::strides(strides)})) +
                   piece;
         store(piece, op, offset, pieceExtent);
       });
@@ -190,7 +199,7 @@ void tidy(Region &region, llvm::DenseSet<const Value *> &used) {
 
 void legalize(Function &block) {
   requireForm(block, Form::Tiles);
-  if (block.core != "vector")
+  if (block.core != Core::Vector)
     return;
   Legalizer(block).rewrite(block.body);
   llvm::DenseSet<const Value *> used;

@@ -35,7 +35,8 @@ Sym fractionOfTurn(const Expander &in, Sym bits, Sym exponent) {
 void reduceLargeAngles(Expr x, Expr angle, Expr quadrant) {
   using enum ScalarOp;
   Expander &in = *x.owner;
-  const Sym allSmall = apply(FloatLess, in.extremeOf(magnitude(x), "max"), Sym::ofFloat(1 << LargeExponent));
+  const Sym allSmall =
+      apply(FloatLess, in.extremeOf(magnitude(x), Reduction::Max), Sym::ofFloat(1 << LargeExponent));
   in.when(logicalNot(allSmall), [&] {
     const Expr allBits = reinterpret(x, DType::I32);
     in.forEachElement(x.type(), [&](Sym row, Sym col) {
@@ -62,7 +63,7 @@ Expr expandSineOrCosine(Expr x, bool isCosine) {
     rest = rest - quarterTurns * piece;
   const Expr angle = in.variable(x.type()), quadrant = in.variable(x.type().withDType(DType::I32));
   in.assign(rest, angle);
-  in.assign(convert(quarterTurns, DType::I32, "rint", true), quadrant);
+  in.assign(convert(quarterTurns, DType::I32, Rounding::TiesToEven, true), quadrant);
   reduceLargeAngles(x, angle, quadrant);
 
   const Expr square = angle * angle, shifted = isCosine ? quadrant + 1 : quadrant;

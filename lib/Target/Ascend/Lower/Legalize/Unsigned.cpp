@@ -63,13 +63,13 @@ Expr computeUnsigned(OpKind kind, llvm::ArrayRef<Expr> operands, DType dtype) {
   return convert(compute(kind, {widened(a, dtype), widened(b, dtype)}), a.dtype());
 }
 
-Expr convertAnySign(Expr x, DType from, DType to, llvm::StringRef mode, bool saturate) {
+Expr convertAnySign(Expr x, DType from, DType to, Rounding mode, bool saturate) {
   if (from == to)
     return x;
   const bool keepsLowBits = to == DType::Bool || (isInteger(to) && !saturate && bitsOf(to) <= bitsOf(from));
   if (x.dtype() != from && !keepsLowBits) {
     // Both halves are exact, so their sum is rounded once. This avoids i64, which has no vector form.
-    if (bitsOf(from) == 32 && to == DType::F32 && mode == "rint")
+    if (bitsOf(from) == 32 && to == DType::F32 && mode == Rounding::TiesToEven)
       return convert(shiftedRight(x, 16), to) * 0x1p16 + convert(x & 0xFFFF, to);
     x = widened(x, from);
   }

@@ -10,26 +10,12 @@
 namespace ptoc::ascend {
 namespace {
 
-using isa::Opcode, isa::Pipe;
-
-/// Loads and stores end on different pipes, so each has a flag.
-constexpr int LoadsDone = 0, StoresDone = 1;
-
-void issueFlag(const Builder &builder, Opcode opcode, Pipe pipe, int id) {
-  issue(builder, opcode, {}, {{"from", llvm::StringRef(nameOf(pipe))}, {"args", Syms{id}}});
-}
-
-void waitForOtherSide(const Builder &builder) {
-  for (int id : {LoadsDone, StoresDone})
-    issueFlag(builder, Opcode::WaitGroup, Pipe::S, id);
-}
-
 /// The extent that a nest sums over, if any.
 std::optional<Sym> depthOf(const Op &nest) {
   if (const Op *matmul = matmulOf(nest))
     return matmul->operands[0]->type.valid.back();
   const std::optional<int> swept = sweptAxisOf(nest);
-  return swept ? std::optional(nest.list("extent")[*swept]) : std::nullopt;
+  return swept ? std::optional(NestOp(nest).extent()[*swept]) : std::nullopt;
 }
 
 /// The index of a trip or a round no longer shows that `size` is at least `least`, so this says it outright.
@@ -40,21 +26,21 @@ void assumeAtLeast(Op &nest, Sym size, int least) {
 }
 
 void narrowToLane(Op &nest, int64_t rows, Sym lane) {
-  const Sym first = lane * rows, own = max(0, min(rows, nest.list("extent")[0] - first));
+  const Sym first = lane * rows, own = max(0, min(rows, NestOp(nest).extent()[0] - first));
   walk({&nest}, [&](Op &op) {
     bool spansRows = op.result && op.result->type.shape[0] != 1;
     if (spansRows)
       op.result->type.shape[0] = op.result->type.valid[0] = own;
-    if (op.find("extent") && op.list("extent")[0] != 1) {
-      Syms extent(op.list("extent"));
+    if (op.has(trait::HasExtent) && ExtentOp(op).extent()[0] != 1) {
+      Syms extent(ExtentOp(op).extent());
       extent[0] = own;
-      op.set({"extent", extent});
+      op.set(attr::extent(extent));
       spansRows = true;
     }
-    if (spansRows && op.find("strides"))
-      op.set({"offset", op.sym("offset") + first * op.list("strides")[0]});
-    if (spansRows && op.kind == OpKind::Iota && op.integer("axis") == 0)
-      op.set({"start", op.sym("start") + first});
+    if (spansRows && op.has(trait::Strided))
+      op.set(attr::offset(StridedOp(op).offset() + first * StridedOp(op).strides()[0]));
+    if (spansRows && op.kind == OpKind::Iota && AxisOp(op).axis() == 0)
+      op.set(attr::start(IotaOp(op).start() + first));
   });
 }
 
@@ -94,16 +80,11 @@ private:
     Sym trip;
   };
 
-  void signal(const Builder &builder) const {
-    issueFlag(builder, Opcode::SignalGroup, Pipe::MTE2, LoadsDone);
-    issueFlag(builder, Opcode::SignalGroup, side == Cube ? Pipe::FIX : Pipe::MTE3, StoresDone);
-  }
-
   void settle(const Builder &builder) {
     if (std::exchange(pending, {}).empty())
       return;
-    signal(builder);
-    waitForOtherSide(builder);
+    builder.op(OpKind::Signal, {});
+    builder.op(OpKind::Await, {});
   }
 
   void takeTurn(const Builder &builder, Op &op, Side owner) {
@@ -121,29 +102,29 @@ private:
   void buildRounds(const Builder &builder, const Op &loop, const Stages &stages) {
     pending.clear();
     for (int i = 0; i < StageLag; ++i)
-      signal(builder);
+      builder.op(OpKind::Signal, {});
     const Sym trips = cloner(tripCount(loop));
     Op *rounds = builder.loop("round", 0, trips + StageLag * (stages.count - 1));
     const Builder round = builder.into(rounds->body());
-    waitForOtherSide(round);
+    round.op(OpKind::Await, {});
     for (int stage = 0; stage < stages.count; ++stage) {
       const Sym trip = *rounds->variable - StageLag * stage;
       Op *isUnderWay = round.branch(logicalAnd(lessOrEqual(0, trip), lessThan(trip, trips)));
-      cloner.map(*loop.variable, cloner(loop.sym("start")) + max(trip, 0) * cloner(loop.sym("step")));
+      cloner.map(*loop.variable, cloner(ForOp(loop).start()) + max(trip, 0) * cloner(ForOp(loop).step()));
       cursor = {&stages, stage, trip};
       for (Op *op : loop.body())
         buildOwnPart(round.into(isUnderWay->body()), *op);
     }
     cursor.reset();
-    signal(round);
+    round.op(OpKind::Signal, {});
     for (int i = 0; i < StageLag; ++i)
-      waitForOtherSide(builder);
+      builder.op(OpKind::Await, {});
   }
 
   /// The trips of a loop now share their private buffers, so they are no longer independent.
   Op &cloneShell(const Builder &builder, Op shell) {
     llvm::for_each(shell.regions, [](Region &region) { region.clear(); });
-    shell.unset("independent");
+    shell.unset(attr::independent);
     return *cloner.clone(builder, shell);
   }
 
@@ -182,7 +163,7 @@ private:
         depth && (side == Cube || provablyPositive(*depth)))
       assumeAtLeast(nest, cloner(*depth), 1);
     if (side == Cube)
-      for (Sym size : original.list("extent"))
+      for (Sym size : NestOp(original).extent())
         assumeAtLeast(nest, cloner(size), provablyPositive(size));
     if (rows)
       narrowToLane(nest, *rows, context.lane);
@@ -192,7 +173,7 @@ private:
           continue;
         const DType dtype = (op->result ? op->result : op->operands[0])->type.dtype;
         const int64_t slotElements = plan.buffers.lookup(operand).slotBytes / sizeOf(dtype);
-        op->set({"offset", op->sym("offset") + starts[operand] * slotElements});
+        op->set(attr::offset(StridedOp(op).offset() + starts[operand] * slotElements));
         operand = context.homes.at(operand);
       }
   }

@@ -33,7 +33,8 @@ bool suitsGroup(const Op &op) {
   if (op.kind != OpKind::Nest)
     return !op.has(trait::Sequenced) && op.kind != OpKind::LoadScalar && op.kind != OpKind::Grid;
   const Op *matmul = matmulOf(op);
-  return op.hint.empty() && (!matmul || provablyPositive(matmul->operands[0]->type.valid.back()));
+  return op.hint.empty() &&
+         (!matmul || (!matmul->cubeHint && provablyPositive(matmul->operands[0]->type.valid.back())));
 }
 
 /// The elements of the largest nest in `loop`; none if the loop cannot be a mixed task.
@@ -45,7 +46,7 @@ std::optional<int64_t> largestNestIn(const Op &loop) {
     if (op.kind != OpKind::Nest)
       return;
     ++nests;
-    largest = std::max(largest, mostElements(op.list("extent")));
+    largest = std::max(largest, mostElements(ExtentOp(op).extent()));
     if (const Op *matmul = matmulOf(op))
       for (const Value *operand : matmul->operands)
         largest = std::max(largest, mostElements(operand->type.valid));
@@ -66,7 +67,7 @@ public:
       if (op.kind == OpKind::For && tryToForm(builder, op, isAlone))
         return true;
       // Waves run independent trips side by side; a task in each, with its coarse footprints, would not.
-      if (!op.flag("independent"))
+      if (!ForOp(op).independent())
         for (Region &nested : op.regions)
           formIn(nested, isAlone && op.kind == OpKind::If);
       return false;
@@ -112,8 +113,8 @@ private:
 
     // Dealing the trips round-robin evens out those whose work grows with their index.
     Region made, scratch;
-    Op *grid = builder.into(made).binder(OpKind::Grid, "group", {},
-                                         {{"count", min(total, machine.cubeCores)}, {"core", MixedCore}});
+    Op *grid = builder.into(made).binder(
+        OpKind::Grid, "group", {}, {attr::count(min(total, machine.cubeCores)), attr::core(Core::Mixed)});
     Op *trips = builder.into(scratch).loop("trip", *grid->variable, total, machine.cubeCores);
     trips->body() = cloneTrip(kernel, loop, loops, delinearize(*trips->variable, counts));
     const Plan plan(*trips);
@@ -139,17 +140,13 @@ private:
         continue;
       const DType dtype = buffer->type.dtype;
       homes[buffer] = builder.like(*buffer->definer)
-                          .alloc(dtype, {shell.sym("count"), own.slots, own.slotBytes / sizeOf(dtype)});
+                          .alloc(dtype, {GridOp(shell).count(), own.slots, own.slotBytes / sizeOf(dtype)});
     }
     Op *grid = builder.op(OpKind::Grid, {}, shell.attrs);
     grid->variable = shell.variable;
     const Builder body = builder.into(grid->body());
-    const auto ask = [&](llvm::StringRef what) {
-      return *body.binder(OpKind::Instr, what, {}, {{"op", what}, {"dtype", llvm::StringRef("bool")}})
-                  ->variable;
-    };
-    const SideContext context{plan, homes, *grid->variable, ask(pseudo::Lane)};
-    Op *sides = body.branch(ask(pseudo::OnCube));
+    Op *sides = body.binder(OpKind::Sides, "half", {}, {});
+    const SideContext context{plan, homes, *grid->variable, *sides->variable};
     buildSide(body.into(sides->regions[0]), Cube, trips, context);
     buildSide(body.into(sides->regions[1]), Vector, trips, context);
 
@@ -157,7 +154,7 @@ private:
     buildTaskFootprints(footprints, loop);
     for (const Value *buffer : llvm::make_first_range(plan.buffers))
       if (Value *home = homes.lookup(buffer))
-        footprints.op(OpKind::Touch, {home}, {{"write", 1}});
+        footprints.op(OpKind::Touch, {home}, {attr::write(true)});
   }
 
   Function &kernel;

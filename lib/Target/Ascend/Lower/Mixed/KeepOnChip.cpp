@@ -20,13 +20,13 @@ Region usersOf(const Region &region, const Value *buffer) {
   return users;
 }
 
-/// Whether, in every call of `block`, that argument is a fresh temporary which nothing else uses.
-bool isScratch(const Program &program, const Function &block, size_t argument) {
+/// Whether, in every call of `task`, that argument is a fresh temporary which nothing else uses.
+bool isScratch(const Program &program, const Task &task, size_t argument) {
   bool holds = true;
   for (const auto &kernel : program.kernels)
     walkRegions(kernel->body, [&](Region &region) {
       for (const Op *op : region)
-        if (op->kind == OpKind::Call && op->text("block") == block.name)
+        if (op->kind == OpKind::Call && CallOp(op).callee() == task.name)
           holds &= llvm::is_contained(region, op->operands[argument]->definer) &&
                    usersOf(region, op->operands[argument]).size() == 1;
     });
@@ -37,7 +37,7 @@ class Mover {
 public:
   Mover(Function &block, const isa::Machine &machine)
       : block(block), room(machine.usableBytesOf(isa::Memory::UB)), group(*block.body.back()->variable),
-        lane(block.parameters.end()[-3].scalar) {}
+        lane(*block.half()) {}
 
   void tryToMove(const Value *buffer) {
     const Region dmas = usersOf(block.body, buffer);
@@ -50,7 +50,7 @@ public:
     Value *home = Builder(block, block.body)
                       .like(*dmas[0])
                       .value(OpKind::Instr, {}, Type::whole(DType::I32, {1, *bytes / 4}, Memory::UB),
-                             {{"op", pseudo::Tile}, {"name", llvm::StringRef("kept")}});
+                             {attr::instruction(InstrKind::Tile), attr::name("kept")});
     std::ranges::rotate(block.body, block.body.end() - 1);
     walkRegions(block.body, [&](Region &region) {
       rewriteEach(block, region, [&](Op &op, const Builder &builder) {
@@ -70,13 +70,15 @@ private:
 
   /// Where, in bytes, a DMA starts in the part of the buffer that belongs to its group and lane.
   Sym ownOffsetOf(const Op &dma) const {
-    Sym offset = dma.sym("offset");
-    for (const auto &[coefficient, atom] : termsOf(dma.sym("offset")))
+    Sym offset = Instruction(dma).offset();
+    for (const auto &[coefficient, atom] : termsOf(Instruction(dma).offset()))
       if (atom == group || atom == lane)
         offset = offset - atom * coefficient;
     return offset * elementBytesOf(dma);
   }
-  Sym baseOf(const Op &dma) const { return dma.sym("offset") * elementBytesOf(dma) - ownOffsetOf(dma); }
+  Sym baseOf(const Op &dma) const {
+    return Instruction(dma).offset() * elementBytesOf(dma) - ownOffsetOf(dma);
+  }
 
   /// None unless each DMA moves a window that lies in GM as its tile does in UB.
   std::optional<int64_t> bytesSpanned(const Region &dmas) const {
@@ -84,10 +86,11 @@ private:
     for (const Op *dma : dmas) {
       const Type &tile = dma->operands[0]->type;
       const Sym offset = ownOffsetOf(*dma);
-      const bool hasPitch = rowsOf(tile) == 1 || dma->sym("stride") == colsOf(tile);
+      const bool hasPitch = rowsOf(tile) == 1 || Instruction(dma).stride() == colsOf(tile);
       if (!hasPitch || !llvm::is_contained({2, 4}, elementBytesOf(*dma)) ||
-          dma->operands[0]->definer->find("layout") || baseOf(*dma) != baseOf(*dmas[0]) ||
-          !provablyDivisible(offset, isa::BlockBytes) || offset.range().low < 0 || offset.range().high > room)
+          TileOp(dma->operands[0]->definer).layout() != isa::Layout::RowMajor ||
+          baseOf(*dma) != baseOf(*dmas[0]) || !provablyDivisible(offset, isa::BlockBytes) ||
+          offset.range().low < 0 || offset.range().high > room)
         return std::nullopt;
       bytes = std::max(bytes, roundUp(offset.range().high + bytesOf(tile), isa::BlockBytes));
     }
@@ -102,14 +105,15 @@ private:
     const Type type =
         moves ? tile->type : tile->type.withDType(elementBytesOf(dma) == 2 ? DType::I16 : DType::I32);
     const auto alias = [&](Value *storage, Sym offset) {
-      return builder.value(OpKind::Instr, {storage}, type, {{"op", pseudo::Alias}, {"offset", offset}});
+      return builder.value(OpKind::Instr, {storage}, type,
+                           {attr::instruction(InstrKind::Alias), attr::offset(offset)});
     };
     Value *window = alias(home, ownOffsetOf(dma));
     if (moves) {
       issue(builder, Opcode::Move, {loads ? tile : window, loads ? window : tile});
       return;
     }
-    Value *bits = alias(storageOf(tile), tile->definer->find("offset") ? tile->definer->sym("offset") : 0);
+    Value *bits = alias(storageOf(tile), TileOp(tile->definer).offset());
     issue(builder, Opcode::Or, {window, bits, bits});
   }
 
@@ -121,13 +125,14 @@ private:
 } // namespace
 
 void keepPrivateBuffersOnChip(Program &program, const isa::Machine &machine) {
-  for (const auto &[cube, vector] : mixedTasksOf(program)) {
+  for (const Task &task : llvm::make_filter_range(program.tasks, std::mem_fn(&Task::isMixed))) {
+    Function *cube = &task.cubeSide(), *vector = &task.vectorSide();
     requireForm(*vector, Form::Instructions);
     if (vector->body.empty() || vector->body.back()->kind != OpKind::For)
       continue;
     Mover mover(*vector, machine);
     for (const auto &[i, parameter] : llvm::enumerate(cube->parameters))
-      if (parameter.buffer && usersOf(cube->body, parameter.buffer).empty() && isScratch(program, *cube, i))
+      if (parameter.buffer && usersOf(cube->body, parameter.buffer).empty() && isScratch(program, task, i))
         mover.tryToMove(vector->parameters[i].buffer);
   }
 }

@@ -48,7 +48,7 @@ private:
                  return !written.contains(access.buffer) || keepsToItsLane(access, *op, isParallel);
                });
       return llvm::all_of(op->regions, [&](const Region &nested) {
-        return holdsIn(nested, isParallel && (op->kind != OpKind::For || op->flag("independent")));
+        return holdsIn(nested, isParallel && (op->kind != OpKind::For || ForOp(op).independent()));
       });
     });
   }
@@ -85,7 +85,7 @@ Side sidesIn(Op &op) {
 }
 
 std::optional<int64_t> rowsPerLane(const Op &nest) {
-  const int64_t rows = ceilDiv(nest.list("extent")[0].range().high, isa::LanesPerGroup);
+  const int64_t rows = ceilDiv(NestOp(nest).extent()[0].range().high, isa::LanesPerGroup);
   return rows < 2 || sweptAxisOf(nest) == 0 ? std::nullopt : std::optional(rows);
 }
 

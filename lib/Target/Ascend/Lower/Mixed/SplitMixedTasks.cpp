@@ -10,7 +10,7 @@ namespace {
 
 bool usesCrossCoreFlags(const Region &region) {
   bool found = false;
-  walk(region, [&](const Op &op) { found |= isCrossCoreFlag(op); });
+  walk(region, [&](const Op &op) { found |= op.has(trait::JoinsSides); });
   return found;
 }
 
@@ -18,8 +18,8 @@ bool usesCrossCoreFlags(const Region &region) {
 void copy(const Builder &builder, Cloner &cloner, const Region &region) {
   for (const Op *op : region) {
     if (op->kind == OpKind::For && !usesCrossCoreFlags(op->body()) &&
-        provablyLessOrEqual(op->sym("stop"), op->sym("start") + op->sym("step"))) {
-      const Sym start = cloner(op->sym("start")), runs = lessThan(start, cloner(op->sym("stop")));
+        provablyLessOrEqual(ForOp(op).stop(), ForOp(op).start() + ForOp(op).step())) {
+      const Sym start = cloner(ForOp(op).start()), runs = lessThan(start, cloner(ForOp(op).stop()));
       cloner.map(*op->variable, start);
       copy(runs == 1 ? builder : builder.into(builder.like(*op).branch(runs)->body()), cloner, op->body());
       continue;
@@ -37,19 +37,16 @@ std::unique_ptr<Function> sideOf(Program &program, const Function &mixed, bool i
         diagnose(mixed.location, ErrorCode::IllegalBlock, "a mixed block is one loop over its trips"));
   Op trips = *mixed.body[0];
   const Op &sides = sidesOf(trips);
-  if (!usesCrossCoreFlags(sides.regions[isCube ? 0 : 1]))
-    refuse(sides, "has a side without cross-core flags, which alone tie a mixed task's blocks together");
 
-  std::unique_ptr<Function> side = program.newFunction(isCube ? mixed.name : mixed.name + "_vector");
-  side->core = isCube ? "cube" : "vector";
+  const Core core = isCube ? Core::Cube : Core::Vector;
+  std::unique_ptr<Function> side = program.newFunction(mixed.name + "_" + std::string(nameOf(core)));
+  side->core = core;
   side->location = mixed.location;
   Cloner cloner;
-  cloner.map(sides.sym("cond"), isCube);
-  cloner.map(*trips.body()[0]->variable, 0);
+  cloner.map(*sides.variable, 0);
   for (const Parameter &parameter : mixed.parameters) {
-    if (!isCube && &parameter == &mixed.parameters.end()[-2])
-      cloner.map(*trips.body()[0]->variable,
-                 side->addScalar(Parameter::Kind::Int, "lane", nullptr, {{0, isa::LanesPerGroup - 1}}));
+    if (!isCube && !parameter.buffer && parameter.scalar == mixed.firstTrip())
+      cloner.map(*sides.variable, side->addScalar(Parameter::Kind::Half, "half"));
     if (const Sym scalar = parameter.scalar; !parameter.buffer)
       cloner.map(scalar,
                  side->addScalar(parameter.kind, parameter.name, nullptr,
@@ -66,33 +63,27 @@ std::unique_ptr<Function> sideOf(Program &program, const Function &mixed, bool i
 } // namespace
 
 Op &sidesOf(const Op &task) {
-  const Region &body = task.body();
-  if (body.size() != 3 || !isInstr(*body[0], pseudo::Lane) || !body[0]->variable ||
-      !isInstr(*body[1], pseudo::OnCube) || body[2]->kind != OpKind::If ||
-      body[2]->sym("cond") != body[1]->variable)
-    refuse(task, "is a mixed task, so it must hold a 'lane', an 'on_cube', and an 'if' on that");
-  return *body[2];
+  if (task.body().size() != 1 || task.body().front()->kind != OpKind::Sides)
+    refuse(task, "is a mixed task, so it must hold one 'sides' and nothing else");
+  return *task.body().front();
 }
 
 void splitMixedTasks(Program &program) {
-  for (std::unique_ptr<Function> &block : std::exchange(program.blocks, {})) {
-    if (block->core != MixedCore) {
-      program.blocks.push_back(std::move(block));
-      continue;
+  std::vector<std::unique_ptr<Function>> whole = std::exchange(program.blocks, {});
+  auto block = whole.begin();
+  for (Task &task : program.tasks)
+    for (const Function *old : std::exchange(task.blocks, {})) {
+      const auto add = [&](std::unique_ptr<Function> side) {
+        task.blocks.push_back(program.blocks.emplace_back(std::move(side)).get());
+      };
+      if (old->core == Core::Mixed) {
+        add(sideOf(program, *old, true));
+        add(sideOf(program, *old, false));
+      } else {
+        add(std::move(*block));
+      }
+      ++block;
     }
-    for (bool isCube : {true, false})
-      program.blocks.push_back(sideOf(program, *block, isCube));
-  }
-}
-
-std::vector<Sides> mixedTasksOf(const Program &program) {
-  std::vector<Sides> tasks;
-  for (const auto &[block, next] :
-       llvm::zip(program.blocks, llvm::drop_begin(program.blocks, !program.blocks.empty())))
-    if (block->core == "cube" && next->core == "vector" && usesCrossCoreFlags(block->body) &&
-        next->parameters.size() == block->parameters.size() + 1)
-      tasks.push_back({block.get(), next.get()});
-  return tasks;
 }
 
 } // namespace ptoc::ascend

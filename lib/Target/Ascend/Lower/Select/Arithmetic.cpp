@@ -1,7 +1,6 @@
 #include "Target/Ascend/Lower/Select/Selector.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 
 namespace ptoc::ascend {
 namespace {
@@ -20,11 +19,43 @@ Arith arithOf(OpKind kind) {
   return row == std::end(Table) ? Arith::None : row->second;
 }
 
+Arith arithOf(Reduction kind) {
+  switch (kind) {
+  case Reduction::Sum: return Arith::Add;
+  case Reduction::Prod: return Arith::Mul;
+  case Reduction::Max: return Arith::Max;
+  case Reduction::Min: return Arith::Min;
+  }
+  return Arith::None;
+}
+
+isa::RoundMode roundModeOf(Rounding mode) {
+  switch (mode) {
+  case Rounding::TiesToEven: return isa::RoundMode::Rint;
+  case Rounding::TiesAway: return isa::RoundMode::Round;
+  case Rounding::Down: return isa::RoundMode::Floor;
+  case Rounding::Up: return isa::RoundMode::Ceil;
+  case Rounding::TowardZero: return isa::RoundMode::Trunc;
+  }
+  compilerBug("a rounding has no mode on the device");
+}
+
+isa::CompareMode compareModeOf(OpKind kind, bool isSwapped) {
+  using isa::CompareMode;
+  if (kind == OpKind::Lt)
+    return isSwapped ? CompareMode::Gt : CompareMode::Lt;
+  if (kind == OpKind::Le)
+    return isSwapped ? CompareMode::Ge : CompareMode::Le;
+  return kind == OpKind::Eq ? CompareMode::Eq : CompareMode::Ne;
+}
+
 bool commutes(Arith arith) {
   return !llvm::is_contained({Arith::Sub, Arith::Div, Arith::Shl, Arith::Shr}, arith);
 }
 
-Builder::Attrs scalarArgument(const Value *splat) { return {{"args", Syms{splat->definer->sym("value")}}}; }
+Builder::Attrs scalarArgument(const Value *splat) {
+  return {attr::args(Syms{FullOp(splat->definer).value()})};
+}
 
 } // namespace
 
@@ -78,14 +109,14 @@ void Selector::selectArithmetic(const Op &op) {
     if (op.operands[0] != op.operands[1])
       stretchInto(tileOf(op.operands[1]), op.operands[0], op.operands[1]->type);
     return;
-  case OpKind::Iota: emit(Opcode::Iota, {declareResult(op)}, {{"args", Syms{op.sym("start")}}}); return;
+  case OpKind::Iota: emit(Opcode::Iota, {declareResult(op)}, {attr::args(Syms{IotaOp(op).start()})}); return;
   case OpKind::Reduce: return selectReduction(op);
   case OpKind::Where: return selectWhere(op);
-  case OpKind::Cast: return selectConversion(op, op.text("mode"));
-  case OpKind::Round: return selectConversion(op, "rint");
-  case OpKind::Floor:
-  case OpKind::Ceil:
-  case OpKind::Trunc: return selectConversion(op, op.info().spelling);
+  case OpKind::Cast: return selectConversion(op, CastOp(op).rounding());
+  case OpKind::Round: return selectConversion(op, Rounding::TiesToEven);
+  case OpKind::Floor: return selectConversion(op, Rounding::Down);
+  case OpKind::Ceil: return selectConversion(op, Rounding::Up);
+  case OpKind::Trunc: return selectConversion(op, Rounding::TowardZero);
   default: break;
   }
   if (op.has(trait::Compares))
@@ -103,7 +134,7 @@ void Selector::selectArithmetic(const Op &op) {
 bool Selector::selectWithStretched(Arith arith, Value *d, Value *a, Value *b, const Type &result) {
   const Spread spread = spreadOf(b, result);
   if (spread == Spread::Splat && arith == Arith::Sub && !isFloat(result.dtype)) {
-    emit(Opcode::AddS, {d, a}, {{"args", Syms{-b->definer->sym("value")}}});
+    emit(Opcode::AddS, {d, a}, {attr::args(Syms{-FullOp(b->definer).value()})});
     return true;
   }
   const isa::Form form = spread == Spread::Splat    ? isa::Form::WithScalar
@@ -144,21 +175,19 @@ void Selector::selectBinary(Arith arith, const Op &op) {
     emit(isa::findOpcode(isa::Form::Binary, arith).value_or(Opcode::Xor), {d, a, stretched(second, result)});
 }
 
-void Selector::selectConversion(const Op &op, llvm::StringRef mode) {
+void Selector::selectConversion(const Op &op, Rounding mode) {
   Value *a = stretched(op.operands[0], op.result->type);
-  Op *conversion = emit(Opcode::Convert, {declareResult(op), a}, {{"round", llvm::StringRef(mode.upper())}});
-  if (op.flag("saturate"))
-    conversion->set({"saturate", 1});
+  Op *conversion = emit(Opcode::Convert, {declareResult(op), a}, {attr::round(roundModeOf(mode))});
+  if (op.kind == OpKind::Cast && CastOp(op).saturate())
+    conversion->set(attr::saturate(true));
 }
 
 void Selector::selectComparison(const Op &op) {
   const Type &result = op.result->type;
   Value *first = op.operands[0], *second = op.operands[1];
-  std::string mode = op.info().spelling.upper();
-  if (spreadOf(first, result) == Spread::Splat) {
+  const bool isSwapped = spreadOf(first, result) == Spread::Splat;
+  if (isSwapped)
     std::swap(first, second);
-    std::ranges::replace(mode, 'L', 'G');
-  }
   Value *a = stretched(first, result);
   const Type &compared = a->type;
   const int64_t pitch = roundUp(ceilDiv(colsOf(compared), 8), isa::BlockBytes);
@@ -169,7 +198,7 @@ void Selector::selectComparison(const Op &op) {
   Op *comparison = spreadOf(second, result) == Spread::Splat
                        ? emit(Opcode::CompareS, {mask, a}, scalarArgument(second))
                        : emit(Opcode::Compare, {mask, a, stretched(second, result)});
-  comparison->set({"compare", llvm::StringRef(mode)});
+  comparison->set(attr::compare(compareModeOf(op.kind, isSwapped)));
 }
 
 void Selector::selectWhere(const Op &op) {
@@ -185,13 +214,9 @@ void Selector::selectWhere(const Op &op) {
 }
 
 void Selector::selectReduction(const Op &op) {
-  const Arith arith = llvm::StringSwitch<Arith>(op.text("kind"))
-                          .Case("sum", Arith::Add)
-                          .Case("prod", Arith::Mul)
-                          .Case("max", Arith::Max)
-                          .Default(Arith::Min);
+  const Arith arith = arithOf(ReduceOp(op).reduction());
   Value *a = tileOf(op.operands[0]), *d = declareResult(op);
-  if (op.integer("axis") == 1 || isColumn(op.operands[0]->type))
+  if (AxisOp(op).axis() == 1 || isColumn(op.operands[0]->type))
     emit(*isa::findOpcode(isa::Form::RowReduce, arith), {asColumn(d, a->type.valid[0]), a});
   else
     emit(*isa::findOpcode(isa::Form::ColReduce, arith), {d, a});

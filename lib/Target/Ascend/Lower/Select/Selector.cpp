@@ -9,7 +9,7 @@ namespace {
 
 void setLayout(Op &declaration, isa::Layout layout) {
   if (layout != isa::Layout::RowMajor)
-    declaration.set({"layout", llvm::StringRef(isa::LayoutNames[static_cast<int>(layout)])});
+    declaration.set(attr::layout(layout));
 }
 
 } // namespace
@@ -20,8 +20,7 @@ void Selector::rewrite(Region &region) {
       rewrite(nested);
     builder = Builder(block, region).like(*op);
     builder.hint = {};
-    if (!op->regions.empty() || op->kind == OpKind::Let || isInstr(*op, pseudo::Scalar) ||
-        isCrossCoreFlag(*op))
+    if (!op->regions.empty() || op->kind == OpKind::Let || op->kind == OpKind::Step)
       region.push_back(op);
     else
       select(*op);
@@ -29,12 +28,14 @@ void Selector::rewrite(Region &region) {
 }
 
 void Selector::select(const Op &op) {
-  const bool isOnCube = block.core == "cube";
+  const bool isOnCube = block.core == Core::Cube;
   if (op.result && (op.result->type.memory != Memory::UB) != isOnCube)
     refuse(op, "gives a tile in a memory that this core lacks");
   switch (op.kind) {
   case OpKind::Load: return isOnCube ? loadCubeOperand(op) : selectLoad(op);
   case OpKind::Store: return selectStore(op);
+  case OpKind::Signal:
+  case OpKind::Await: return selectMeeting(op);
   case OpKind::Copy: return selectCopy(op);
   case OpKind::MatmulInto: return selectProduct(op);
   case OpKind::Variable: tiles[op.result] = isOnCube ? declareOnCube(op) : declareResult(op); return;
@@ -52,9 +53,19 @@ void Selector::select(const Op &op) {
     selectArithmetic(op);
 }
 
+void Selector::selectMeeting(const Op &op) {
+  // Loads and stores end on different pipes, so each has a flag.
+  const isa::Pipe pipeOfFlag[] = {isa::Pipe::MTE2,
+                                  block.core == Core::Cube ? isa::Pipe::FIX : isa::Pipe::MTE3};
+  const bool signals = op.kind == OpKind::Signal;
+  for (const auto [flag, pipe] : llvm::enumerate(pipeOfFlag))
+    issue(builder, signals ? Opcode::SignalGroup : Opcode::WaitGroup, {},
+          {attr::from(signals ? pipe : isa::Pipe::S), attr::args(Sym(flag))});
+}
+
 void Selector::selectPseudo(const Op &op) {
   Value *x = op.operands[0];
-  if (isInstr(op, pseudo::Stretch)) {
+  if (isInstr(op, InstrKind::Stretch)) {
     // A value that never changes needs no copy to have fewer valid elements.
     const Type stored = storageTypeOf(op.result->type);
     if (spreadOf(x, op.result->type) == Spread::Same && x->definer->kind != OpKind::Variable)
@@ -64,43 +75,44 @@ void Selector::selectPseudo(const Op &op) {
     return;
   }
   Value *tile = tileOf(x);
-  if (isInstr(op, pseudo::Gather)) {
+  if (isInstr(op, InstrKind::Gather)) {
     Value *positions = stretched(op.operands[1], op.result->type);
     emit(Opcode::Gather, {declareResult(op), tile, positions});
     return;
   }
-  if (isInstr(op, pseudo::Bitcast)) {
+  if (isInstr(op, InstrKind::Bitcast)) {
     tiles[op.result] = alias(tile, tile->type.withDType(op.result->type.dtype));
     return;
   }
-  const Sym position = op.sym("row") * (isColumn(x->type) ? 1 : colsOf(tile->type)) + op.sym("col");
-  if (isInstr(op, pseudo::Set))
-    emit(Opcode::SetValue, {tile}, {{"args", Syms{position, op.sym("value")}}});
+  const Sym position =
+      Instruction(op).row() * (isColumn(x->type) ? 1 : colsOf(tile->type)) + Instruction(op).col();
+  if (isInstr(op, InstrKind::Set))
+    emit(Opcode::SetValue, {tile}, {attr::args(Syms{position, Instruction(op).value()})});
   else
-    emit(Opcode::GetValue, {tile},
-         {{"args", Syms{position}}, {"dtype", llvm::StringRef(nameOf(x->type.dtype))}})
-        ->variable = op.variable;
+    emit(Opcode::GetValue, {tile}, {attr::args(Syms{position}), attr::dtype(x->type.dtype)})->variable =
+        op.variable;
 }
 
 Value *Selector::declare(Type type, llvm::StringRef name, isa::Layout layout) {
-  Value *tile = builder.value(OpKind::Instr, {}, std::move(type), {{"op", pseudo::Tile}, {"name", name}});
+  Value *tile = builder.value(OpKind::Instr, {}, std::move(type),
+                              {attr::instruction(InstrKind::Tile), attr::name(name)});
   setLayout(*tile->definer, layout);
   return tile;
 }
 
 Value *Selector::declareResult(const Op &op) {
-  const llvm::StringRef name = op.kind == OpKind::Instr ? op.text("op") : llvm::StringRef(op.info().spelling);
-  Value *tile = declare(storageTypeOf(op.result->type), name);
+  Value *tile = declare(storageTypeOf(op.result->type), spellingOf(op));
   return tiles[op.result] = tile;
 }
 
 Value *Selector::alias(Value *tile, Type type, Sym offset, std::optional<isa::Layout> layout) {
-  const Op &source = *tile->definer;
-  Value *made = builder.value(OpKind::Instr, {storageOf(tile)}, std::move(type), {{"op", pseudo::Alias}});
-  offset = source.find("offset") ? offset + source.sym("offset") : offset;
+  const TileOp source(tile->definer);
+  Value *made =
+      builder.value(OpKind::Instr, {storageOf(tile)}, std::move(type), {attr::instruction(InstrKind::Alias)});
+  offset = offset + source.offset();
   if (offset != 0)
-    made->definer->set({"offset", offset});
-  setLayout(*made->definer, layout.value_or(enumeratorIn<isa::Layout>(source, "layout", isa::LayoutNames)));
+    made->definer->set(attr::offset(offset));
+  setLayout(*made->definer, layout.value_or(source.layout()));
   return made;
 }
 

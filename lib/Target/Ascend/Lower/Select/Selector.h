@@ -26,6 +26,7 @@ private:
 
   // Tiles and control: Selector.cpp.
   void select(const Op &op);
+  void selectMeeting(const Op &op);
   void selectPseudo(const Op &op);
   Value *declare(Type type, llvm::StringRef name, isa::Layout layout = isa::Layout::RowMajor);
   Value *declareResult(const Op &op);
@@ -51,7 +52,7 @@ private:
   void selectArithmetic(const Op &op);
   void selectBinary(isa::Arith arith, const Op &op);
   bool selectWithStretched(isa::Arith arith, Value *d, Value *a, Value *b, const Type &result);
-  void selectConversion(const Op &op, llvm::StringRef mode);
+  void selectConversion(const Op &op, Rounding mode);
   void selectComparison(const Op &op);
   void selectWhere(const Op &op);
   void selectReduction(const Op &op);

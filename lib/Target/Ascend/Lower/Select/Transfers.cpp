@@ -5,10 +5,10 @@ namespace {
 
 /// The window of a load or store, with the axes of the tile that holds a value of type `type`.
 Window windowOf(const Op &access, Value *buffer, const Type &type) {
-  const llvm::ArrayRef<Sym> strides = access.list("strides");
+  const llvm::ArrayRef<Sym> strides = StridedOp(access).strides();
   if (isColumn(type))
-    return {buffer, access.sym("offset"), 0, strides[0]};
-  return {buffer, access.sym("offset"), strides[0], strides[1]};
+    return {buffer, StridedOp(access).offset(), 0, strides[0]};
+  return {buffer, StridedOp(access).offset(), strides[0], strides[1]};
 }
 
 /// Whether one DMA can take lines of `length` that are `stride` apart.
@@ -25,7 +25,7 @@ Type paddedForCube(Type type) {
 } // namespace
 
 Op *Selector::dma(Opcode opcode, Value *tile, Value *buffer, Sym offset, Sym stride) {
-  return issue(builder, opcode, {tile, buffer}, {{"offset", offset}, {"stride", stride}});
+  return issue(builder, opcode, {tile, buffer}, {attr::offset(offset), attr::stride(stride)});
 }
 
 void Selector::transferRows(Opcode opcode, Value *tile, const Window &window) {
@@ -59,8 +59,8 @@ void Selector::transpose(Value *to, Value *from) {
   loop("row", type.valid[0], [&](Sym row) {
     loop("col", type.valid[1], [&](Sym col) {
       const Sym element =
-          *emit(Opcode::GetValue, {from}, {{"args", Syms{row * colsOf(type) + col}}})->variable;
-      emit(Opcode::SetValue, {to}, {{"args", Syms{col * colsOf(to->type) + row, element}}});
+          *emit(Opcode::GetValue, {from}, {attr::args(Syms{row * colsOf(type) + col})})->variable;
+      emit(Opcode::SetValue, {to}, {attr::args(Syms{col * colsOf(to->type) + row, element})});
     });
   });
 }
@@ -95,43 +95,42 @@ void Selector::selectLoad(const Op &op) {
 void Selector::selectStore(const Op &op) {
   Value *x = op.operands[0], *buffer = op.operands[1];
   Type type = x->type;
-  type.valid = Syms(op.list("extent"));
+  type.valid = Syms(ExtentOp(op).extent());
   if (type.memory == Memory::UB)
     return transfer(Opcode::StoreVec, stretched(x, type), windowOf(op, buffer, type));
   Value *total = tileOf(x);
-  const Sym stride = type.valid[0] == 1 ? total->type.shape[1] : op.list("strides")[0];
-  Op *store =
-      dma(Opcode::StoreAcc, withValid(total, type.valid[0], type.valid[1]), buffer, op.sym("offset"), stride);
+  const Sym stride = type.valid[0] == 1 ? total->type.shape[1] : StridedOp(op).strides()[0];
+  Op *store = dma(Opcode::StoreAcc, withValid(total, type.valid[0], type.valid[1]), buffer,
+                  StridedOp(op).offset(), stride);
   if (type.dtype != total->type.dtype)
-    store->set({"dtype", llvm::StringRef(nameOf(type.dtype))});
+    store->set(attr::dtype(type.dtype));
 }
 
 void Selector::fillWithZeros(Value *tile) {
   const int64_t words = bytesOf(tile->type) / sizeOf(DType::I32);
-  emit(Opcode::Fill, {alias(tile, Type::whole(DType::I32, {1, words}, Memory::UB))}, {{"args", Syms{0}}});
+  emit(Opcode::Fill, {alias(tile, Type::whole(DType::I32, {1, words}, Memory::UB))}, {attr::args(Syms{0})});
 }
 
 void Selector::selectIndexedLoad(const Op &op) {
   const Type &result = op.result->type;
   Value *index = op.operands[1];
-  const bool isSplat = spreadOf(index, result) == Spread::Splat, skips = op.find("skip");
+  const bool isSplat = spreadOf(index, result) == Spread::Splat, skips = IndexedOp(op).skip().has_value();
   Value *indices = isSplat ? nullptr : tileOf(index), *tile = declareResult(op);
   const Window window = windowOf(op, op.operands[0], result);
 
   // Calls `load` with the offset of the tile's element at `row` and `col`, unless that is skipped.
   const auto lookUp = [&](Sym row, Sym col, llvm::function_ref<void(Sym)> load) {
-    Sym position = isSplat ? index->definer->sym("value") : 0;
+    Sym position = isSplat ? FullOp(index->definer).value() : 0;
     if (!isSplat) {
       const Sym own = isColumn(index->type)      ? (isColumn(result) ? col : row)
                       : colsOf(index->type) == 1 ? 0
                       : rowsOf(index->type) == 1 ? col
                                                  : row * colsOf(indices->type) + col;
-      position = *emit(Opcode::GetValue, {indices},
-                       {{"args", Syms{own}}, {"dtype", llvm::StringRef(nameOf(index->type.dtype))}})
+      position = *emit(Opcode::GetValue, {indices}, {attr::args(Syms{own}), attr::dtype(index->type.dtype)})
                       ->variable;
     }
-    when(skips ? logicalNot(equalTo(position, op.sym("skip"))) : 1, [&] {
-      load(window.offset + row * window.rowStride + col * window.colStride + position * op.sym("step"));
+    when(skips ? logicalNot(equalTo(position, *IndexedOp(op).skip())) : 1, [&] {
+      load(window.offset + row * window.rowStride + col * window.colStride + position * IndexedOp(op).step());
     });
   };
 
@@ -163,7 +162,7 @@ Value *Selector::declareOnCube(const Op &op) {
 
 void Selector::loadCubeOperand(const Op &op) {
   const Type &type = op.result->type;
-  const llvm::ArrayRef<Sym> strides = op.list("strides");
+  const llvm::ArrayRef<Sym> strides = StridedOp(op).strides();
   const auto isContiguous = [&](int axis) {
     return type.shape[axis] == 1 || type.valid[axis] == 1 || strides[axis] == 1;
   };
@@ -183,13 +182,13 @@ void Selector::loadCubeOperand(const Op &op) {
   Value *tile = declare(storage, "load", across == 0 ? isa::Layout::NZ : isa::Layout::ZN);
   tiles[op.result] = tile;
   when(
-      isOneDma, [&] { dma(Opcode::LoadMat, tile, op.operands[0], op.sym("offset"), stride); },
+      isOneDma, [&] { dma(Opcode::LoadMat, tile, op.operands[0], StridedOp(op).offset(), stride); },
       [&] {
         loop("line", lines, [&](Sym line) {
           Type oneLine = capacity;
           oneLine.valid[across] = 1;
           dma(Opcode::LoadMat, alias(tile, oneLine, line * isa::BlockBytes), op.operands[0],
-              op.sym("offset") + line * stride, length);
+              StridedOp(op).offset() + line * stride, length);
         });
       });
 }
@@ -200,20 +199,20 @@ void Selector::selectCopy(const Op &op) {
   if (type.memory != Memory::UB) {
     Value *window = declareOnCube(op);
     emit(type.memory == Memory::L0A ? Opcode::ExtractLeft : Opcode::ExtractRight, {window, source},
-         {{"args", op.list("offset")}});
+         {attr::args(WindowOp(op).offsets())});
     tiles[op.result] = window;
     return;
   }
-  if (rowsOf(type) != 1 || op.list("offset")[1] != 0 || isColumn(op.operands[0]->type))
+  if (rowsOf(type) != 1 || WindowOp(op).offsets()[1] != 0 || isColumn(op.operands[0]->type))
     refuse(op, "takes only one whole row of a tile in UB");
-  tiles[op.result] = rowOf(source, op.list("offset")[0]);
+  tiles[op.result] = rowOf(source, WindowOp(op).offsets()[0]);
 }
 
 void Selector::selectProduct(const Op &op) {
   const auto multiply = [&](Opcode opcode) {
     emit(opcode, {tileOf(op.operands[2]), tileOf(op.operands[0]), tileOf(op.operands[1])});
   };
-  when(op.sym("first"), [&] { multiply(Opcode::Matmul); }, [&] { multiply(Opcode::MatmulAcc); });
+  when(MatmulIntoOp(op).first(), [&] { multiply(Opcode::Matmul); }, [&] { multiply(Opcode::MatmulAcc); });
 }
 
 } // namespace ptoc::ascend

@@ -29,10 +29,10 @@ struct FlagUse {
   Sym id;
 
   static std::optional<FlagUse> of(const Op &op) {
-    const bool isSet = isInstr(op, isa::infoOf(Opcode::SetFlag).name);
-    if (!isSet && !isInstr(op, isa::infoOf(Opcode::WaitFlag).name))
+    const bool isSet = isInstr(op, kindOf(Opcode::SetFlag));
+    if (!isSet && !isInstr(op, kindOf(Opcode::WaitFlag)))
       return std::nullopt;
-    return FlagUse{isSet, {pipeIn(op, "from"), pipeIn(op, "to")}, op.list("args")[0]};
+    return FlagUse{isSet, {Instruction(op).from(), Instruction(op).to()}, Instruction(op).args()[0]};
   }
   Flags flags() const {
     Flags all;

@@ -12,7 +12,7 @@ bool dropFlagsFrom(isa::Pipe pipe, Function &block) {
   walkRegions(block.body, [&](Region &region) {
     dropped += std::erase_if(region, [&](const Op *op) {
       const std::optional<isa::Opcode> opcode = opcodeOf(*op);
-      return opcode && isa::infoOf(*opcode).form == isa::Form::Flag && pipeIn(*op, "from") == pipe;
+      return opcode && isa::infoOf(*opcode).form == isa::Form::Flag && Instruction(op).from() == pipe;
     });
   });
   return dropped > 0;

@@ -8,14 +8,11 @@ namespace ptoc::ascend {
 using PipePair = std::pair<isa::Pipe, isa::Pipe>;
 
 inline void issueBarrier(const Builder &builder, isa::Pipe pipe) {
-  issue(builder, isa::Opcode::Barrier, {}, {{"from", llvm::StringRef(nameOf(pipe))}});
+  issue(builder, isa::Opcode::Barrier, {}, {attr::from(pipe)});
 }
 
 inline void issueFlag(const Builder &builder, isa::Opcode opcode, PipePair pipes, Sym id) {
-  issue(builder, opcode, {},
-        {{"from", llvm::StringRef(nameOf(pipes.first))},
-         {"to", llvm::StringRef(nameOf(pipes.second))},
-         {"args", Syms{id}}});
+  issue(builder, opcode, {}, {attr::from(pipes.first), attr::to(pipes.second), attr::args(Syms{id})});
 }
 
 /// `double-buffer` defines a loop's slot first thing in its body.

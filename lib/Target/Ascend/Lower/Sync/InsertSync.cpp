@@ -4,6 +4,7 @@
 // An ordering between trips is a token: it is set when the block starts, taken before the first access of a
 // trip, handed back after the last, and collected when the block ends. That holds for any number of trips,
 // and loops that do not nest can share an id.
+#include "IR/OpViews.h"
 #include "Target/Ascend/Lower/Sync/Flags.h"
 #include "Target/Ascend/Lower/Sync/Orderings.h"
 #include "Target/Ascend/Passes.h"
@@ -85,17 +86,16 @@ private:
   Access accessTo(const Value *target, Pipe pipe, bool writes) const {
     if (target->type.isBuffer())
       return {pipe, isa::MemoryCount + static_cast<int>(target->id), 0, 1, writes, 0};
-    const Op &declaration = *target->definer;
-    const auto owner = declaration.find("slot") ? llvm::find(slots, declaration.sym("slot")) : slots.end();
-    const int64_t address = declaration.integer("address");
+    const TileOp declaration(target->definer);
+    const auto owner = declaration.slot() ? llvm::find(slots, declaration.slot()) : slots.end();
+    const int64_t address = *declaration.address();
     return {pipe,    static_cast<int>(memoryOf(target->type)),
             address, address + storageBytesOf(target),
             writes,  owner == slots.end() ? 0 : static_cast<int>(owner - slots.begin()) + 1};
   }
 
   Item itemOf(const Op &op, IdCounts &taken) {
-    Item item{.isLoop = op.kind == OpKind::For,
-              .isIndependent = op.kind == OpKind::For && op.flag("independent")};
+    Item item{.isLoop = op.kind == OpKind::For, .isIndependent = isIndependentLoop(op)};
     if (const auto opcode = opcodeOf(op)) {
       item.isInstruction = true;
       forEachAccess(op, *opcode, [&](Value *target, bool writes) {
@@ -121,7 +121,7 @@ private:
     std::vector<Item> items;
     for (const Op *op : region)
       items.push_back(itemOf(*op, taken));
-    const LoopContext context{static_cast<int>(slots.size()), loop && loop->flag("independent")};
+    const LoopContext context{static_cast<int>(slots.size()), loop && ForOp(loop).independent()};
     std::vector<Event> events = mergeSlotOrderings(findOrderings(items, loop ? &context : nullptr));
     if (slotOf(region))
       mergeCrowdedFlags(events, (machine.lastEvent - machine.firstEvent) / 2);
