@@ -1,3 +1,14 @@
+// insert-frees: holds each temporary only from its first use to its last.
+//
+//   %a = alloc                         %a = alloc
+//   %b = alloc                         call %x, %a
+//   call %x, %a                        %b = alloc
+//   call %a, %b                =>      call %a, %b
+//   call %b, %y                        free %a
+//                                      call %b, %y
+//                                      free %b
+//
+// A loop or a branch counts as one use, so a temporary from outside it outlives it.
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
 

@@ -1,3 +1,17 @@
+// partition: moves the body of each grid into a block, and leaves a call in its place.
+//
+//   grid $tile count=4 {                   block @b(%buffer0, $arg0, $begin, $end) {
+//     load %x offset=64*$tile                for $trip start=$begin stop=$end {
+//     ...                                      load %buffer0 offset=$arg0 + 64*$trip
+//   }                                =>        ...
+//   grid $tile count=4 {                     }
+//     load %z offset=512 + 64*$tile        }
+//     ...                                  call %x block="b" count=4 args=[0]
+//   }                                      call %z block="b" count=4 args=[512]
+//
+// Grids that are alike share a block, so the target compiles it once. To find them, each grid first becomes a
+// function that takes even its constant offsets as arguments. Those with the same text make a group. An
+// argument that is the same constant in every call of a group then becomes that constant again.
 #include "IR/Cloner.h"
 #include "IR/Text.h"
 #include "Passes/Passes.h"

@@ -1,3 +1,13 @@
+// reuse-gm: lets temporaries whose lives do not overlap share global memory. Each call here reads its first
+// buffer and writes its second:
+//
+//   %a = alloc; call %x, %a                %a = alloc; call %x, %a
+//   %b = alloc; call %a, %b          =>    %b = alloc; call %a, %b
+//   %c = alloc; call %b, %c                call %b, %a
+//   call %c, %y                            call %a, %y
+//
+// %c may take the place of %a because its writer waits for the last reader of %a in any case. Sharing never
+// makes a call wait for one that could have run beside it.
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
 

@@ -1,3 +1,14 @@
+// form-nests: folds views and expressions into loop nests over memory. A nest does its body at every point of
+// its extent, and a view becomes the offset and the strides of a load.
+//
+//   %0 = read %x : f32[64, 256]        nest extent=[32, 256] {
+//   %1 = view %0 offset=[32, 0]          %0 = load %x offset=8192 strides=[256, 1]
+//   %2 = exp %1                =>        %1 = exp %0
+//   write %2, %y                         store %1, %y offset=0 strides=[256, 1]
+//                                      }
+//
+// A value that must be stored, such as a sum or a product of matrices, gets a temporary and a nest of its
+// own. Laziness.h decides which those are, and `fuse` removes many of the temporaries again.
 #include "Passes/Nest/Access.h"
 #include "Passes/Nest/Laziness.h"
 #include "Passes/Nest/MatmulNest.h"

@@ -1,3 +1,16 @@
+// form-tasks: makes each trip of an independent loop one task, which a single core runs from start to end.
+//
+//   for $b stop=$B independent=1 {         grid $trip count=8*$B {
+//     for $h stop=8 independent=1 {          # $b is $trip / 8, and $h is $trip % 8
+//       %t = alloc                           %t = alloc
+//       nest ...                     =>      nest ...
+//       nest ...                             nest ...
+//     }                                    } touching {
+//   }                                        touch %x write=0
+//                                            touch %y write=1
+//                                          }
+//
+// Temporaries become private to a trip. The loop's checks run ahead of the grid, in a loop of their own.
 #include "Passes/Nest/Nest.h"
 #include "Passes/Nest/Tasks.h"
 #include "Passes/Passes.h"

@@ -1,3 +1,19 @@
+// fuse: joins nests over the same points, so that what one hands to the next stays on chip.
+//
+//   %sums = alloc : f32[32, 1]
+//   nest extent=[32, 256] axis=1 {         nest extent=[32, 256] axis=1 {
+//     %0 = load %x                           %0 = load %x
+//     %1 = reduce %0 kind="sum"              %1 = reduce %0 kind="sum"
+//     store %1, %sums
+//   }                                =>
+//   nest extent=[32, 256] {
+//     %2 = load %x
+//     %3 = load %sums
+//     %4 = div %2, %3                        %4 = div %0, %1
+//     store %4, %y                           store %4, %y
+//   }                                      }
+//
+// Two nests stay apart if one touches an element that the other writes at a different point.
 #include "Passes/Nest/Access.h"
 #include "Passes/Nest/Nest.h"
 #include "Passes/Passes.h"

@@ -1,3 +1,12 @@
+// dce: erases what no output, check or print needs.
+//
+//   %0 = read %x                       %0 = read %x
+//   %1 = exp %0
+//   %2 = alloc                 =>
+//   write %1, %2
+//   write %0, %y                       write %0, %y
+//
+// Nothing reads the temporary %2, so the write to it is dead, and with that the `exp`.
 #include "Passes/Passes.h"
 
 #include "llvm/ADT/DenseSet.h"

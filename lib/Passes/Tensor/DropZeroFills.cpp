@@ -1,3 +1,12 @@
+// drop-zero-fills: skips the zeroing of a buffer that is wholly written before it is read.
+//
+//   %t = alloc zero=1 : f32[64]                  %t = alloc : f32[64]
+//   for $i start=0 stop=64 step=16 {             for $i start=0 stop=64 step=16 {
+//     write %0, %t offset=[$i] extent=[16]  =>     write %0, %t offset=[$i] extent=[16]
+//   }                                            }
+//   %1 = read %t                                 %1 = read %t
+//
+// With `extent=[8]` the writes would leave gaps, and the zeros would stay.
 #include "IR/OpViews.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"

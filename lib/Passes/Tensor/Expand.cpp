@@ -1,3 +1,16 @@
+// expand: writes sorts, scans, arg-reductions, zero fills and matmuls of wide integers with simpler
+// operations. For a target that has no scan of its own:
+//
+//                                      %sums = alloc
+//                                      write %0, %sums
+//                                      for $round start=0 stop=3 {         # d is 1, 2, 4
+//   %1 = cumsum %0 : f32[8]    =>        %2 = read %sums
+//                                        %3 = add %2[:8 - d], %2[d:]
+//                                        write %3, %sums offset=[d]
+//                                      }
+//                                      %1 = read %sums
+//
+// ExpandOrdering.cpp has the sorts and the arg-reductions.
 #include "Passes/Tensor/Expand.h"
 
 #include "Passes/Passes.h"

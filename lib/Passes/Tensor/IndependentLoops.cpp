@@ -1,3 +1,11 @@
+// independent-loops: marks each loop in which no trip touches what another trip writes.
+//
+//   for $i start=0 stop=$N step=16 {             for $i start=0 stop=$N step=16 independent=1 {
+//     write %0, %y offset=[$i] extent=[16]  =>     write %0, %y offset=[$i] extent=[16]
+//   }                                            }
+//
+// The proof looks for an axis on which each trip keeps to a slab of its own. With `extent=[17]` there is
+// none.
 #include "IR/OpViews.h"
 #include "IR/Prints.h"
 #include "Passes/Passes.h"

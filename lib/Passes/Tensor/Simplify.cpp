@@ -1,3 +1,14 @@
+// simplify: folds constant control flow, repeated operations and chains of views.
+//
+//   if cond=1 {
+//     %1 = view %0 offset=[8]          %1 = view %0 offset=[8]
+//     %2 = view %1 offset=[4]          %2 = view %0 offset=[12]
+//     %3 = exp %2              =>      %3 = exp %2
+//     %4 = exp %2
+//     %5 = add %3, %4                  %5 = add %3, %3
+//   }
+//
+// What is left without a use, as %1 is here, is for `dce` to erase.
 #include "IR/OpViews.h"
 #include "Passes/Passes.h"
 #include "Passes/Redundancy.h"

@@ -1,3 +1,14 @@
+// split-prints: moves a kernel's prints into a twin.
+//
+//   kernel @k {                        kernel @k {
+//     %1 = exp %0                        %2 = sin %0
+//     print_tensor %1          =>        write %2, %y
+//     %2 = sin %0                      }
+//     write %2, %y                     kernel @k.prints {
+//   }                                    %1 = exp %0
+//                                        print_tensor %1
+//                                      }
+//
 // A print keeps its loop out of tasks and its operands out of fused nests. That changes tiles, and so the
 // order of reductions. The results therefore come from a kernel without the prints, and the text from a twin.
 #include "IR/Cloner.h"

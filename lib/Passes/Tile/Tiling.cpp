@@ -1,3 +1,17 @@
+// tile: cuts each nest into a grid, whose trips each work on a tile of a size that the target chooses.
+//
+//   nest extent=[$N] {             grid $tile count=div($N + 1023, 1024) {
+//     %0 = load %x                   %0 = load %x offset=1024*$tile
+//                                         : f32[1, 1024] valid[1, min(1024, $N - 1024*$tile)]
+//     %1 = exp %0          =>        %1 = exp %0
+//     store %1, %y                   store %1, %y offset=1024*$tile
+//   }                              } touching {
+//                                    touch %x write=0
+//                                    touch %y write=1
+//                                  }
+//
+// Each `touch` tells the runtime what the whole grid reads or writes. TileVector.cpp and TileMatmul.cpp cut
+// the two kinds of nest.
 #include "Passes/Tile/Tiling.h"
 
 #include "Passes/Nest/Access.h"

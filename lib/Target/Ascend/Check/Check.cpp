@@ -1,5 +1,10 @@
-// A data-flow proof over all paths: any number of trips, either arm of each branch, any sequence of slots. It
-// knows nothing of how tiles were placed or flags chosen.
+// Checks a finished block, and changes nothing. It refuses this one, in which `Exp` may overtake the load:
+//
+//   LoadVec %a, %x
+//   Exp %b, %a        # error: no flag or barrier orders it after earlier work on MTE2
+//
+// It is a data-flow proof over all paths: any number of trips, either arm of each branch, any sequence of
+// slots. It knows nothing of how tiles were placed or flags chosen.
 #include "IR/OpViews.h"
 #include "Target/Ascend/Check/Trace.h"
 #include "Target/Ascend/Passes.h"

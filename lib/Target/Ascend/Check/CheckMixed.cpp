@@ -1,5 +1,14 @@
-// Follows the two sides of a mixed task in step, over any number of trips and both arms of each branch. It
-// knows nothing of stages, lags or how rings were sized.
+// Checks the two sides of a mixed task against each other, and changes nothing. It accepts this pair, and
+// would refuse it without the two lines in the middle, as the load could then overtake the store:
+//
+//   cube side                          vector side
+//   StoreAcc %sum, %ring
+//   SignalGroup 0
+//                                      WaitGroup 0
+//                                      LoadVec %a, %ring
+//
+// It follows the sides in step, over any number of trips and both arms of each branch. It knows nothing of
+// stages, lags or how rings were sized.
 #include "IR/Cloner.h"
 #include "Passes/Rewriting.h"
 #include "Target/Ascend/Instr.h"

@@ -1,3 +1,14 @@
+// assign-memory: says in which on-chip memory each tile lies. A vector core has only its unified buffer (UB).
+// A cube core loads into L1, multiplies what is in L0A and L0B, and sums in L0C:
+//
+//   %sum = variable                    %sum = variable : l0c
+//   %a = load %x : f16[64, 256]        %a = load %x : l1 f16[64, 256]
+//   %b = load %w : f16[256, 128]       %b = load %w : l1 f16[256, 128]
+//                                =>    for $step start=0 stop=256 step=64 {
+//                                        %left = copy %a offset=[0, $step] : l0a f16[64, 64]
+//                                        %right = copy %b offset=[$step, 0] : l0b f16[64, 128]
+//   matmul_into %a, %b, %sum step=64     matmul_into %left, %right, %sum
+//                                      }
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
 #include "Target/Ascend/Passes.h"

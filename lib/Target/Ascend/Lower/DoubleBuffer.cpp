@@ -1,4 +1,19 @@
-// Gives two slots to each tile that pipes hand to one another in a loop, so that neighbouring trips overlap.
+// double-buffer: gives two slots to each tile that one pipe hands to another in a loop. Neighbouring trips
+// use alternate slots, so one can load while the other computes.
+//
+//   for $trip {                        for $trip {
+//                                        $slot = ($trip - $begin) & 1
+//     %a = tile                          %a = tile slot=$slot
+//     %b = tile                          %b = tile
+//     %c = tile                =>        %c = tile slot=$slot
+//     LoadVec %a, %x                     LoadVec %a, %x
+//     Exp %b, %a                         Exp %b, %a
+//     Log %c, %b                         Log %c, %b
+//     StoreVec %c, %y                    StoreVec %c, %y
+//   }                                  }
+//
+// Only the vector pipe touches %b, so it keeps one slot. Where room is short, the tiles that are loaded come
+// first, and among them those of the innermost loops.
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Passes.h"
 

@@ -1,3 +1,8 @@
+// Turns finished blocks into the device program that a module stores and the simulator runs. Tiles and
+// buffers get numbers, and each scalar expression becomes steps on registers:
+//
+//   instr %0, %x op="LoadVec" offset=64*$trip    =>    r5 = mul r4, 64
+//                                                      LoadVec tile 0, buffer 0 at r5
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Passes.h"
 #include "Target/ScalarLowering.h"

@@ -1,3 +1,15 @@
+// fold-loops: makes an independent loop around one vector nest an axis of that nest. `tile` can then cut all
+// of the work at once, and not one trip's share at a time.
+//
+//   for $t stop=$T independent=1 {
+//     nest extent=[256] {                        nest extent=[$T, 256] {
+//       load %x offset=256*$t strides=[1]   =>     load %x offset=0 strides=[256, 1]
+//       load %g offset=0 strides=[1]               load %g offset=0 strides=[0, 1]
+//       ...                                        ...
+//     }                                          }
+//   }
+//
+// If each trip carries on along an axis where the last one stopped, that axis grows, and none is added.
 #include "Target/Ascend/Lower/FoldLoops.h"
 
 #include "Passes/Nest/Access.h"

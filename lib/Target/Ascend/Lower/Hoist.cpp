@@ -1,4 +1,12 @@
-// Moves instructions that do the same on every trip of the grid ahead of its loop, which always runs.
+// hoist: moves instructions that do the same on every trip of the grid ahead of its loop, which always runs.
+//
+//   for $trip {                            LoadVec %g, %gamma offset=0
+//     LoadVec %g, %gamma offset=0          for $trip {
+//     LoadVec %a, %x offset=512*$trip  =>    LoadVec %a, %x offset=512*$trip
+//     Mul %b, %a, %g                         Mul %b, %a, %g
+//   }                                      }
+//
+// A hoisted tile holds its memory throughout. If the tiles then no longer fit, the block stays as it was.
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Passes.h"
 

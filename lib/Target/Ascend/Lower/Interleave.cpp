@@ -1,5 +1,13 @@
-// A vector instruction that needs the one before it waits for the pipe to drain. This orders straight-line
-// code in groups of independent instructions, which share one barrier.
+// interleave: orders straight-line code in groups of independent vector instructions. One that needs the one
+// before it waits at a barrier for the pipe to drain, and a group needs only one barrier:
+//
+//   Exp %1, %a                         Exp %1, %a
+//   Log %2, %1     # waits             Abs %3, %b
+//   Abs %3, %b                 =>      Log %2, %1     # waits
+//   Sqrt %4, %3    # waits             Sqrt %4, %3
+//   Add %5, %2, %4 # waits             Add %5, %2, %4 # waits
+//
+// More tiles are then alive at once, so the groups are made narrower until the tiles fit.
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Passes.h"
 

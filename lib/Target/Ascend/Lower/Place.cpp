@@ -1,4 +1,13 @@
-// Gives each tile an address. Tiles share memory when their lifetimes do not meet.
+// place: gives each tile an address. Tiles may share memory when their lifetimes do not meet. With room for
+// only two tiles of 90112 bytes:
+//
+//   %a = tile                          %a = tile address=0
+//   %b = tile                          %b = tile address=90112
+//   %c = tile                  =>      %c = tile address=0
+//   Exp %b, %a                         Exp %b, %a
+//   Log %c, %b                         Log %c, %b
+//
+// Sharing costs flags and barriers, so tiles are kept apart as far as the room allows.
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Passes.h"
 

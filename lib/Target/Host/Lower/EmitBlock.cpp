@@ -1,3 +1,14 @@
+// Writes a block as a C function. The host has no passes of its own: this is all of its lowering.
+//
+//   for $trip start=$begin stop=$end {       for (i64 trip = begin; trip < end; ++trip) {
+//     %0 = load %x offset=2048*$trip           for (i64 c = 0, n = LANES; c + n <= 2048; c += n) {
+//     %1 = exp %0                       =>       const vf v1 = load_f32(x + 2048 * trip + c, n);
+//     store %1, %y offset=2048*$trip             const vf v2 = exp_f(v1);
+//   }                                            store_f32(y + 2048 * trip + c, n, v2);
+//                                              }
+//                                            }
+//
+// This file writes control flow. Tile operations go to EmitRun.cpp, and matmuls to EmitProduct.cpp.
 #include "Target/Host/Lower/EmitBlock.h"
 
 #include "IR/OpViews.h"

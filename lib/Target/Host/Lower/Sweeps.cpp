@@ -1,3 +1,11 @@
+// Groups straight-line tile operations into sweeps. A sweep is one loop nest over a tile, in which values
+// stay in registers. A sum is not known until its sweep ends, so what uses it starts another:
+//
+//   %0 = load %x                       first sweep:   load, exp, reduce; %1 and %2 go to scratch
+//   %1 = exp %0
+//   %2 = reduce %1 axis=1      =>
+//   %3 = div %1, %2                    second sweep:  div, store
+//   store %3, %y
 #include "Target/Host/Lower/Sweeps.h"
 
 #include "IR/OpViews.h"

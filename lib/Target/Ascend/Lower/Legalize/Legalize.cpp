@@ -1,4 +1,12 @@
-// Rewrites the tile operations of a vector block into those that instruction selection accepts.
+// legalize: writes the tile operations of a vector block with those that the device has, which are all that
+// `select-instructions` accepts. There is no addition in bf16, for one:
+//
+//                                      %2 = cast %0 : f32
+//   %2 = add %0, %1 : bf16     =>      %3 = cast %1 : f32
+//                                      %4 = add %2, %3 : f32
+//                                      %5 = cast %4 mode="rint" : bf16
+//
+// Other operations become a formula (Functions.cpp), or a loop over their elements on the scalar unit.
 #include "Passes/Tensor/Expand.h"
 #include "Target/Ascend/Lower/Legalize/Expander.h"
 #include "Target/Ascend/Passes.h"

@@ -1,3 +1,15 @@
+// select-instructions: turns operations on values into instructions on storage. It chooses each tile's
+// layout, and adds the scratch that an instruction needs.
+//
+//   %0 = load %x : f32[16, 64]         %0 = instr op="tile" : ub f32[16, 64]
+//                                      instr %0, %x op="LoadVec"
+//   %1 = load %row : f32[1, 64]        %1 = instr op="tile" : ub f32[1, 64]
+//                                =>    instr %1, %row op="LoadVec"
+//   %2 = sub %0, %1                    %2 = instr op="tile" : ub f32[16, 64]
+//                                      instr %2, %0, %1 op="ColExpandSub"
+//   store %2, %y                       instr %2, %y op="StoreVec"
+//
+// Arithmetic.cpp and Transfers.cpp choose the instructions of those two families.
 #include "Target/Ascend/Lower/Select/Selector.h"
 
 #include "Target/Ascend/Passes.h"

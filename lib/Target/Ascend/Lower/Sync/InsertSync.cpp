@@ -1,5 +1,22 @@
-// Turns orderings into flags and barriers. Both ends of a flag stand in one region, so it balances on every
-// path.
+// insert-sync: orders the conflicting accesses of a core's pipes, which otherwise run side by side. Between
+// two pipes that takes a flag, and within one pipe a barrier. MTE2 is the pipe that loads, and V computes:
+//
+//                                      SetFlag V -> MTE2          # the token
+//   for $trip {                        for $trip {
+//                                        WaitFlag V -> MTE2       # the last trip has read %a
+//     LoadVec %a, %x                     LoadVec %a, %x
+//                                        SetFlag MTE2 -> V
+//                              =>        WaitFlag MTE2 -> V       # %a has arrived
+//     Exp %b, %a                         Exp %b, %a
+//                                        SetFlag V -> MTE2
+//                                        Barrier V                # %b is written
+//     Log %c, %b                         Log %c, %b
+//     ...                                ...
+//   }                                  }
+//                                      WaitFlag V -> MTE2
+//
+// Orderings.cpp finds what must follow what, and this file turns that into instructions. Both ends of a flag
+// stand in one region, so it balances on every path.
 //
 // An ordering between trips is a token: it is set when the block starts, taken before the first access of a
 // trip, handed back after the last, and collected when the block ends. That holds for any number of trips,
