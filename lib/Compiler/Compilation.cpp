@@ -25,7 +25,7 @@ Compilation::Compilation(const Input &input, const CompileOptions &options, Cont
     readGraph(input);
   else
     readSource(input);
-  backend = createBackend(options.target, graph->target);
+  backend = createBackend(options.target, graph->target, options.passes.noGmReuse || options.stitchMax == 1);
 }
 
 void Compilation::readSource(const Input &input) {

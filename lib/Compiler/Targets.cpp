@@ -5,7 +5,8 @@
 
 namespace ptoc {
 
-std::unique_ptr<Backend> createBackend(const TargetOptions &options, llvm::StringRef fixed) {
+std::unique_ptr<Backend> createBackend(const TargetOptions &options, llvm::StringRef fixed,
+                                       bool isolatesTrips) {
   requireTarget(options, fixed);
   const std::string name = !fixed.empty() ? fixed.str() : options.name.empty() ? "a2a3" : options.name;
   const std::optional<TargetKind> target = parseTargetKind(name);
@@ -19,8 +20,10 @@ std::unique_ptr<Backend> createBackend(const TargetOptions &options, llvm::Strin
     throw Error({.code = ErrorCode::BadUsage,
                  .message = "--cpu is for the host, but the target is " + name,
                  .fix = "add --target=host"});
-  return createAscendBackend(
-      {.target = *target, .insertSyncDebug = options.insertSyncDebug, .checks = !options.fault});
+  return createAscendBackend({.target = *target,
+                              .insertSyncDebug = options.insertSyncDebug,
+                              .isolatesTrips = isolatesTrips,
+                              .checks = !options.fault});
 }
 
 void requireTarget(const TargetOptions &options, llvm::StringRef fixed) {

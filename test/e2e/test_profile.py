@@ -29,6 +29,7 @@ TWINS = """kernel twins(a: f32[64, 64], b: f32[64, 64], out p: f32[64, 64], out 
   q[:] = matmul(b, b, f32)
 }
 """
+IN_WAVES = "--disable-pass=form-mixed-tasks"
 CHAIN = """kernel chain(n: int, inout y: f32[64]) {
   for i in loop(n) {
     y[:] = y * 0.5 + 1.0
@@ -141,7 +142,7 @@ def test_modelled_totals_are_those_of_stats(work, layer):
 def test_mixed_tasks_add_up_too(work):
     launch = Launch(work, *write(work, ATTENTION), *SIZES, "--estimate")
     launch.check_modelled_totals()
-    assert re.search(r"mixed_\d+\+mixed_\d+_vector", launch.text)
+    assert re.search(r"mixed_\d+_cube\+mixed_\d+_vector", launch.text)
     assert re.search(r"V \d+.*online_softmax.pto:4 +p = exp", launch.text)
 
 
@@ -209,8 +210,12 @@ def test_every_way_to_launch_gives_one_modelled_trace(work, layer):
 @pytest.mark.parametrize(
     ("program", "options", "verdict"),
     [
-        (CHAIN, "--arg=n=100", "Bound by barriers"),
-        (CHAIN, "--arg=n=100 --stitch-max=1", "Bound by launches. .* ended at the limit of --stitch-max"),
+        (CHAIN, f"--arg=n=100 {IN_WAVES}", "Bound by barriers"),
+        (
+            CHAIN,
+            f"--arg=n=100 {IN_WAVES} --stitch-max=1",
+            "Bound by launches. .* ended at the limit of --stitch-max",
+        ),
         (ADD, "--arg=N=8000000", "Bound by GM bandwidth"),
         (SQUARE, "--arg=N=1536", "Bound by pipe M"),
         (ADD, "--arg=N=64", "Then by too few tasks"),
@@ -280,7 +285,7 @@ def test_a_failure_leaves_no_trace(work, layer):
 def test_a_hazard_ends_the_trace(work):
     # With no write in their footprints, the trips share a wave and race.
     source, *inputs = write(work, CHAIN)
-    graph = work.ptoc(source, "--emit=execute", "-o", "-").stdout
+    graph = work.ptoc(source, IN_WAVES, "--emit=execute", "-o", "-").stdout
     (work.folder / "k.ptog").write_text(graph.replace("write=1", "write=0"))
     done = work.ptoc(
         "run", "k.ptog", *inputs, "--arg=n=2", "--trace=trace.json", "--stats=stats.json", status=3

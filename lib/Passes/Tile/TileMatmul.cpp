@@ -1,5 +1,5 @@
-#include "IR/Cloner.h"
 #include "Passes/Nest/Access.h"
+#include "Passes/Nest/EmptyProduct.h"
 #include "Passes/Nest/Nest.h"
 #include "Passes/Tile/Tiling.h"
 
@@ -34,40 +34,6 @@ void foldBatchIntoRows(Op &nest) {
     mergeAxes(nest, rows - 1);
     right.result->type.shape[rows - 1] = right.result->type.valid[rows - 1] = depth;
   }
-}
-
-/// A vector nest with what follows the product in `nest`. `makeProduct` builds what stands for that.
-Op *epilogueOf(const Builder &builder, const Op &nest,
-               llvm::function_ref<Value *(const Builder &)> makeProduct) {
-  Region scratch;
-  Op *epilogue = builder.into(scratch).op(OpKind::Nest, {}, nest.attrs);
-  const Builder body = builder.into(epilogue->body());
-  const Op &matmul = *matmulOf(nest);
-  Cloner cloner;
-  cloner.map(matmul.result, makeProduct(body));
-  for (const Op *op : nest.body())
-    if (op != &matmul && !llvm::is_contained(matmul.operands, op->result))
-      cloner.clone(body, *op);
-  return epilogue;
-}
-
-/// Vector nests have no axes of extent 1.
-llvm::SmallVector<int> longAxesOf(const Op &nest) {
-  llvm::SmallVector<int> axes;
-  for (auto [axis, size] : llvm::enumerate(NestOp(nest).extent()))
-    if (size != 1)
-      axes.push_back(static_cast<int>(axis));
-  return axes;
-}
-
-/// With no depth the product is zero, and what remains is vector work.
-void buildEmptyProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
-  const Type &type = matmulOf(nest)->result->type;
-  Op *zeros =
-      epilogueOf(builder, nest, [&](const Builder &body) { return body.splat(0, type.dtype, type.rank()); });
-  const llvm::SmallVector<int> axes = longAxesOf(nest);
-  remapAxes(*zeros, axes.empty() ? llvm::ArrayRef(UnitAxis) : axes);
-  tileVectorNest(builder, *zeros, context);
 }
 
 Syms prepended(Sym first, llvm::ArrayRef<Sym> rest) {
@@ -202,7 +168,7 @@ void tileMatmulNest(const Builder &builder, Op &nest, const TilingContext &conte
   buildEither(
       builder, lessThan(0, matmulOf(nest)->operands[0]->type.valid.back()),
       [&](const Builder &b) { buildProduct(b, nest, context); },
-      [&](const Builder &b) { buildEmptyProduct(b, nest, context); });
+      [&](const Builder &b) { tileVectorNest(b, *emptyProductOf(b, nest), context); });
 }
 
 } // namespace ptoc

@@ -37,7 +37,8 @@ public:
   }
 
   std::vector<VectorTile> vectorTiles(const VectorWork &work, std::optional<VectorTile> hint) const override {
-    return work.insideTask ? chooseVectorTilesInGroup(work, machine) : chooseVectorTiles(work, hint, machine);
+    return work.insideTask ? chooseVectorTilesInGroup(work, hint, machine)
+                           : chooseVectorTiles(work, hint, machine);
   }
   MatmulTile matmulTile(const MatmulWork &work, Diagnostics &diagnostics) const override {
     return (work.insideTask ? chooseMatmulTileInGroup : chooseMatmulTile)(work, machine, diagnostics);
@@ -51,10 +52,10 @@ public:
                  foldLoops(program, *kernel);
              }},
             {"form-mixed-tasks", Stage::Tile, Pass::Optional,
-             "Run each trip of a loop of matmuls and vector work on one group of cores",
+             "Let the cores run the trips of a loop by themselves, where that is faster",
              [this](Program &program, Diagnostics &) {
                for (const auto &kernel : program.kernels)
-                 formMixedTasks(*kernel, machine);
+                 formMixedTasks(*kernel, machine, {options.insertSyncDebug, options.isolatesTrips});
              }}};
   }
 

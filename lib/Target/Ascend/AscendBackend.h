@@ -7,6 +7,7 @@ namespace ptoc {
 struct AscendOptions {
   TargetKind target = TargetKind::A2A3;
   bool insertSyncDebug = false; ///< A full barrier after every instruction, in place of flags.
+  bool isolatesTrips = false;   ///< No two trips of a task share a call or a temporary.
   bool checks = true;           ///< Whether the finished blocks are proven.
 };
 

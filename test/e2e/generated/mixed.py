@@ -6,10 +6,11 @@ from generated.tree import Block, Statement
 def turn(scope, local, weights, dtype):
     """A product of something the trip holds, and vector work on the result."""
     source = scope.pick(["rows", "rows", "rows", "state", *local * 4])
-    name, weight = scope.name("v"), f"{weights}[j % 3]"
+    name, weight = scope.name("v"), f"{weights}[{scope.pick(['j', 'j', 'picks[(i + j) % 8]'])} % 3]"
     product = f"matmul(cast({source}, {dtype}), {weight}, f32, b_trans={scope.pick(['true', 'false'])})"
     others = ["j", "peak", "peak", *local, f"amax(wrap({name}), -1, keepdim=true)"]
     others += [f"amax(wrap({name}), 0, keepdim=true)"] * scope.chance(0.2)
+    others += [f"{name}[:1]"] * scope.chance(0.3)
     lines = [f"{name} = {product}", f"{name} = wrap({name} + {scope.pick(others)})"]
     local.append(name)
     if scope.chance(0.3):
@@ -25,7 +26,7 @@ def inner_loop(scope, weights, dtype):
         body = [Statement("if (i + j) % 3 != 1 {}", (Block(tuple(body)),))]
     if scope.chance(0.2):
         return Statement("for j in range(1) {}", (Block(tuple(body)),))
-    bounds = scope.pick(["n", "n + 5", "1, 2 * n, 2", "6", "i % 7"])
+    bounds = scope.pick(["n", "n + 5", "1, 2 * n, 2", "6", "i % 7", "picks[i % 8] % 6"])
     return Statement(f"for j in loop({bounds}) {{}}", (Block(tuple(body)),))
 
 
@@ -44,5 +45,8 @@ def mixed_loop(scope):
     ]
     loops = [inner_loop(scope, weights, dtype) for _ in range(scope.pick([1, 1, 2]))]
     end = Statement(f"assemble(state + peak, [i, 0], {y})")
+    if scope.chance(0.1):
+        total = scope.parameter((step, width), "f32", "inout ")
+        loops.append(Statement(f"{total}[:] = wrap({total} * 3 + state)"))
     body = Block((*map(Statement, start), *loops, end))
     return Statement(f"for i in loop(0, {shape[0]}, {step}) {{}}", (body,))

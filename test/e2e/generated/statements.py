@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from generated.chains import chain
 from generated.expressions import LARGEST, Expressions, changed, wrapped
 from generated.mixed import mixed_loop
 from generated.scope import Scope
@@ -192,6 +193,8 @@ def generate(seed):
     scope = Scope(seed)
     if seed % 8 == 7:
         return Kernel(scope.parameters, scope.inputs, Block((mixed_loop(scope),)))
+    if seed % 32 == 19:
+        return Kernel(scope.parameters, scope.inputs, Block(tuple(chain(scope))))
     statements = Statements(scope)
     last = scope.pick([statements.assignment, lambda: statements.windowed(1)])
     body = statements.block(0, scope.pick([0, 1, 2, 3]), last)

@@ -130,13 +130,21 @@ private:
     OpenAccess access{&op, side, static_cast<size_t>(parameter - parameters.begin()),
                       isa::formOf(*opcode).writesGm};
     for (const SymTerm &term : termsOf(Instruction(op).offset()))
-      if (const auto ring = rings.find(term.atom.identity()); ring != rings.end())
-        access.slot = ring->second;
+      noteSlot(term.atom, access);
     for (const OpenAccess &other : state.open)
       if (access.conflictsWith(other))
         reportRace(access, other, parameter->name);
     if (!llvm::is_contained(state.open, access))
       state.open.push_back(access);
+  }
+
+  /// The size of a slot may be dynamic, so its number may be one factor of a term.
+  void noteSlot(Sym factor, OpenAccess &access) const {
+    if (const auto ring = rings.find(factor.identity()); ring != rings.end())
+      access.slot = ring->second;
+    else if (factor.isApply(ScalarOp::Mul))
+      for (Sym inner : {factor.lhs(), factor.rhs()})
+        noteSlot(inner, access);
   }
 
   [[noreturn]] static void reportRace(const OpenAccess &access, const OpenAccess &other,

@@ -13,7 +13,7 @@ namespace {
 /// The extent that a nest sums over, if any.
 std::optional<Sym> depthOf(const Op &nest) {
   if (const Op *matmul = matmulOf(nest))
-    return matmul->operands[0]->type.valid.back();
+    return MatmulOp(matmul).left()->type.valid.back();
   const std::optional<int> swept = sweptAxisOf(nest);
   return swept ? std::optional(NestOp(nest).extent()[*swept]) : std::nullopt;
 }
@@ -25,8 +25,8 @@ void assumeAtLeast(Op &nest, Sym size, int least) {
   });
 }
 
-void narrowToLane(Op &nest, int64_t rows, Sym lane) {
-  const Sym first = lane * rows, own = max(0, min(rows, NestOp(nest).extent()[0] - first));
+void narrowToHalf(Op &nest, Sym rows, Sym half) {
+  const Sym first = half * rows, own = max(0, min(rows, NestOp(nest).extent()[0] - first));
   walk({&nest}, [&](Op &op) {
     bool spansRows = op.result && op.result->type.shape[0] != 1;
     if (spansRows)
@@ -39,7 +39,7 @@ void narrowToLane(Op &nest, int64_t rows, Sym lane) {
     }
     if (spansRows && op.has(trait::Strided))
       op.set(attr::offset(StridedOp(op).offset() + first * StridedOp(op).strides()[0]));
-    if (spansRows && op.kind == OpKind::Iota && AxisOp(op).axis() == 0)
+    if (spansRows && op.kind == OpKind::Iota && IotaOp(op).axis() == 0)
       op.set(attr::start(IotaOp(op).start() + first));
   });
 }
@@ -52,15 +52,16 @@ public:
   void buildInTurns(const Builder &builder, const Region &region) {
     for (Op *op : region) {
       const Builder here = builder.like(*op);
-      const Side sides = sidesIn(*op);
-      if (const auto stages = plan.pipelines.find(op); stages != plan.pipelines.end()) {
-        buildRounds(here, *op, stages->second);
-      } else if (sides == Both) {
+      if (const auto overlap = plan.overlaps.find(op); overlap != plan.overlaps.end()) {
+        buildRounds(here, *op, overlap->second);
+      } else if (plan.meetsWithin(*op)) {
         settle(here);
         for (auto [nested, copy] : llvm::zip(op->regions, cloneShell(here, *op).regions))
           buildInTurns(here.into(copy), nested);
+      } else if (const Side owner = sidesIn(*op); owner == Neither) {
+        buildOwnPart(here, *op);
       } else {
-        takeTurn(here, *op, sides);
+        takeTurn(here, *op, owner);
         buildOwnPart(here, *op);
       }
     }
@@ -68,76 +69,130 @@ public:
   }
 
 private:
+  /// A use of a buffer that some other core may not follow yet.
   struct Use {
-    const Value *buffer;
+    Value *buffer;
     Side side;
     bool writes;
+    int meetingsSince = 0;
   };
-  /// The stage that is being built.
+  /// The tick of an overlapped loop that is being built.
   struct Cursor {
-    const Stages *stages;
-    int stage;
+    const Overlap *overlap;
+    int tick;
     Sym trip;
   };
 
-  void settle(const Builder &builder) {
-    if (std::exchange(pending, {}).empty())
-      return;
+  int meetingsDue(const Use &use, Side next) const {
+    return plan.buffers.lookup(use.buffer).meetingsBetween(use.side, next) - use.meetingsSince;
+  }
+
+  void notePending(Op &op, Side owner, int meetingsSince) {
+    const BufferUses uses(op);
+    for (Value *buffer : uses.all)
+      if (const BufferPlan own = plan.buffers.lookup(buffer); own.isHandedOver() || own.crossesHalves)
+        pending.push_back({buffer, owner, uses.written.contains(buffer), meetingsSince});
+    forgetSettled();
+  }
+
+  void forgetSettled() {
+    std::erase_if(pending, [&](const Use &use) {
+      return meetingsDue(use, Cube) <= 0 && meetingsDue(use, Vector) <= 0;
+    });
+  }
+
+  void meet(const Builder &builder) {
     builder.op(OpKind::Signal, {});
     builder.op(OpKind::Await, {});
+    for (Use &use : pending)
+      ++use.meetingsSince;
+    forgetSettled();
+  }
+
+  void settle(const Builder &builder) {
+    while (!pending.empty())
+      meet(builder);
   }
 
   void takeTurn(const Builder &builder, Op &op, Side owner) {
     const BufferUses uses(op);
-    if (llvm::any_of(pending, [&](const Use &use) {
-          return use.side != owner && llvm::is_contained(use.writes ? uses.all : uses.written, use.buffer);
-        }))
-      settle(builder);
-    for (Value *buffer : uses.all)
-      if (plan.buffers.lookup(buffer).isHandedOver())
-        pending.push_back({buffer, owner, uses.written.contains(buffer)});
+    const auto isInTheWay = [&](const Use &use) {
+      return meetingsDue(use, owner) > 0 && (use.writes ? uses.all : uses.written).contains(use.buffer);
+    };
+    while (llvm::any_of(pending, isInTheWay))
+      meet(builder);
+    // Two meetings order all three cores, whatever the analysis of buffers says.
+    for (int i = 0; context.meetsAfterEachNest && i < 2; ++i)
+      meet(builder);
+    notePending(op, owner, 0);
   }
 
-  /// A round waits for the other side's round `StageLag` before it. The first signals cover all earlier work.
-  void buildRounds(const Builder &builder, const Op &loop, const Stages &stages) {
+  /// A round has the ticks of one trip's turn. The first signals count as a meeting after all earlier work,
+  /// and the last waits as one after the loop.
+  void buildRounds(const Builder &builder, Op &op, const Overlap &overlap) {
+    while (llvm::any_of(pending, [&](const Use &use) { return meetingsDue(use, Vector) > 1; }))
+      meet(builder);
     pending.clear();
-    for (int i = 0; i < StageLag; ++i)
+    for (int i = 0; i < overlap.lag; ++i)
       builder.op(OpKind::Signal, {});
-    const Sym trips = cloner(tripCount(loop));
-    Op *rounds = builder.loop("round", 0, trips + StageLag * (stages.count - 1));
+    const Sym trips = cloner(tripCount(op));
+    const int lastStage = overlap.lastTick / overlap.ticksPerTrip;
+    Op *rounds = builder.loop("round", 0, trips + lastStage);
     const Builder round = builder.into(rounds->body());
-    round.op(OpKind::Await, {});
-    for (int stage = 0; stage < stages.count; ++stage) {
-      const Sym trip = *rounds->variable - StageLag * stage;
-      Op *isUnderWay = round.branch(logicalAnd(lessOrEqual(0, trip), lessThan(trip, trips)));
-      cloner.map(*loop.variable, cloner(ForOp(loop).start()) + max(trip, 0) * cloner(ForOp(loop).step()));
-      cursor = {&stages, stage, trip};
-      for (Op *op : loop.body())
-        buildOwnPart(round.into(isUnderWay->body()), *op);
+    for (int tick = 0; tick < overlap.ticksPerTrip; ++tick) {
+      round.op(OpKind::Await, {});
+      for (int stage = 0; stage <= lastStage; ++stage)
+        buildTick(round, op, {&overlap, stage * overlap.ticksPerTrip + tick, *rounds->variable - stage},
+                  trips);
+      round.op(OpKind::Signal, {});
     }
-    cursor.reset();
-    round.op(OpKind::Signal, {});
-    for (int i = 0; i < StageLag; ++i)
+    for (int i = 0; i < overlap.lag; ++i)
       builder.op(OpKind::Await, {});
+    notePending(op, Vector, 1);
   }
 
-  /// The trips of a loop now share their private buffers, so they are no longer independent.
+  void buildTick(const Builder &round, const Op &op, const Cursor &at, Sym trips) {
+    const auto isDue = [&](const auto &entry) { return entry.second == at.tick; };
+    if (llvm::none_of(at.overlap->tickOf, isDue))
+      return;
+    Op *isUnderWay = round.branch(logicalAnd(lessOrEqual(0, at.trip), lessThan(at.trip, trips)));
+    const ForOp loop(op);
+    cloner.map(*op.variable, cloner(loop.start()) + max(at.trip, 0) * cloner(loop.step()));
+    cursor = at;
+    for (Op *inner : op.body())
+      buildOwnPart(round.into(isUnderWay->body()), *inner);
+    cursor.reset();
+  }
+
+  /// Trips that share their private buffers are no longer independent.
   Op &cloneShell(const Builder &builder, Op shell) {
+    walk(shell.regions.empty() ? Region() : Region(shell.body()), [&](const Op &op) {
+      if (op.kind == OpKind::Alloc)
+        shell.unset(attr::independent);
+    });
     llvm::for_each(shell.regions, [](Region &region) { region.clear(); });
-    shell.unset(attr::independent);
     return *cloner.clone(builder, shell);
+  }
+
+  bool isDueNow(const Op &op) const {
+    if (!cursor)
+      return true;
+    const auto tick = cursor->overlap->tickOf.find(&op);
+    return tick == cursor->overlap->tickOf.end() || tick->second == cursor->tick;
   }
 
   /// What this leaves empty is dead code.
   void buildOwnPart(const Builder &builder, Op &op) {
+    if (op.kind == OpKind::Alloc || !isDueNow(op))
+      return;
     if (op.kind == OpKind::Nest) {
-      if (sidesIn(op) == side && (!cursor || cursor->stages->ofNest.at(&op) == cursor->stage))
+      if (sidesIn(op) == side)
         buildNest(builder.like(op), op);
-    } else if (op.kind != OpKind::Alloc) {
-      for (auto [nested, copy] : llvm::zip(op.regions, cloneShell(builder, op).regions))
-        for (Op *inner : nested)
-          buildOwnPart(builder.into(copy), *inner);
+      return;
     }
+    for (auto [nested, copy] : llvm::zip(op.regions, cloneShell(builder, op).regions))
+      for (Op *inner : nested)
+        buildOwnPart(builder.into(copy), *inner);
   }
 
   /// The slot of a buffer that is handed over is hidden from the simplifier, so that the checker can see it.
@@ -150,12 +205,13 @@ private:
   }
 
   void buildNest(Builder builder, Op &original) {
-    const std::optional<int64_t> rows = side == Vector ? rowsPerLane(original) : std::nullopt;
-    if (side == Vector && !rows)
-      builder = builder.into(builder.branch(equalTo(context.lane, 0))->body());
+    const bool isShared = side == Vector && context.half;
+    const std::optional<Sym> rows = isShared ? rowsPerHalf(original) : std::nullopt;
+    if (isShared && !rows)
+      builder = builder.into(builder.branch(equalTo(*context.half, 0))->body());
     llvm::DenseMap<const Value *, Sym> starts; // In slots.
     for (Value *buffer : BufferUses(original).all)
-      if (const BufferPlan own = plan.buffers.lookup(buffer); own.slotBytes != 0)
+      if (const BufferPlan own = plan.buffers.lookup(buffer); own.slotBytes)
         starts[buffer] = context.group * own.slots + slotOf(builder, own);
 
     Op &nest = *cloner.clone(builder, original);
@@ -166,13 +222,13 @@ private:
       for (Sym size : NestOp(original).extent())
         assumeAtLeast(nest, cloner(size), provablyPositive(size));
     if (rows)
-      narrowToLane(nest, *rows, context.lane);
+      narrowToHalf(nest, cloner(*rows), *context.half);
     for (Op *op : nest.body())
       for (Value *&operand : op->operands) {
         if (!starts.contains(operand))
           continue;
         const DType dtype = (op->result ? op->result : op->operands[0])->type.dtype;
-        const int64_t slotElements = plan.buffers.lookup(operand).slotBytes / sizeOf(dtype);
+        const Sym slotElements = floorDiv(*plan.buffers.lookup(operand).slotBytes, sizeOf(dtype));
         op->set(attr::offset(StridedOp(op).offset() + starts[operand] * slotElements));
         operand = context.homes.at(operand);
       }
@@ -182,7 +238,7 @@ private:
   const SideContext &context;
   const Plan &plan;
   Cloner cloner;
-  std::vector<Use> pending; ///< Of handed-over buffers, since the sides last met.
+  std::vector<Use> pending;
   std::optional<Cursor> cursor;
 };
 

@@ -1,172 +1,87 @@
-// Turns independent loops that hold both matmuls and vector work into a grid with one trip for each group.
-#include "Passes/Nest/Nest.h"
+// Turns a loop into one task wherever that is estimated to beat calling its nests one by one. The cores then
+// follow the loop's control flow themselves, and read the scalars that steer it.
+//
+//   for $b start=0 stop=$B independent=1 {       grid $group count=min(24, $B) core="mixed" {
+//     load_scalar $n %lengths offset=$b            sides $half {
+//     for $j start=0 stop=$n {                       for $trip start=$group stop=$B step=24 { products }
+//       nest { a product }                  =>     } vector {
+//       nest { vector work }                         for $trip start=$group stop=$B step=24 { the rest }
+//     }                                            }
+//   }                                            }
+//
+// A loop with one kind of work becomes a task for that kind of core. A loop whose trips may depend on one
+// another becomes a task with a single trip. Nests outside loops get a loop first: see StripTasks.h.
 #include "Passes/Nest/Tasks.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
-#include "Target/Ascend/Instr.h"
-#include "Target/Ascend/Lower/Mixed/Mixed.h"
-#include "Target/Ascend/Lower/Mixed/Plan.h"
-
-#include "llvm/ADT/STLExtras.h"
+#include "Target/Ascend/Lower/Mixed/Candidate.h"
+#include "Target/Ascend/Lower/Mixed/StripTasks.h"
+#include "Target/Ascend/Lower/Mixed/TaskCost.h"
 
 namespace ptoc::ascend {
 namespace {
 
-/// A group gets through a nest of this many elements in the time that waves spend on barriers and start-up.
-constexpr int64_t ElementsWorthAWave = 1 << 16;
-/// Waves spread a larger nest over all cores, and their barriers no longer matter.
-constexpr int64_t LargestNest = 1 << 18;
-/// Beyond these, the flags of one block, and the time to check them, get out of hand.
-constexpr int MostNests = 24, MostLoopLevels = 2;
-
-int loopLevelsIn(const Region &region) {
-  int most = 0;
-  for (const Op *op : region)
-    for (const Region &nested : op->regions)
-      most = std::max(most, loopLevelsIn(nested) + (op->kind == OpKind::For));
-  return most;
-}
-
-/// Whether a group can run `op` as it stands. A core reads no scalar from GM, a hint asks for a whole core's
-/// memory, and a product with no depth is vector work.
-bool suitsGroup(const Op &op) {
-  if (op.kind != OpKind::Nest)
-    return !op.has(trait::Sequenced) && op.kind != OpKind::LoadScalar && op.kind != OpKind::Grid;
-  const Op *matmul = matmulOf(op);
-  return op.hint.empty() &&
-         (!matmul || (!matmul->cubeHint && provablyPositive(matmul->operands[0]->type.valid.back())));
-}
-
-/// The elements of the largest nest in `loop`; none if the loop cannot be a mixed task.
-std::optional<int64_t> largestNestIn(const Op &loop) {
-  bool suits = true;
-  int64_t largest = 0, nests = 0;
-  walk(loop.body(), [&](const Op &op) {
-    suits &= suitsGroup(op);
-    if (op.kind != OpKind::Nest)
-      return;
-    ++nests;
-    largest = std::max(largest, mostElements(ExtentOp(op).extent()));
-    if (const Op *matmul = matmulOf(op))
-      for (const Value *operand : matmul->operands)
-        largest = std::max(largest, mostElements(operand->type.valid));
-  });
-  return suits && nests <= MostNests && largest <= LargestNest ? std::optional(largest) : std::nullopt;
-}
-
 class TaskFormer {
 public:
-  TaskFormer(Function &kernel, const isa::Machine &machine) : kernel(kernel), machine(machine) {}
+  TaskFormer(Function &kernel, const isa::Machine &machine, TaskSwitches switches)
+      : kernel(kernel), machine(machine), switches(switches), counts(countBufferUses(kernel.body)) {}
 
-  /// `isAlone`: no other trips of mixed work could share waves with those in `region`.
-  void formIn(Region &region, bool isAlone) {
-    isAlone &= llvm::count_if(region, [](Op *op) { return sidesIn(*op) == Both; }) == 1;
+  /// `copies`: how many trips of the loops around `region` could share waves.
+  void formIn(Region &region, double copies) {
     rewriteEach(kernel, region, [&](Op &op, const Builder &builder) {
-      if ((op.kind != OpKind::For && op.kind != OpKind::If) || sidesIn(op) != Both)
+      if ((op.kind != OpKind::For && op.kind != OpKind::If) || sidesIn(op) == Neither)
         return false;
-      if (op.kind == OpKind::For && tryToForm(builder, op, isAlone))
+      if (op.kind == OpKind::For && tryToForm(builder, op, copies))
         return true;
-      // Waves run independent trips side by side; a task in each, with its coarse footprints, would not.
-      if (!ForOp(op).independent())
-        for (Region &nested : op.regions)
-          formIn(nested, isAlone && op.kind == OpKind::If);
+      for (Region &nested : op.regions)
+        formIn(nested, copies * (isIndependentLoop(op) ? std::max(usualTrips(op), 1.0) : 1));
       return false;
     });
+    formStripTasks(kernel, region, counts, machine, switches);
   }
 
 private:
-  /// The fewest trips for which mixed tasks beat waves.
-  int64_t tripsNeeded(const Op &trips, int64_t largestNest, bool isAlone) const {
-    bool hasInnerLoop = false;
-    walk(trips.body(), [&](Op &op) { hasInnerLoop |= op.kind == OpKind::For && sidesIn(op) == Both; });
-    const bool isSmall = largestNest <= ElementsWorthAWave;
-    if (hasInnerLoop && isAlone)
-      return isSmall ? 0 : 2 * largestNest / ElementsWorthAWave;
-    // Waves of large nests keep all cores busy, so each group needs enough trips to hide an uneven deal.
-    return machine.cubeCores * (isSmall ? 1 : 4);
-  }
-
-  bool tryToForm(const Builder &builder, Op &loop, bool isAlone) {
-    const std::vector<Op *> loops = gridLoopsOf(loop);
-    const std::optional<int64_t> largestNest = largestNestIn(loop);
-    if (loops.empty() || !largestNest)
-      return false;
-    // As many of them as can be spanned; the rest stay inside each trip.
-    for (size_t count = loops.size(); count > 0; --count) {
-      const llvm::ArrayRef<Op *> spanned = llvm::ArrayRef(loops).take_front(count);
-      if (loopLevelsIn(spanned.back()->body()) <= MostLoopLevels && lanesKeepApart(spanned) &&
-          tryToSpan(builder, spanned, *largestNest, isAlone))
-        return true;
-    }
+  bool decline(const Op &loop, const std::string &reason) {
+    kernel.remarks.push_back(
+        {loop.location, "this loop is no task, so the host calls its nests one by one: " + reason});
     return false;
   }
 
-  bool tryToSpan(Builder builder, llvm::ArrayRef<Op *> loops, int64_t largestNest, bool isAlone) {
-    Op &loop = *loops.front();
-    const Syms counts = tripCountsOf(loops);
-    const Sym total = product(counts);
-    const int64_t needed = tripsNeeded(*loops.back(), largestNest, isAlone);
-    const Sym pays = lessOrEqual(needed, total);
+  bool tryToForm(Builder builder, Op &loop, double copies) {
+    if (const std::string obstacle = obstacleIn(loop, machine); !obstacle.empty())
+      return decline(loop, obstacle);
     const std::optional<Region> checks = checksOf(kernel, loop);
-    if (pays == 0 || !checks)
-      return false;
-
-    // Dealing the trips round-robin evens out those whose work grows with their index.
-    Region made, scratch;
-    Op *grid = builder.into(made).binder(
-        OpKind::Grid, "group", {}, {attr::count(min(total, machine.cubeCores)), attr::core(Core::Mixed)});
-    Op *trips = builder.into(scratch).loop("trip", *grid->variable, total, machine.cubeCores);
-    trips->body() = cloneTrip(kernel, loop, loops, delinearize(*trips->variable, counts));
-    const Plan plan(*trips);
-    const bool handsOver =
-        llvm::any_of(plan.buffers, [](const auto &entry) { return entry.second.isHandedOver(); });
-    if (!handsOver || plan.privateBytes() * machine.cubeCores > machine.l2Bytes)
-      return false;
-
+    if (!checks)
+      return decline(loop, "it checks an index that it has computed itself");
+    Candidate candidate(builder, loop, machine);
+    if (const std::string obstacle = candidate.obstacle(); !obstacle.empty())
+      return decline(loop, obstacle);
+    const Sym pays = candidate.pays(copies);
+    if (pays == 0)
+      return decline(loop, isIndependentLoop(loop)
+                               ? "it has too few trips for the size of its nests"
+                               : "its trips may depend on one another, and one core would be slower");
     if (pays != 1) {
+      kernel.remarks.push_back({loop.location, "this loop is a task only if " + pays.str()});
       Op *choice = builder.branch(pays);
       choice->regions[1].push_back(&loop);
       builder = builder.into(choice->body());
     }
     Cloner().clone(builder, *checks);
-    buildGrid(builder, *grid, *trips, plan, loop);
+    candidate.build(builder, switches);
     return true;
-  }
-
-  void buildGrid(const Builder &builder, const Op &shell, Op &trips, const Plan &plan, Op &loop) const {
-    llvm::DenseMap<const Value *, Value *> homes;
-    for (const auto &[buffer, own] : plan.buffers) {
-      if (own.slotBytes == 0)
-        continue;
-      const DType dtype = buffer->type.dtype;
-      homes[buffer] = builder.like(*buffer->definer)
-                          .alloc(dtype, {GridOp(shell).count(), own.slots, own.slotBytes / sizeOf(dtype)});
-    }
-    Op *grid = builder.op(OpKind::Grid, {}, shell.attrs);
-    grid->variable = shell.variable;
-    const Builder body = builder.into(grid->body());
-    Op *sides = body.binder(OpKind::Sides, "half", {}, {});
-    const SideContext context{plan, homes, *grid->variable, *sides->variable};
-    buildSide(body.into(sides->regions[0]), Cube, trips, context);
-    buildSide(body.into(sides->regions[1]), Vector, trips, context);
-
-    const Builder footprints = builder.into(grid->regions[1]);
-    buildTaskFootprints(footprints, loop);
-    for (const Value *buffer : llvm::make_first_range(plan.buffers))
-      if (Value *home = homes.lookup(buffer))
-        footprints.op(OpKind::Touch, {home}, {attr::write(true)});
   }
 
   Function &kernel;
   const isa::Machine &machine;
+  TaskSwitches switches;
+  BufferCounts counts;
 };
 
 } // namespace
 
-void formMixedTasks(Function &kernel, const isa::Machine &machine) {
-  if (machine.crossCoreFlags == 0)
-    return;
-  TaskFormer(kernel, machine).formIn(kernel.body, true);
+void formMixedTasks(Function &kernel, const isa::Machine &machine, TaskSwitches switches) {
+  TaskFormer(kernel, machine, switches).formIn(kernel.body, 1);
   eraseDeadCode(kernel);
 }
 

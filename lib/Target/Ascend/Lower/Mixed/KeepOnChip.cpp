@@ -1,4 +1,4 @@
-// Moves what only one lane uses, such as running totals, from GM to UB. Its DMAs become copies on chip.
+// Moves what only one half uses, such as running totals, from GM to UB. Its DMAs become copies on chip.
 #include "Passes/Rewriting.h"
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
@@ -37,12 +37,12 @@ class Mover {
 public:
   Mover(Function &block, const isa::Machine &machine)
       : block(block), room(machine.usableBytesOf(isa::Memory::UB)), group(*block.body.back()->variable),
-        lane(*block.half()) {}
+        half(*block.half()) {}
 
   void tryToMove(const Value *buffer) {
     const Region dmas = usersOf(block.body, buffer);
     const std::optional<int64_t> bytes = bytesSpanned(dmas);
-    if (!bytes)
+    if (!bytes || !llvm::all_of(dmas, [&](const Op *dma) { return staysInOwnPart(*dma); }))
       return;
     std::vector<std::pair<Region *, Region>> before;
     walkRegions(block.body, [&](Region &region) { before.emplace_back(&region, region); });
@@ -68,16 +68,33 @@ public:
 private:
   static int64_t elementBytesOf(const Op &dma) { return sizeOf(dma.operands[0]->type.dtype); }
 
-  /// Where, in bytes, a DMA starts in the part of the buffer that belongs to its group and lane.
+  /// Where, in bytes, a DMA starts in the part of the buffer that belongs to its group and half.
   Sym ownOffsetOf(const Op &dma) const {
     Sym offset = Instruction(dma).offset();
     for (const auto &[coefficient, atom] : termsOf(Instruction(dma).offset()))
-      if (atom == group || atom == lane)
+      if (atom == group || atom == half)
         offset = offset - atom * coefficient;
     return offset * elementBytesOf(dma);
   }
   Sym baseOf(const Op &dma) const {
     return Instruction(dma).offset() * elementBytesOf(dma) - ownOffsetOf(dma);
+  }
+
+  /// What one half hands to the other has to pass through GM.
+  bool staysInOwnPart(const Op &dma) const {
+    const Type &tile = dma.operands[0]->type;
+    for (const auto &[partElements, atom] : termsOf(Instruction(dma).offset())) {
+      const Sym elements = (tile.valid[0] - 1) * colsOf(tile) + tile.valid[1];
+      if (atom == half)
+        return provablyLessOrEqual(ownOffsetOf(dma) + elements * elementBytesOf(dma),
+                                   partElements * elementBytesOf(dma));
+    }
+    bool isInFirstHalf = false;
+    walk(block.body, [&](const Op &op) {
+      if (op.kind == OpKind::If && IfOp(op).condition() == equalTo(half, 0))
+        walk(op.body(), [&](const Op &nested) { isInFirstHalf |= &nested == &dma; });
+    });
+    return isInFirstHalf;
   }
 
   /// None unless each DMA moves a window that lies in GM as its tile does in UB.
@@ -119,7 +136,7 @@ private:
 
   Function &block;
   int64_t room;
-  Sym group, lane;
+  Sym group, half;
 };
 
 } // namespace

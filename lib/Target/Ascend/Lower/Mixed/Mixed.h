@@ -12,11 +12,17 @@ namespace ptoc::ascend {
 Op &sidesOf(const Op &task);
 
 /// The tiles of a nest in a mixed task.
-std::vector<VectorTile> chooseVectorTilesInGroup(const VectorWork &work, const isa::Machine &machine);
+std::vector<VectorTile> chooseVectorTilesInGroup(const VectorWork &work, std::optional<VectorTile> hint,
+                                                 const isa::Machine &machine);
 MatmulTile chooseMatmulTileInGroup(const MatmulWork &work, const isa::Machine &machine,
                                    Diagnostics &diagnostics);
 
-void formMixedTasks(Function &kernel, const isa::Machine &machine);
+/// What the debugging switches ask of a task. Neither changes which loops become tasks, or any tile.
+struct TaskSwitches {
+  bool meetsAfterEachNest = false; ///< No two nests run at once.
+  bool isolatesTrips = false;      ///< A call runs one trip on each group, in temporaries of its own.
+};
+void formMixedTasks(Function &kernel, const isa::Machine &machine, TaskSwitches switches);
 void splitMixedTasks(Program &program);
 void keepPrivateBuffersOnChip(Program &program, const isa::Machine &machine);
 

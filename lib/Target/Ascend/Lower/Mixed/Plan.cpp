@@ -3,15 +3,105 @@
 #include "Passes/Nest/Access.h"
 #include "Passes/Nest/Nest.h"
 #include "Passes/Rewriting.h"
-#include "Target/Ascend/Isa/Machine.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SetOperations.h"
 
 namespace ptoc::ascend {
 namespace {
 
+/// A bound above this is that of an element type, and says nothing of how large a size will be.
+constexpr int64_t LargestTellingBound = 1 << 20;
+
 Side sideOf(const Op &nest) { return matmulOf(nest) ? Cube : Vector; }
+
+int64_t nestsIn(Op &op) {
+  int64_t count = 0;
+  forEachNest(op, [&](const Op &) { ++count; });
+  return count;
+}
+
+/// At least `size`, in terms that `inside` does not change.
+std::optional<Sym> boundOutside(Sym size, const Definitions &inside) {
+  if (size.range().high <= LargestTellingBound)
+    return std::max<int64_t>(size.range().high, 0);
+  if (!inside.affects(size))
+    return size;
+  if (!size.isApply(ScalarOp::Min) && !size.isApply(ScalarOp::Max))
+    return std::nullopt;
+  const std::optional<Sym> first = boundOutside(size.lhs(), inside),
+                           second = boundOutside(size.rhs(), inside);
+  if (first && second)
+    return size.withOperands(*first, *second);
+  if (size.isApply(ScalarOp::Max))
+    return std::nullopt;
+  return first ? first : second;
+}
+
+/// Looks, in each buffer that the vector side writes, for one byte that divides the halves in all its
+/// accesses.
+class HalfTest {
+public:
+  HalfTest(Op &trips, Plan &plan) : trips(trips), inside(trips), plan(plan) {}
+
+  void run() {
+    examine(trips.body(), true);
+    for (const auto &[buffer, seen] : sightings)
+      if (BufferPlan &own = plan.buffers[buffer]; own.writers & Vector)
+        own.crossesHalves = !seen.agree && seen.mayConflict;
+  }
+
+private:
+  struct Sighting {
+    const Op *nest;
+    std::optional<Sym> divide; ///< None if the first half has it all.
+    bool agree = true;
+    bool mayConflict = false; ///< Not if each element is the business of one run of one nest.
+  };
+
+  /// `isParallel`: every loop between the trip and `region` is independent.
+  void examine(const Region &region, bool isParallel) {
+    for (const Op *op : region) {
+      if (op->kind != OpKind::Nest) {
+        for (const Region &nested : op->regions)
+          examine(nested, isParallel && (op->kind != OpKind::For || isIndependentLoop(*op)));
+      } else if (sideOf(*op) == Vector) {
+        for (const Access &access : accessesOf(*op))
+          examine(access, *op, isParallel);
+      }
+    }
+  }
+
+  void examine(const Access &access, const Op &nest, bool isParallel) {
+    const bool isPrivate = inside.contains(access.buffer);
+    std::optional<Sym> divide;
+    bool isSteady = true;
+    if (const std::optional<Sym> rows = rowsPerHalf(nest)) {
+      Sym rowSpan = 1;
+      for (auto [stride, extent] : llvm::drop_begin(llvm::zip(access.strides, access.extent)))
+        rowSpan = rowSpan + stride * (extent - 1);
+      divide = (access.offset + access.strides[0] * *rows) * sizeOf(access.dtype);
+      // It may move only from one independent trip to another. A private buffer serves them all.
+      const bool moves = isPrivate ? inside.affects(*divide) : !isParallel && movesWithinTrip(*divide);
+      isSteady = !moves && provablyLessOrEqual(rowSpan, access.strides[0]);
+    }
+    Sighting &seen = sightings.try_emplace(access.buffer, Sighting{&nest, divide}).first->second;
+    seen.agree &= isSteady && seen.divide == divide;
+    seen.mayConflict |= seen.nest != &nest || isPrivate || !isParallel;
+  }
+
+  /// What the trip's own body defines keeps its value throughout the trip.
+  bool movesWithinTrip(Sym scalar) const {
+    return llvm::any_of(trips.body(),
+                        [&](Op *op) { return !op->regions.empty() && Definitions(*op).affects(scalar); });
+  }
+
+  const Op &trips;
+  Definitions inside;
+  Plan &plan;
+  llvm::MapVector<Value *, Sighting> sightings;
+};
+
+} // namespace
 
 void forEachNest(Op &op, llvm::function_ref<void(Op &)> visit) {
   walk({&op}, [&](Op &nested) {
@@ -20,78 +110,32 @@ void forEachNest(Op &op, llvm::function_ref<void(Op &)> visit) {
   });
 }
 
-bool holdsMixedLoop(const Op &loop) {
-  bool found = false;
-  walk(loop.body(), [&](Op &op) { found |= op.kind == OpKind::For && sidesIn(op) == Both; });
-  return found;
-}
-
-/// Finds, in each buffer that the vector side writes, one byte that divides the lanes in all its accesses.
-class LaneTest {
-public:
-  explicit LaneTest(llvm::ArrayRef<Op *> loops)
-      : inLoops(*loops.front()), inTrip(*loops.back()), trip(*loops.back()) {
-    forEachNest(*loops.back(), [&](Op &nest) {
-      if (sideOf(nest) == Vector)
-        llvm::set_union(written, BufferUses(nest).written);
-    });
-  }
-
-  bool holds() { return holdsIn(trip.body(), true); }
-
-private:
-  /// `isParallel`: every loop between the trip and `region` is independent.
-  bool holdsIn(const Region &region, bool isParallel) {
-    return llvm::all_of(region, [&](const Op *op) {
-      if (op->kind == OpKind::Nest)
-        return sideOf(*op) == Cube || llvm::all_of(accessesOf(*op), [&](const Access &access) {
-                 return !written.contains(access.buffer) || keepsToItsLane(access, *op, isParallel);
-               });
-      return llvm::all_of(op->regions, [&](const Region &nested) {
-        return holdsIn(nested, isParallel && (op->kind != OpKind::For || ForOp(op).independent()));
-      });
-    });
-  }
-
-  bool keepsToItsLane(const Access &access, const Op &nest, bool isParallel) {
-    std::optional<Sym> divide;
-    if (const std::optional<int64_t> rows = rowsPerLane(nest)) {
-      Sym rowSpan = 1;
-      for (auto [stride, extent] : llvm::drop_begin(llvm::zip(access.strides, access.extent)))
-        rowSpan = rowSpan + stride * (extent - 1);
-      if (!provablyLessOrEqual(rowSpan, access.strides[0]))
-        return false;
-      divide = (access.offset + access.strides[0] * *rows) * sizeOf(access.dtype);
-      // It may move only from one independent trip to another. A private buffer serves them all.
-      if (inLoops.contains(access.buffer) ? inLoops.affects(*divide)
-                                          : !isParallel && inTrip.affects(*divide, *trip.variable))
-        return false;
-    }
-    return divides.try_emplace(access.buffer, divide).first->second == divide;
-  }
-
-  Definitions inLoops, inTrip;
-  const Op &trip;
-  llvm::DenseSet<const Value *> written;
-  llvm::DenseMap<const Value *, std::optional<Sym>> divides; ///< None if the first lane has it all.
-};
-
-} // namespace
-
 Side sidesIn(Op &op) {
   int sides = Neither;
   forEachNest(op, [&](const Op &nest) { sides |= sideOf(nest); });
   return static_cast<Side>(sides);
 }
 
-std::optional<int64_t> rowsPerLane(const Op &nest) {
-  const int64_t rows = ceilDiv(NestOp(nest).extent()[0].range().high, isa::LanesPerGroup);
-  return rows < 2 || sweptAxisOf(nest) == 0 ? std::nullopt : std::optional(rows);
+std::optional<Sym> rowsPerHalf(const Op &nest) {
+  const Sym rows = NestOp(nest).extent()[0];
+  if (rows.range().high <= HalvesPerTask || sweptAxisOf(nest) == 0)
+    return std::nullopt;
+  return ceilDiv(rows.range().high <= LargestTellingBound ? rows.range().high : rows, HalvesPerTask);
 }
 
-bool lanesKeepApart(llvm::ArrayRef<Op *> loops) { return LaneTest(loops).holds(); }
+std::optional<Sym> bytesOutside(const Op &alloc, Op &loop) {
+  const Definitions inside(loop);
+  Sym bytes = sizeOf(alloc.result->type.dtype);
+  for (Sym size : alloc.result->type.shape) {
+    const std::optional<Sym> bound = boundOutside(size, inside);
+    if (!bound)
+      return std::nullopt;
+    bytes = bytes * *bound;
+  }
+  return bytes;
+}
 
-Plan::Plan(Op &trips) {
+Plan::Plan(Op &trips) : sides(sidesIn(trips)) {
   forEachNest(trips, [&](Op &nest) {
     const BufferUses uses(nest);
     for (Value *buffer : uses.all)
@@ -100,44 +144,29 @@ Plan::Plan(Op &trips) {
       buffers[buffer].writers |= sideOf(nest);
   });
   walk(trips.body(), [&](const Op &op) {
-    if (op.kind != OpKind::Alloc)
-      return;
-    const Type &type = op.result->type;
-    const int64_t elements = std::clamp<int64_t>(mostElements(type.shape), 1, INT32_MAX);
-    buffers[op.result].slotBytes = roundUp(elements * sizeOf(type.dtype), isa::L2LineBytes);
+    if (op.kind == OpKind::Alloc)
+      buffers[op.result].slotBytes =
+          ceilDiv(max(bytesOutside(op, trips).value(), 1), isa::L2LineBytes) * isa::L2LineBytes;
   });
-  walk({&trips}, [&](Op &op) {
-    if (op.kind == OpKind::For && sidesIn(op) == Both && !holdsMixedLoop(op))
-      tryToPipeline(op);
-  });
+  if (sides == Both)
+    HalfTest(trips, *this).run();
 }
 
-/// A stage is a run of nests on one side. Stages of different trips may pass one another if each buffer that
-/// outlives a trip, and is written, belongs to one stage.
-void Plan::tryToPipeline(Op &loop) {
-  Stages stages;
-  llvm::MapVector<Value *, std::pair<int, int>> spans; // The first and the last stage that use a buffer.
-  Side current = Neither;
-  forEachNest(loop, [&](Op &nest) {
-    stages.count += std::exchange(current, sideOf(nest)) != sideOf(nest);
-    const int stage = stages.ofNest[&nest] = stages.count - 1;
-    for (Value *buffer : BufferUses(nest).all)
-      spans.try_emplace(buffer, stage, stage).first->second.second = stage;
-  });
-  const Definitions inside(loop);
-  for (Value *buffer : BufferUses(loop).written)
-    if (!inside.contains(buffer) && spans[buffer].first != spans[buffer].second)
-      return;
-  for (const auto &[buffer, span] : spans)
-    if (BufferPlan &plan = buffers[buffer]; inside.contains(buffer))
-      plan.slots = StageLag * (span.second - span.first) + (plan.users == Both ? StageLag : 1);
-  pipelines[&loop] = std::move(stages);
+bool Plan::meetsWithin(Op &op) const {
+  if (op.kind == OpKind::Nest || op.regions.empty())
+    return false;
+  if (sidesIn(op) != Vector)
+    return sidesIn(op) == Both;
+  bool repeats = false;
+  walk({&op}, [&](const Op &nested) { repeats |= nested.kind == OpKind::For; });
+  const auto crosses = [&](Value *buffer) { return buffers.lookup(buffer).crossesHalves; };
+  return (repeats || nestsIn(op) > 1) && llvm::any_of(BufferUses(op).written, crosses);
 }
 
-int64_t Plan::privateBytes() const {
-  int64_t bytes = 0;
+Sym Plan::privateBytes() const {
+  Sym bytes = 0;
   for (const BufferPlan &plan : llvm::make_second_range(buffers))
-    bytes += plan.slotBytes * plan.slots;
+    bytes = bytes + plan.slotBytes.value_or(0) * plan.slots;
   return bytes;
 }
 

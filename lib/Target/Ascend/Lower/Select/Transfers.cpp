@@ -137,6 +137,11 @@ void Selector::selectIndexedLoad(const Op &op) {
   const bool byRows = isIndexedByRows(op);
   if (byRows && skips)
     fillWithZeros(tile);
+  // One index for the whole tile, as in a page of a cache.
+  if (byRows && !isColumn(result) && rowsOf(index->type) == 1 && colsOf(index->type) == 1)
+    return lookUp(0, 0, [&](Sym offset) {
+      transfer(Opcode::LoadVec, tile, {window.buffer, offset, window.rowStride, window.colStride});
+    });
   loop("row", tile->type.valid[0], [&](Sym row) {
     Value *line = rowOf(tile, row);
     if (byRows)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "Target/Ascend/Lower/Mixed/Mixed.h"
+#include "Target/Ascend/Lower/Mixed/Plan.h"
+
+namespace ptoc::ascend {
+
+/// Why no task can hold `loop`; empty if one can.
+std::string obstacleIn(Op &loop, const isa::Machine &machine);
+
+/// A loop, rewritten as the trips of one group, which may become a task.
+class Candidate {
+public:
+  /// With `onlyTurn`, each group runs just that one of its trips.
+  Candidate(const Builder &builder, Op &loop, const isa::Machine &machine, std::optional<Sym> onlyTurn = {});
+
+  /// Why the task cannot be built after all; empty if it can.
+  std::string obstacle() const;
+  Sym fitsL2() const;
+  /// When the task is faster than waves. `copies` of the loop could share their waves.
+  Sym pays(double copies) const;
+  /// The fewest trips from which on the task is the faster; INT64_MAX if it never is. `rival` gives the
+  /// cycles of the other way for a count of trips.
+  int64_t tripsNeeded(llvm::function_ref<double(int64_t)> rival, double tolerance) const;
+  /// Of the task, with the barrier after it.
+  double cyclesFor(int64_t count) const;
+
+  void build(const Builder &builder, TaskSwitches switches);
+
+private:
+  Sym dealTrips(const Builder &builder, bool differ);
+  void buildCall(const Builder &builder, bool meetsAfterEachNest);
+  bool beats(double task, double rival, double tolerance) const;
+  Sym paysInSeries(double copies) const;
+  bool carriesState() const;
+
+  Op &loop;
+  const isa::Machine &machine;
+  std::optional<Sym> onlyTurn;
+  Region scratch;
+  Op *grid = nullptr, *trips = nullptr;
+  Sym total;
+  int64_t workers = 1;
+  bool isSerial = false;
+  std::optional<Plan> plan;
+};
+
+} // namespace ptoc::ascend
