@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from generated.scope import UNSIGNED
 from generated.tree import Expr, listed
 from tensors import FLOATS
 
@@ -28,7 +29,7 @@ def cast(x, dtype):
     if x.dtype == dtype:
         return x
     x = wrapped(x)
-    return wrapped(derived(f"cast({{}}, {dtype})", x, dtype=dtype, bound=255 if dtype == "u8" else x.bound))
+    return wrapped(derived(f"cast({{}}, {dtype})", x, dtype=dtype, bound=UNSIGNED.get(dtype, x.bound)))
 
 
 def padded(x):
@@ -103,7 +104,7 @@ class Expressions:
         a = self.of(self.stretchable(shape), dtype, scope.random.randint(0, depth))
         if scope.chance(0.2):
             a = Expr(scope.pick(["2", "3", f"({scope.scalar()} % 4)"]), (), dtype, 3)
-        total = 255 if dtype == "u8" else a.bound + b.bound
+        total = UNSIGNED.get(dtype, a.bound + b.bound)
         choices = [("({} + {})", total), ("({1} - {0})", total), ("({} - {})", total)]
         choices += [
             ("({} * {})", a.bound * b.bound),
@@ -126,7 +127,7 @@ class Expressions:
         else:
             choices += ["(~{})", "({} >> 1)", "({} ^ 5)"]
         choices += ["tril({})", "triu({}, diagonal=1)"] * (len(shape) > 1)
-        return derived(self.scope.pick(choices), x, bound=255 if dtype == "u8" else x.bound + 8)
+        return derived(self.scope.pick(choices), x, bound=UNSIGNED.get(dtype, x.bound + 8))
 
     def numbering(self, shape, dtype, depth):
         """Positions along an axis, which tie a fused loop to it; often added to a product or a reduction."""
@@ -139,7 +140,7 @@ class Expressions:
             f"reshape(arange({shape[axis]}), {listed(along)})", along, "i32", scope.length(shape[axis])
         )
         places, x = cast(places, dtype), wrapped(source)
-        return derived("({} + {})", places, x, bound=255 if dtype == "u8" else places.bound + x.bound)
+        return derived("({} + {})", places, x, bound=UNSIGNED.get(dtype, places.bound + x.bound))
 
     def selection(self, shape, dtype, depth):
         condition, a = (
@@ -158,7 +159,7 @@ class Expressions:
         shape, length = changed(x.shape, axis, *[1] * keep), self.scope.length(x.shape[axis])
         if kind == "sum":
             x = cast(x, "f32") if x.dtype == "f16" and length > 400 else x
-            return derived(call, x, shape=shape, bound=max(x.bound * length, 255 * (x.dtype == "u8")))
+            return derived(call, x, shape=shape, bound=max(x.bound * length, UNSIGNED.get(x.dtype, 0)))
         if kind.startswith("arg"):
             return derived(call, x, shape=shape, dtype="i32", bound=length)
         return derived(f"clip({call}, {0 if x.dtype == 'u8' else -99}, 99)", x, shape=shape, bound=99)
@@ -233,7 +234,7 @@ class Expressions:
         axis = self.axis(shape)
         x, length = self.of(shape, dtype, depth), self.scope.length(shape[axis])
         if self.scope.chance(0.5):
-            x = cast(x, "f32") if dtype in ("f16", "u8") else x
+            x = cast(x, "f32") if dtype in ("f16", *UNSIGNED) else x
             return cast(derived(f"cumsum({{}}, {axis})", x, bound=x.bound * length), dtype)
         call = f"argsort({{}}, {axis}, descending={self.scope.pick(['true', 'false'])})"
         return length < 400 and cast(derived(call, x, dtype="i32", bound=length), dtype)

@@ -10,6 +10,7 @@ from generated.tree import Expr, listed
 from tensors import STORAGE, typed
 
 MOST_ELEMENTS = 40_000
+UNSIGNED = {"u8": 2**8 - 1, "u16": 2**16 - 1, "u32": 2**32 - 1}  # What a negative number may wrap to.
 COMMON_TYPES = ["f32"] * 8 + ["f16", "bf16", "i32"] * 2 + list(STORAGE)
 
 
@@ -88,7 +89,7 @@ class Scope:
             return Expr(x.text + self.slices(shape), shape, dtype, x.bound, whole=whole)
         name = self.name("y" if kind else "x")
         self.parameters.append(f"{kind}{name}: {dtype}{listed(shape)}")
-        if dtype in ("u8", "bool"):
+        if dtype in (*UNSIGNED, "bool"):
             low, high = 0, 2 if dtype == "bool" else high
         self.inputs[name] = typed(
             self.numbers.integers(low, high, [self.length(size) for size in shape]), dtype
