@@ -40,7 +40,6 @@ inline constexpr auto from = enumerationKey<isa::Pipe, isa::PipeNames>("from");
 inline constexpr auto to = enumerationKey<isa::Pipe, isa::PipeNames>("to");
 inline constexpr auto round = enumerationKey<isa::RoundMode, isa::RoundModeNames>("round");
 inline constexpr auto compare = enumerationKey<isa::CompareMode, isa::CompareModeNames>("compare");
-inline constexpr auto pad = enumerationKey<isa::PadValue, isa::PadValueNames>("pad");
 
 } // namespace ptoc::attr
 

@@ -279,8 +279,8 @@ std::vector<SweepCase> sweepCases(TargetKind target, int every) {
   for (DType type : AllDTypes) {
     std::map<Form, std::vector<Opcode>> byForm;
     for (Opcode op : AllOpcodes) {
-      // The back end never selects the first, and the others reach one element.
-      const bool isLeftOut = op == Opcode::FillPad || op == Opcode::GetValue || op == Opcode::SetValue;
+      // These reach only one element.
+      const bool isLeftOut = op == Opcode::GetValue || op == Opcode::SetValue;
       if (infoOf(op).accepts(type) && formOf(op).tiles[0].memory == Memory::UB && !isLeftOut)
         byForm[infoOf(op).form].push_back(op);
     }

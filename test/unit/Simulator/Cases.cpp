@@ -63,7 +63,7 @@ public:
 
     const Tile d = k.block.tiles[instr.tiles[0]];
     const int64_t height = *k.block.constantIn(d.validRows);
-    const int64_t width = info.form == Form::FillPad ? d.cols : *k.block.constantIn(d.validCols);
+    const int64_t width = *k.block.constantIn(d.validCols);
     k.issue(k.transfer(Opcode::StoreVec, k.alias(instr.tiles[0], height, width), k.buffer()));
     buffers.emplace_back(d.type, height * width);
     std::vector<double> expected(height * width);
@@ -143,20 +143,11 @@ private:
       return result;
     case Form::Select:
     case Form::SelectS: return at(static_cast<int>(at(0, r, c / 8)) >> c % 8 & 1 ? 1 : 2, r, c);
-    case Form::FillPad: return c < cols ? result : padding();
     case Form::Transpose: return at(0, c, r);
     case Form::Gather: return at(0, 0, static_cast<int64_t>(at(1, r, c)));
     case Form::Iota: return static_cast<double>(Scalar + c);
     default: return info.arith == Arith::None ? result : evaluate(info.arith, result, at(1, r, c));
     }
-  }
-
-  double padding() const {
-    if (instr.pad == PadValue::Zero)
-      return 0;
-    if (isFloat(type))
-      return instr.pad == PadValue::Min ? -INFINITY : INFINITY;
-    return static_cast<double>(instr.pad == PadValue::Min ? lowestInteger(type) : highestInteger(type));
   }
 
   struct Input {
@@ -248,15 +239,10 @@ Case elementCase(DType type) {
 void addVectorCases(Opcode op, DType type, std::vector<Case> &cases) {
   const Form form = infoOf(op).form;
   const bool compares = form == Form::Compare || form == Form::CompareS;
-  const int modes = form == Form::Convert   ? 5
-                    : form == Form::FillPad ? 3
-                    : !compares             ? 1
-                    : isFloat(type)         ? 6
-                                            : 2;
+  const int modes = form == Form::Convert ? 5 : !compares ? 1 : isFloat(type) ? 6 : 2;
   for (DType to : AllDTypes) {
     for (int mode = 0; mode < modes && (form == Form::Convert ? canConvert(type, to) : to == type); ++mode) {
-      const Instr instr{
-          .op = op, .round = RoundMode(mode % 5), .compare = CompareMode(mode), .pad = PadValue(mode % 3)};
+      const Instr instr{.op = op, .round = RoundMode(mode % 5), .compare = CompareMode(mode)};
       cases.push_back(VectorCase(instr, type, to).build());
       cases.back().name += ", mode " + std::to_string(mode);
     }

@@ -97,11 +97,6 @@ TEST_CASE_METHOD(PoisonKernel, "poison reaches just the elements that depend on 
     step({Transpose, {d, partlyWritten(3, 5), tmp}});
     expectClean(d, 5, 3);
   }
-  SECTION("padded") {
-    const TileId a = partlyWritten(3, 5);
-    step({FillPad, {alias(a, 3, 5)}});
-    CHECK(storing(a).message.empty());
-  }
   SECTION("compared, and selected or not") {
     const TileId a = partlyWritten(3, 5), mask = tile(U8, 8, 1);
     step({.op = CompareS, .tiles = {mask, a}, .scalars = {real(1)}, .compare = CompareMode::Eq});

@@ -162,7 +162,6 @@ private:
       break;
     case Form::Compare:
     case Form::CompareS: arguments.push_back(enumerator("CmpMode::", CompareModeNames, instr.compare)); break;
-    case Form::FillPad: arguments.insert(arguments.begin(), tiles.declarePadded(instr)); break;
     case Form::Iota:
       function += "<decltype(" + arguments[0] + "), " + cppTypeOf(tileOf(instr, 0).type) + ", 0>";
       break;

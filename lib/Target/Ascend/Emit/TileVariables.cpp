@@ -121,13 +121,4 @@ std::string TileVariables::declare(const Tile &tile, std::string name,
   return name;
 }
 
-std::string TileVariables::declarePadded(const Instr &instr) {
-  const Tile &tile = block.tiles[instr.tiles[0]];
-  std::string name = temporary("padded");
-  line("PaddedTile<" + capacityOf(tile) + enumerator(", PadValue::", PadValueNames, instr.pad) + "> " + name +
-       ";");
-  line(callOf("TASSIGN", {name, expressions.of(tile.address)}) + ";");
-  return name;
-}
-
 } // namespace ptoc::isa

@@ -24,7 +24,6 @@ public:
   std::string declareOperand(const Instr &instr, int operand);
   /// At most `rows` rows of the operand, from the one that the variable `first` names.
   std::string declareStrip(const Instr &instr, int operand, const std::string &first, int64_t rows);
-  std::string declarePadded(const Instr &instr);
   /// A name that the block has not used.
   std::string temporary(const char *stem);
 

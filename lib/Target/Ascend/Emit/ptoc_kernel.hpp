@@ -30,9 +30,6 @@ template <class T, int Rows, int Cols, int ValidRows = Rows, int ValidCols = Col
 using NzTile = Tile<TileType::Mat, T, Rows, Cols, BLayout::ColMajor, ValidRows, ValidCols, SLayout::RowMajor>;
 template <class T, int Rows, int Cols, int ValidRows = Rows, int ValidCols = Cols>
 using ZnTile = Tile<TileType::Mat, T, Rows, Cols, BLayout::RowMajor, ValidRows, ValidCols, SLayout::ColMajor>;
-template <class T, int Rows, int Cols, PadValue Pad>
-using PaddedTile =
-    Tile<TileType::Vec, T, Rows, Cols, BLayout::RowMajor, Rows, Cols, SLayout::NoneBox, 512, Pad>;
 
 // Windows of GM: the first element, the length of a contiguous line, then extents and strides, outermost
 // first.

@@ -45,7 +45,6 @@ struct Vocabulary {
   static Names of(Layout) { return LayoutNames; }
   static Names of(RoundMode) { return RoundModeNames; }
   static Names of(CompareMode) { return CompareModeNames; }
-  static Names of(PadValue) { return PadValueNames; }
 
   std::vector<std::string_view> opcodes, types = namesOf<DType>(std::size(AllDTypes)),
                                          cores = namesOf<CoreKind>(2);
@@ -83,7 +82,6 @@ void transfer(auto &io, Is<Instr> auto &instr) {
   case Form::Convert: return io(instr.round, instr.saturate);
   case Form::Compare:
   case Form::CompareS: return io(instr.compare);
-  case Form::FillPad: return io(instr.pad);
   case Form::GetValue: return io(instr.result);
   case Form::Flag: return io(instr.from, instr.to);
   case Form::CrossCoreFlag:

@@ -89,7 +89,6 @@ constexpr FormInfo describe(Form form) {
   case Form::Select: return operands({Out, MaskIn, In, In, Tmp});
   case Form::SelectS: return plusValue(operands({Out, MaskIn, In, writtenAtIssue(Tmp)}));
   case Form::Fill: return plusValue(operands({PlainOut}));
-  case Form::FillPad: return operands({{Update}});
   case Form::Transpose: return operands({{Write, Extents::Transposed}, In, Tmp}, 1);
   case Form::Gather:
     return operands({Out,

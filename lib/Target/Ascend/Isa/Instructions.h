@@ -76,7 +76,6 @@ enum class Form : uint8_t {
   Select,  ///< (d, m, a, b, tmp): `m ? a : b`.
   SelectS, ///< (d, m, a, tmp; s): `m ? a : s`. The scalar unit puts `s` in `tmp`.
   Fill,    ///< (d; s). `d` may be `ColMajor`.
-  FillPad, ///< (d): sets all of the capacity outside the valid region to `Instr::pad`.
   Move,    ///< (d, a), of equal capacity. `Or(d, a, a)` on integer aliases copies between pitches.
   /// (d, a, tmp). Slow unless `d`'s pitch is a multiple of 16 elements (32 for bytes).
   Transpose,
@@ -108,13 +107,10 @@ enum class Arith : uint8_t { None, Add, Sub, Mul, Div, Max, Min, And, Or, Xor, S
 // clang-format on
 enum class RoundMode : uint8_t { Rint, Round, Floor, Ceil, Trunc };
 enum class CompareMode : uint8_t { Eq, Ne, Lt, Le, Gt, Ge };
-/// For floats, `Min` and `Max` are the infinities.
-enum class PadValue : uint8_t { Zero, Min, Max };
 
 inline constexpr std::string_view LayoutNames[] = {"RowMajor", "ColMajor", "NZ", "ZN", "Fractal"};
 inline constexpr std::string_view RoundModeNames[] = {"RINT", "ROUND", "FLOOR", "CEIL", "TRUNC"};
 inline constexpr std::string_view CompareModeNames[] = {"EQ", "NE", "LT", "LE", "GT", "GE"};
-inline constexpr std::string_view PadValueNames[] = {"Zero", "Min", "Max"};
 
 /// A set of enumerators, as bits.
 template <class... Enum>

@@ -77,7 +77,7 @@ Region footprintOf(const Operation &operation, int operand) {
   const Tile &tile = *bound.tile;
   const OperandInfo &info = operation.form->tiles[operand];
   const Form form = operation.info->form;
-  if (info.role == Role::Scratch || tile.layout == Layout::Fractal || form == Form::FillPad ||
+  if (info.role == Role::Scratch || tile.layout == Layout::Fractal ||
       (form == Form::Gather && info.extents == Extents::Other))
     return {bound.address, tile.bytes()};
   if (isExtraction(form)) {

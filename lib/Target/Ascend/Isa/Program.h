@@ -67,7 +67,6 @@ struct Instr {
   RoundMode round = RoundMode::Rint;
   bool saturate = false;
   CompareMode compare = CompareMode::Eq;
-  PadValue pad = PadValue::Zero;
   Pipe from = Pipe::All, to = Pipe::All;
   Origin origin;
 };

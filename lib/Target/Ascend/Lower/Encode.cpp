@@ -129,7 +129,6 @@ private:
                      .round = op.get(attr::round).value_or(isa::RoundMode{}),
                      .saturate = op.get(attr::saturate).value_or(false),
                      .compare = op.get(attr::compare).value_or(isa::CompareMode{}),
-                     .pad = op.get(attr::pad).value_or(isa::PadValue{}),
                      .from = Instruction(op).from(),
                      .to = Instruction(op).to(),
                      .origin = origins.of(op)};

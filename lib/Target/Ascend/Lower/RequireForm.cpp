@@ -83,7 +83,7 @@ private:
     attributes(info.scalarCount > 0, attr::args);
     need(std::ssize(Instruction(op).args()) == info.scalarCount, "has the wrong number of scalars");
     attributes(usesGm, attr::offset, attr::stride);
-    attributes(false, attr::saturate, attr::round, attr::compare, attr::pad, attr::dtype);
+    attributes(false, attr::saturate, attr::round, attr::compare, attr::dtype);
     attributes(isa::infoOf(opcode).isSync(), attr::from);
     attributes(isa::infoOf(opcode).form == isa::Form::Flag, attr::to);
   }

@@ -194,10 +194,6 @@ void PoisonTracker::observe(const Operation &operation, Temporary *temporary) {
     requireClean(operation, marks[0], "stores");
     if (temporary)
       operation.gm.forEachDma([&](int64_t offset) { temporary->markWritten(dmaOf(operation, offset)); });
-  } else if (operation.info->form == Form::FillPad) {
-    const BoundTile &d = operation.main();
-    marks[0].window(0, d.cols, d.rows, d.tile->cols - d.cols).clear();
-    marks[0].window(d.rows, 0, d.tile->rows - d.rows, d.tile->cols).clear();
   } else {
     const bool hasPoison = temporary ? load(operation, *temporary) : compute(operation, marks);
     clobber(operation);

@@ -121,23 +121,6 @@ void fill(const Step &step) {
     fillLine(d.type(), step.row(0, r), element.data(), length);
 }
 
-int64_t padWord(DType type, PadValue pad) {
-  if (pad == PadValue::Zero)
-    return 0;
-  if (isFloat(type))
-    return floatToWord(pad == PadValue::Min ? -INFINITY : INFINITY);
-  return pad == PadValue::Min ? lowestInteger(type) : highestInteger(type);
-}
-
-void fillPadding(const Step &step) {
-  const BoundTile &d = step.main();
-  const Element element = elementOf(d.type(), padWord(d.type(), step.instr->pad));
-  for (int64_t r = 0; r < d.tile->rows; ++r) {
-    const int64_t kept = r < d.rows ? d.cols : 0;
-    fillLine(d.type(), step.row(0, r) + kept * d.elementBytes(), element.data(), d.tile->cols - kept);
-  }
-}
-
 void copyRows(const Step &step, int64_t sourceStep) {
   const BoundTile &d = step.main();
   for (int64_t r = 0; r < d.rows; ++r)
@@ -202,7 +185,6 @@ void runVectorUnit(const Step &step) {
   case Form::Select:
   case Form::SelectS: return select(step);
   case Form::Fill: return fill(step);
-  case Form::FillPad: return fillPadding(step);
   case Form::Transpose: return transpose(step);
   case Form::Gather: return gather(step);
   default: compilerBug(std::string(step.info->name) + " is not simulated");
