@@ -61,7 +61,7 @@ private:
   void call(const Op &op);
   Activation enter(const Function &block, const Op &call, llvm::ArrayRef<int64_t> scalars) const;
   void beginTask(const Region &touches) const;
-  Access accessOf(const Op &op, size_t buffer, DType dtype, const Extents &extent) const;
+  StridedAccess accessOf(const Op &op, size_t buffer, DType dtype, const Extents &extent) const;
   void multiplyInto(const Op &op);
   void sort(const Op &op);
 

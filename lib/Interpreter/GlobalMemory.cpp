@@ -15,7 +15,7 @@ int64_t multiplyAdd(int64_t a, int64_t b, int64_t c) {
 
 } // namespace
 
-GlobalMemory::Bytes GlobalMemory::bytesOf(const Access &access) {
+GlobalMemory::Bytes GlobalMemory::bytesOf(const StridedAccess &access) {
   int64_t last = access.offset;
   for (const auto [stride, extent] : llvm::zip_equal(access.strides, access.extent)) {
     require(extent == 1 || (extent > 1 && stride >= 0), "an extent or a stride is negative");
@@ -43,7 +43,7 @@ std::byte *GlobalMemory::locate(const Tensor &buffer, Bytes bytes, bool isWrite)
   return buffer.data + bytes.begin;
 }
 
-Tensor GlobalMemory::view(const Access &access, bool isWrite) const {
+Tensor GlobalMemory::view(const StridedAccess &access, bool isWrite) const {
   const Layout layout{access.dtype, access.extent, access.extent};
   if (isEmpty(access.extent))
     return Tensor::allocate(layout);
@@ -55,8 +55,8 @@ Tensor GlobalMemory::view(const Access &access, bool isWrite) const {
 
 /// Calls `visit` with each element of `dense` and the element of the buffer that its index selects.
 template <typename Visit>
-void GlobalMemory::forEachIndexed(const Tensor &dense, const Access &access, const Indirection &indirection,
-                                  bool isWrite, Visit &&visit) const {
+void GlobalMemory::forEachIndexed(const Tensor &dense, const StridedAccess &access,
+                                  const Indirection &indirection, bool isWrite, Visit &&visit) const {
   Extents position(dense.rank(), 0);
   const auto select = [&](std::byte *element, const std::byte *at) {
     int64_t offset = access.offset;
@@ -67,26 +67,27 @@ void GlobalMemory::forEachIndexed(const Tensor &dense, const Access &access, con
     if (index == indirection.skip)
       return;
     require(index >= 0 && index < indirection.size, "an index is out of range");
-    const Access one{access.buffer, access.dtype, multiplyAdd(index, indirection.step, offset), {}, {}};
+    const StridedAccess one{
+        access.buffer, access.dtype, multiplyAdd(index, indirection.step, offset), {}, {}};
     visit(element, locate(access.buffer, bytesOf(one), isWrite));
   };
   forEachElement(select, dense, indirection.index.stretched(dense.valid));
 }
 
-Tensor GlobalMemory::load(const Access &access, const Indirection &indirection) const {
+Tensor GlobalMemory::load(const StridedAccess &access, const Indirection &indirection) const {
   Tensor y = Tensor::allocate({access.dtype, access.extent, access.extent});
   forEachIndexed(y, access, indirection, false,
                  [&](std::byte *out, const std::byte *in) { std::memcpy(out, in, sizeOf(y.dtype)); });
   return y;
 }
 
-void GlobalMemory::store(const Tensor &x, const Access &access, const Indirection &indirection,
+void GlobalMemory::store(const Tensor &x, const StridedAccess &access, const Indirection &indirection,
                          bool adds) const {
   forEachIndexed(x.stretched(access.extent), access, indirection, true,
                  [&](const std::byte *in, std::byte *out) { putElement(x.dtype, out, in, adds); });
 }
 
-void GlobalMemory::allow(const Access &access, bool isWrite) {
+void GlobalMemory::allow(const StridedAccess &access, bool isWrite) {
   if (llvm::all_of(access.extent, [](int64_t extent) { return extent > 0; }))
     footprints->push_back({access.buffer.storage.get(), bytesOf(access), isWrite});
 }

@@ -8,7 +8,7 @@
 namespace ptoc::reference {
 
 /// The elements `offset + Σ strides[axis] × i[axis]` of a buffer, for each `i` within `extent`.
-struct Access {
+struct StridedAccess {
   const Tensor &buffer;
   DType dtype;
   int64_t offset;
@@ -27,12 +27,12 @@ struct Indirection {
 class GlobalMemory {
 public:
   /// The elements in place.
-  Tensor view(const Access &access, bool isWrite) const;
-  Tensor load(const Access &access, const Indirection &indirection) const;
-  void store(const Tensor &x, const Access &access, const Indirection &indirection, bool adds) const;
+  Tensor view(const StridedAccess &access, bool isWrite) const;
+  Tensor load(const StridedAccess &access, const Indirection &indirection) const;
+  void store(const Tensor &x, const StridedAccess &access, const Indirection &indirection, bool adds) const;
 
   void beginTask() { footprints.emplace(); }
-  void allow(const Access &access, bool isWrite);
+  void allow(const StridedAccess &access, bool isWrite);
   void allowWhole(const Tensor &buffer, bool isWrite);
   void endTask() { footprints.reset(); }
   bool isInTask() const { return footprints.has_value(); }
@@ -47,11 +47,11 @@ private:
     bool isWrite;
   };
 
-  static Bytes bytesOf(const Access &access);
+  static Bytes bytesOf(const StridedAccess &access);
   std::byte *locate(const Tensor &buffer, Bytes bytes, bool isWrite) const;
   template <typename Visit>
-  void forEachIndexed(const Tensor &dense, const Access &access, const Indirection &indirection, bool isWrite,
-                      Visit &&visit) const;
+  void forEachIndexed(const Tensor &dense, const StridedAccess &access, const Indirection &indirection,
+                      bool isWrite, Visit &&visit) const;
 
   std::optional<std::vector<Footprint>> footprints;
 };

@@ -34,7 +34,7 @@ void Activation::executeLowered(const Op &op) {
   case OpKind::Load:
   case OpKind::LoadIndexed: {
     const Layout layout = layoutOf(op.result->type);
-    const Access access = accessOf(op, 0, layout.dtype, layout.valid);
+    const StridedAccess access = accessOf(op, 0, layout.dtype, layout.valid);
     values[op.result->id] =
         withShape(op.kind == OpKind::Load || isEmpty(layout.valid) ? memory.view(access, false).clone()
                                                                    : memory.load(access, indirection()),
@@ -48,7 +48,7 @@ void Activation::executeLowered(const Op &op) {
     return bind(*op.variable, isFloat(dtype) ? floatToWord(loadFloat(at, dtype)) : loadInteger(at, dtype));
   }
   case OpKind::Store: {
-    const Access access = storeAccess();
+    const StridedAccess access = storeAccess();
     return copyElements(operand(op, 0).stretched(access.extent), memory.view(access, true));
   }
   case OpKind::StoreIndexed:
@@ -76,7 +76,7 @@ void Activation::executeLowered(const Op &op) {
   }
 }
 
-Access Activation::accessOf(const Op &op, size_t buffer, DType dtype, const Extents &extent) const {
+StridedAccess Activation::accessOf(const Op &op, size_t buffer, DType dtype, const Extents &extent) const {
   return {operand(op, buffer), dtype, scalar(StridedOp(op).offset()), scalars(StridedOp(op).strides()),
           extent};
 }

@@ -12,7 +12,7 @@ namespace {
 using namespace isa;
 using Steps = llvm::BitVector;
 
-struct Access {
+struct ByteAccess {
   int space; ///< A memory, or after those a buffer.
   bool writes;
   Region bytes;
@@ -23,14 +23,14 @@ struct Step {
   size_t number; ///< Of the instruction.
   const Instr *instr;
   int64_t id; ///< Of a flag.
-  std::vector<Access> accesses = {};
-  std::vector<Access> accessesAtIssue = {};    ///< Those that the scalar unit makes too.
-  Steps conflicts = {}, conflictsAtIssue = {}; ///< The earlier steps that its pipe, and `S`, must follow.
+  std::vector<ByteAccess> accesses = {};
+  std::vector<ByteAccess> accessesAtIssue = {}; ///< Those that the scalar unit makes too.
+  Steps conflicts = {}, conflictsAtIssue = {};  ///< The earlier steps that its pipe, and `S`, must follow.
 };
 
-bool conflict(const std::vector<Access> &a, const std::vector<Access> &b) {
-  for (const Access &x : a)
-    for (const Access &y : b)
+bool conflict(const std::vector<ByteAccess> &a, const std::vector<ByteAccess> &b) {
+  for (const ByteAccess &x : a)
+    for (const ByteAccess &y : b)
       if (x.space == y.space && (x.writes || y.writes) && overlap(x.bytes, y.bytes))
         return true;
   return false;

@@ -25,7 +25,7 @@ std::string faultOf(auto action) {
 struct Group {
   /// Says whether the access races, and records it.
   bool races(int core, Pipe pipe, bool isWrite, ByteRange bytes = {0, 32}) {
-    const Access access{core, pipe, pipes[core].epochOf(pipe), ++step, "test"};
+    const AccessStamp access{core, pipe, pipes[core].epochOf(pipe), ++step, "test"};
     const bool found = history.findConflict(bytes, isWrite, access, pipes[core]).has_value();
     history.record(bytes, isWrite, access);
     return found;

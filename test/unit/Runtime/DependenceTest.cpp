@@ -11,7 +11,7 @@ using namespace ptoc::test;
 
 namespace {
 
-struct Access {
+struct TrialAccess {
   bool isWrite;
   int64_t offset;
   std::vector<std::pair<int64_t, int64_t>> axes;
@@ -28,7 +28,7 @@ struct Access {
     return all;
   }
 };
-using Accesses = std::vector<Access>;
+using Accesses = std::vector<TrialAccess>;
 
 /// The wave of each call, in program order.
 std::vector<int> schedule(const std::vector<Accesses> &calls) {
@@ -36,7 +36,7 @@ std::vector<int> schedule(const std::vector<Accesses> &calls) {
   Body body;
   for (const Accesses &accesses : calls) {
     std::vector<Footprint> footprints;
-    for (const Access &access : accesses)
+    for (const TrialAccess &access : accesses)
       footprints.push_back(
           k.window(0, access.isWrite, k.constant(access.offset), access.axes, access.elementSize));
     body.push_back(k.call(footprints));
@@ -52,7 +52,7 @@ std::vector<std::vector<size_t>> conflictsOf(const std::vector<Accesses> &calls)
   std::vector<std::vector<size_t>> earlier(calls.size());
   std::map<int64_t, std::vector<std::pair<size_t, bool>>> history;
   for (size_t call = 0; call < calls.size(); ++call) {
-    for (const Access &access : calls[call]) {
+    for (const TrialAccess &access : calls[call]) {
       for (int64_t byte : access.bytes()) {
         for (const auto &[other, wrote] : history[byte])
           if (other != call && (wrote || access.isWrite))
@@ -75,12 +75,12 @@ std::vector<Accesses> randomCalls(std::mt19937 &random, Generate generate) {
 } // namespace
 
 TEST_CASE("reads share a wave, and each kind of conflict starts a new one") {
-  const Access read{false, 0, {{8, 1}}}, write{true, 4, {{8, 1}}}, empty{true, 0, {{0, 1}, {8, 1}}};
+  const TrialAccess read{false, 0, {{8, 1}}}, write{true, 4, {{8, 1}}}, empty{true, 0, {{0, 1}, {8, 1}}};
   CHECK(schedule({{read}, {read}, {write}, {write}, {read}, {empty}}) == std::vector{0, 0, 1, 2, 3, 0});
 }
 
 TEST_CASE("a footprint that overflows conflicts with everything") {
-  const Access huge{true, 64, {{INT64_MAX, INT64_MAX}}}, small{false, 0, {}};
+  const TrialAccess huge{true, 64, {{INT64_MAX, INT64_MAX}}}, small{false, 0, {}};
   CHECK(schedule({{small}, {huge}, {small}}) == std::vector{0, 1, 2});
 }
 
@@ -106,7 +106,7 @@ TEST_CASE("calls that share a byte stay in order, whatever their strides") {
   const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
   const std::vector<Accesses> calls = randomCalls(random, [&] {
     constexpr int64_t Strides[] = {0, 1, 1, 2, 7, 16, 16, 32, 48, 128};
-    Access access{below(2) == 0, below(400), {}, 1U << below(3)};
+    TrialAccess access{below(2) == 0, below(400), {}, 1U << below(3)};
     for (int64_t rank = below(4); rank > 0; --rank)
       access.axes.emplace_back(below(6), Strides[below(std::size(Strides))]);
     return access;
@@ -123,9 +123,9 @@ TEST_CASE("calls on windows of a matrix run in the earliest wave that their byte
   const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
   std::vector<Accesses> calls = randomCalls(random, [&] {
     const int64_t rows = 1 + below(6), columns = below(5) == 0 ? Size : 1 + below(6);
-    return Access{below(2) == 0,
-                  below(Size - rows + 1) * Size + below(Size - columns + 1),
-                  {{rows, Size}, {columns, 1}}};
+    return TrialAccess{below(2) == 0,
+                       below(Size - rows + 1) * Size + below(Size - columns + 1),
+                       {{rows, Size}, {columns, 1}}};
   });
   calls[0] = {{false, 0, {{2, Size}}}}; // Shows the row length.
 

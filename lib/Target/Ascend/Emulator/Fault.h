@@ -11,21 +11,21 @@ namespace ptoc::emu {
 inline constexpr int InDispatcher = -1;
 
 /// Who touched some bytes, and when.
-struct Access {
+struct AccessStamp {
   int core;
   isa::Pipe pipe;
   int64_t epoch;         ///< On its pipe; see `Pipes`.
   int step;              ///< The number of the instruction in the module.
   const char *intrinsic; ///< A literal in the kernels' library.
 
-  bool operator==(const Access &) const = default;
+  bool operator==(const AccessStamp &) const = default;
 };
 
 /// Thrown where the device would misbehave. The core makes it an `Error`.
 struct Fault {
   std::string what;
-  std::optional<Access> earlier = {}; ///< One that has a part in it.
-  bool isUnemulated = false;          ///< The kernel may be right: the emulator cannot tell.
+  std::optional<AccessStamp> earlier = {}; ///< One that has a part in it.
+  bool isUnemulated = false;               ///< The kernel may be right: the emulator cannot tell.
 };
 
 [[noreturn]] inline void notEmulated(const std::string &what) {

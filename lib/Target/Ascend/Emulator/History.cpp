@@ -5,15 +5,15 @@ namespace {
 
 /// When the headers transpose i8 into L0B, each load overshoots, and the next overwrites that with no
 /// barrier.
-bool isOneExtraction(const Access &earlier, const Access &later) {
+bool isOneExtraction(const AccessStamp &earlier, const AccessStamp &later) {
   return later.pipe == isa::Pipe::MTE1 && earlier == later;
 }
 
 } // namespace
 
-std::optional<History::Conflict> History::findConflict(ByteRange bytes, bool isWrite, const Access &access,
-                                                       const Pipes &pipes) const {
-  const auto isUnordered = [&](const Access &earlier) {
+std::optional<History::Conflict> History::findConflict(ByteRange bytes, bool isWrite,
+                                                       const AccessStamp &access, const Pipes &pipes) const {
+  const auto isUnordered = [&](const AccessStamp &earlier) {
     return !pipes.follows(access.pipe, earlier) && !isOneExtraction(earlier, access);
   };
   if (const auto write = writes.find(bytes, isUnordered))
@@ -27,7 +27,7 @@ std::optional<History::Conflict> History::findConflict(ByteRange bytes, bool isW
   return std::nullopt;
 }
 
-void History::record(ByteRange bytes, bool isWrite, const Access &access) {
+void History::record(ByteRange bytes, bool isWrite, const AccessStamp &access) {
   if (isWrite)
     return writes.assign(bytes, access);
   auto reader = std::ranges::find_if(readers, [&](const Reader &each) {

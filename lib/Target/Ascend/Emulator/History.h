@@ -65,22 +65,22 @@ class History {
 public:
   struct Conflict {
     ByteRange bytes;
-    Access earlier;
+    AccessStamp earlier;
     bool isWrite; ///< The earlier one.
   };
 
   /// `pipes` are those of the core that makes `access`.
-  std::optional<Conflict> findConflict(ByteRange bytes, bool isWrite, const Access &access,
+  std::optional<Conflict> findConflict(ByteRange bytes, bool isWrite, const AccessStamp &access,
                                        const Pipes &pipes) const;
-  void record(ByteRange bytes, bool isWrite, const Access &access);
+  void record(ByteRange bytes, bool isWrite, const AccessStamp &access);
 
 private:
   struct Reader {
-    Access latest;
-    ByteMap<Access> reads;
+    AccessStamp latest;
+    ByteMap<AccessStamp> reads;
   };
 
-  ByteMap<Access> writes;
+  ByteMap<AccessStamp> writes;
   std::vector<Reader> readers;
 };
 

@@ -114,10 +114,10 @@ History &Memories::historyOf(const Touch &touch) {
   return touch.memory ? chips[static_cast<int>(*touch.memory)].history : batch->history;
 }
 
-void Memories::commit(const Access &access, const Pipes &pipes) {
+void Memories::commit(const AccessStamp &access, const Pipes &pipes) {
   for (const Touch &touch : touches) {
     if (const auto conflict = historyOf(touch).findConflict(touch.bytes, touch.isWrite, access, pipes)) {
-      const Access &earlier = conflict->earlier;
+      const AccessStamp &earlier = conflict->earlier;
       throw Fault{"it " + verbFor(touch.isWrite) + " " +
                       describe(touch.memory, conflict->bytes, touch.origin) + ", which " + earlier.intrinsic +
                       " on " + std::string(nameOf(earlier.pipe)) + " " + verbFor(conflict->isWrite) +

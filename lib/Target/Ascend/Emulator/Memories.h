@@ -38,7 +38,7 @@ public:
   /// The same for a read that may run on past its tile, into bytes that the headers make no use of.
   const std::byte *peek(const Pointer &pointer, int64_t offset, int64_t bytes);
   /// Ends an intrinsic. Its own accesses do not race with one another.
-  void commit(const Access &access, const Pipes &pipes);
+  void commit(const AccessStamp &access, const Pipes &pipes);
 
 private:
   struct Chip {

@@ -23,7 +23,7 @@ public:
 
   int64_t epochOf(isa::Pipe pipe) const { return epochs[static_cast<int>(pipe)]; }
   /// Whether the next work on `pipe` is sure to follow `earlier`.
-  bool follows(isa::Pipe pipe, const Access &earlier) const {
+  bool follows(isa::Pipe pipe, const AccessStamp &earlier) const {
     const Clock &clock = earlier.core == core ? known[static_cast<int>(pipe)] : others[earlier.core];
     return earlier.epoch <= clock[static_cast<int>(earlier.pipe)] ||
            (pipe == isa::Pipe::S && earlier.pipe == pipe && earlier.core == core);

@@ -58,7 +58,7 @@ void RaceDetector::collect(const Operation &operation, const std::byte *buffer) 
   });
 }
 
-const RaceDetector::Record *RaceDetector::findConflict(const Access &access, const Clock &known,
+const RaceDetector::Record *RaceDetector::findConflict(const RegionAccess &access, const Clock &known,
                                                        bool withWrite) {
   for (int pipe = 0; pipe < PipeCount; ++pipe) {
     const std::vector<Record> &records = historyOf(access.space, withWrite, pipe).records;
@@ -71,7 +71,7 @@ const RaceDetector::Record *RaceDetector::findConflict(const Access &access, con
 
 void RaceDetector::requireOrdered(const Operation &operation, const Stamp &stamp, const std::byte *buffer,
                                   bool isForeign) {
-  for (const Access &access : accesses) {
+  for (const RegionAccess &access : accesses) {
     const Clock &known = access.isAtIssue ? stamp.issuedAfter : stamp.after;
     const Pipe pipe = access.isAtIssue ? Pipe::S : operation.info->pipe;
     for (bool withWrite : {true, false}) {
@@ -95,14 +95,14 @@ void RaceDetector::requireOrdered(const Operation &operation, const Stamp &stamp
 void RaceDetector::observeFromAnotherCore(const Operation &operation, const Clock &known,
                                           const std::byte *buffer) {
   collect(operation, buffer);
-  std::erase_if(accesses, [](const Access &access) { return access.space != Gm; });
+  std::erase_if(accesses, [](const RegionAccess &access) { return access.space != Gm; });
   requireOrdered(operation, {.after = known}, buffer, true);
 }
 
 void RaceDetector::observe(const Operation &operation, const Stamp &stamp, const std::byte *buffer) {
   collect(operation, buffer);
   requireOrdered(operation, stamp, buffer, false);
-  for (const Access &access : accesses)
+  for (const RegionAccess &access : accesses)
     historyOf(access.space, access.isWrite, stamp.pipe).add({access.region, stamp.number, operation.instr});
 }
 

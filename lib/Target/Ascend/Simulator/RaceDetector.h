@@ -18,7 +18,7 @@ private:
   static constexpr int Gm = isa::MemoryCount; ///< A space like the memories, addressed as on the host.
   static constexpr size_t ShortHistory = 16;
 
-  struct Access {
+  struct RegionAccess {
     int space;
     bool isWrite;
     isa::Region region;
@@ -43,10 +43,10 @@ private:
   void collect(const isa::Operation &operation, const std::byte *buffer);
   void requireOrdered(const isa::Operation &operation, const Stamp &stamp, const std::byte *buffer,
                       bool isForeign);
-  const Record *findConflict(const Access &access, const Clock &known, bool withWrite);
+  const Record *findConflict(const RegionAccess &access, const Clock &known, bool withWrite);
 
   std::array<History, (Gm + 1) * 2 * isa::PipeCount> histories;
-  std::vector<Access> accesses; ///< Of the operation at hand.
+  std::vector<RegionAccess> accesses; ///< Of the operation at hand.
 };
 
 } // namespace ptoc::sim

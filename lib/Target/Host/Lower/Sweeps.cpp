@@ -17,7 +17,7 @@ namespace ptoc::host {
 namespace {
 
 /// A read or a write of a buffer or a variable.
-struct Access {
+struct StorageAccess {
   const Value *storage;
   bool isWrite;
   /// Whether each element of the operation touches only its own place, which the other fields then describe.
@@ -27,31 +27,33 @@ struct Access {
   Sym offset = 0;
   std::array<Sym, 2> strides = {};
 
-  bool isParallelTo(const Access &other) const {
+  bool isParallelTo(const StorageAccess &other) const {
     return isOneToOne && other.isOneToOne && domain == other.domain && elementBytes == other.elementBytes &&
            strides == other.strides;
   }
   /// Such as the two halves of the same rows.
-  bool liesBeside(const Access &other) const {
+  bool liesBeside(const StorageAccess &other) const {
     const Sym gap = other.offset - offset, cols = domain.extent[1];
     return isParallelTo(other) && strides[1] == 1 && provablyLessOrEqual(cols, gap) &&
            (domain.extent[0] == 1 || provablyLessOrEqual(gap + cols, strides[0]));
   }
-  bool conflictsWith(const Access &other) const {
+  bool conflictsWith(const StorageAccess &other) const {
     return storage == other.storage && (isWrite || other.isWrite) && !liesBeside(other) &&
            !other.liesBeside(*this);
   }
-  bool sharesSweepWith(const Access &other) const { return isParallelTo(other) && offset == other.offset; }
+  bool sharesSweepWith(const StorageAccess &other) const {
+    return isParallelTo(other) && offset == other.offset;
+  }
 };
 
-Access stridedAccess(const Op &op, DType dtype, const Domain &visitor) {
+StorageAccess stridedAccess(const Op &op, DType dtype, const Domain &visitor) {
   const Domain own = domainOf(op);
-  Access access{.storage = op.result ? op.operands.front() : op.operands.back(),
-                .isWrite = !op.result,
-                .isOneToOne = own == visitor && !op.has(trait::Indexed) && !isTransposingLoad(op),
-                .domain = own,
-                .elementBytes = sizeOf(dtype),
-                .offset = StridedOp(op).offset()};
+  StorageAccess access{.storage = op.result ? op.operands.front() : op.operands.back(),
+                       .isWrite = !op.result,
+                       .isOneToOne = own == visitor && !op.has(trait::Indexed) && !isTransposingLoad(op),
+                       .domain = own,
+                       .elementBytes = sizeOf(dtype),
+                       .offset = StridedOp(op).offset()};
   for (const int axis : {0, 1})
     if (own.extent[axis] != 1) {
       access.strides[axis] = StridedOp(op).strides()[axis];
@@ -92,7 +94,7 @@ private:
   struct Node {
     const Op *op;
     Domain domain;
-    llvm::SmallVector<Access, 2> accesses;
+    llvm::SmallVector<StorageAccess, 2> accesses;
     size_t sweep = 0;
     llvm::SmallVector<size_t> users = {};
     /// Later nodes with a conflicting access, and whether they need a later sweep.
@@ -105,8 +107,8 @@ private:
   }
   bool isUsedAfterwards(const Node &node) const { return node.users.size() < uses.count(node.op->result); }
 
-  llvm::SmallVector<Access, 2> accessesOf(const Op &op, const Domain &domain) const {
-    llvm::SmallVector<Access, 2> accesses;
+  llvm::SmallVector<StorageAccess, 2> accessesOf(const Op &op, const Domain &domain) const {
+    llvm::SmallVector<StorageAccess, 2> accesses;
     for (const auto [index, operand] : llvm::enumerate(op.operands))
       if (uses.isReadInPlace(operand))
         accesses.push_back(stridedAccess(*operand->definer, operand->type.dtype, domain));
@@ -127,9 +129,9 @@ private:
         producer.users.push_back(nodes.size());
         node.sweep = std::max(node.sweep, producer.sweep + (producer.op->kind == OpKind::Reduce));
       }
-    for (const Access &access : node.accesses)
+    for (const StorageAccess &access : node.accesses)
       for (Node &earlier : nodes)
-        for (const Access &other : earlier.accesses)
+        for (const StorageAccess &other : earlier.accesses)
           if (access.conflictsWith(other)) {
             const bool separate = !access.sharesSweepWith(other);
             earlier.followers.emplace_back(nodes.size(), separate);

@@ -100,7 +100,7 @@ public:
   }
 
 private:
-  Access accessTo(const Value *target, Pipe pipe, bool writes) const {
+  PipeAccess accessTo(const Value *target, Pipe pipe, bool writes) const {
     if (target->type.isBuffer())
       return {pipe, isa::MemoryCount + static_cast<int>(target->id), 0, 1, writes, 0};
     const TileOp declaration(target->definer);

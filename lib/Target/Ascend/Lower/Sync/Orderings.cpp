@@ -27,7 +27,7 @@ public:
       : items(items), count(static_cast<int>(items.size())), loop(loop), waits(items.size()),
         history(2 * items.size()) {
     for (int position = 0; position < count; ++position)
-      for (const Access &access : items[position].exits)
+      for (const PipeAccess &access : items[position].exits)
         byPipe[indexOf(access.pipe)].emplace_back(position, &access);
   }
 
@@ -70,7 +70,7 @@ private:
         advance(clocks[pipe], known);
   }
 
-  bool conflict(const Access &earlier, const Access &later, Trip trip) const {
+  bool conflict(const PipeAccess &earlier, const PipeAccess &later, Trip trip) const {
     if (earlier.space != later.space || !(earlier.writes || later.writes) || earlier.end <= later.begin ||
         later.end <= earlier.begin)
       return false;
@@ -84,7 +84,7 @@ private:
   }
 
   /// The last item that conflicts with `access` on pipe `from` and is not known to be complete; else -1.
-  int lastConflict(const Access &access, int position, int from, Trip trip) const {
+  int lastConflict(const PipeAccess &access, int position, int from, Trip trip) const {
     // A loop has ordered its own trips, however many times it is entered; but not in GM, if it is
     // independent.
     const Item &item = items[position];
@@ -102,7 +102,7 @@ private:
 
   void cover(int position, int time, Trip trip) {
     std::vector<Ordering> needs;
-    for (const Access &access : items[position].entries)
+    for (const PipeAccess &access : items[position].entries)
       for (int from = 0; from < PipeCount; ++from) {
         if (from == indexOf(Pipe::S) && access.pipe == Pipe::S)
           continue;
@@ -123,7 +123,7 @@ private:
   std::span<const Item> items;
   int count;
   const LoopContext *loop;
-  std::array<std::vector<std::pair<int, const Access *>>, PipeCount> byPipe;
+  std::array<std::vector<std::pair<int, const PipeAccess *>>, PipeCount> byPipe;
   std::vector<std::vector<Ordering>> waits; ///< Before each item.
   Clocks clocks{};
   std::vector<Clocks> history; ///< After each time.

@@ -8,20 +8,21 @@
 
 namespace ptoc::ascend {
 
-struct Access {
+/// What one pipe reads or writes of an on-chip memory or of a buffer.
+struct PipeAccess {
   isa::Pipe pipe;
   int space; ///< An on-chip memory, or from `isa::MemoryCount` on a buffer in GM.
   int64_t begin, end;
   bool writes;
   int slotDepth; ///< The depth of the loop whose trips alternate between its two halves; 0 if none does.
 
-  auto operator<=>(const Access &) const = default;
+  auto operator<=>(const PipeAccess &) const = default;
 };
 
 /// An instruction, or a whole loop or branch, whose inside is already in order.
 struct Item {
   /// The accesses that must follow earlier work, and those that later work must follow.
-  std::vector<Access> entries, exits;
+  std::vector<PipeAccess> entries, exits;
   bool isLoop = false, isIndependent = false, isInstruction = false;
 };
 

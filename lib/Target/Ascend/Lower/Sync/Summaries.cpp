@@ -11,29 +11,29 @@ namespace ptoc::ascend {
 namespace {
 
 using Place = std::tuple<int, int64_t, int64_t, int>;
-Place placeOf(const Access &access) { return {access.space, access.begin, access.end, access.slotDepth}; }
+Place placeOf(const PipeAccess &access) { return {access.space, access.begin, access.end, access.slotDepth}; }
 
 /// A loop or branch may be skipped, and with it the flags between its pipes. With one pipe nothing is lost.
 bool passesOrderOn(const Item &item) {
   return item.isInstruction ||
-         llvm::all_of(llvm::concat<const Access>(item.entries, item.exits),
-                      [&](const Access &access) { return access.pipe == item.entries.front().pipe; });
+         llvm::all_of(llvm::concat<const PipeAccess>(item.entries, item.exits),
+                      [&](const PipeAccess &access) { return access.pipe == item.entries.front().pipe; });
 }
 
-void addEntries(std::span<const Item> items, std::vector<Access> &entries) {
+void addEntries(std::span<const Item> items, std::vector<PipeAccess> &entries) {
   std::set<Place> written;
   for (const Item &item : items) {
     llvm::copy_if(item.entries, std::back_inserter(entries),
-                  [&](const Access &access) { return !written.contains(placeOf(access)); });
+                  [&](const PipeAccess &access) { return !written.contains(placeOf(access)); });
     if (!passesOrderOn(item))
       continue;
-    for (const Access &access : item.entries)
+    for (const PipeAccess &access : item.entries)
       if (access.writes && access.space < isa::MemoryCount)
         written.insert(placeOf(access));
   }
 }
 
-void addExits(std::span<const Item> items, std::vector<Access> &exits) {
+void addExits(std::span<const Item> items, std::vector<PipeAccess> &exits) {
   struct Followers {
     std::vector<size_t> exits;
     bool write = false;
@@ -41,7 +41,7 @@ void addExits(std::span<const Item> items, std::vector<Access> &exits) {
   std::map<Place, Followers> later;
   for (const Item &item : llvm::reverse(items)) {
     const size_t first = exits.size();
-    for (const Access &access : item.exits) {
+    for (const PipeAccess &access : item.exits) {
       const Followers &followers = later[placeOf(access)];
       if (followers.exits.empty() || !(access.writes || followers.write))
         exits.push_back(access);
@@ -53,7 +53,7 @@ void addExits(std::span<const Item> items, std::vector<Access> &exits) {
     for (size_t i = first; i < exits.size(); ++i)
       if (exits[i].space < isa::MemoryCount)
         later[placeOf(exits[i])].exits.push_back(i);
-    for (const Access &access : item.entries)
+    for (const PipeAccess &access : item.entries)
       later[placeOf(access)].write |= access.writes;
   }
 }
@@ -63,7 +63,7 @@ void addExits(std::span<const Item> items, std::vector<Access> &exits) {
 void summarize(std::span<const Item> items, Item &whole) {
   addEntries(items, whole.entries);
   addExits(items, whole.exits);
-  for (std::vector<Access> *accesses : {&whole.entries, &whole.exits}) {
+  for (std::vector<PipeAccess> *accesses : {&whole.entries, &whole.exits}) {
     llvm::sort(*accesses);
     accesses->erase(llvm::unique(*accesses), accesses->end());
   }
