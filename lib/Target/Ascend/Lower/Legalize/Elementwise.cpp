@@ -1,4 +1,5 @@
 // Each elementwise operation in each type: as it stands, in a wider type, by a formula or on the scalar unit.
+#include "Target/Ascend/Lower/Arith.h"
 #include "Target/Ascend/Lower/Legalize/Expander.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -14,15 +15,11 @@ bool isRounding(OpKind kind) { return llvm::is_contained({Floor, Ceil, Trunc, Ro
 bool isShift(OpKind kind) { return kind == ShiftLeft || kind == ShiftRight; }
 
 bool isNative(OpKind kind, DType dtype) {
-  const bool isWord = dtype == DType::I16 || dtype == DType::I32;
-  const bool hasFloatUnit = dtype == DType::F32 || dtype == DType::F16;
-  if (llvm::is_contained({Add, Sub, Mul, Maximum, Minimum, Neg}, kind))
-    return isWord || hasFloatUnit;
-  if (llvm::is_contained({Div, Abs, Exp, Log, Sqrt}, kind))
-    return hasFloatUnit;
-  if (llvm::is_contained({And, Or, Xor, Not}, kind))
-    return dtype != DType::I64;
-  return isRounding(kind) && dtype == DType::F32;
+  // A conversion from f32 to f32 rounds to a whole number.
+  if (isRounding(kind))
+    return dtype == DType::F32;
+  // The device's shifts give garbage for a count that is negative or too large.
+  return !isShift(kind) && hasInstruction(kind, dtype);
 }
 
 Expr computeIn(DType wide, OpKind kind, Operands operands) {

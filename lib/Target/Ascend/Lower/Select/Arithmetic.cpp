@@ -1,5 +1,7 @@
 #include "Target/Ascend/Lower/Select/Selector.h"
 
+#include "Target/Ascend/Lower/Arith.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc::ascend {
@@ -7,19 +9,7 @@ namespace {
 
 using isa::Arith;
 
-Arith arithOf(OpKind kind) {
-  using enum OpKind;
-  constexpr std::pair<OpKind, Arith> Table[] = {
-      {Add, Arith::Add},     {Sub, Arith::Sub},     {Mul, Arith::Mul},       {Div, Arith::Div},
-      {Maximum, Arith::Max}, {Minimum, Arith::Min}, {And, Arith::And},       {Or, Arith::Or},
-      {Xor, Arith::Xor},     {Not, Arith::Not},     {ShiftLeft, Arith::Shl}, {ShiftRight, Arith::Shr},
-      {Neg, Arith::Neg},     {Abs, Arith::Abs},     {Exp, Arith::Exp},       {Log, Arith::Log},
-      {Sqrt, Arith::Sqrt}};
-  const auto *row = llvm::find_if(Table, [&](auto entry) { return entry.first == kind; });
-  return row == std::end(Table) ? Arith::None : row->second;
-}
-
-Arith arithOf(Reduction kind) {
+Arith combinerOf(Reduction kind) {
   switch (kind) {
   case Reduction::Sum: return Arith::Add;
   case Reduction::Prod: return Arith::Mul;
@@ -214,7 +204,7 @@ void Selector::selectWhere(const Op &op) {
 }
 
 void Selector::selectReduction(const Op &op) {
-  const Arith arith = arithOf(ReduceOp(op).reduction());
+  const Arith arith = combinerOf(ReduceOp(op).reduction());
   Value *a = tileOf(op.operands[0]), *d = declareResult(op);
   if (AxisOp(op).axis() == 1 || isColumn(op.operands[0]->type))
     emit(*isa::findOpcode(isa::Form::RowReduce, arith), {asColumn(d, a->type.valid[0]), a});
