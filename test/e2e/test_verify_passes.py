@@ -1,4 +1,4 @@
-"""`--verify=passes` blames no pass for a correct program. test/unit/Driver has passes that are wrong."""
+"""`--verify=passes` blames no pass for a correct program. test/unit/Commands has wrong passes."""
 
 import os
 

@@ -3,8 +3,6 @@ target_link_libraries(unitMain PUBLIC Catch2::Catch2)
 target_compile_options(unitMain PUBLIC -O0)
 add_custom_target(unit-tests)
 
-add_library(ptocDriver ALIAS ptocCommands)
-
 # Each folder here tests the library of the same name, as the program unit-<Folder>.
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
 foreach(test IN LISTS tests)
@@ -22,9 +20,9 @@ endforeach()
 target_link_libraries(unit-Host PRIVATE ptocHostDevice)
 target_link_libraries(unit-Emulator PRIVATE ptocAscendBuild)
 
-set_source_files_properties(Driver/MutationTest.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(Commands/MutationTest.cpp PROPERTIES COMPILE_DEFINITIONS
                             PTOC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # It fills and compares all of UB for each case.
 set_source_files_properties(Emulator/SweepTest.cpp Emulator/SweepCases.cpp PROPERTIES COMPILE_OPTIONS -O1)
 # It compares every pair of a task's accesses.
-set_source_files_properties(Driver/Oracle.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(Commands/Oracle.cpp PROPERTIES COMPILE_OPTIONS -O2)

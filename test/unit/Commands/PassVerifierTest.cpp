@@ -5,6 +5,7 @@
 #include "Frontend/Frontend.h"
 #include "IR/OpViews.h"
 #include "Passes/Pipeline.h"
+#include "Target/Ascend/Instr.h"
 #include "Tools/Commands/Session.h"
 #include "Tools/Launch/Inputs.h"
 #include "Tools/Verify/ReferenceExecutor.h"
@@ -96,15 +97,11 @@ Damage erasing(const std::function<bool(const Op *)> &isVictim) {
   };
 }
 
-bool isInstr(const Op *op, llvm::StringRef name) {
-  return op->kind == OpKind::Instr && spellingOf(*op) == name;
-}
-
 void addInsteadOfMultiplying(Op &op) {
   if (op.kind == OpKind::Mul)
     op.kind = OpKind::Add;
-  if (isInstr(&op, "Mul"))
-    op.set(attr::instruction("Add"));
+  if (ascend::opcodeOf(op) == isa::Opcode::Mul)
+    op.set(attr::instruction(ascend::kindOf(isa::Opcode::Add)));
 }
 
 std::string accusationOf(const std::string &pass) { return "the pass '" + pass + "' is the first to change"; }
@@ -149,7 +146,8 @@ TEST_CASE("a false claim is blamed on the pass that makes it, not on one that re
            op.set(attr::offset(StridedOp(op).offset() + 1));
        }),
        "of a buffer of 2048"},
-      {"insert-sync", erasing([](const Op *op) { return isInstr(op, "WaitFlag"); }), "--insert-sync-debug"},
+      {"insert-sync", erasing([](const Op *op) { return ascend::opcodeOf(*op) == isa::Opcode::WaitFlag; }),
+       "--insert-sync-debug"},
   }));
   Trial trial("a2a3");
   CHECK(trial.run(Vectors, pass, damage) == 3);
@@ -157,10 +155,10 @@ TEST_CASE("a false claim is blamed on the pass that makes it, not on one that re
 }
 
 TEST_CASE("the cores of a mixed task are ordered by their flags alone") {
-  const auto [flag, symptom] =
-      GENERATE(table<std::string, std::string>({{"WaitGroup", "nan"}, {"SignalGroup", "waits for ever"}}));
+  const auto [kind, symptom] =
+      GENERATE(table<OpKind, std::string>({{OpKind::Await, "nan"}, {OpKind::Signal, "waits for ever"}}));
   const std::string pass = GENERATE("form-mixed-tasks", "split-mixed-tasks");
   Trial trial("a2a3");
-  CHECK(trial.run(MixedTask, pass, erasing([flag = flag](const Op *op) { return isInstr(op, flag); })) == 3);
+  CHECK(trial.run(MixedTask, pass, erasing([kind = kind](const Op *op) { return op->kind == kind; })) == 3);
   CHECK_THAT(trial.log.str(), Contains(accusationOf(pass)) && Contains(symptom));
 }

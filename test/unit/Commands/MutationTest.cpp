@@ -139,7 +139,6 @@ public:
     // These throw if the checker or the simulator objects to the program as it is.
     const Module module = compilation.buildModule();
     mutated = code = isa::decode(module.code);
-    mixedTasks = mixedTasksOf(compilation.program());
     LaunchOptions launch{.outputs = {"/dev/null"}, .randomInputs = true};
     const std::filesystem::path path = options.input;
     if (const auto inputs = path.parent_path() / "inputs" / path.stem().concat(".safetensors");
@@ -155,7 +154,7 @@ public:
 
   void mutateEachBlock(std::map<std::string, Counts> &counts) {
     for (size_t index = 0; index < code.blocks.size(); ++index) {
-      const bool isLane = index > 0 && sidesOf(index) && code.blocks[index].core == CoreKind::Vector;
+      const bool isLane = index > 0 && mixedTaskOf(index) && code.blocks[index].core == CoreKind::Vector;
       std::vector<const Sample *> own;
       std::vector<Oracle> oracles;
       for (const Sample &sample : samples) {
@@ -176,7 +175,7 @@ public:
   int dropEachStoresDoneFlag() {
     int count = 0;
     for (const Sample &sample : samples) {
-      if (!sidesOf(sample.block) || sample.begin > 0)
+      if (!mixedTaskOf(sample.block) || sample.begin > 0)
         continue;
       isa::Program mutant = code;
       std::deque<Cut> cuts;
@@ -188,7 +187,7 @@ public:
         cuts.emplace_back(blockAt(index), deletion);
         erase(mutant.blocks[index], deletion);
       }
-      CHECK_THROWS_WITH(checkMixedTask(*sidesOf(sample.block), machine),
+      CHECK_THROWS_WITH(checkMixedTask(*mixedTaskOf(sample.block), machine),
                         Catch::Contains("no cross-core flag orders"));
       CHECK(simulatorReports(mutant, sample));
       ++count;
@@ -199,19 +198,20 @@ public:
 private:
   Function &blockAt(size_t index) const { return *compilation.program().blocks[index]; }
 
-  std::optional<Sides> sidesOf(size_t index) const {
-    for (const Sides &sides : mixedTasks)
-      if (sides.cube == &blockAt(index) || sides.vector == &blockAt(index))
-        return sides;
-    return std::nullopt;
+  /// The mixed task that a block is a side of, if any.
+  const Task *mixedTaskOf(size_t index) const {
+    for (const Task &task : compilation.program().tasks)
+      if (task.isMixed() && llvm::is_contained(task.blocks, &blockAt(index)))
+        return &task;
+    return nullptr;
   }
 
   bool checkerRefuses(size_t index, const Deletion &deletion) const {
     const Cut cut(blockAt(index), deletion);
     try {
       checkBlock(blockAt(index), machine);
-      if (const std::optional<Sides> sides = sidesOf(index))
-        checkMixedTask(*sides, machine);
+      if (const Task *task = mixedTaskOf(index))
+        checkMixedTask(*task, machine);
       return false;
     } catch (const Error &error) {
       REQUIRE(error.diagnostic().code == ErrorCode::IllegalBlock);
@@ -247,7 +247,6 @@ private:
   Compilation compilation;
   const isa::Machine &machine = isa::machineFor(TargetKind::A2A3);
   isa::Program code, mutated;
-  std::vector<Sides> mixedTasks;
   std::vector<Sample> samples;
 };
 
