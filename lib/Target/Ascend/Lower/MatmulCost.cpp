@@ -1,3 +1,13 @@
+// Estimates the cycles of a tiled matmul, so that MatmulTiles.cpp can compare tilings without running them.
+//
+// A cube core makes each tile of the result in three stages, on pipes that run side by side:
+//
+//   load        GM -> L1, a piece of the depth at a time
+//   multiply    L1 -> L0A and L0B, and on into the accumulator in L0C
+//   store       L0C -> GM
+//
+// So a run of tiles goes at the pace of its slowest stage, and only the first tile pays for them all. An
+// operand that spans the depth, and that all the tiles of a trip share, is a panel: a trip loads it once.
 #include "Target/Ascend/Lower/MatmulCost.h"
 
 #include "Passes/Nest/Nest.h"
@@ -8,6 +18,9 @@ namespace {
 
 using isa::Path;
 
+/// Double buffering: one slot is filled while the other is used.
+constexpr int Slots = 2;
+
 double real(int64_t count) { return static_cast<double>(count); }
 
 /// The sum of `cost` over the pieces of `total`.
@@ -15,7 +28,25 @@ double overPieces(int64_t total, int64_t piece, auto cost) {
   return real(total / piece) * cost(piece) + (total % piece != 0 ? cost(total % piece) : 0);
 }
 
+double bytesPerCycle(const isa::Machine &machine, Path path) {
+  return machine.bytesPerCycle[static_cast<int>(path)];
+}
+
 } // namespace
+
+/// The cycles that each stage spends on one tile of the result.
+struct MatmulCost::Stages {
+  double loading = 0;      ///< All of the depth of each operand that is no panel.
+  double firstLoads = 0;   ///< The first piece of those, which the cube must wait for.
+  double panelLoading = 0; ///< Paid once in each trip.
+  double multiplying = 0;
+  double lastMultiplying = 0; ///< Of the last piece of the depth, which follows the last load.
+  double storing = 0;
+  double awaitingLoads = 0; ///< The latency of GM, once for each piece of the depth.
+
+  /// A slot of L1 is loaded, awaited and multiplied, and only then free again. The slots take turns.
+  double cyclingSlots() const { return (loading + multiplying + awaitingLoads) / Slots; }
+};
 
 MatmulCost::MatmulCost(const MatmulWork &work, const isa::Machine &machine)
     : machine(machine), bytes(sizeOf(work.operandType)), granule(cubeGranule(work.operandType)),
@@ -23,54 +54,68 @@ MatmulCost::MatmulCost(const MatmulWork &work, const isa::Machine &machine)
   for (int side : {Left, Right}) {
     const Value &operand = *matmulOf(work.nest)->operands[side];
     const llvm::ArrayRef<Sym> strides = StridedOp(operand.definer).strides().take_back(2);
-    const bool isRowMajor = strides[1] == 1 || (strides[0] != 1 && operand.type.valid.back() == 1);
-    operands[side] = {isRowMajor == (side == Left), strides[isRowMajor ? 0 : 1].constant()};
+    const Sym rowStride = strides[0], colStride = strides[1];
+    const bool isOneStridedColumn = rowStride != 1 && operand.type.valid.back() == 1;
+    const bool isRowMajor = colStride == 1 || isOneStridedColumn;
+    // The depth runs along the rows of the left operand, and along the columns of the right one.
+    operands[side] = {.runAlongDepth = isRowMajor == (side == Left),
+                      .stride = (isRowMajor ? rowStride : colStride).constant()};
   }
 }
 
 bool MatmulCost::isPanel(const MatmulTile &tile, int side) const {
-  return (side == Left ? tile.tilesAcross : tile.tilesDown) > 1 && mostDepth <= tile.loadDepth(side);
+  const int64_t sharingTiles = side == Left ? tile.tilesAcross : tile.tilesDown;
+  return sharingTiles > 1 && mostDepth <= tile.loadDepth(side);
+}
+
+int64_t MatmulCost::elementsPerSlot(const MatmulTile &tile, int side) const {
+  int64_t width = side == Left ? tile.m : tile.n;
+  if (tile.sumsTogether || isPanel(tile, side))
+    width *= side == Left ? tile.tilesDown : tile.tilesAcross;
+  const int64_t depth = tile.loadDepth(side);
+  const auto &[runAlongDepth, stride] = operands[side];
+  const int64_t length = runAlongDepth ? depth : width;
+  const bool isOneDma = stride && length <= *stride && *stride <= isa::MaxL1Stride;
+  // A tile that may be loaded line by line is padded.
+  return isOneDma ? width * depth : (width + granule) * (depth + granule);
 }
 
 bool MatmulCost::fitsL1(const MatmulTile &tile, int slots, int panelSlots) const {
   int64_t elements = 0;
-  for (int side : {Left, Right}) {
-    int64_t length = side == Left ? tile.m : tile.n, lines = tile.loadDepth(side);
-    if (tile.sumsTogether || isPanel(tile, side))
-      length *= side == Left ? tile.tilesDown : tile.tilesAcross;
-    const auto &[runAlongDepth, stride] = operands[side];
-    if (runAlongDepth)
-      std::swap(length, lines);
-    // A tile that may be loaded line by line is padded.
-    const bool isOneDma = stride && length <= *stride && *stride <= isa::MaxL1Stride;
-    elements += (isOneDma ? length * lines : (length + granule) * (lines + granule)) *
-                (isPanel(tile, side) ? panelSlots : slots);
-  }
+  for (int side : {Left, Right})
+    elements += elementsPerSlot(tile, side) * (isPanel(tile, side) ? panelSlots : slots);
   return elements * bytes <= machine.bytesOf(isa::Memory::L1);
 }
 
 double MatmulCost::copyCycles(Path path, int64_t lines, int64_t lineBytes) const {
-  const double rate = machine.bytesPerCycle[static_cast<int>(path)];
-  return real(lines) * (real(roundUp(lineBytes, isa::BlockBytes)) / rate +
-                        real(ceilDiv(lineBytes, isa::L2LineBytes)) * machine.requestCycles);
+  const double moving = real(roundUp(lineBytes, isa::BlockBytes)) / bytesPerCycle(machine, path);
+  const double requesting = real(ceilDiv(lineBytes, isa::L2LineBytes)) * machine.requestCycles;
+  return real(lines) * (moving + requesting);
 }
 
 double MatmulCost::loadCycles(int side, int64_t width, int64_t depth) const {
   const auto &[runAlongDepth, stride] = operands[side];
   const int64_t lines = runAlongDepth ? width : depth, length = runAlongDepth ? depth : width;
-  const bool isOneRun = stride == length && length * bytes % isa::BlockBytes == 0;
-  return copyCycles(Path::GmToL1, isOneRun ? 1 : lines, (isOneRun ? lines : 1) * length * bytes);
+  const int64_t lineBytes = length * bytes;
+  // Lines of whole blocks that follow one another without a gap are copied as one.
+  if (stride == length && lineBytes % isa::BlockBytes == 0)
+    return copyCycles(Path::GmToL1, 1, lines * lineBytes);
+  return copyCycles(Path::GmToL1, lines, lineBytes);
 }
 
-/// The slower of the cube and the copies that feed it.
+/// Each step takes as long as the slower of the cube and the copies that feed it.
 double MatmulCost::multiplyCycles(int64_t m, int64_t n, int64_t depth, int64_t step) const {
-  const auto rate = [&](Path path) { return machine.bytesPerCycle[static_cast<int>(path)]; };
-  const int64_t fractals = ceilDiv(m, isa::FractalLines) * ceilDiv(n, isa::FractalLines) *
-                           ceilDiv(step * bytes, isa::BlockBytes) * (bytes == 4 ? 2 : 1);
-  const double feeding = real(step * bytes) * (real(roundUp(m, granule)) / rate(Path::L1ToL0a) +
-                                               real(roundUp(n, granule)) / rate(Path::L1ToL0b));
-  return real(ceilDiv(depth, step)) *
-         std::max(real(isa::infoOf(isa::Opcode::Matmul).cost.head + fractals), feeding);
+  // A fractal is the smallest piece that the cube multiplies. In f32 it goes at half its speed.
+  const int64_t fractals =
+      ceilDiv(m, isa::FractalLines) * ceilDiv(n, isa::FractalLines) * ceilDiv(step * bytes, isa::BlockBytes);
+  const int64_t cyclesPerFractal = bytes == sizeOf(DType::F32) ? 2 : 1;
+  const double computing = real(isa::infoOf(isa::Opcode::Matmul).cost.head + fractals * cyclesPerFractal);
+
+  // For each byte of the depth.
+  const double feedingLeft = real(roundUp(m, granule)) / bytesPerCycle(machine, Path::L1ToL0a);
+  const double feedingRight = real(roundUp(n, granule)) / bytesPerCycle(machine, Path::L1ToL0b);
+  const double feeding = real(step * bytes) * (feedingLeft + feedingRight);
+  return real(ceilDiv(depth, step)) * std::max(computing, feeding);
 }
 
 double MatmulCost::leastCycles(const MatmulTile &tile, const MatmulSizes &sizes) const {
@@ -81,51 +126,80 @@ double MatmulCost::leastCycles(const MatmulTile &tile, const MatmulSizes &sizes)
 
 double MatmulCost::memoryCycles(const MatmulSizes &sizes) const {
   const double operandBytes = real(sizes.m + sizes.n) * real(sizes.k * bytes);
-  return real(sizes.batch) * (operandBytes + real(sizes.m * sizes.n * AccumulatorBytes)) /
-         machine.gmBytesPerCycle;
+  const double resultBytes = real(sizes.m * sizes.n * AccumulatorBytes);
+  return real(sizes.batch) * (operandBytes + resultBytes) / machine.gmBytesPerCycle;
+}
+
+MatmulCost::Stages MatmulCost::stagesOf(const MatmulTile &tile, const MatmulSizes &sizes) const {
+  const int64_t m = std::min(tile.m, sizes.m), n = std::min(tile.n, sizes.n), k = std::min(tile.k, sizes.k);
+  Stages stages;
+  for (int side : {Left, Right}) {
+    const auto load = [&](int64_t depth) { return loadCycles(side, side == Left ? m : n, depth); };
+    const double wholeDepth = overPieces(sizes.k, tile.loadDepth(side), load);
+    if (isPanel(tile, side)) {
+      stages.panelLoading += wholeDepth;
+    } else {
+      stages.loading += wholeDepth;
+      stages.firstLoads += load(std::min(sizes.k, tile.loadDepth(side)));
+    }
+  }
+  stages.multiplying = multiplyCycles(m, n, sizes.k, tile.step);
+  stages.lastMultiplying = multiplyCycles(m, n, k, tile.step);
+  stages.storing = copyCycles(Path::L0cToGm, m, n * AccumulatorBytes) + real(machine.gmLatency);
+  stages.awaitingLoads = real(machine.gmLatency) * real(ceilDiv(sizes.k, k));
+  return stages;
+}
+
+/// Nothing overlaps the first loads or the last store of a core, which are counted here.
+double MatmulCost::firstTileCycles(const Stages &stages) const {
+  const double boundByLoads = stages.loading + stages.lastMultiplying;
+  const double boundByCube = stages.firstLoads + stages.multiplying;
+  return stages.panelLoading + real(machine.gmLatency) + stages.storing +
+         std::max({boundByLoads, boundByCube, stages.cyclingSlots()});
+}
+
+/// From the end of one tile to the end of the next.
+double MatmulCost::nextTileCycles(const MatmulTile &tile, const Stages &stages) const {
+  const double slowest =
+      std::max({stages.loading, stages.multiplying, stages.storing, stages.cyclingSlots()});
+  if (fitsL0C(tile, Slots))
+    return slowest;
+  // With one accumulator the cube waits for the store, and so do the loads once they have filled L1.
+  const double boundByCube = stages.multiplying + stages.storing;
+  const double boundByLoads = stages.loading + real(machine.gmLatency) + stages.storing +
+                              Slots * (stages.lastMultiplying - stages.firstLoads);
+  return std::max({slowest, boundByCube, boundByLoads});
+}
+
+/// What a trip after the first waits for its panel. `idleLoading` is the time that the trip before it leaves
+/// the loading pipe free.
+double MatmulCost::panelDelay(const MatmulTile &tile, const Stages &stages, double idleLoading) const {
+  if (stages.panelLoading == 0)
+    return 0;
+  // With a second slot, the panel is loaded during the trip before.
+  if (fitsL1(tile, Slots, Slots))
+    return std::max(stages.panelLoading - idleLoading, 0.0);
+  // Otherwise the stages run dry, and start again from the first loads.
+  return stages.panelLoading + (stages.firstLoads + real(machine.gmLatency));
 }
 
 double MatmulCost::cycles(const MatmulTile &tile, const MatmulSizes &sizes) const {
-  const int64_t m = std::min(tile.m, sizes.m), n = std::min(tile.n, sizes.n), k = std::min(tile.k, sizes.k);
-  const int64_t down = ceilDiv(sizes.m, m), across = ceilDiv(sizes.n, n);
-  const double trips =
-      real(ceilDiv(sizes.batch * ceilDiv(down, tile.tilesDown) * ceilDiv(across, tile.tilesAcross), cores));
-  const double tilesPerTrip = real(std::min(down, tile.tilesDown) * std::min(across, tile.tilesAcross));
-  const double latency = real(machine.gmLatency);
-
-  double loading = 0, firstLoads = 0, panel = 0;
-  for (int side : {Left, Right}) {
-    const auto load = [&](int64_t depth) { return loadCycles(side, side == Left ? m : n, depth); };
-    const double all = overPieces(sizes.k, tile.loadDepth(side), load);
-    if (isPanel(tile, side)) {
-      panel += all;
-      continue;
-    }
-    loading += all;
-    firstLoads += load(std::min(sizes.k, tile.loadDepth(side)));
-  }
-  const double multiplying = multiplyCycles(m, n, sizes.k, tile.step);
-  const double lastSteps = multiplyCycles(m, n, k, tile.step);
-  const double storing = copyCycles(Path::L0cToGm, m, n * AccumulatorBytes) + latency;
+  const int64_t down = ceilDiv(sizes.m, std::min(tile.m, sizes.m));
+  const int64_t across = ceilDiv(sizes.n, std::min(tile.n, sizes.n));
+  const int64_t allTrips = sizes.batch * ceilDiv(down, tile.tilesDown) * ceilDiv(across, tile.tilesAcross);
+  const double trips = real(ceilDiv(allTrips, cores));
+  const Stages stages = stagesOf(tile, sizes);
 
   // Within a task, other nests fill the gaps and share the pipes, so all work counts alike.
   if (cores == 1)
-    return trips * (loading + multiplying + storing + latency * real(ceilDiv(sizes.k, k)));
+    return trips * (stages.loading + stages.multiplying + stages.storing + stages.awaitingLoads);
 
-  // A slot of L1 is loaded, awaited and multiplied, and only then free again.
-  const double roundTrips = (loading + multiplying + latency * real(ceilDiv(sizes.k, k))) / 2;
-  double perTile = std::max({loading, multiplying, storing, roundTrips});
-  // With one accumulator the cube waits for the store, and so do the loads once they have filled L1.
-  if (!fitsL0C(tile, 2))
-    perTile = std::max(
-        {perTile, multiplying + storing, loading + latency + storing + 2 * (lastSteps - firstLoads)});
-  const double hiddenPanel = fitsL1(tile, 2, 2) ? tilesPerTrip * (perTile - loading) : -firstLoads - latency;
-  const double perTrip = tilesPerTrip * perTile + (panel > 0 ? std::max(panel - hiddenPanel, 0.0) : 0);
-
-  // Nothing overlaps the first loads or the last store.
-  const double alone =
-      panel + latency + storing + std::max({loading + lastSteps, firstLoads + multiplying, roundTrips});
-  return alone + (tilesPerTrip - 1) * perTile + (trips - 1) * perTrip;
+  const double tilesPerTrip = real(std::min(down, tile.tilesDown) * std::min(across, tile.tilesAcross));
+  const double nextTile = nextTileCycles(tile, stages);
+  const double firstTrip = firstTileCycles(stages) + (tilesPerTrip - 1) * nextTile;
+  const double idleLoading = tilesPerTrip * (nextTile - stages.loading);
+  const double nextTrip = tilesPerTrip * nextTile + panelDelay(tile, stages, idleLoading);
+  return firstTrip + (trips - 1) * nextTrip;
 }
 
 } // namespace ptoc::ascend

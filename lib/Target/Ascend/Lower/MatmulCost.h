@@ -37,13 +37,21 @@ private:
     std::optional<int64_t> stride;
   };
 
+  struct Stages;
+
   bool isPanel(const MatmulTile &tile, int side) const;
+  int64_t elementsPerSlot(const MatmulTile &tile, int side) const;
   double copyCycles(isa::Path path, int64_t lines, int64_t lineBytes) const;
   double loadCycles(int side, int64_t width, int64_t depth) const;
   double multiplyCycles(int64_t m, int64_t n, int64_t depth, int64_t step) const;
+  Stages stagesOf(const MatmulTile &tile, const MatmulSizes &sizes) const;
+  double firstTileCycles(const Stages &stages) const;
+  double nextTileCycles(const MatmulTile &tile, const Stages &stages) const;
+  double panelDelay(const MatmulTile &tile, const Stages &stages, double idleLoading) const;
 
   const isa::Machine &machine;
-  int64_t bytes, granule, cores, mostDepth;
+  int64_t bytes; ///< Of an element of an operand.
+  int64_t granule, cores, mostDepth;
   std::array<Lines, 2> operands;
 };
 
