@@ -1,5 +1,11 @@
-// Matrix products. One call sums each element of a result in the order of the depth,
-// however the work is blocked.
+// Matrix products, C = A B. One call sums each element of C in the order of the depth, however the work is
+// blocked. From the inside out:
+//
+//   a step      multiplies one word of a row of A by one vector of B
+//   a panel     is PANEL columns of B; it is "packed" when it has been copied so that its rows adjoin
+//   a strip     is up to TILE_ROWS rows of A times a panel, for one block of the depth; its sums, a tile of
+//               C, stay in registers throughout
+//   a product   walks the strips of each block of the depth, in `multiply_many_rows` or `multiply_few_rows`
 //
 // A module compiles this once for each kind of product that it has, after defining:
 //   MULTIPLY    the function's name
@@ -10,7 +16,20 @@
 #include "ptoc_matmul.h"
 
 enum { TILE_ROWS = 6, PANEL = PANEL_VECTORS * LANES };
+// How much one step prefetches for each element of the depth that it covers.
 enum { AHEAD_BYTES = LANES > 8 && GROUP == 1 ? 2 * CACHE_LINE : CACHE_LINE };
+// The instruction for i8 takes unsigned bytes from B, which therefore have a bias; see ptoc_words.h.
+enum { HAS_BIAS = GROUP == 4 };
+// In floats, of the copy of A. The extra vector keeps its rows in different sets of the cache.
+enum { LEFT_PITCH = DEPTH_BLOCK + LANES };
+// A plain B that spans no more floats than this stays in the first-level cache, so it is not packed.
+enum { LARGEST_UNPACKED = 4096 };
+// The steps in a block of the depth that must be packed first.
+enum { PACKED_STEPS = 128 };
+// How far ahead of the arithmetic a streamed B is fetched.
+enum { LEAD_BYTES = 16 << 10 };
+// Rows that are a multiple of this many bytes apart compete for the same sets of the cache.
+enum { COLLIDING_BYTES = 2048 };
 
 INLINE i64 steps_of(i64 depth) { return (u64)(depth + GROUP - 1) / GROUP; }
 
@@ -40,13 +59,14 @@ struct strip {
   i64 b_stride;
   const int *excess; // For each row, what the bias of B's bytes adds to its sums.
   i64 rows, depth;
-  int is_fresh;
+  int is_fresh; // The sums start from zero, and not from C.
   // Each step of the depth prefetches AHEAD_BYTES from here on. Spread out like this, fetching hides behind
   // the arithmetic; in bursts it would stall it.
   const char *ahead;
   i64 ahead_stride;
 };
 
+// `rows` and `vectors` are constants, so that the loops unroll and `sum` lives in registers.
 INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c_stride, const int rows,
                           const int vectors) {
   vf sum[TILE_ROWS][PANEL_VECTORS];
@@ -56,9 +76,12 @@ INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c
 
   static const vf zeros[PANEL_VECTORS];
   const float *start = s->is_fresh ? (const float *)zeros : c;
-  for_unrolled (int r = 0; r < rows; ++r, start += s->is_fresh || r >= s->rows ? 0 : c_stride)
+  for_unrolled (int r = 0; r < rows; ++r) {
     for_unrolled (int v = 0; v < vectors; ++v)
-      sum[r][v] = GROUP == 4 ? (vf)(((const vi *)start)[v] - s->excess[r]) : ((const vf *)start)[v];
+      sum[r][v] = HAS_BIAS ? (vf)(((const vi *)start)[v] - s->excess[r]) : ((const vf *)start)[v];
+    const int has_next_row = !s->is_fresh && r + 1 < s->rows;
+    start += has_next_row ? c_stride : 0;
+  }
 
   const char *a = s->a;
   const char *ahead = s->ahead;
@@ -75,7 +98,8 @@ INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c
       for_unrolled (int v = 0; v < vectors; ++v)
         sum[r][v] = multiply_step(left, right[v], sum[r][v]);
     }
-    a += s->a_depth_stride, b += s->b_stride;
+    a += s->a_depth_stride;
+    b += s->b_stride;
   } while (--remaining);
 
   for_unrolled (int r = 0; r < rows; ++r, c += c_stride)
@@ -96,27 +120,36 @@ TILE_KERNEL(multiply_1_vector, 6, 1)
 
 INLINE void multiply_floats(const struct strip *s, float *c, i64 c_stride, i64 cols) {
   if (cols > PANEL - LANES) {
-    (s->rows > 4 ? multiply_6_rows : s->rows > 2 ? multiply_4_rows : multiply_2_rows)(s, s->b, c, c_stride);
+    if (s->rows > 4)
+      multiply_6_rows(s, s->b, c, c_stride);
+    else if (s->rows > 2)
+      multiply_4_rows(s, s->b, c, c_stride);
+    else
+      multiply_2_rows(s, s->b, c, c_stride);
     return;
   }
+  // The last panel of a row may lack one vector or more.
   i64 done = 0;
-  if (PANEL_VECTORS > 2 && cols > LANES)
-    multiply_2_vectors(s, s->b, c, c_stride), done = 2 * LANES;
+  if (PANEL_VECTORS > 2 && cols > LANES) {
+    multiply_2_vectors(s, s->b, c, c_stride);
+    done = 2 * LANES;
+  }
   if (done < cols)
     multiply_1_vector(s, s->b + done, c + done, c_stride);
 }
 
-// Sums of up to 1024 products of bytes are exact in f32.
+// Without an instruction for i8, a strip is summed in f32 and then added to C. Sums of up to 1024 products of
+// bytes are exact in f32.
 _Static_assert(DEPTH_BLOCK <= 1024, "");
 OUTLINE void multiply_integers(struct strip s, float *c, i64 c_stride, i64 cols) {
   vf sums[TILE_ROWS][PANEL_VECTORS];
-  const vi keeps = splat_b(!s.is_fresh);
+  const vi kept_bits = splat_b(!s.is_fresh);
   s.is_fresh = 1;
   multiply_floats(&s, (float *)sums, PANEL, cols);
   for (i64 r = 0; r < s.rows; ++r)
     for (i64 v = 0; v * LANES < cols; ++v) {
       vi *total = (vi *)(c + r * c_stride) + v;
-      *total = (*total & keeps) + CONVERT(sums[r][v], vi);
+      *total = (*total & kept_bits) + CONVERT(sums[r][v], vi);
     }
 }
 
@@ -133,7 +166,7 @@ INLINE i64 next_rows(i64 remaining) {
   return remaining == 7 || remaining == 8 ? 4 : scalar_min(remaining, TILE_ROWS);
 }
 
-// Multiplies each row of A by the bias alone.
+// Multiplies each row of A by the bias alone. In a transposed A, one vector holds a word of several rows.
 INLINE void measure_excess(vi *sums, const struct strip *s, i64 rows, int is_transposed) {
   const i64 lines = is_transposed ? round_up(rows, LANES) / LANES : rows;
   const i64 line_bytes = is_transposed ? (i64)sizeof(vf) : s->a_row_stride;
@@ -141,9 +174,10 @@ INLINE void measure_excess(vi *sums, const struct strip *s, i64 rows, int is_tra
   const i64 end = steps_of(s->depth) * s->a_depth_stride;
   for (i64 line = 0; line < lines; ++line) {
     vf sum = {0};
-    for (i64 at = 0; at < end; at += step_bytes)
-      sum =
-          multiply_step(*(const unaligned_vf *)(s->a + line * line_bytes + at), (vf)splat_i(BYTE_BIAS), sum);
+    for (i64 at = 0; at < end; at += step_bytes) {
+      const vf words = *(const unaligned_vf *)(s->a + line * line_bytes + at);
+      sum = multiply_step(words, (vf)splat_i(BYTE_BIAS), sum);
+    }
     sums[line] = (vi)sum;
   }
   if (!is_transposed)
@@ -155,21 +189,41 @@ INLINE void measure_excess(vi *sums, const struct strip *s, i64 rows, int is_tra
 INLINE void take_left(const struct product *p, struct strip *s, i64 row, i64 rows, i64 k, vi *excess) {
   const void *from = element_at(&p->a, row, k);
   const int is_transposed = TRANSPOSES && p->a.is_transposed;
-  s->a = (const char *)p->a_scratch, s->a_depth_stride = sizeof(float), s->excess = (const int *)excess;
+  const int needs_no_conversion = GROUP == 1 ? p->a.is_plain : s->depth % (GROUP * LANES) == 0;
+  s->a = (const char *)p->a_scratch;
+  s->a_depth_stride = sizeof(float);
+  s->excess = (const int *)excess;
   if (is_transposed) {
-    s->a_row_stride = sizeof(float), s->a_depth_stride *= round_up(rows, LANES);
-    p->a.copy(p->a_scratch, round_up(rows, LANES), from, p->a.col_stride, s->depth, rows);
-  } else if (p->rows > FEW_ROWS && (GROUP == 1 ? p->a.is_plain : s->depth % (GROUP * LANES) == 0)) {
-    s->a = from, s->a_row_stride = p->a.row_stride * p->a.element_bytes;
+    const i64 pitch = round_up(rows, LANES);
+    s->a_row_stride = sizeof(float);
+    s->a_depth_stride = pitch * sizeof(float);
+    p->a.copy(p->a_scratch, pitch, from, p->a.col_stride, s->depth, rows);
+  } else if (p->rows > FEW_ROWS && needs_no_conversion) {
+    s->a = from;
+    s->a_row_stride = p->a.row_stride * p->a.element_bytes;
   } else {
-    s->a_row_stride = (DEPTH_BLOCK + LANES) * sizeof(float);
-    p->a.copy(p->a_scratch, DEPTH_BLOCK + LANES, from, p->a.row_stride, rows, s->depth);
+    s->a_row_stride = LEFT_PITCH * sizeof(float);
+    p->a.copy(p->a_scratch, LEFT_PITCH, from, p->a.row_stride, rows, s->depth);
   }
-  if (GROUP == 4)
+  if (HAS_BIAS)
     measure_excess(excess, s, rows, is_transposed);
 }
 
-INLINE void advance_left(struct strip *s, i64 rows) { s->a += rows * s->a_row_stride, s->excess += rows; }
+INLINE void advance_left(struct strip *s, i64 rows) {
+  s->a += rows * s->a_row_stride;
+  s->excess += rows;
+}
+
+// A strip always prefetches. With nothing to fetch, it is given an address that is in the cache already.
+INLINE void fetch_nothing(struct strip *s, const void *cached) {
+  s->ahead = cached;
+  s->ahead_stride = 0;
+}
+
+INLINE void fetch_from(struct strip *s, const char *start, i64 stride_bytes) {
+  s->ahead = start;
+  s->ahead_stride = stride_bytes;
+}
 
 INLINE void prefetch_lines(const void *start, i64 stride_bytes, i64 lines, i64 bytes) {
   for (const char *line = start; lines > 0; --lines, line += stride_bytes)
@@ -189,27 +243,31 @@ INLINE void pack_right(float *to, i64 panel_floats, const struct window *b, i64 
 // Hands the prefetching of a block of B out to some of the strips, evenly. Each takes AHEAD_BYTES of every
 // line.
 struct backlog {
-  const char *next, *end;
-  i64 stride, interval, wait;
+  const char *next, *end; // What is left of the block's first line.
+  i64 stride;             // From one line to the next, in bytes.
+  i64 interval, wait;     // The strips from one share to the next, and those until the next is due.
 };
 
 INLINE struct backlog backlog_of(const struct window *b, i64 k, i64 depth, i64 cols, i64 strips) {
   const int is_transposed = TRANSPOSES && b->is_transposed;
-  const i64 bytes = (is_transposed ? depth : cols) * b->element_bytes;
+  const i64 line_bytes = (is_transposed ? depth : cols) * b->element_bytes;
   const char *start = element_at(b, k, 0);
-  return (struct backlog){start, start + bytes,
-                          (is_transposed ? b->col_stride : b->row_stride) * b->element_bytes,
-                          strips * AHEAD_BYTES / bytes};
+  return (struct backlog){.next = start,
+                          .end = start + line_bytes,
+                          .stride = (is_transposed ? b->col_stride : b->row_stride) * b->element_bytes,
+                          .interval = strips * AHEAD_BYTES / line_bytes};
 }
 
 INLINE void take_share(struct backlog *backlog, struct strip *s) {
-  s->ahead = (const char *)s, s->ahead_stride = 0;
+  fetch_nothing(s, s);
   if (backlog->next < backlog->end && --backlog->wait <= 0) {
-    s->ahead = backlog->next, s->ahead_stride = backlog->stride;
-    backlog->next += AHEAD_BYTES, backlog->wait = backlog->interval;
+    fetch_from(s, backlog->next, backlog->stride);
+    backlog->next += AHEAD_BYTES;
+    backlog->wait = backlog->interval;
   }
 }
 
+// Whether an earlier trip has left all of this B packed in scratch.
 INLINE int is_packed(const struct product *p) {
   const struct packing *kept = p->kept;
   return kept && kept->data == p->b.data && kept->row_stride == p->b.row_stride &&
@@ -219,18 +277,22 @@ INLINE int is_packed(const struct product *p) {
 // A block of B stays in the second-level cache while the rows of A pass it. Blocks that must be packed first
 // are short, so that fetching the next hides behind the arithmetic on this one.
 INLINE void multiply_many_rows(const struct product *p, int was_packed) {
-  enum { PACKED_STEPS = 128 };
-  const i64 width = round_up(p->cols, PANEL), all_steps = round_up(steps_of(p->depth), LANES);
-  const int in_place =
-      p->b.is_plain && !p->b.is_transposed && p->cols % LANES == 0 && p->depth * p->b.row_stride <= 4096;
-  const int keeps =
-      p->kept && (was_packed || p->may_recur) && !in_place && all_steps * width <= p->b_capacity;
+  const i64 width = round_up(p->cols, PANEL);
+  const i64 all_steps = round_up(steps_of(p->depth), LANES);
+
+  // B is read where it lies, or packed block by block, or packed whole and kept for the next trip.
+  const int is_small = p->depth * p->b.row_stride <= LARGEST_UNPACKED;
+  const int in_place = p->b.is_plain && !p->b.is_transposed && p->cols % LANES == 0 && is_small;
+  const int packs = !in_place && !was_packed;
+  const int fits_whole = all_steps * width <= p->b_capacity;
+  const int keeps = p->kept && (was_packed || p->may_recur) && !in_place && fits_whole;
   if (keeps)
     *p->kept = (struct packing){p->b.data, p->b.row_stride, p->b.col_stride, p->depth, p->cols};
 
-  const int packs = !in_place && !was_packed;
-  const i64 steps = scalar_min(packs ? PACKED_STEPS : DEPTH_BLOCK, BLOCK_FLOATS / width & -LANES);
-  const i64 block = GROUP * steps, panel_steps = keeps ? all_steps : scalar_min(steps, all_steps);
+  const i64 steps_in_cache = (BLOCK_FLOATS / width) & -LANES; // Rounded down to a multiple of LANES.
+  const i64 steps = scalar_min(packs ? PACKED_STEPS : DEPTH_BLOCK, steps_in_cache);
+  const i64 block = GROUP * steps;
+  const i64 panel_steps = keeps ? all_steps : scalar_min(steps, all_steps);
   const i64 strips = scalar_max(1, p->rows / TILE_ROWS) * (width / PANEL);
   vi excess[FEW_ROWS];
   for (i64 k = 0; k < p->depth; k += block) {
@@ -246,13 +308,14 @@ INLINE void multiply_many_rows(const struct product *p, int was_packed) {
     for (i64 group = 0; group < p->rows; group += FEW_ROWS) {
       const i64 end = scalar_min(p->rows, group + FEW_ROWS);
       take_left(p, &s, group, end - group, k, excess);
-      for (i64 row = group; row < end; row += s.rows, advance_left(&s, s.rows)) {
+      for (i64 row = group; row < end; row += s.rows) {
         s.rows = next_rows(end - row);
         for (i64 col = 0; col < p->cols; col += PANEL) {
           s.b = in_place ? element_at(&p->b, k, col) : panels + col * panel_steps;
           take_share(&backlog, &s);
           multiply_strip(p, &s, row, col);
         }
+        advance_left(&s, s.rows);
       }
     }
   }
@@ -260,30 +323,40 @@ INLINE void multiply_many_rows(const struct product *p, int was_packed) {
 
 // B is used too little to be worth keeping: it streams past once, a few of its rows side by side.
 INLINE void multiply_few_rows(const struct product *p) {
-  enum { LEAD_BYTES = 16 << 10 };
   const struct window *b = &p->b;
+  // In rows of B.
   const i64 lead = scalar_max(GROUP * STREAM_DEPTH, LEAD_BYTES / (p->cols * b->element_bytes));
   const i64 row_bytes = b->row_stride * b->element_bytes;
   // Such rows share one set of the cache, so each tile would fetch them again. Wide panels hide that.
-  const int collides = PANEL * sizeof(float) <= CACHE_LINE && row_bytes % 2048 == 0 && p->rows > TILE_ROWS;
+  const int has_narrow_panels = PANEL * sizeof(float) <= CACHE_LINE;
+  const int collides = has_narrow_panels && row_bytes % COLLIDING_BYTES == 0 && p->rows > TILE_ROWS;
   vi excess[FEW_ROWS];
+  // The rows of a narrow B are short, so twice as many are taken at once.
   const i64 block = GROUP * STREAM_DEPTH * (p->cols > 2 * PANEL ? 1 : 2);
   for (i64 k = 0; k < p->depth; k += block) {
     struct strip s = {.depth = scalar_min(block, p->depth - k), .is_fresh = p->is_fresh && k == 0};
     take_left(p, &s, 0, p->rows, k, excess);
     for (i64 col = 0; col < p->cols; col += PANEL) {
       const i64 cols = scalar_min(PANEL, p->cols - col);
-      s.b = element_at(b, k, col), s.b_stride = b->row_stride;
+      s.b = element_at(b, k, col);
+      s.b_stride = b->row_stride;
       if (!b->is_plain || collides || cols % LANES != 0) {
         b->copy(p->b_scratch, PANEL, s.b, b->row_stride, s.depth, cols);
-        s.b = p->b_scratch, s.b_stride = PANEL;
+        s.b = p->b_scratch;
+        s.b_stride = PANEL;
       }
+      // Each strip fetches a piece of this panel's rows further on. What they leave is fetched at the end.
       const char *wanted = element_at(b, k + lead, col);
       const char *end = wanted + (k + lead < p->depth ? cols * b->element_bytes : 0);
-      for (i64 row = 0; row < p->rows; row += s.rows, advance_left(&s, s.rows), wanted += AHEAD_BYTES) {
+      for (i64 row = 0; row < p->rows; row += s.rows) {
         s.rows = next_rows(p->rows - row);
-        s.ahead = wanted < end ? wanted : (const char *)p, s.ahead_stride = wanted < end ? row_bytes : 0;
+        if (wanted < end)
+          fetch_from(&s, wanted, row_bytes);
+        else
+          fetch_nothing(&s, p);
         multiply_strip(p, &s, row, col);
+        advance_left(&s, s.rows);
+        wanted += AHEAD_BYTES;
       }
       advance_left(&s, -p->rows);
       if (wanted < end)
@@ -297,7 +370,7 @@ void MULTIPLY(const struct product *p) {
     for (i64 i = 0; i < p->rows * p->c_stride; i += LANES)
       *(vf *)(p->c + i) = splat_f(0);
   const int was_packed = is_packed(p);
-  if (p->kept)
+  if (p->kept) // The scratch may be overwritten now. `multiply_many_rows` records what it leaves there.
     p->kept->data = 0;
   if (p->rows <= FEW_ROWS && !p->b.is_transposed && !was_packed)
     multiply_few_rows(p);

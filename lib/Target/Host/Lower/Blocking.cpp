@@ -7,6 +7,13 @@
 namespace ptoc::host {
 namespace {
 
+/// So that every thread of a typical machine has work.
+constexpr int64_t WantedTrips = 8;
+/// A whole number of vectors, of cache lines and of register tiles, in every type and on every CPU.
+constexpr int64_t WidthUnit = 64;
+
+// Vector nests. Sizes are in elements.
+
 /// A few tiles of this many elements fit the first-level cache together.
 constexpr int64_t TileElements = 2048;
 /// Inside a task, splitting a tile adds loops and no parallelism.
@@ -15,65 +22,128 @@ constexpr int64_t TaskTileElements = 4096;
 constexpr int64_t NarrowestRow = 16;
 /// A reduced row up to this long stays in the second-level cache between its sweeps.
 constexpr int64_t LongestWholeRow = 32768;
-/// So that every thread of a typical machine has work.
-constexpr int64_t WantedTrips = 8;
+/// A longer row is taken in pieces of this length.
+constexpr int64_t LongRowPiece = 2 * TileElements;
+/// A dynamic row may well be short, so a tile has at least this many of them.
+constexpr int64_t LeastDynamicRows = 8, LeastDynamicSweptRows = 4;
+/// A sweep down the columns keeps a total for each, so its tile is narrow and tall.
+constexpr int64_t WidestColumnSweep = 256, LeastColumnSweepRows = 128;
+/// A transposed tile is square, so that both its loads and its stores use whole cache lines.
+constexpr int64_t TransposedSide = 64;
 /// In operations.
 constexpr size_t LargestPlainReduction = 6;
+
+// Matmul nests.
+
+/// The rows of a register tile: `TILE_ROWS` in ptoc_multiply.h.
+constexpr int64_t RegisterTileRows = 6;
+/// With this many registers for each vector of its width, a register tile leaves room for its operands.
+constexpr int64_t RegistersPerPanelVector = 8;
+/// A block of the right operand takes up half of the second-level cache.
+constexpr int64_t CacheBytesPerBlockFloat = 2 * sizeof(float);
+/// A dot-product instruction multiplies words of this many bytes.
+constexpr int64_t WordBytes = 4;
+constexpr int64_t ProductRows = 16 * RegisterTileRows;
+/// The columns of a tile whose right operand is streamed, is packed for one use, or is packed and kept.
+constexpr int64_t StreamedCols = 1024, UsedOnceCols = 512, LeastKeptCols = 128, MostKeptCols = 256;
+/// To give more threads work, a tile is narrowed, but no further than this.
+constexpr int64_t LeastStreamedCols = 128, LeastPackedCols = WidthUnit;
+/// What an extent counts as at most, so that a product of three cannot overflow.
+constexpr int64_t LongestCountedExtent = 1 << 16;
+
+int64_t roundDown(int64_t size, int64_t multiple) { return size / multiple * multiple; }
 
 /// At most `size`; for a constant extent, the size that covers it in equally many pieces most evenly.
 int64_t fit(Sym extent, int64_t size, int64_t multiple = 1) {
   const int64_t bound = std::max<int64_t>(extent.range().high, 1);
   if (bound <= size)
     return bound;
-  return extent.constant() ? std::min(size, roundUp(ceilDiv(bound, ceilDiv(bound, size)), multiple)) : size;
+  if (!extent.constant())
+    return size;
+  const int64_t pieces = ceilDiv(bound, size);
+  return std::min(size, roundUp(ceilDiv(bound, pieces), multiple));
 }
 
+/// Whether some load or store of the nest is contiguous down its columns, and not along its rows.
 bool transposes(const Op &nest) {
   return llvm::any_of(nest.body(), [](const Op *op) {
-    const llvm::ArrayRef<Sym> strides = op->has(trait::Strided) ? StridedOp(op).strides() : std::nullopt;
-    return strides.size() >= 2 && strides.drop_back().back() == 1 && strides.back() != 0 &&
-           strides.back() != 1;
+    if (!op->has(trait::Strided) || StridedOp(op).strides().size() < 2)
+      return false;
+    const llvm::ArrayRef<Sym> strides = StridedOp(op).strides().take_back(2);
+    const Sym rowStride = strides[0], colStride = strides[1];
+    return rowStride == 1 && colStride != 0 && colStride != 1;
   });
+}
+
+int64_t tileElementsFor(const VectorWork &work) { return work.insideTask ? TaskTileElements : TileElements; }
+
+/// A tile of at most `mostCols` columns, with the rows that make up its elements.
+VectorTile tileOfWidth(const VectorWork &work, int64_t mostCols, int64_t leastRows) {
+  const int64_t cols = fit(work.cols, mostCols, WidthUnit);
+  // A single column is walked as if it were a row.
+  if (cols == 1)
+    return {fit(work.rows, std::max(leastRows, tileElementsFor(work)), WidthUnit), cols};
+  const int64_t rows = tileElementsFor(work) / std::max(cols, NarrowestRow);
+  return {fit(work.rows, std::max(leastRows, rows)), cols};
+}
+
+VectorTile tileForSweepDownColumns(const VectorWork &work) {
+  // The threads can share the rows of a reduction, but only the columns of a scatter or a scan.
+  const bool reduces =
+      llvm::any_of(work.nest.body(), [](const Op *op) { return op->kind == OpKind::Reduce; });
+  const bool sharesOnlyColumns = work.outer == 1 && !work.insideTask && !reduces;
+  int64_t cols = WidestColumnSweep;
+  if (sharesOnlyColumns)
+    cols = std::clamp(roundDown(work.cols.range().high / WantedTrips, WidthUnit), WidthUnit, cols);
+  return tileOfWidth(work, cols, LeastColumnSweepRows);
+}
+
+VectorTile tileForSweepAlongRows(const VectorWork &work) {
+  const std::optional<int64_t> length = work.cols.constant();
+  if (!length)
+    return tileOfWidth(work, LongestWholeRow, LeastDynamicSweptRows);
+  return tileOfWidth(work, *length <= LongestWholeRow ? LongestWholeRow : LongRowPiece, 1);
+}
+
+/// The trips of a matmul's grid, with tiles of `m` by `n`.
+int64_t tripsOf(const MatmulWork &work, int64_t m, int64_t n) {
+  const auto pieces = [](Sym extent, int64_t size) {
+    return ceilDiv(std::min(extent.range().high, LongestCountedExtent), size);
+  };
+  // Dynamic rows are often few: a model decodes one token at a time.
+  const int64_t likelyRows = work.m.range().low + (work.m.constant() ? 0 : 1);
+  return pieces(work.batch, 1) * pieces(likelyRows, m) * pieces(work.n, n);
+}
+
+/// A right operand that is read once wants long runs; one that is kept, all its depth in the cache.
+int64_t colsForPackedOperand(const MatmulWork &work, const MatmulBlocking &blocking) {
+  if (work.m.range().high <= ProductRows && !work.insideTask && !transposes(work.nest))
+    return UsedOnceCols;
+  const int64_t steps = work.k.range().high / blocking.groupOf(work.operandType);
+  const int64_t depth = std::clamp<int64_t>(steps, 1, blocking.depthBlock);
+  return std::clamp(blocking.blockFloats / depth, LeastKeptCols, MostKeptCols);
 }
 
 } // namespace
 
 MatmulBlocking::MatmulBlocking(const CpuLevel &cpu)
-    : hasDotProducts(cpu.hasDotProducts), panelVectors(cpu.vectorRegisters / 8),
-      panel(panelVectors * cpu.lanes), blockFloats(cpu.cacheBytes / 8), dotRows(6 * panelVectors) {}
+    : hasDotProducts(cpu.hasDotProducts), panelVectors(cpu.vectorRegisters / RegistersPerPanelVector),
+      panel(panelVectors * cpu.lanes), blockFloats(cpu.cacheBytes / CacheBytesPerBlockFloat),
+      dotRows(RegisterTileRows * panelVectors) {}
 
 int64_t MatmulBlocking::groupOf(DType dtype) const {
-  return hasDotProducts && (dtype == DType::BF16 || dtype == DType::I8) ? 4 / sizeOf(dtype) : 1;
+  return hasDotProducts && (dtype == DType::BF16 || dtype == DType::I8) ? WordBytes / sizeOf(dtype) : 1;
 }
 
 std::vector<VectorTile> chooseVectorTiles(const VectorWork &work) {
-  const int64_t elements = work.insideTask ? TaskTileElements : TileElements;
-  const auto withCols = [&](int64_t most, int64_t leastRows) {
-    const int64_t cols = fit(work.cols, most, 64);
-    return VectorTile{fit(work.rows,
-                          std::max(leastRows, elements / (cols == 1 ? 1 : std::max(cols, NarrowestRow))),
-                          cols == 1 ? 64 : 1),
-                      cols};
-  };
-  const int64_t width = work.cols.range().high;
   switch (work.sweep) {
-  case VectorWork::Sweep::Rows: {
-    // The threads can share the rows of a reduction, but only the columns of a scatter or a scan.
-    const bool isAlone =
-        work.outer == 1 && !work.insideTask &&
-        llvm::none_of(work.nest.body(), [](const Op *op) { return op->kind == OpKind::Reduce; });
-    return {withCols(isAlone ? std::clamp<int64_t>(width / WantedTrips / 64 * 64, 64, 256) : 256, 128)};
-  }
-  case VectorWork::Sweep::Cols:
-    // A dynamic row may well be short, so a tile has several.
-    if (!work.cols.constant())
-      return {withCols(LongestWholeRow, 4)};
-    return {withCols(width <= LongestWholeRow ? LongestWholeRow : 2 * TileElements, 1)};
+  case VectorWork::Sweep::Rows: return {tileForSweepDownColumns(work)};
+  case VectorWork::Sweep::Cols: return {tileForSweepAlongRows(work)};
   case VectorWork::Sweep::None: break;
   }
   if (transposes(work.nest) && work.rows != 1)
-    return {withCols(64, 64)};
-  return {withCols(elements, work.cols.constant() ? 1 : 8)};
+    return {tileOfWidth(work, TransposedSide, TransposedSide)};
+  return {tileOfWidth(work, tileElementsFor(work), work.cols.constant() ? 1 : LeastDynamicRows)};
 }
 
 Sym shouldShareSweep(const VectorWork &work, VectorTile tile) {
@@ -90,25 +160,20 @@ Sym shouldShareSweep(const VectorWork &work, VectorTile tile) {
 
 MatmulTile chooseMatmulTile(const MatmulWork &work, const CpuLevel &cpu) {
   const MatmulBlocking blocking(cpu);
-  // A right operand that is read once wants long runs; one that is kept, all its depth in the cache.
   const bool streams = work.m.range().high <= blocking.fewRows && !transposes(work.nest);
-  const int64_t depth =
-      std::clamp<int64_t>(work.k.range().high / blocking.groupOf(work.operandType), 1, blocking.depthBlock);
-  int64_t m = 96;
-  const bool isUsedOnce = work.m.range().high <= m && !work.insideTask && !transposes(work.nest);
-  int64_t n = streams ? 1024 : isUsedOnce ? 512 : std::clamp<int64_t>(blocking.blockFloats / depth, 128, 256);
-  const auto trips = [&] {
-    const auto pieces = [](Sym extent, int64_t size) {
-      return ceilDiv(std::min<int64_t>(extent.range().high, 1 << 16), size);
-    };
-    // Dynamic rows are often few: a model decodes one token at a time.
-    return pieces(work.batch, 1) * pieces(work.m.range().low + !work.m.constant(), m) * pieces(work.n, n);
-  };
-  while (!work.insideTask && trips() < WantedTrips && n > (streams ? 128 : 64))
-    n = roundUp(n / 2, 64);
-  if (!work.insideTask && work.m.constant() && trips() < WantedTrips)
+  int64_t m = ProductRows;
+  int64_t n = streams ? StreamedCols : colsForPackedOperand(work, blocking);
+
+  // While threads would be idle, the tile is made narrower, and at last lower.
+  const auto leavesThreadsIdle = [&] { return !work.insideTask && tripsOf(work, m, n) < WantedTrips; };
+  while (leavesThreadsIdle() && n > (streams ? LeastStreamedCols : LeastPackedCols))
+    n = roundUp(n / 2, WidthUnit);
+  if (leavesThreadsIdle() && work.m.constant())
     m /= 2;
-  return {.m = fit(work.m, m, 6), .n = fit(work.n, n / 64 * 64, 64), .k = 0, .rowsFirst = true};
+  return {.m = fit(work.m, m, RegisterTileRows),
+          .n = fit(work.n, roundDown(n, WidthUnit), WidthUnit),
+          .k = 0,
+          .rowsFirst = true};
 }
 
 } // namespace ptoc::host

@@ -8,7 +8,7 @@
 
 namespace ptoc::host {
 
-/// The constants of Support/ptoc_multiply.h and ptoc_dots.h.
+/// The constants of Kernels/ptoc_multiply.h and ptoc_dots.h.
 struct MatmulBlocking {
   explicit MatmulBlocking(const CpuLevel &cpu);
 

@@ -7,7 +7,7 @@
 
 namespace ptoc::host {
 
-/// How Support/ptoc_multiply.h multiplies.
+/// How Kernels/ptoc_multiply.h multiplies.
 struct ProductKind {
   std::string name;
   int64_t group; ///< The elements of the depth in a lane.
