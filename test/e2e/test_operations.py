@@ -82,7 +82,7 @@ TYPES_BY_RULE = {
     "integers": INTEGERS,
     "numbers": FLOATS | INTEGERS,
     "bits": [*INTEGERS, "bool"],
-    "scalar": INTEGERS,
+    "element": INTEGERS,
 } | dict.fromkeys(["reduce", "argReduce", "cumsum", "indices", "matmul"], FLOATS | INTEGERS)
 
 
@@ -108,6 +108,9 @@ def test_every_lowered_operation_is_run(work):
             seen |= operations_in(
                 work.ptoc("suite.pto", f"--target={target}", "--emit=execute", "--print-after=all").stderr
             )
+    # No suite has a mixed task, but test_programs.py runs this one.
+    mixed = ROOT / "test/e2e/programs/core/mlp_chain.pto"
+    seen |= operations_in(work.ptoc(mixed, "--emit=tile", "-o", "-").stdout)
     assert {name for name, traits, _ in table_rows() if "Lowered" in traits} - seen == set()
 
 
