@@ -1,3 +1,4 @@
+#include "IR/Functions.h"
 #include "Interpreter/Element.h"
 #include "Interpreter/Operations.h"
 #include "Support/Error.h"
@@ -59,24 +60,11 @@ double compute(OpKind kind, DType, double a, double b) {
   case Pow: return std::pow(a, b);
   case Neg: return -a;
   case Abs: return std::abs(a);
-  case Exp: return std::exp(a);
-  case Exp2: return std::exp2(a);
-  case Expm1: return std::expm1(a);
-  case Log: return std::log(a);
-  case Log2: return std::log2(a);
-  case Log1p: return std::log1p(a);
-  case Sqrt: return std::sqrt(a);
-  case Rsqrt: return 1 / std::sqrt(a);
-  case Sin: return std::sin(a);
-  case Cos: return std::cos(a);
-  case Tanh: return std::tanh(a);
-  case Erf: return std::erf(a);
-  case Floor: return std::floor(a);
-  case Ceil: return std::ceil(a);
-  case Trunc: return std::trunc(a);
-  case Round: return std::rint(a);
-  default: wrongType();
+  default: break;
   }
+  if (const std::optional<double> value = evaluateFunction(kind, a))
+    return *value;
+  wrongType();
 }
 
 int64_t compute(OpKind kind, DType dtype, int64_t a, int64_t b) {

@@ -1,6 +1,7 @@
 // Arithmetic on scalars: exact integers and doubles at compile time, symbolic at run time.
 #include "Frontend/Builtins/Builtins.h"
 #include "Frontend/Builtins/Operations.h"
+#include "IR/Functions.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -137,28 +138,6 @@ Truth combine(OpKind kind, Truth a, Truth b) {
   return {value, a.isStatic && b.isStatic};
 }
 
-double constantFunction(OpKind kind, double x) {
-  switch (kind) {
-  case Exp: return std::exp(x);
-  case Exp2: return std::exp2(x);
-  case Expm1: return std::expm1(x);
-  case Log: return std::log(x);
-  case Log2: return std::log2(x);
-  case Log1p: return std::log1p(x);
-  case Sqrt: return std::sqrt(x);
-  case Rsqrt: return 1 / std::sqrt(x);
-  case Sin: return std::sin(x);
-  case Cos: return std::cos(x);
-  case Tanh: return std::tanh(x);
-  case Erf: return std::erf(x);
-  case Floor: return std::floor(x);
-  case Ceil: return std::ceil(x);
-  case Trunc: return std::trunc(x);
-  case Round: return std::nearbyint(x);
-  default: compilerBug("'" + infoOf(kind).spelling.str() + "' has no value for a constant");
-  }
-}
-
 Object extreme(Invocation &call, OpKind kind) {
   llvm::ArrayRef<Object> values = call.list("values");
   if (values.size() == 1 && values[0].is<List>())
@@ -234,7 +213,7 @@ Object scalarUnary(Emitter &emitter, OpKind kind, const Object &x) {
   if (rounds && x.integer())
     return x;
   if (x.constantNumber())
-    return constantFunction(kind, *x.constantNumber());
+    return evaluateFunction(kind, *x.constantNumber()).value();
   switch (kind) {
   case Sqrt: return emitter.named(apply(ScalarOp::FloatSqrt, x.runTimeFloat()));
   case Rsqrt: return apply(ScalarOp::FloatDiv, Sym::ofFloat(1), scalarUnary(emitter, Sqrt, x).runTimeFloat());
