@@ -2,6 +2,7 @@
 
 #include "IR/OpViews.h"
 #include "Target/Ascend/Emit/EmitCpp.h"
+#include "Target/Ascend/Lower/CheckResultRows.h"
 #include "Target/Ascend/Lower/FoldLoops.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
 #include "Target/Ascend/Lower/TileChoice.h"
@@ -50,6 +51,13 @@ public:
              [](Program &program, Diagnostics &) {
                for (const auto &kernel : program.kernels)
                  foldLoops(program, *kernel);
+             }},
+            // Before tasks are formed, as their checks run ahead of them.
+            {"check-result-rows", Stage::Tile, Pass::Optional,
+             "Refuse a launch in which the rows of a product's result are too far apart",
+             [](Program &program, Diagnostics &) {
+               for (const auto &kernel : program.kernels)
+                 checkResultRows(*kernel);
              }},
             {"form-mixed-tasks", Stage::Tile, Pass::Optional,
              "Let the cores run the trips of a loop by themselves, where that is faster",

@@ -5,6 +5,9 @@
 namespace ptoc::ascend {
 namespace {
 
+constexpr const char *Unknown =
+    "is unknown; if an earlier release printed this graph, print it again from its source";
+
 constexpr int64_t LargestExtent = 1 << 20; // Beyond every memory, yet far from overflow.
 
 class FormChecker {
@@ -70,7 +73,7 @@ private:
     const bool gets = isInstr(op, InstrKind::Get), sets = isInstr(op, InstrKind::Set);
     const bool gathers = isInstr(op, InstrKind::Gather);
     need(gets || sets || gathers || isInstr(op, InstrKind::Stretch) || isInstr(op, InstrKind::Bitcast),
-         "is unknown");
+         Unknown);
     signature(1 + gathers, 0, !gets && !sets, gets);
     attributes(gets || sets, attr::row, attr::col);
     attributes(sets, attr::value);
@@ -90,7 +93,7 @@ private:
 
   void checkDeclaration() const {
     const bool isAlias = isInstr(op, InstrKind::Alias);
-    need(isAlias || isInstr(op, InstrKind::Tile), "is unknown");
+    need(isAlias || isInstr(op, InstrKind::Tile), Unknown);
     signature(isAlias, 0, true, false);
     attributes(false, attr::layout, attr::name, attr::offset, attr::slot);
     if (isAlias)
