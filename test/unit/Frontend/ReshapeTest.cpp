@@ -1,4 +1,5 @@
 #include "Compile.h"
+#include "IR/OpViews.h"
 
 #include <catch2/catch.hpp>
 
