@@ -148,8 +148,8 @@ kernel k(inout state: f32[N, 1024], out y: f32[N, 1024]) {
   "that ptoc does not have."},
 {DeviceUnavailable, "The chosen device cannot run this module here: its SDK or its hardware is missing, or the "
   "module was compiled for another target or CPU."},
-{Hazard, "The simulator found accesses that nothing orders, or another fault that hardware would show only "
-  "sometimes. The exit status is 3."},
+{Hazard, "The simulator or the emulator found accesses that nothing orders, or another fault that hardware "
+  "would show only sometimes. The exit status is 3."},
 {Mismatch, "With `--expect` or `--verify`, an output differs by more than `--rtol` and `--atol` allow. The message "
   "gives the count, the worst element and the box that holds them. The exit status is 3."},
 {OutOfMemory, "A tensor or the workspace needs more memory than there is, or than `--max-workspace-kb` allows. "
