@@ -30,6 +30,12 @@ Value *slice(const Builder &builder, Value *x, int axis, Sym start, Sym length) 
   return builder.value(OpKind::View, {x}, std::move(type), {attr::offsets(offset)});
 }
 
+/// One core gets through such a scan sooner than all cores get through the waves of `expandCumsum`.
+bool isShortScan(const Op &op) {
+  constexpr int64_t LongestInTiles = 2048;
+  return op.result->type.valid[AxisOp(op).axis()].range().high <= LongestInTiles;
+}
+
 /// Each round adds the elements twice as far back as the last did.
 Value *expandCumsum(const Builder &builder, const Op &op) {
   const Type &type = op.result->type;
@@ -74,7 +80,7 @@ Value *expand(const Builder &builder, const Op &op, const TargetModel &target) {
   switch (op.kind) {
   case OpKind::ArgReduce: return expandArgReduce(builder, op);
   case OpKind::Argsort: return expandArgsort(builder, op, target.scansAndSorts());
-  case OpKind::Cumsum: return target.scansAndSorts() ? nullptr : expandCumsum(builder, op);
+  case OpKind::Cumsum: return target.scansAndSorts() || isShortScan(op) ? nullptr : expandCumsum(builder, op);
   case OpKind::Matmul: return hasMatrixUnit(op.operands[0]->type.dtype) ? nullptr : expandMatmul(builder, op);
   case OpKind::Alloc: return AllocOp(op).zero() ? expandZeroedBuffer(builder, op) : nullptr;
   default: return nullptr;

@@ -1,7 +1,7 @@
 #include "Passes/Nest/Access.h"
 #include "Passes/Nest/EmptyProduct.h"
 #include "Passes/Nest/Nest.h"
-#include "Passes/Tile/Tiling.h"
+#include "Passes/Tile/Device.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -137,13 +137,10 @@ DriftLimits driftLimits(llvm::ArrayRef<Sym> extent) {
   return {DeepestLayer - isSmall * (DeepestLayer - 2 * AccuratePiece), piece};
 }
 
-void buildProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
+void buildInTiles(const Builder &builder, const Op &nest, const MatmulTile &tile,
+                  const TilingContext &context) {
   const Type &left = matmulOf(nest)->operands[0]->type;
   const llvm::ArrayRef<Sym> extent = NestOp(nest).extent();
-  const MatmulTile tile = context.target.matmulTile(
-      {nest, operandTypeOf(*matmulOf(nest)), product(extent.drop_back(2)), extent.drop_back().back(),
-       left.valid.back(), extent.back(), context.insideTask, context.copies},
-      context.diagnostics);
   // A target that takes the whole depth at once sums it in pieces by itself.
   const bool mayDrift = isFloat(left.dtype) && tile.k != 0 && !context.insideTask;
   const DriftLimits limits = driftLimits(extent);
@@ -156,6 +153,43 @@ void buildProduct(const Builder &builder, const Op &nest, const TilingContext &c
           DepthSplitter(b, nest, tile, tile.splitK, context).build();
         else
           buildProductGrid(b, nest, tile, context);
+      });
+}
+
+/// Whether the rows of a deep and narrow product are a size of the call, so that they may leave cores idle.
+/// Rows that are read from memory are usually those of one among many products.
+bool mayIdleDevice(const MatmulWork &work, const Function &kernel, const TilingContext &context) {
+  constexpr int64_t Deep = 2048, Narrow = 2048;
+  bool isSizeOfCall = !work.m.isConstant();
+  forEachVariable(work.m, [&](Sym variable) {
+    isSizeOfCall &= llvm::any_of(kernel.parameters, [&](const Parameter &p) { return p.scalar == variable; });
+  });
+  return isSizeOfCall && isSpreadOverDevice(context) && !matmulOf(work.nest)->cubeHint &&
+         work.k.constant() >= Deep && (work.batch * work.n).range().high <= Narrow;
+}
+
+void buildProduct(const Builder &builder, const Op &nest, const TilingContext &context) {
+  constexpr int64_t FewRows = 64;
+  const llvm::ArrayRef<Sym> extent = NestOp(nest).extent();
+  const MatmulWork work{nest,
+                        operandTypeOf(*matmulOf(nest)),
+                        product(extent.drop_back(2)),
+                        extent.drop_back().back(),
+                        matmulOf(nest)->operands[0]->type.valid.back(),
+                        extent.back(),
+                        context.insideTask,
+                        context.copies};
+  MatmulTile forFewRows{};
+  if (mayIdleDevice(work, builder.function(), context)) {
+    MatmulWork few = work;
+    few.m = FewRows;
+    forFewRows = context.target.matmulTile(few, context.diagnostics);
+  }
+  buildEither(
+      builder, forFewRows.splitK != 0 ? lessOrEqual(work.m, FewRows) : 0,
+      [&](const Builder &b) { buildInTiles(b, nest, forFewRows, context); },
+      [&](const Builder &b) {
+        buildInTiles(b, nest, context.target.matmulTile(work, context.diagnostics), context);
       });
 }
 

@@ -1,5 +1,5 @@
 #include "Passes/Nest/Nest.h"
-#include "Passes/Tile/Tiling.h"
+#include "Passes/Tile/Device.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
@@ -46,8 +46,8 @@ public:
     // A scan or a scatter must go in order.
     if (!context.insideTask && !reductionPasses.empty() && scans.empty() &&
         llvm::none_of(stores, [](const Op *op) { return op->kind == OpKind::StoreIndexed; }))
-      sharesSweep = [work, &target = context.target](VectorTile tile) {
-        return target.sharesSweep(work, tile);
+      sharesSweep = [this, work](VectorTile tile) {
+        return isSpreadOverDevice(context) ? sweepIdlesDevice(tile) : context.target.sharesSweep(work, tile);
       };
     const std::vector<VectorTile> tiles = context.target.vectorTiles(work, hint);
     if (hint)
@@ -99,20 +99,64 @@ private:
     return axis == cols ? tile.cols : axis == rows ? tile.rows : 1;
   }
 
-  /// Unless `cutsSweep`, one trip has all of the swept axis.
-  std::pair<Builder, Spans> openTiles(const Builder &builder, VectorTile tile, bool spansColumns,
-                                      bool cutsSweep = false,
-                                      llvm::ArrayRef<Value *> temporaries = {}) const {
+  /// The tiles on each axis, with 1 for the swept axis.
+  Syms countsOf(VectorTile tile, bool spansColumns) const {
     Syms counts;
     for (int axis = 0; axis <= cols; ++axis)
-      counts.push_back(axis == swept && !cutsSweep    ? 1
+      counts.push_back(axis == swept                  ? 1
                        : axis == cols && spansColumns ? min(extent[axis], 1)
                                                       : ceilDiv(extent[axis], capacityOf(tile, axis)));
+    return counts;
+  }
+
+  /// Whether sharing the swept axis gains more than its extra waves cost.
+  Sym sweepIdlesDevice(VectorTile tile) const {
+    constexpr int64_t FewestParts = 8, FewestShares = 3;
+    if (!nest.hint.empty())
+      return 0;
+    return logicalAnd(lessOrEqual(FewestParts, ceilDiv(extent[*swept], capacityOf(tile, *swept))),
+                      lessOrEqual(FewestShares, sharesForEach(product(countsOf(tile, false)), context)));
+  }
+
+  /// A dynamic extent may turn out too short to give each core a whole tile. This gives such an axis, and how
+  /// much of it a trip then takes.
+  std::optional<std::pair<int, Sym>> shortenedTiles(VectorTile tile, bool spansColumns) const {
+    constexpr int64_t FewestElements = 2048, ColumnGranule = 128;
+    const int axis = extent[rows].isConstant() ? cols : rows;
+    const int64_t capacity = capacityOf(tile, axis), granule = axis == cols ? ColumnGranule : 1;
+    const int64_t least = ceilDiv(FewestElements, axis == cols ? tile.rows : tile.cols);
+    if (!isSpreadOverDevice(context) || !nest.hint.empty() || axis == swept || least >= capacity ||
+        (axis == cols && spansColumns) || extent[axis].isConstant() ||
+        provablyDivisible(extent[axis], capacity))
+      return std::nullopt;
+    Syms others = countsOf(tile, spansColumns);
+    others[axis] = 1;
+    const Sym share = ceilDiv(extent[axis], sharesForEach(product(others), context) * granule) * granule;
+    return std::pair(axis, min(max(share, least), capacity));
+  }
+
+  /// One trip has all of the swept axis, or else `partsInTrip` of its tiles, of which it gives the first.
+  std::pair<Builder, Spans> openTiles(const Builder &builder, VectorTile tile, bool spansColumns,
+                                      std::optional<Sym> partsInTrip = {},
+                                      llvm::ArrayRef<Value *> temporaries = {}) const {
+    Syms counts = countsOf(tile, spansColumns);
+    const auto shortened = temporaries.empty() ? shortenedTiles(tile, spansColumns) : std::nullopt;
+    if (shortened)
+      counts[shortened->first] = ceilDiv(extent[shortened->first], shortened->second);
+    if (partsInTrip)
+      counts[*swept] = ceilDiv(ceilDiv(extent[*swept], capacityOf(tile, *swept)), *partsInTrip);
     auto [body, position] = openGrid(builder, nest, counts, context, temporaries);
+    if (partsInTrip)
+      position[*swept] = position[*swept] * *partsInTrip;
     Spans spans;
     for (int axis = 0; axis <= cols; ++axis)
       spans.push_back(Span::of(extent[axis], capacityOf(tile, axis),
                                counts[axis].range().high <= 1 ? 0 : position[axis]));
+    if (shortened) {
+      const auto [axis, size] = *shortened;
+      spans[axis].start = position[axis] * size;
+      spans[axis].valid = max(1, min(size, extent[axis] - spans[axis].start));
+    }
     return {body, spans};
   }
 
@@ -184,10 +228,13 @@ private:
   }
 
   /// As `buildPasses`, but each pass is a grid whose trips leave their tiles' results in memory. A second
-  /// grid combines those in the same order, so the totals have the same bits.
+  /// grid combines those in the same order, so the totals have the same bits. On a device, where the sizes
+  /// alone decide the form, a trip combines several tiles first.
   void buildSharedPasses(const Builder &builder, VectorTile tile, bool spansColumns) const {
     const Syms others = extentOfTotals(), strides = contiguousStrides(others);
-    const Sym capacity = capacityOf(tile, *swept), parts = ceilDiv(extent[*swept], capacity);
+    const Sym capacity = capacityOf(tile, *swept), tiles = ceilDiv(extent[*swept], capacity);
+    const Sym tilesInPart = isSpreadOverDevice(context) ? max(ceilDiv(tiles, DeviceShares), 1) : 1;
+    const Sym parts = ceilDiv(tiles, tilesInPart);
     // A row for each part, and one more for the totals.
     llvm::MapVector<const Op *, Value *> tables;
     llvm::SmallVector<Value *> temporaries;
@@ -212,16 +259,42 @@ private:
       return emitter;
     };
 
+    const auto reducePart = [&](const Builder &b, const Spans &spans, const Region &reductions) {
+      llvm::SmallVector<Value *> results;
+      if (tilesInPart == 1) {
+        TileEmitter emitter = emitterWithTotals(b, spans);
+        for (const Op *reduce : reductions)
+          results.push_back(emitter.reduceTile(*reduce));
+        return results;
+      }
+      std::vector<RunningTotal> running;
+      for (const Op *reduce : reductions)
+        running.push_back(startTotal(b, *reduce, spans, tilesInPart));
+      const Sym first = floorDiv(spans[*swept].start, capacity);
+      Op *loop = b.loop("part", 0, min(tilesInPart, tiles - first));
+      const Builder step = b.into(loop->body());
+      Spans moved = spans;
+      moved[*swept] = Span::of(extent[*swept], capacity, first + *loop->variable);
+      TileEmitter emitter = emitterWithTotals(step, moved);
+      for (const auto [reduce, total] : llvm::zip(reductions, running))
+        total.add(step, emitter.reduceTile(*reduce));
+      for (const RunningTotal &total : running) {
+        total.endPart(step, *loop->variable);
+        results.push_back(total.value(b));
+      }
+      return results;
+    };
+
     for (const Region &reductions : reductionPasses) {
       for (const Op *reduce : reductions)
         temporaries.push_back(builder.alloc(reduce->result->type.dtype, {parts + 1, product(others)}));
       const auto ownTables = llvm::ArrayRef(temporaries).take_back(reductions.size());
-      const auto [part, partSpans] = openTiles(builder, tile, spansColumns, true, temporaries);
-      TileEmitter emitter = emitterWithTotals(part, partSpans);
-      const auto [whole, spans] = openTiles(builder, tile, spansColumns, false, temporaries);
-      for (const auto [reduce, table] : llvm::zip(reductions, ownTables)) {
-        store(part, partSpans, table, floorDiv(partSpans[*swept].start, capacity),
-              emitter.reduceTile(*reduce));
+      const auto [part, partSpans] = openTiles(builder, tile, spansColumns, tilesInPart, temporaries);
+      const llvm::SmallVector<Value *> results = reducePart(part, partSpans, reductions);
+      const auto [whole, spans] = openTiles(builder, tile, spansColumns, std::nullopt, temporaries);
+      for (const auto [reduce, table, result] : llvm::zip(reductions, ownTables, results)) {
+        store(part, partSpans, table, floorDiv(floorDiv(partSpans[*swept].start, capacity), tilesInPart),
+              result);
         const RunningTotal total = startTotal(whole, *reduce, spans, parts);
         Op *loop = whole.loop("part", 0, parts);
         const Builder step = whole.into(loop->body());
@@ -233,7 +306,8 @@ private:
     }
     for (const Region *last : {&stores, &storesOfTotals})
       if (!last->empty()) {
-        const auto [body, spans] = openTiles(builder, tile, spansColumns, last == &stores, temporaries);
+        const auto [body, spans] = openTiles(
+            builder, tile, spansColumns, last == &stores ? std::optional<Sym>(1) : std::nullopt, temporaries);
         emitterWithTotals(body, spans).store(*last);
       }
   }
@@ -255,8 +329,16 @@ void tileVectorNest(const Builder &builder, Op &nest, const TilingContext &conte
   for (auto [axis, size] : llvm::enumerate(NestOp(nest).extent()))
     if (size == 0 && static_cast<int>(axis) != swept)
       return;
+  const bool isOnDevice = isSpreadOverDevice(context);
+  if (isOnDevice)
+    avoidStridedLoads(builder, nest, context);
   const std::optional<VectorTile> hint = arrangeAxes(nest);
-  VectorTiler(nest, context).build(builder, hint);
+  if (isOnDevice && !hint)
+    turnShortRows(nest);
+  buildEither(
+      builder, isOnDevice && !hint ? sharesScatter(nest, context) : 0,
+      [&](const Builder &b) { buildSharedScatter(b, nest, context); },
+      [&](const Builder &b) { VectorTiler(nest, context).build(b, hint); });
 }
 
 } // namespace ptoc

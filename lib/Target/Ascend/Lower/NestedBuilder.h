@@ -2,6 +2,8 @@
 
 #include "IR/Builder.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <utility>
 
 namespace ptoc::ascend {
@@ -24,6 +26,15 @@ public:
     Op *made = builder.branch(condition);
     inside(made->regions[0], then);
     inside(made->regions[1], otherwise);
+  }
+
+  /// Tells the profile why the operation in hand will be slow.
+  void remark(llvm::StringRef reason) const {
+    std::vector<Remark> &remarks = builder.function().remarks;
+    if (llvm::none_of(remarks, [&](const Remark &made) {
+          return made.location == builder.location && made.text == reason;
+        }))
+      remarks.push_back({builder.location, reason.str()});
   }
 
   Builder builder;

@@ -11,7 +11,7 @@ constexpr int64_t MostElements =
     16384; ///< One input and one output, with two slots each, already overflow UB in f32.
 constexpr int64_t FewestElements = 2048; ///< Below this, the start-up of each instruction outweighs its work.
 constexpr int64_t LongRun = 512, ShortRun = 128, LongestWholeRow = 2048;
-constexpr int64_t LongestResidentRow = 32768;
+constexpr int64_t LongestResidentRow = 32768, FewRows = 16;
 /// The rows of a tile are added one after another, and a longer sum would drift.
 constexpr int64_t MostSweptRows = 512;
 
@@ -66,6 +66,8 @@ public:
       const Type &type = (op->result ? op->result : op->operands[0])->type;
       granule = std::max(granule, isa::BlockBytes / sizeOf(type.dtype));
       transposes |= strides[0] == 1 && strides[1] != 1 && strides[1] != 0 && type.shape.back() != 1;
+      packsColumns |= strides[0] == 1 && strides[1] == work.rows && rows > 1 && rows <= FewRows &&
+                      cols >= LongRun / 2 && !op->has(trait::Indexed);
     }
   }
 
@@ -74,6 +76,8 @@ public:
   }
 
   std::vector<VectorTile> choose() const {
+    if (packsColumns)
+      return {shrinkToFit(withWholeColumns(), Budget::Pipelined)};
     if (work.sweep != VectorWork::Sweep::Cols)
       return {shrinkToFit(work.sweep == VectorWork::Sweep::Rows ? forColumnSweep() : forIndependentElements(),
                           Budget::Pipelined)};
@@ -102,6 +106,15 @@ private:
     const int64_t run = transposes ? ShortRun / 2 : work.cols.isConstant() ? LongestWholeRow : LongRun;
     const int64_t length = colsUpTo(std::max(run, wantedElements() / rows));
     return {rowsUpTo(wantedElements() / length), length};
+  }
+
+  VectorTile withWholeColumns() const {
+    // Each task first finds the positions of a whole tile, which a few columns would not repay.
+    const bool mayBeFew = !work.cols.isConstant() && work.cols.divisor() < ShortRun;
+    const int64_t elements = work.sweep == VectorWork::Sweep::Cols ? MostElements
+                             : mayBeFew                            ? 2 * FewestElements
+                                                                   : wantedElements();
+    return {rows, colsUpTo(elements / rows)};
   }
 
   /// One core walks all the rows, so only the columns give parallelism.
@@ -153,6 +166,7 @@ private:
   int64_t share;       ///< The elements for each core.
   int64_t granule = 1; ///< The columns that make a whole block in every tile that is copied.
   bool transposes = false;
+  bool packsColumns = false; ///< A tile with all of the few rows is one run of memory.
 };
 
 } // namespace

@@ -65,18 +65,70 @@ Sym scalarMeaning(const Expander &in, OpKind kind, llvm::ArrayRef<Sym> x) {
   }
 }
 
+Type resultTypeOf(OpKind kind, const Operands &operands) {
+  const Type type = broadcastOf(operands);
+  return infoOf(kind).has(trait::Compares) ? type.withDType(DType::Bool) : type;
+}
+
 Expr onScalarUnit(OpKind kind, const Operands &operands) {
   Expander &in = *operands[0].owner;
-  Type type = broadcastOf(operands);
-  if (infoOf(kind).has(trait::Compares))
-    type.dtype = DType::Bool;
-  return in.mapElements(type, operands, [&](llvm::ArrayRef<Sym> x) { return scalarMeaning(in, kind, x); });
+  return in.mapElements(resultTypeOf(kind, operands), operands,
+                        [&](llvm::ArrayRef<Sym> x) { return scalarMeaning(in, kind, x); });
+}
+
+/// For an operation that has no vector form at all.
+Expr withRemark(OpKind kind, const Operands &operands, const char *reason) {
+  if (isWorthMeasuring(broadcastOf(operands)))
+    operands[0].owner->remark(std::string(reason) + " runs on the scalar unit");
+  return onScalarUnit(kind, operands);
+}
+
+constexpr const char *DivisionByTensor = "integer division by a tensor";
+
+Expr wideOperation(OpKind kind, const Operands &operands) {
+  constexpr int64_t LongestNarrowShift = 30;
+  const Type type = resultTypeOf(kind, operands);
+  const std::optional<Sym> known = constantIn(operands.back().value);
+  const int64_t shift = known ? *known->constant() : -1;
+  if (kind == ShiftLeft && (shift < 0 || shift > LongestNarrowShift))
+    return withRemark(kind, operands, "a left shift of i64, unless by a constant below 31,");
+  if ((kind == FloorDiv || kind == Remainder) && !isSplat(operands[1]))
+    return withRemark(kind, operands, DivisionByTensor);
+  if (!isWorthMeasuring(type))
+    return onScalarUnit(kind, operands);
+  const auto staysInRange = [&](llvm::ArrayRef<Sym> bounds) {
+    if (kind == ShiftLeft)
+      return lessThan(bounds[0], INT32_MAX >> shift);
+    return kind == Mul ? lessThan(bounds[0] * bounds[1], INT32_MAX) : 1;
+  };
+  return inI32IfSmall(
+      type, operands, staysInRange, [&](llvm::ArrayRef<Expr> narrow) { return compute(kind, narrow); },
+      [&] { return onScalarUnit(kind, operands); });
+}
+
+/// In f32, where the numbers are small enough for that to be exact.
+Expr integerDivision(OpKind kind, Expr a, Expr b) {
+  if (!isSplat(b))
+    return withRemark(kind, {a, b}, DivisionByTensor);
+  const Type type = broadcastOf({a, b});
+  if (!isWorthMeasuring(type))
+    return onScalarUnit(kind, {a, b});
+  const Sym divisor = FullOp(b.value->definer).value();
+  const int64_t largest = std::min(LargestSmallDividend, highestInteger(a.dtype()));
+  Sym isSmall = logicalAnd(lessThan(0, divisor), lessOrEqual(divisor, largest));
+  if (a.dtype() == DType::I32 && isSmall != 0)
+    isSmall = logicalAnd(isSmall, lessOrEqual(magnitudeBound(a), largest));
+  const auto inFloats = [&] {
+    const Expr quotient = smallQuotient(a, divisor);
+    return kind == FloorDiv ? quotient : a - quotient * b;
+  };
+  return a.owner->either(isSmall, type, inFloats, [&] { return onScalarUnit(kind, {a, b}); });
 }
 
 Expr comparison(OpKind kind, Expr a, Expr b) {
   const DType dtype = a.dtype();
   if (dtype == DType::I64)
-    return onScalarUnit(kind, {a, b});
+    return wideOperation(kind, {a, b});
   if (isByte(dtype) || dtype == DType::BF16 || dtype == DType::I16)
     return computeIn(isByte(dtype) ? DType::F16 : DType::F32, kind, {a, b});
   // The device orders no i32, but it has their maximum.
@@ -90,7 +142,7 @@ Expr comparison(OpKind kind, Expr a, Expr b) {
 Expr choice(const Operands &operands) {
   const DType dtype = operands[1].dtype();
   if (dtype == DType::I64)
-    return onScalarUnit(Where, operands);
+    return wideOperation(Where, operands);
   if (isByte(dtype))
     return computeIn(DType::F16, Where, operands);
   return operands[0].owner->select(operands[0], operands[1], operands[2]);
@@ -137,15 +189,15 @@ Expr integerOperation(OpKind kind, const Operands &operands) {
   if (kind == Pow)
     return integerPower(a, b);
   if (a.dtype() == DType::I64)
-    return onScalarUnit(kind, operands);
+    return wideOperation(kind, operands);
   if (kind == Abs)
     return larger(a, -a);
   const std::optional<Sym> known = constantIn(b.value);
-  if (known && isShift(kind))
-    return shiftByConstant(kind, a, *known->constant());
+  if (isShift(kind))
+    return known ? shiftByConstant(kind, a, *known->constant()) : expandShift(kind, a, b);
   if (const int64_t divisor = known ? *known->constant() : 0; divisor > 0 && llvm::isPowerOf2_64(divisor))
     return kind == FloorDiv ? a >> llvm::Log2_64(divisor) : a & (divisor - 1);
-  return onScalarUnit(kind, operands);
+  return integerDivision(kind, a, b);
 }
 
 /// Turns constants into tiles of the others' type.

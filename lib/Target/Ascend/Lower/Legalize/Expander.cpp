@@ -12,8 +12,6 @@ llvm::SmallVector<Value *, 3> valuesOf(llvm::ArrayRef<Expr> operands) {
   return values;
 }
 
-bool isSplat(Expr x) { return x.value->definer->kind == OpKind::Full; }
-
 } // namespace
 
 Type broadcastOf(llvm::ArrayRef<Expr> operands) { return broadcastType(valuesOf(operands)); }
@@ -41,8 +39,16 @@ Expr Expander::native(OpKind kind, llvm::ArrayRef<Expr> operands) {
 
 Expr Expander::stretch(Expr x, const Type &like) {
   const Type type = like.withDType(x.dtype());
-  if (x.dtype() == DType::I64 && (isSplat(x) || x.type().shape != type.shape))
-    return mapElements(type, {x}, [](llvm::ArrayRef<Sym> elements) { return elements[0]; });
+  if (x.dtype() == DType::I64 && (isSplat(x) || x.type().shape != type.shape)) {
+    const auto copyEach = [&] {
+      return mapElements(type, {x}, [](llvm::ArrayRef<Sym> elements) { return elements[0]; });
+    };
+    if (!isWorthMeasuring(type))
+      return copyEach();
+    return inI32IfSmall(
+        type, {x}, [](llvm::ArrayRef<Sym>) { return Sym(1); },
+        [&](llvm::ArrayRef<Expr> narrow) { return stretch(narrow[0], type); }, copyEach);
+  }
   return wrap(builder.value(OpKind::Instr, {x.value}, type, {attr::instruction(InstrKind::Stretch)}));
 }
 
@@ -56,6 +62,15 @@ void Expander::assign(Expr x, Expr variable) {
   builder.op(OpKind::Assign, {source.value, variable.value});
 }
 
+Expr Expander::either(Sym condition, const Type &type, llvm::function_ref<Expr()> then,
+                      llvm::function_ref<Expr()> otherwise) {
+  if (condition.isConstant())
+    return condition != 0 ? then() : otherwise();
+  const Expr result = variable(type);
+  when(condition, [&] { assign(then(), result); }, [&] { assign(otherwise(), result); });
+  return result;
+}
+
 Expr Expander::positions(const Type &type, int axis) {
   // Those of a whole tile are the same on every trip, so they can be hoisted.
   const Expr whole = wrap(builder.iota(DType::I32, 2, axis, type.shape[axis], type.shape[axis]));
@@ -64,7 +79,7 @@ Expr Expander::positions(const Type &type, int axis) {
   return line == whole.type() ? whole : stretch(whole, line);
 }
 
-Sym Expander::extremeOf(Expr x, Reduction kind) {
+Sym Expander::reduceAll(Expr x, Reduction kind) {
   for (int axis : {0, 1})
     if (x.type().shape[axis] != 1)
       x = wrap(builder.reduce(kind, x.value, axis));

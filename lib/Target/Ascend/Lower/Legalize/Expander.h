@@ -60,12 +60,42 @@ Expr expandFunction(OpKind kind, llvm::ArrayRef<Expr> operands);
 Expr expandSineOrCosine(Expr x, bool isCosine);
 Expr expandPower(Expr x, Expr y);
 Expr expandFlooredDivision(Expr a, Expr b, bool wantsRemainder);
-Expr expandIndexedLoad(Expander &in, const Op &load);
+/// For `counts` of 16 or 32 bits that are no constant.
+Expr expandShift(OpKind kind, Expr x, Expr counts);
+inline constexpr int64_t LargestSmallDividend = 1 << 20;
+/// `x // divisor` for a positive divisor, where neither is larger in magnitude than `LargestSmallDividend`.
+Expr smallQuotient(Expr x, Sym divisor);
+Expr expandScan(Expr x, int axis);
 /// The lowest power comes first.
 Expr polynomial(Expr x, llvm::ArrayRef<double> coefficients);
 /// `x * 2^n` for i32 `n` from -252 to 254.
 Expr timesPowerOfTwo(Expr x, Expr n);
 
+Expr expandIndexedLoad(Expander &in, const Op &load);
+void expandStore(Expander &in, const Op &op);
+/// `before` is what precedes `op` in its region.
+void expandScatter(Expander &in, const Op &op, const Region &before);
+/// A tile like `result`, of the elements of `source` at `positions`. Its rows start `gatherPitchOf` apart.
+Expr gatherFrom(Expr source, Expr positions, const Type &result);
+int64_t gatherPitchOf(const Type &source);
+
+/// Whether the tile has a few rows, and each of its columns follows the last in GM.
+bool hasPackedColumns(const Type &tile, llvm::ArrayRef<Sym> strides);
+Expr loadPackedColumns(Expander &in, const Op &load);
+/// The elements of `x` that `stored` covers, column by column, in one row.
+Expr packColumns(Expr x, const Type &stored);
+
+/// Whether a tile is large enough to pay for a run-time test that may keep it off the scalar unit.
+bool isWorthMeasuring(const Type &tile);
+/// No element of the i16 or i32 tile `x` is larger in magnitude.
+Sym magnitudeBound(Expr x);
+/// Computes a tile by `narrow`, with i32 in place of the i64 operands, if their magnitudes are below 2^30 and
+/// `staysInRange` holds for their bounds. Otherwise it computes the tile by `wide`.
+Expr inI32IfSmall(const Type &result, llvm::ArrayRef<Expr> operands,
+                  llvm::function_ref<Sym(llvm::ArrayRef<Sym>)> staysInRange,
+                  llvm::function_ref<Expr(llvm::ArrayRef<Expr>)> narrow, llvm::function_ref<Expr()> wide);
+
+inline bool isSplat(Expr x) { return x.value->definer->kind == OpKind::Full; }
 /// The constant that fills a tile, as its type holds it.
 std::optional<Sym> constantIn(const Value *tile);
 
@@ -83,10 +113,13 @@ public:
   /// `x` itself, if it has those sizes and the vector unit can read it.
   Expr materialize(Expr x, const Type &like);
   void assign(Expr x, Expr variable);
+  /// A tile of `type`, which one of two formulas gives.
+  Expr either(Sym condition, const Type &type, llvm::function_ref<Expr()> then,
+              llvm::function_ref<Expr()> otherwise);
   /// In i32: the positions along one axis of `type`, stretchable along the other.
   Expr positions(const Type &type, int axis);
-  /// The least or the greatest element of a whole tile, in a scalar.
-  Sym extremeOf(Expr x, Reduction kind);
+  /// The reduction of a whole tile, in a scalar.
+  Sym reduceAll(Expr x, Reduction kind);
 
   /// The device's comparisons give packed bits, which only a `where` of the same shape can read. The result
   /// here is a `bool` tile, which is dead if all its users can take the bits.

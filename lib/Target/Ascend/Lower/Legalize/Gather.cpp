@@ -7,6 +7,8 @@ namespace {
 
 constexpr int64_t ChunkSizes[] = {16, 256}; ///< The least, along rows and along columns.
 constexpr int64_t MostChunks = 256;
+/// A row of the source is one chunk if it is no more than this many times as long as a row of the result.
+constexpr int64_t WholeSourceRatio = 4, LongestWholeSource = 8192;
 
 class ChunkedGather {
 public:
@@ -17,9 +19,13 @@ public:
     for (int candidate : {0, 1})
       if (isStill(candidate) && (!axis || IndexedOp(load).step() == 1))
         axis = candidate;
-    if (axis)
-      chunk = std::clamp(size.range().high, int64_t{1},
-                         std::max(ChunkSizes[*axis], *result.shape[*axis].constant()));
+    if (!axis)
+      return;
+    const int64_t picked = *result.shape[*axis].constant();
+    chunk = std::clamp(size.range().high, int64_t{1}, std::max(ChunkSizes[*axis], picked));
+    if (axis == 1 && size.isConstant() &&
+        size.constant() <= std::min(WholeSourceRatio * picked, LongestWholeSource))
+      chunk = std::max(chunk, *size.constant());
   }
 
   Expr build() {
@@ -33,8 +39,8 @@ public:
       const Expr local = index - in.splat(start, DType::I32), within = larger(smaller(local, chunk - 1), 0);
       in.assign(where(isEqual(local, within), pick(within, start), total), total);
     };
-    const Sym first = floorDiv(max(in.extremeOf(index, Reduction::Min), 0), chunk);
-    const Sym count = floorDiv(min(in.extremeOf(index, Reduction::Max), size - 1), chunk) - first + 1;
+    const Sym first = floorDiv(max(in.reduceAll(index, Reduction::Min), 0), chunk);
+    const Sym count = floorDiv(min(in.reduceAll(index, Reduction::Max), size - 1), chunk) - first + 1;
     const Sym pays = lessOrEqual(count, min(MostChunks, product(result.valid)));
     in.when(
         logicalAnd(pays, lessOrEqual(size, INT32_MAX)),
@@ -70,18 +76,15 @@ private:
   }
 
   Expr pickFrom(Expr source, Expr local) const {
-    if (sizeOf(source.dtype()) == 1)
-      return in.wrap(in.builder.cast(pickFrom(convert(source, DType::F16), local).value, source.dtype()));
     const Type &type = source.type();
     const int other = 1 - *axis;
     const auto scaled = [&](Expr position, int along) {
-      return along == 1 || isColumn(type) ? position : position * colsOf(storageTypeOf(type));
+      return along == 1 || isColumn(type) ? position : position * gatherPitchOf(type);
     };
     Expr position = scaled(local, *axis);
     if (type.shape[other] != 1)
       position = position + scaled(in.positions(result, other), other);
-    return in.wrap(in.builder.value(OpKind::Instr, {source.value, in.materialize(position, result).value},
-                                    result.withDType(type.dtype), {attr::instruction(InstrKind::Gather)}));
+    return gatherFrom(source, position, result);
   }
 
   Expander &in;
@@ -94,6 +97,19 @@ private:
 };
 
 } // namespace
+
+int64_t gatherPitchOf(const Type &source) {
+  return colsOf(storageTypeOf(sizeOf(source.dtype) == 1 ? source.withDType(DType::F16) : source));
+}
+
+Expr gatherFrom(Expr source, Expr positions, const Type &result) {
+  Expander &in = *source.owner;
+  if (sizeOf(source.dtype()) == 1)
+    return in.wrap(
+        in.builder.cast(gatherFrom(convert(source, DType::F16), positions, result).value, source.dtype()));
+  return in.wrap(in.builder.value(OpKind::Instr, {source.value, in.materialize(positions, result).value},
+                                  result.withDType(source.dtype()), {attr::instruction(InstrKind::Gather)}));
+}
 
 Expr expandIndexedLoad(Expander &in, const Op &load) { return ChunkedGather(in, load).build(); }
 

@@ -40,7 +40,7 @@ public:
       for (Region &nested : op->regions)
         rewrite(nested);
       in.builder = Builder(block, region).like(*op);
-      if (!expand(*op))
+      if (!expand(*op, region))
         region.push_back(op);
     }
   }
@@ -57,13 +57,17 @@ private:
   }
 
   /// Whether `op` was replaced.
-  bool expand(const Op &op) {
+  bool expand(const Op &op, const Region &before) {
     if (op.kind == OpKind::Assign)
       in.assign(operand(op, 0), operand(op, 1));
     else if (op.kind == OpKind::Store)
-      store(operand(op, 0), op, StridedOp(op).offset(), ExtentOp(op).extent());
+      expandStore(in, op);
     else if (op.kind == OpKind::StoreIndexed)
-      scatter(op);
+      expandScatter(in, op, before);
+    else if (op.kind == OpKind::Load && hasPackedColumns(op.result->type, StridedOp(op).strides()))
+      replace(op, loadPackedColumns(in, op));
+    else if (op.kind == OpKind::Cumsum)
+      replace(op, expandScan(operand(op, 0), AxisOp(op).axis()));
     else if (op.kind == OpKind::LoadIndexed && !isIndexedByRows(op) && op.result->type.dtype != DType::I64)
       replace(op, expandIndexedLoad(in, op));
     else if (op.has(trait::Elementwise) || op.kind == OpKind::Iota || op.kind == OpKind::Reduce)
@@ -114,70 +118,35 @@ private:
     const int axis = AxisOp(op).axis();
     if (x.type().shape[axis] == 1)
       return x;
+    const Reduction kind = ReduceOp(op).reduction();
+    const auto onVectorUnit = [&](llvm::ArrayRef<Expr> operands) {
+      return in.wrap(in.builder.reduce(kind, operands[0].value, axis));
+    };
     if (x.dtype() != DType::I64)
-      return in.wrap(in.builder.reduce(ReductionOp(op).reduction(), x.value, axis));
+      return onVectorUnit({x});
+    if (kind == Reduction::Prod)
+      in.remark("a product of i64 runs on the scalar unit");
+    if (kind == Reduction::Prod || !isWorthMeasuring(x.type()))
+      return reduceOnScalarUnit(op);
+    const auto staysInRange = [&](llvm::ArrayRef<Sym> bounds) {
+      return kind == Reduction::Sum ? lessThan(bounds[0] * x.type().valid[axis], INT32_MAX) : 1;
+    };
+    return inI32IfSmall(op.result->type, {x}, staysInRange, onVectorUnit,
+                        [&] { return reduceOnScalarUnit(op); });
+  }
+
+  Expr reduceOnScalarUnit(const Op &op) {
+    const Expr x = operand(op, 0);
+    const int axis = AxisOp(op).axis();
     const Reduction kind = ReduceOp(op).reduction();
     const ScalarOp step = scalarStepOf(kind);
-    const Sym identity = identityOf(kind, DType::I64);
-    const Expr totals = in.stretch(in.splat(identity, DType::I64), op.result->type);
+    const Expr totals = in.mapElements(op.result->type, {},
+                                       [&](llvm::ArrayRef<Sym>) { return identityOf(kind, DType::I64); });
     in.forEachElement(x.type(), [&](Sym row, Sym col) {
       const Sym total = in.get(totals, row, col), element = in.get(x, row, col);
       in.set(totals, axis == 0 ? 0 : row, axis == 0 ? col : 0, in.scalar(step, total, element));
     });
     return totals;
-  }
-
-  /// The tile that holds `extent` elements of `x`.
-  static Type storedType(Expr x, llvm::ArrayRef<Sym> extent) {
-    Type type{x.dtype(), x.type().shape, Syms(extent)};
-    for (int axis : {0, 1})
-      if (type.shape[axis] == 1)
-        type.shape[axis] = std::clamp<int64_t>(extent[axis].range().high, 1, INT32_MAX);
-    return type;
-  }
-
-  void store(Expr x, const Op &like, Sym offset, llvm::ArrayRef<Sym> extent) {
-    const Expr whole = in.materialize(x, storedType(x, extent));
-    in.builder.op(OpKind::Store, {whole.value, like.operands.back()},
-                  {attr::offset(offset), attr::strides(StridedOp(like).strides()), attr::extent(extent)});
-  }
-
-  /// Part of row `row` of `x`: all of it, or else the element at `col`.
-  Expr pieceOf(Expr x, Sym row, std::optional<Sym> col) {
-    const Type &type = x.type();
-    if (col || colsOf(type) == 1 || constantIn(x.value))
-      return in.splat(in.get(x, row, col.value_or(0)), type.dtype);
-    if (rowsOf(type) == 1)
-      return x;
-    return in.wrap(in.builder.value(OpKind::Copy, {in.materialize(x, type).value},
-                                    {type.dtype, {1, type.shape[1]}, {1, type.valid[1]}},
-                                    {attr::offsets(Syms{row, 0})}));
-  }
-
-  /// One plain store after another, which keeps duplicates in order.
-  void scatter(const Op &op) {
-    const llvm::ArrayRef<Sym> extent = ExtentOp(op).extent(), strides = StridedOp(op).strides();
-    const auto writePiece = [&](Sym row, std::optional<Sym> col) {
-      const Sym index = in.get(operand(op, 1), row, col.value_or(0));
-      in.when(IndexedOp(op).skip() ? logicalNot(equalTo(index, *IndexedOp(op).skip())) : 1, [&] {
-        const Sym offset =
-            StridedOp(op).offset() + dot(strides, {row, col.value_or(0)}) + index * IndexedOp(op).step();
-        const Syms pieceExtent{1, col ? 1 : extent[1]};
-        Expr piece = pieceOf(operand(op, 0), row, col);
-        if (IndexedOp(op).add())
-          piece = in.wrap(in.builder.value(OpKind::Load, {op.operands.back()}, storedType(piece, pieceExtent),
-                                           {attr::offset(offset), attr::strides(strides)})) +
-                  piece;
-        store(piece, op, offset, pieceExtent);
-      });
-    };
-    const bool byRows = colsOf(op.operands[1]->type) == 1 && provablyPositive(strides[1]);
-    in.loop("row", extent[0], [&](Sym row) {
-      if (byRows)
-        writePiece(row, std::nullopt);
-      else
-        in.loop("col", extent[1], [&](Sym col) { writePiece(row, col); });
-    });
   }
 
   Function &block;

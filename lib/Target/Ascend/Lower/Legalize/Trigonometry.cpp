@@ -36,7 +36,7 @@ void reduceLargeAngles(Expr x, Expr angle, Expr quadrant) {
   using enum ScalarOp;
   Expander &in = *x.owner;
   const Sym allSmall =
-      apply(FloatLess, in.extremeOf(magnitude(x), Reduction::Max), Sym::ofFloat(1 << LargeExponent));
+      apply(FloatLess, in.reduceAll(magnitude(x), Reduction::Max), Sym::ofFloat(1 << LargeExponent));
   in.when(logicalNot(allSmall), [&] {
     const Expr allBits = reinterpret(x, DType::I32);
     in.forEachElement(x.type(), [&](Sym row, Sym col) {

@@ -68,7 +68,7 @@ Expr convertAnySign(Expr x, DType from, DType to, Rounding mode, bool saturate) 
     return x;
   const bool keepsLowBits = to == DType::Bool || (isInteger(to) && !saturate && bitsOf(to) <= bitsOf(from));
   if (x.dtype() != from && !keepsLowBits) {
-    // Both halves are exact, so their sum is rounded once. This avoids i64, which has no vector form.
+    // Both halves are exact, so their sum is rounded once. This avoids i64, which is slow for large numbers.
     if (bitsOf(from) == 32 && to == DType::F32 && mode == Rounding::TiesToEven)
       return convert(shiftedRight(x, 16), to) * 0x1p16 + convert(x & 0xFFFF, to);
     x = widened(x, from);

@@ -99,7 +99,7 @@ void Selector::selectArithmetic(const Op &op) {
     if (op.operands[0] != op.operands[1])
       stretchInto(tileOf(op.operands[1]), op.operands[0], op.operands[1]->type);
     return;
-  case OpKind::Iota: emit(Opcode::Iota, {declareResult(op)}, {attr::args(Syms{IotaOp(op).start()})}); return;
+  case OpKind::Iota: return selectIota(op);
   case OpKind::Reduce: return selectReduction(op);
   case OpKind::Where: return selectWhere(op);
   case OpKind::Cast: return selectConversion(op, CastOp(op).rounding());
@@ -120,11 +120,41 @@ void Selector::selectArithmetic(const Op &op) {
   emit(*isa::findOpcode(isa::Form::Unary, arith), {declareResult(op), a});
 }
 
+/// The scalar unit writes an iota, so a long one is the sum of a short row and a short column.
+void Selector::selectIota(const Op &op) {
+  constexpr int64_t Lanes = 64, LongestWritten = 4 * Lanes;
+  const Type stored = storageTypeOf(op.result->type);
+  if (colsOf(stored) <= LongestWritten) {
+    emit(Opcode::Iota, {declareResult(op)}, {attr::args(Syms{IotaOp(op).start()})});
+    return;
+  }
+  const int64_t rows = ceilDiv(colsOf(stored), Lanes);
+  const auto tile = [&](int64_t height, int64_t width) {
+    return declare(storageTypeOf(Type::whole(stored.dtype, {height, width})), "iota");
+  };
+  Value *lanes = tile(1, Lanes), *rowNumbers = tile(1, rows), *rowStarts = tile(1, rows);
+  Value *repeated = tile(rows, Lanes), *positions = tile(rows, Lanes);
+  emit(Opcode::Iota, {lanes}, {attr::args(Syms{IotaOp(op).start()})});
+  emit(Opcode::Iota, {rowNumbers}, {attr::args(Syms{0})});
+  emit(Opcode::MulS, {rowStarts, rowNumbers}, {attr::args(Syms{Lanes})});
+  emit(Opcode::ColExpand, {repeated, lanes});
+  emit(Opcode::RowExpandAdd, {positions, repeated, asColumn(rowStarts, rows)});
+  tiles[op.result] = alias(positions, stored);
+}
+
 /// Emits `d = a op b` for a tile `a` and a value `b`, if an instruction stretches `b` by itself.
 bool Selector::selectWithStretched(Arith arith, Value *d, Value *a, Value *b, const Type &result) {
   const Spread spread = spreadOf(b, result);
   if (spread == Spread::Splat && arith == Arith::Sub && !isFloat(result.dtype)) {
     emit(Opcode::AddS, {d, a}, {attr::args(Syms{-FullOp(b->definer).value()})});
+    return true;
+  }
+  if (spread == Spread::Column && arith == Arith::Shr) {
+    loop("row", d->type.valid[0], [&](Sym row) {
+      const Sym count =
+          *emit(Opcode::GetValue, {tileOf(b)}, {attr::args(Syms{row}), attr::dtype(result.dtype)})->variable;
+      emit(Opcode::ShrS, {rowOf(d, row), rowOf(a, row)}, {attr::args(Syms{count})});
+    });
     return true;
   }
   const isa::Form form = spread == Spread::Splat    ? isa::Form::WithScalar

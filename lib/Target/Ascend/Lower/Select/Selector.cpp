@@ -89,7 +89,13 @@ void Selector::selectPseudo(const Op &op) {
   Value *tile = tileOf(x);
   if (isInstr(op, InstrKind::Gather)) {
     Value *positions = stretched(op.operands[1], op.result->type);
-    emit(Opcode::Gather, {declareResult(op), tile, positions});
+    Value *picked = declareResult(op);
+    // Each row of a gather has a start-up of its own.
+    if (rowsOf(picked->type) > 1 && picked->type.valid[1] == picked->type.shape[1] &&
+        positions->type.shape == picked->type.shape)
+      emit(Opcode::Gather, {asOneRow(picked), tile, asOneRow(positions)});
+    else
+      emit(Opcode::Gather, {picked, tile, positions});
     return;
   }
   if (isInstr(op, InstrKind::Bitcast)) {
@@ -140,6 +146,11 @@ Value *Selector::rowOf(Value *tile, Sym row) {
   Type type = tile->type;
   type.shape[0] = type.valid[0] = 1;
   return alias(tile, type, row * bytesOf(type));
+}
+
+Value *Selector::asOneRow(Value *tile) {
+  const Type &type = tile->type;
+  return alias(tile, {type.dtype, {1, product(type.shape)}, {1, product(type.valid)}, Memory::UB});
 }
 
 Value *Selector::asColumn(Value *tile, Sym rows) {

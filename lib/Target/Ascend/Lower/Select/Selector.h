@@ -33,6 +33,8 @@ private:
   Value *alias(Value *tile, Type type, Sym offset = 0, std::optional<isa::Layout> layout = std::nullopt);
   Value *withValid(Value *tile, Sym rows, Sym cols);
   Value *rowOf(Value *tile, Sym row);
+  /// The rows of a tile with no padding, end to end.
+  Value *asOneRow(Value *tile);
   /// The first `rows` elements of a one-row tile, as a column vector.
   Value *asColumn(Value *tile, Sym rows);
   /// Adds the scratch operand, if the instruction has one.
@@ -50,6 +52,7 @@ private:
   /// A row or a single element, as one row as long as `tile`'s.
   Value *rowFor(Value *tile, Value *value);
   void selectArithmetic(const Op &op);
+  void selectIota(const Op &op);
   void selectBinary(isa::Arith arith, const Op &op);
   bool selectWithStretched(isa::Arith arith, Value *d, Value *a, Value *b, const Type &result);
   void selectConversion(const Op &op, Rounding mode);

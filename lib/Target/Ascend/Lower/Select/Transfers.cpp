@@ -56,6 +56,7 @@ void Selector::transpose(Value *to, Value *from) {
     emit(Opcode::Transpose, {to, from});
     return;
   }
+  remark("i64 elements that are not contiguous in memory are moved on the scalar unit");
   loop("row", type.valid[0], [&](Sym row) {
     loop("col", type.valid[1], [&](Sym col) {
       const Sym element =
@@ -82,6 +83,7 @@ void Selector::transfer(Opcode opcode, Value *tile, const Window &window) {
     return transferRows(opcode, tile, window);
   if (window.rowStride == 1)
     return transferTurned(opcode, tile, window);
+  remark("neither the rows nor the columns of this access are contiguous, so each element is a DMA line");
   loop("row", rows, [&](Sym row) {
     transferTurned(opcode, rowOf(tile, row),
                    {window.buffer, window.offset + row * window.rowStride, 1, window.colStride});
@@ -135,6 +137,10 @@ void Selector::selectIndexedLoad(const Op &op) {
   };
 
   const bool byRows = isIndexedByRows(op);
+  if (!byRows)
+    remark(result.dtype == DType::I64
+               ? "this gather of i64 has an index for each element, so it takes a DMA for each"
+               : "this gather takes a DMA for each element wherever its indices lie far apart");
   if (byRows && skips)
     fillWithZeros(tile);
   // One index for the whole tile, as in a page of a cache.
