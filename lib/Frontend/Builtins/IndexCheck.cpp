@@ -17,8 +17,8 @@ bool isWithinByConstruction(const Value *index, Sym limit) {
     return false;
   const int axis = AxisOp(op).axis();
   if (op->kind == OpKind::Iota)
-    return provablyNonNegative(ForOp(op).start()) &&
-           provablyLessOrEqual(ForOp(op).start() + op->result->type.valid[axis], limit);
+    return provablyNonNegative(IotaOp(op).start()) &&
+           provablyLessOrEqual(IotaOp(op).start() + op->result->type.valid[axis], limit);
   // The position of the extreme of an empty range is 0.
   return provablyLessOrEqual(op->operands[0]->type.valid[axis], limit) &&
          (op->kind == OpKind::Argsort || provablyPositive(limit));
