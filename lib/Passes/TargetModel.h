@@ -67,6 +67,9 @@ public:
   virtual bool widensMatmulOperands() const { return false; }
   /// Whether its blocks may hold `cumsum` and `sort`. If not, they are written with simpler operations.
   virtual bool scansAndSorts() const { return false; }
+  /// Whether it has instructions for a `sort` of `f32` keys, outside any task. It shares a long line among
+  /// its cores.
+  virtual bool hasSortUnit() const { return false; }
   /// The most operations in one fused nest.
   virtual size_t largestNest() const = 0;
 

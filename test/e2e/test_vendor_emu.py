@@ -130,7 +130,8 @@ def test_memory_starts_dirty(work):
 
 @needs_pto_isa
 def test_an_intrinsic_that_is_not_emulated_is_named(work):
-    assert "vbitsort: this intrinsic is not emulated" in run_edited(work, "s/TSELS/vbitsort(); &/", status=1)
+    said = run_edited(work, "s/TSELS/copy_cbuf_to_fbuf(); &/", status=1)
+    assert "copy_cbuf_to_fbuf: this intrinsic is not emulated" in said
 
 
 @needs_pto_isa

@@ -1,5 +1,6 @@
 #include "Frontend/Builtins/IndexCheck.h"
 
+#include "Frontend/Builtins/IndexRange.h"
 #include "Frontend/Semantics/Shapes.h"
 
 namespace ptoc::frontend {
@@ -7,22 +8,6 @@ namespace {
 
 /// The control program checks this many in about the time that it takes to wait for the device.
 constexpr int64_t MostCheckedSingly = 1 << 14;
-
-/// Whether the way that `index` was made shows that its valid elements are from 0 to below `limit`.
-bool isWithinByConstruction(const Value *index, Sym limit) {
-  const Op *op = index->definer;
-  while (op->has(trait::Layout) && op->kind != OpKind::Bitcast)
-    op = op->operands[0]->definer;
-  if (op->kind != OpKind::Argsort && op->kind != OpKind::ArgReduce && op->kind != OpKind::Iota)
-    return false;
-  const int axis = AxisOp(op).axis();
-  if (op->kind == OpKind::Iota)
-    return provablyNonNegative(IotaOp(op).start()) &&
-           provablyLessOrEqual(IotaOp(op).start() + op->result->type.valid[axis], limit);
-  // The position of the extreme of an empty range is 0.
-  return provablyLessOrEqual(op->operands[0]->type.valid[axis], limit) &&
-         (op->kind == OpKind::Argsort || provablyPositive(limit));
-}
 
 void checkSingly(Emitter &emitter, const Indices &indices, Syms position = {}) {
   if (position.size() < indices.extent.size()) {
@@ -67,7 +52,8 @@ void checkInBulk(Emitter &emitter, const Indices &indices) {
 } // namespace
 
 void checkIndices(Emitter &emitter, const Indices &indices) {
-  if (isWithinByConstruction(indices.tensor, indices.limit))
+  if (const std::optional<Sym> highest = highestIndexIn(indices.tensor);
+      highest && provablyLess(*highest, indices.limit))
     return;
   const Sym areMany = indices.pickSlices ? 0 : lessThan(MostCheckedSingly, product(indices.extent));
   if (areMany == 1)

@@ -15,20 +15,12 @@
 
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
+#include "Passes/Tensor/ExpandSort.h"
 
 #include "llvm/ADT/DenseMap.h"
 
 namespace ptoc {
 namespace {
-
-/// `length` elements of `x` along `axis`, from `start`.
-Value *slice(const Builder &builder, Value *x, int axis, Sym start, Sym length) {
-  Type type = x->type;
-  type.shape[axis] = type.valid[axis] = length;
-  Syms offset(type.rank(), 0);
-  offset[axis] = start;
-  return builder.value(OpKind::View, {x}, std::move(type), {attr::offsets(offset)});
-}
 
 /// One core gets through such a scan sooner than all cores get through the waves of `expandCumsum`.
 bool isShortScan(const Op &op) {
@@ -87,15 +79,48 @@ Value *expand(const Builder &builder, const Op &op, const TargetModel &target) {
   }
 }
 
+/// Puts an `argsort` on the sort unit, and gives the gather of its keys what the sort has found already.
+class SortUnit {
+public:
+  /// Null for any other operation.
+  Value *expand(const Builder &builder, const Op &op) {
+    if (op.kind == OpKind::Argsort) {
+      const Sorted sorted = argsortOnSortUnit(builder, op);
+      if (sorted.keys)
+        sorts[sorted.positions] = {&op, sorted.keys};
+      return sorted.positions;
+    }
+    if (op.kind != OpKind::Gather || IndexedOp(op).skip() || !sorts.contains(op.operands[1]))
+      return nullptr;
+    const auto [argsort, keys] = sorts[op.operands[1]];
+    const Type &result = op.result->type;
+    const bool gathersKeys = isOrWidens(argsort->operands[0], op.operands[0]) &&
+                             AxisOp(op).axis() == AxisOp(argsort).axis() &&
+                             keys->type.withDType(result.dtype) == result;
+    return gathersKeys ? builder.cast(keys, result.dtype) : nullptr;
+  }
+
+private:
+  static bool isOrWidens(const Value *wide, const Value *x) {
+    return wide == x || (wide->definer->kind == OpKind::Cast && wide->definer->operands[0] == x &&
+                         isFloat(x->type.dtype) && wide->type.dtype == DType::F32);
+  }
+
+  /// By their positions: the `argsort`, and its keys in order.
+  llvm::DenseMap<const Value *, std::pair<const Op *, Value *>> sorts;
+};
+
 void expandRegion(Function &kernel, Region &region, const TargetModel &target,
-                  llvm::DenseMap<Value *, Value *> &expansions) {
+                  llvm::DenseMap<Value *, Value *> &expansions, SortUnit &sortUnit) {
   rewriteEach(kernel, region, [&](Op &op, const Builder &builder) {
     for (Value *&operand : op.operands)
       if (Value *expansion = expansions.lookup(operand))
         operand = expansion;
     for (Region &nested : op.regions)
-      expandRegion(kernel, nested, target, expansions);
-    Value *expansion = expand(builder, op, target);
+      expandRegion(kernel, nested, target, expansions, sortUnit);
+    Value *expansion = target.hasSortUnit() ? sortUnit.expand(builder, op) : nullptr;
+    if (!expansion)
+      expansion = expand(builder, op, target);
     if (expansion)
       expansions[op.result] = expansion;
     return expansion != nullptr;
@@ -103,6 +128,14 @@ void expandRegion(Function &kernel, Region &region, const TargetModel &target,
 }
 
 } // namespace
+
+Value *slice(const Builder &builder, Value *x, int axis, Sym start, Sym length) {
+  Type type = x->type;
+  type.shape[axis] = type.valid[axis] = length;
+  Syms offset(type.rank(), 0);
+  offset[axis] = start;
+  return builder.value(OpKind::View, {x}, std::move(type), {attr::offsets(offset)});
+}
 
 Value *bufferHolding(const Builder &builder, Value *x, const Type &like) {
   Value *buffer = builder.alloc(x->type.dtype, like.shape);
@@ -125,7 +158,8 @@ Sym identityOf(Reduction kind, DType dtype) {
 
 void expandComposites(Function &kernel, const TargetModel &target) {
   llvm::DenseMap<Value *, Value *> expansions;
-  expandRegion(kernel, kernel.body, target, expansions);
+  SortUnit sortUnit;
+  expandRegion(kernel, kernel.body, target, expansions, sortUnit);
 }
 
 } // namespace ptoc

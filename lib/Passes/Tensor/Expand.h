@@ -12,6 +12,11 @@ inline constexpr int64_t SortPitch = 4;
 Value *expandArgReduce(const Builder &builder, const Op &op);
 /// With `sort` where that is quicker, if `hasSort`.
 Value *expandArgsort(const Builder &builder, const Op &op, bool hasSort);
+/// An `argsort` of `x` that gives `result`, as one `sort`.
+Value *sortLines(const Builder &builder, Value *x, int axis, bool descending, const Type &result);
+
+/// `length` elements of `x` along `axis`, from `start`.
+Value *slice(const Builder &builder, Value *x, int axis, Sym start, Sym length);
 
 /// A temporary that holds `x`, stretched to `like`.
 Value *bufferHolding(const Builder &builder, Value *x, const Type &like);

@@ -2,8 +2,6 @@
 
 #include "Passes/Tensor/Expand.h"
 
-#include "llvm/ADT/Sequence.h"
-
 namespace ptoc {
 namespace {
 
@@ -93,24 +91,6 @@ public:
     return positionsOf(b, readAs(b, originBuffer, result));
   }
 
-  /// Copies the keys into lines, as the target's `sort` wants them.
-  Value *sortLines(const Builder &b, const Type &result) const {
-    llvm::SmallVector<int> order = llvm::to_vector(llvm::seq(type.rank()));
-    std::swap(order[axis], order.back());
-    const auto swapped = [&](Value *x) { return axis + 1 == type.rank() ? x : b.permute(x, order); };
-    Value *keys = swapped(input);
-    Syms shape = keys->type.valid;
-    shape.back() = SortPitch * length;
-    Value *lines = b.alloc(type.dtype, shape);
-    const Syms origin(type.rank(), 0);
-    b.write(keys, lines, origin, keys->type.valid);
-    b.op(Sort, {lines},
-         {attr::offset(0), attr::lines(product(llvm::ArrayRef(shape).drop_back())), attr::length(length),
-          attr::count(result.valid[axis]), attr::descending(descending), attr::dtype(type.dtype)});
-    Value *positions = swapped(b.value(Bitcast, {b.read(lines)}, Type::whole(DType::I32, shape)));
-    return b.value(View, {positions}, result, {attr::offsets(origin)});
-  }
-
 private:
   /// An f32 holds each whole number up to twice this.
   static constexpr int64_t LongestWithFloatPositions = 1 << 23;
@@ -183,7 +163,8 @@ Value *expandArgsort(const Builder &builder, const Op &op, bool hasSort) {
   const int64_t mostSelected = canSort ? 3 : 128;
   if (result.valid[AxisOp(op).axis()].range().high <= mostSelected)
     return ordering.select(builder, result);
-  return canSort ? ordering.sortLines(builder, result) : ordering.sort(builder, result);
+  return canSort ? sortLines(builder, op.operands[0], AxisOp(op).axis(), ArgsortOp(op).descending(), result)
+                 : ordering.sort(builder, result);
 }
 
 } // namespace ptoc

@@ -5,6 +5,7 @@
 #include "Target/Ascend/Lower/CheckResultRows.h"
 #include "Target/Ascend/Lower/FoldLoops.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
+#include "Target/Ascend/Lower/Sort/Sorts.h"
 #include "Target/Ascend/Lower/TileChoice.h"
 #include "Target/Ascend/Passes.h"
 
@@ -21,6 +22,13 @@ auto onBlocks(Run run) {
   };
 }
 
+auto onBlocksButSorts(void (*run)(Function &)) {
+  return onBlocks([run](Function &block) {
+    if (!sortIn(block))
+      run(block);
+  });
+}
+
 class AscendBackend final : public Backend {
 public:
   explicit AscendBackend(AscendOptions options) : options(options) {}
@@ -28,6 +36,7 @@ public:
   llvm::StringRef name() const override { return nameOf(options.target); }
   Core coreFor(bool isMatmul) const override { return isMatmul ? Core::Cube : Core::Vector; }
   bool runsLoopsInTasks() const override { return false; }
+  bool hasSortUnit() const override { return options.target == TargetKind::A2A3; }
   size_t largestNest() const override { return 128; }
   bool honoursHints() const override { return true; }
 
@@ -83,9 +92,12 @@ public:
         {"split-mixed-tasks", Block, Required, "Give each side of a mixed task a block of its own",
          [](Program &program, Diagnostics &) { splitMixedTasks(program); }},
         {"legalize", Block, Required, "Write each operation with those that the device has",
-         onBlocks(legalize)},
+         onBlocksButSorts(legalize)},
         {"select-instructions", Block, Required, "Choose instructions, tile layouts and scratch",
-         onBlocks(selectInstructions)},
+         [this](Program &program, Diagnostics &diagnostics) {
+           onBlocksButSorts(selectInstructions)(program, diagnostics);
+           selectSorts(program, machine);
+         }},
         {"keep-on-chip", Block, Optional,
          "Hold in UB what only one lane of a mixed task uses, if there is room",
          [this](Program &program, Diagnostics &) { keepPrivateBuffersOnChip(program, machine); }},

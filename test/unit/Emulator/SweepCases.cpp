@@ -279,8 +279,9 @@ std::vector<SweepCase> sweepCases(TargetKind target, int every) {
   for (DType type : AllDTypes) {
     std::map<Form, std::vector<Opcode>> byForm;
     for (Opcode op : AllOpcodes) {
-      // These reach only one element.
-      const bool isLeftOut = op == Opcode::GetValue || op == Opcode::SetValue;
+      // These reach one element, or need sorted lists.
+      const bool isLeftOut = op == Opcode::GetValue || op == Opcode::SetValue ||
+                             (op >= Opcode::OddLanes && op <= Opcode::MergePair);
       if (infoOf(op).accepts(type) && formOf(op).tiles[0].memory == Memory::UB && !isLeftOut)
         byForm[infoOf(op).form].push_back(op);
     }

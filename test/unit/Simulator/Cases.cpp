@@ -1,6 +1,8 @@
 // Kernels built from the instruction table, and their results by plain arithmetic on doubles.
 #include "Harness.h"
 
+#include <algorithm>
+#include <numeric>
 #include <random>
 
 namespace ptoc::isa {
@@ -236,6 +238,44 @@ Case elementCase(DType type) {
   return test;
 }
 
+/// Sorts 128 keys with ties in runs, merges those as `merge` does, and takes the indices.
+Case sortCase(Opcode merge) {
+  constexpr int64_t Keys = MergedRuns * SortedRun, Words = Keys * RecordWords, List = SortedRun * RecordWords;
+  const std::vector<double> keys = pattern(Keys, 11);
+  std::vector<double> order(Keys);
+  std::iota(order.begin(), order.end(), 0);
+  Case test{"SortRuns", TestKernel(), {Array(F32, keys), Array(I32, order), Array(I32, Keys)}};
+  TestKernel &k = test.kernel;
+  const auto run = [&](Instr instr) {
+    k.issue(std::move(instr));
+    k.barrier();
+  };
+  const auto partOf = [&](TileId id, DType type, int64_t first, int64_t words) {
+    const TileId part = k.alias(id, 1, words);
+    const Reg address = k.number(*k.block.constantIn(k.block.tiles[id].address) + first * sizeOf(type));
+    k.block.tiles[part].type = type;
+    k.block.tiles[part].cols = words;
+    k.block.tiles[part].address = address;
+    return part;
+  };
+  const TileId a = k.tile(F32, 1, Keys), index = k.tile(I32, 1, Keys);
+  const TileId runs = k.tile(F32, 1, Words), spare = k.tile(F32, 1, Words);
+  run(k.transfer(Opcode::LoadVec, a, k.buffer()));
+  run(k.transfer(Opcode::LoadVec, index, k.buffer()));
+  run({Opcode::SortRuns, {runs, a, index}});
+  if (merge == Opcode::MergeRuns)
+    run({merge, {spare, runs}, {k.number(List)}});
+  for (int64_t merged = List; merge == Opcode::MergePair && merged < Words; merged += List)
+    run({merge,
+         {k.alias(runs, 1, merged + List), k.alias(runs, 1, merged), partOf(runs, F32, merged, List),
+          spare}});
+  run({Opcode::OddLanes, {index, partOf(merge == Opcode::MergeRuns ? spare : runs, I32, 0, Words)}});
+  run(k.transfer(Opcode::StoreVec, index, k.buffer()));
+  std::ranges::stable_sort(order, std::greater(), [&](double at) { return keys[static_cast<size_t>(at)]; });
+  test.expected = order;
+  return test;
+}
+
 void addVectorCases(Opcode op, DType type, std::vector<Case> &cases) {
   const Form form = infoOf(op).form;
   const bool compares = form == Form::Compare || form == Form::CompareS;
@@ -252,6 +292,10 @@ void addVectorCases(Opcode op, DType type, std::vector<Case> &cases) {
 } // namespace
 
 std::vector<Case> casesFor(Opcode op) {
+  if (op == Opcode::SortRuns || op == Opcode::MergeRuns)
+    return {sortCase(Opcode::MergeRuns)};
+  if (op == Opcode::OddLanes || op == Opcode::MergePair)
+    return {sortCase(Opcode::MergePair)};
   std::vector<Case> cases;
   const FormInfo &form = formOf(op);
   for (DType type : AllDTypes) {

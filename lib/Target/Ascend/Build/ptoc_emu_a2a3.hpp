@@ -93,6 +93,7 @@ PTOC_INTRINSIC(scatter_vnchwconv_b32)
 PTOC_INTRINSIC(vreducev2)
 PTOC_INTRINSIC(vbitsort)
 PTOC_INTRINSIC(vmrgsort4)
+PTOC_INTRINSIC(get_vms4_sr)
 
 // A last letter gives the rounding: to nearest even, to nearest away from 0, down, up, towards 0, to odd.
 #define PTOC_CONVERSIONS(name) \

@@ -5,6 +5,7 @@
 #include "Target/Ascend/Isa/HeaderFaults.h"
 #include "Target/Ascend/Isa/Operation.h"
 
+#include <algorithm>
 #include <set>
 
 namespace ptoc::isa {
@@ -165,6 +166,20 @@ private:
     case Form::Iota:
       function += "<decltype(" + arguments[0] + "), " + cppTypeOf(tileOf(instr, 0).type) + ", 0>";
       break;
+    case Form::OddLanes:
+      function += "<decltype(" + arguments[0] + "), decltype(" + arguments[1] + "), MaskPattern::P1010>";
+      break;
+    case Form::MergePair: {
+      const std::string merged = tiles.temporary("merged");
+      line("MrgSortExecutedNumList " + merged + "{};");
+      std::rotate(arguments.begin() + 1, arguments.end() - 1, arguments.end());
+      function += "<";
+      for (const std::string &tile : arguments)
+        function += "decltype(" + tile + "), ";
+      function += "false>";
+      arguments.insert(arguments.begin() + 1, merged);
+      break;
+    }
     case Form::GetValue: {
       const std::string element = callOf(arguments[0] + "." + function, {arguments[1]});
       return "const " + expressions.declarator(instr.result) + " = " +

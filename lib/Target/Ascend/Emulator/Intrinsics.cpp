@@ -53,6 +53,7 @@ Intrinsics::Intrinsics() {
   addCubeIntrinsics(*this);
   addElementwiseIntrinsics(*this);
   addCrossLaneIntrinsics(*this);
+  addSortIntrinsics(*this);
 }
 
 void Intrinsics::add(const std::string &name, isa::Pipe pipe, const std::string &fields,

@@ -68,5 +68,6 @@ void addTransferIntrinsics(Intrinsics &table);
 void addCubeIntrinsics(Intrinsics &table);
 void addElementwiseIntrinsics(Intrinsics &table);
 void addCrossLaneIntrinsics(Intrinsics &table);
+void addSortIntrinsics(Intrinsics &table);
 
 } // namespace ptoc::emu

@@ -13,6 +13,7 @@ constexpr uint32_t Integers = Words | setOf(I8, U8), Comparable = Floats | setOf
 constexpr uint32_t Selectable = Numbers | setOf(BF16), UpTo4Bytes = Selectable | Integers;
 constexpr uint32_t AnyType = UpTo4Bytes | setOf(I64);
 constexpr uint32_t CubeTypes = setOf(F32, F16, BF16, I8), AccTypes = setOf(F32, I32);
+constexpr uint32_t FourBytes = setOf(F32, I32);
 
 constexpr CostInfo cycles(int head, int slope, int tail, int perRow = 0, int perElement = 0) {
   return {head, slope, tail, perRow, perElement};
@@ -95,6 +96,11 @@ constexpr FormInfo describe(Form form) {
                      {Read, Extents::Other},
                      {Read, Extents::Same, Typing::Index},
                      {Scratch, Extents::Same, Typing::Index}});
+  case Form::OddLanes: return operands({{Write, Extents::Halved}, In}, 1);
+  case Form::SortRuns:
+    return operands({Out, {Read, Extents::Halved}, {Read, Extents::Halved, Typing::Index}});
+  case Form::MergeRuns: return plusIntegers(operands({Out, In}), 1);
+  case Form::MergePair: return operands({Out, {Read, Extents::Other}, {Read, Extents::Other}, Tmp});
   case Form::Iota: return plusValue(operands({Out}));
   case Form::GetValue: return plusIntegers(operands({PlainIn}), 1);
   case Form::SetValue: return plusValue(plusIntegers(operands({{.role = Update, .layouts = Plain}}), 1));

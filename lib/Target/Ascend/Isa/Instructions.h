@@ -82,6 +82,17 @@ enum class Form : uint8_t {
   /// (d, a, index, tmp): `d[r, c]` is the element number `index[r, c]` (i32) of `a`, counted along its
   /// pitch; that must be inside `a`'s capacity. `a` has any valid extents; `tmp` has `d`'s.
   Gather,
+  // In the next four, the capacity of each tile is one row. A record is a key and then an i32 index. A sorted
+  // list of records has the greatest key first. No key may be NaN, and -0 may or may not tie with +0.
+  OddLanes, ///< (d, a): `d[0, c] = a[0, 2c + 1]`.
+  /// (d, keys, index), where the last two have one capacity: a sorted list for each `SortedRun` keys, of
+  /// which there are at most 255. The lower index wins a tie.
+  SortRuns,
+  /// (d, a; length): merges each `MergedRuns` neighbouring lists of `length` columns, a multiple of 64. There
+  /// are at most 255 such groups, and `MaxMergedRecords` in a list. The earlier list wins a tie.
+  MergeRuns,
+  /// (d, a, b, tmp): merges two lists of any lengths in the same way. `d` may overlap them.
+  MergePair,
   Iota, ///< (d; start): `d[0, c] = start + c`. The capacity of `d` is one row.
   /// (a; index) into `Instr::result`, and (d; index, value). The index is `row * cols + col`, within the
   /// valid region; the tile may be `ColMajor`. For ordering, these touch the whole valid region.
@@ -131,7 +142,7 @@ enum Trait : uint8_t {
 /// No instruction clobbers a `Read` operand. `Scratch` is written, anywhere in its capacity.
 enum class Role : uint8_t { Read, Write, Update, Scratch };
 /// An operand's valid extents, given those of the form's main operand.
-enum class Extents : uint8_t { Same, Column, Row, Mask, Transposed, Other };
+enum class Extents : uint8_t { Same, Column, Row, Mask, Transposed, Halved, Other };
 /// An operand's type, given that of the form's main operand.
 enum class Typing : uint8_t { Same, Mask, Index, Other };
 
@@ -147,6 +158,8 @@ struct OperandInfo {
 };
 
 inline constexpr int MaxTiles = 5, MaxScalars = 2;
+
+inline constexpr int64_t RecordWords = 2, SortedRun = 32, MergedRuns = 4, MaxMergedRecords = 4095;
 
 struct FormInfo {
   int tileCount = 0;

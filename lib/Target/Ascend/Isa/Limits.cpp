@@ -33,6 +33,7 @@ std::pair<int64_t, int64_t> expectedExtents(const Operation &operation, int oper
   case Extents::Row: return {1, main.cols};
   case Extents::Mask: return {main.rows, ceilDiv(main.cols, 8)};
   case Extents::Transposed: return {main.cols, main.rows};
+  case Extents::Halved: return {main.rows, main.cols / 2};
   case Extents::Other: break;
   }
   if (operation.info->pipe != Pipe::M || &own == &main)
@@ -57,7 +58,10 @@ std::string checkAliasing(const Operation &operation) {
     regions[j] = footprintOf(operation, j);
     for (int i = 0; i < j; ++i) {
       const bool bothRead = form.tiles[i].role == Role::Read && form.tiles[j].role == Role::Read;
-      if (!bothRead && overlap(regions[i], regions[j]) && !(i == 0 && isInPlace(operation, j)))
+      // The headers merge into the scratch, and then copy from there.
+      const bool isCopiedLater = operation.info->form == Form::MergePair && form.tiles[j].role == Role::Read;
+      if (!bothRead && !isCopiedLater && overlap(regions[i], regions[j]) &&
+          !(i == 0 && isInPlace(operation, j)))
         return operandName(i) + " overlaps " + operandName(j);
     }
   }
@@ -118,6 +122,36 @@ std::string checkComparison(const Machine &machine, const Operation &operation) 
   return checkAliasing(operation);
 }
 
+/// For a main operand that is made of groups of `group` columns, each of which takes one repeat.
+std::string checkGroups(const Operation &operation, int64_t group, int64_t most = UINT8_MAX) {
+  const int64_t cols = operation.main().cols;
+  if (cols % group == 0 && cols / group <= most)
+    return checkAliasing(operation);
+  return "its " + to_string(cols) + " valid columns are not up to " + to_string(most) + " groups of " +
+         to_string(group);
+}
+
+std::string checkList(int64_t cols, int64_t granule) {
+  if (cols > 0 && cols % granule == 0 && cols <= MaxMergedRecords * RecordWords)
+    return {};
+  return "a list of " + to_string(cols) + " columns is no multiple of " + to_string(granule) +
+         ", or is not 1 to " + to_string(MaxMergedRecords) + " records";
+}
+
+std::string checkMergeOfRuns(const Operation &operation) {
+  const std::string fault = checkList(operation.scalars[0], SortedRun * RecordWords);
+  return fault.empty() ? checkGroups(operation, MergedRuns * operation.scalars[0]) : fault;
+}
+
+std::string checkMergeOfPair(const Operation &operation) {
+  for (int i : {1, 2})
+    if (std::string fault = checkList(operation.tiles[i].cols, RecordWords); !fault.empty())
+      return fault;
+  if (operation.main().cols != operation.tiles[1].cols + operation.tiles[2].cols)
+    return operandName(0) + " is not as long as the two lists together";
+  return checkAliasing(operation);
+}
+
 std::string checkElement(const BoundTile &bound, int64_t index) {
   if (index >= 0 && index / bound.tile->cols < bound.rows && index % bound.tile->cols < bound.cols)
     return {};
@@ -152,6 +186,10 @@ std::string findViolation(const Machine &machine, const Operation &operation) {
   case Form::ExtractRight: return checkWindow(operation);
   case Form::Compare:
   case Form::CompareS: return checkComparison(machine, operation);
+  case Form::OddLanes: return checkGroups(operation, 2, UINT16_MAX);
+  case Form::SortRuns: return checkGroups(operation, SortedRun * RecordWords);
+  case Form::MergeRuns: return checkMergeOfRuns(operation);
+  case Form::MergePair: return checkMergeOfPair(operation);
   case Form::GetValue:
   case Form::SetValue: return checkElement(operation.main(), operation.scalars[0]);
   case Form::Flag: return checkEvent(operation.scalars[0], machine.firstEvent, machine.lastEvent);

@@ -8,6 +8,7 @@ Tile scratchFor(Opcode op, const Tile &main) {
     return Tile{.type = type, .rows = rows, .cols = cols, .name = "tmp"};
   };
   switch (infoOf(op).form) {
+  case Form::MergePair:
   case Form::BinaryTmp: return sized(main.type, main.rows, main.cols);
   case Form::RowReduce:
     if (op == Opcode::RowProd || !isFloat(main.type) || main.cols <= repeat)

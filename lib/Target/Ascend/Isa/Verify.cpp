@@ -235,7 +235,16 @@ private:
     case Form::Move:
       return require(tileAt(0).rows == tileAt(1).rows && tileAt(0).cols == tileAt(1).cols,
                      "the capacities differ");
-    case Form::Iota: return require(tileAt(0).rows == 1, "the tile has more than one row");
+    case Form::SortRuns:
+      require(tileAt(1).cols == tileAt(2).cols, "the keys and the indices differ in capacity");
+      [[fallthrough]];
+    case Form::OddLanes:
+    case Form::MergeRuns:
+    case Form::MergePair:
+    case Form::Iota:
+      for (TileId id : instr.tiles)
+        require(block.tiles[id].rows == 1, "the tile has more than one row");
+      return;
     case Form::GetValue: return define(instr.result, isFloat(tileAt(0).type));
     case Form::Flag:
       return require(isPipe(instr.from) && isPipe(instr.to) && instr.from != instr.to,

@@ -26,6 +26,10 @@ public:
     case Form::Select:
     case Form::SelectS: return forEach([&](int64_t r, int64_t c) { return selected(r, c); });
     case Form::Gather: return forEach([&](int64_t r, int64_t c) { return gathered(r, c); });
+    case Form::OddLanes: return forEach([&](int64_t r, int64_t c) { return marks[1].get(r, 2 * c + 1); });
+    case Form::SortRuns: return mixGroups(SortedRun * RecordWords);
+    case Form::MergeRuns: return mixGroups(MergedRuns * operation.scalars[0]);
+    case Form::MergePair: return mixGroups(marks[0].cols);
     default: return forEach([&](int64_t r, int64_t c) { return lane(r, c); });
     }
   }
@@ -59,6 +63,17 @@ private:
     forEach([&](int64_t r, int64_t c) {
       return std::max({left[r], right[c], accumulates ? marks[0].get(r, c) : Mark{0}});
     });
+  }
+
+  /// One poisoned key may move every record that it is sorted with. A group has `cols` of the result.
+  void mixGroups(int64_t cols) {
+    std::vector<Mark> worst(marks[0].cols / cols);
+    for (int i = 1; i < operation.form->tileCount; ++i)
+      for (int64_t c = 0; operation.form->tiles[i].role == Role::Read && c < marks[i].cols; ++c) {
+        Mark &group = worst[c * std::ssize(worst) / marks[i].cols];
+        group = std::max(group, marks[i].get(0, c));
+      }
+    forEach([&](int64_t, int64_t c) { return worst[c / cols]; });
   }
 
   Mark lane(int64_t r, int64_t c) const {

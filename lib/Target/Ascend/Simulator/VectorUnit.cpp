@@ -2,6 +2,7 @@
 #include "Target/Ascend/Simulator/Fault.h"
 #include "Target/Ascend/Simulator/Kernels.h"
 #include "Target/Ascend/Simulator/Lanes.h"
+#include "Target/Ascend/Simulator/Records.h"
 
 namespace ptoc::sim {
 namespace {
@@ -161,6 +162,25 @@ void gather(const Step &step) {
   });
 }
 
+void mergeRuns(const Step &step) {
+  const int64_t records = step.scalars[0] / RecordWords, bytes = records * RecordBytes;
+  const int64_t end = step.main().cols * step.main().elementBytes();
+  for (int64_t group = 0; group < end; group += MergedRuns * bytes) {
+    std::array<RecordList, MergedRuns> lists;
+    for (int64_t i = 0; i < MergedRuns; ++i)
+      lists[i] = {step.data[1] + group + i * bytes, records};
+    mergeRecords(step.data[0] + group, lists);
+  }
+}
+
+void mergePair(const Step &step) {
+  std::array<RecordList, 2> lists;
+  for (int i : {0, 1})
+    lists[i] = {step.data[i + 1], step.tiles[i + 1].cols / RecordWords};
+  mergeRecords(step.data[3], lists);
+  std::memcpy(step.data[0], step.data[3], step.main().cols * step.main().elementBytes());
+}
+
 } // namespace
 
 void runVectorUnit(const Step &step) {
@@ -187,6 +207,11 @@ void runVectorUnit(const Step &step) {
   case Form::Fill: return fill(step);
   case Form::Transpose: return transpose(step);
   case Form::Gather: return gather(step);
+  case Form::OddLanes: return takeOddWords(step.data[0], step.data[1], step.tiles[0].cols);
+  case Form::SortRuns:
+    return sortRuns(step.data[0], step.data[1], step.data[2], step.tiles[1].cols / SortedRun);
+  case Form::MergeRuns: return mergeRuns(step);
+  case Form::MergePair: return mergePair(step);
   default: compilerBug(std::string(step.info->name) + " is not simulated");
   }
 }
