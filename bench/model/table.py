@@ -110,7 +110,8 @@ def output_of(program: str, *arguments: str) -> str:
 def estimate(name: str, flags: str, *, with_launch: bool = True) -> float:
     program = str(ROOT / f"bench/programs/{name}.pto")
     stats = json.loads(output_of("ptoc", "run", program, "--estimate", "--stats=-", *flags.split()))
-    cycles: int = stats["cycles"] - (0 if with_launch else stats["launch_cycles"])
+    launch = stats["launch_cycles"] + stats["call_cycles"] + stats["table_cycles"]
+    cycles: int = stats["cycles"] - (0 if with_launch else launch)
     return cycles / CYCLES_PER_MICROSECOND
 
 

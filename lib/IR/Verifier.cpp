@@ -95,8 +95,8 @@ private:
     if (place == Place::Footprints || op.kind == Touch)
       return place == Place::Footprints && op.kind == Touch;
     const bool onlyControl = (op.has(trait::Sequenced) && op.has(trait::Lowered)) ||
-                             llvm::is_contained({Check, Nest, Grid, Call, Free}, op.kind);
-    const bool alsoControl = llvm::is_contained({For, If, Let, Alloc, LoadScalar}, op.kind);
+                             llvm::is_contained({Nest, Grid, Call, Free}, op.kind);
+    const bool alsoControl = llvm::is_contained({For, If, Let, Check, Alloc, LoadScalar}, op.kind);
     // Until `form-nests` has run, the Tile Graph still holds operations on whole tensors.
     if (place == Place::Control)
       return onlyControl || alsoControl ||

@@ -144,9 +144,12 @@ void Activation::runGrid(const Op &grid) {
   if (count <= 0)
     return;
   beginTask(grid.regions[1]);
-  // The last first, so that a trip that depends on an earlier one goes wrong.
-  for (int64_t trip = count; trip-- > 0;) {
-    bind(*grid.variable, trip);
+  // The last first, so that a trip that depends on an earlier one goes wrong. But the error of a check is
+  // that of the first trip to fail.
+  bool canFail = false;
+  walk(grid.body(), [&](const Op &op) { canFail |= op.kind == OpKind::Check; });
+  for (int64_t done = 0; done < count; ++done) {
+    bind(*grid.variable, canFail ? done : count - 1 - done);
     run(grid.body());
   }
   launch.memory.endTask();

@@ -9,7 +9,7 @@ int64_t countBlocks(const Kernel &kernel, const DeviceCode &code) {
   std::vector<bool> isCalled(code.blocks.size());
   control::forEachStatement(kernel.program.body, [&](const control::Statement &statement) {
     if (const auto *call = std::get_if<control::Call>(&statement.action))
-      isCalled[call->block] = true;
+      isCalled[code.tasks[call->task].blocks.front()] = true;
   });
   return std::ranges::count(isCalled, true);
 }

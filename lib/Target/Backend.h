@@ -11,7 +11,7 @@ class Backend : public TargetModel {
 public:
   /// The contents of `OUT.kernels/`.
   virtual std::vector<SourceFile> emitSources(const Program &program) const = 0;
-  /// Its blocks are in the order of `program.blocks`.
+  /// Its blocks and tasks are in the order of the program's.
   virtual DeviceCode compile(const Program &program) const = 0;
 };
 

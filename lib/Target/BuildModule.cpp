@@ -61,10 +61,26 @@ Sym estimate(Sym size) {
   return toFloat(size);
 }
 
+struct Callee {
+  uint32_t task;
+  bool canFail = false;
+};
+
+llvm::StringMap<Callee> calleesOf(const Program &program) {
+  llvm::StringMap<Callee> callees;
+  for (const auto [number, task] : llvm::enumerate(program.tasks)) {
+    Callee callee{static_cast<uint32_t>(number)};
+    for (const Function *block : task.blocks)
+      walk(block->body, [&](const Op &op) { callee.canFail |= op.kind == OpKind::Check; });
+    callees[task.name] = callee;
+  }
+  return callees;
+}
+
 /// Lowers the Execute Graph of one kernel, an operation to a statement.
 class ControlLowering {
 public:
-  explicit ControlLowering(const llvm::StringMap<uint32_t> &blocks) : blocks(blocks) {}
+  explicit ControlLowering(const llvm::StringMap<Callee> &callees) : callees(callees) {}
 
   control::Program lower(const Function &kernel) && {
     openScope(program.body);
@@ -163,10 +179,11 @@ private:
   }
 
   control::Call lowerCall(const Op &op) {
-    const auto block = blocks.find(CallOp(op).callee());
-    if (block == blocks.end())
+    const auto callee = callees.find(CallOp(op).callee());
+    if (callee == callees.end())
       refuse(op, "names a block that does not exist");
-    control::Call call{block->second, lower(CallOp(op).count()), {}, scalars.lower(CallOp(op).args())};
+    control::Call call{callee->second.task, lower(CallOp(op).count()), {}, scalars.lower(CallOp(op).args())};
+    call.canFail = callee->second.canFail;
     for (const Value *operand : op.operands)
       call.buffers.push_back(bufferOf(op, operand));
     for (const Op *touch : op.body())
@@ -202,7 +219,7 @@ private:
                          "'" + std::string(op.info().spelling) + "' " + problem));
   }
 
-  const llvm::StringMap<uint32_t> &blocks;
+  const llvm::StringMap<Callee> &callees;
   control::Program program;
   ScalarLowering scalars{program.registers};
   llvm::DenseMap<const Value *, control::BufferId> buffers;
@@ -232,16 +249,26 @@ Signature buildSignature(const Function &kernel) {
   return signature;
 }
 
+std::vector<TaskInfo> describeTasks(const Program &program) {
+  llvm::DenseMap<const Function *, uint32_t> numbers;
+  for (const auto [number, block] : llvm::enumerate(program.blocks))
+    numbers[block.get()] = number;
+  std::vector<TaskInfo> tasks;
+  for (const Task &task : program.tasks) {
+    tasks.push_back({task.name});
+    for (const Function *block : task.blocks)
+      tasks.back().blocks.push_back(numbers.at(block));
+  }
+  return tasks;
+}
+
 Module buildModule(const Program &program, DeviceCode code, int stitchMax) {
-  llvm::StringMap<uint32_t> blocks;
-  uint32_t firstBlock = 0;
-  for (const Task &task : program.tasks)
-    blocks[task.name] = std::exchange(firstBlock, firstBlock + task.blocks.size());
+  const llvm::StringMap<Callee> callees = calleesOf(program);
   Module module{std::move(code), {}, stitchMax};
   for (const Function *kernel : launchableKernels(program)) {
-    module.kernels.push_back({buildSignature(*kernel), ControlLowering(blocks).lower(*kernel)});
+    module.kernels.push_back({buildSignature(*kernel), ControlLowering(callees).lower(*kernel)});
     if (const Function *twin = findPrintingTwin(program, *kernel))
-      module.kernels.back().printingTwin = ControlLowering(blocks).lower(*twin);
+      module.kernels.back().printingTwin = ControlLowering(callees).lower(*twin);
   }
   module.sources = buildSourceMap(program);
   validate(module);

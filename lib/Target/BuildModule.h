@@ -9,6 +9,9 @@ namespace ptoc {
 /// become its dynamic sizes; both keep their order.
 Signature buildSignature(const Function &kernel);
 
+/// For `DeviceCode::tasks`, with the blocks numbered as in `program.blocks`.
+std::vector<TaskInfo> describeTasks(const Program &program);
+
 /// The module of an Execute Graph whose blocks were compiled to `code`.
 Module buildModule(const Program &program, DeviceCode code, int stitchMax = DefaultStitchMax);
 

@@ -48,11 +48,16 @@ public:
       for (const Function *block : task.blocks)
         survey(*block, blocks[task.name]);
     }
+    map.remarks.emplace();
     for (const auto &kernel : program.kernels) {
       std::vector<CallSource> &calls = map.calls.emplace_back();
+      map.remarks->emplace_back();
+      addRemarks(kernel->remarks, kernel->location);
       walk(kernel->body, [&](const Op &op) {
-        if (op.kind == OpKind::Call)
-          calls.push_back(describe(op));
+        if (op.kind != OpKind::Call)
+          return;
+        calls.push_back(describe(op));
+        addRemarks(blocks[CallOp(op).callee()].remarks, op.location);
       });
     }
     return std::move(map);
@@ -62,12 +67,14 @@ private:
   struct BlockSource {
     const Location *home = nullptr;
     llvm::StringSet<> allLabels;
+    std::vector<Remark> remarks;
     // Of the operations that do work.
     llvm::SetVector<const Location *> locations;
     llvm::SetVector<llvm::StringRef> labels;
   };
 
   static void survey(const Function &block, BlockSource &source) {
+    llvm::append_range(source.remarks, block.remarks);
     walk(block.body, [&](const Op &op) {
       source.allLabels.insert(op.label);
       if (!doesWork(op))
@@ -76,6 +83,18 @@ private:
         source.locations.insert(op.location);
       source.labels.insert(op.label);
     });
+  }
+
+  /// To the last kernel's. Unrolled code makes the same remark many times.
+  void addRemarks(llvm::ArrayRef<Remark> remarks, const Location *otherwise) {
+    for (const Remark &remark : remarks) {
+      const Location *location = remark.location ? remark.location : otherwise;
+      if (!location)
+        continue;
+      LineRemark placed{numberOf(*location), remark.text};
+      if (!llvm::is_contained(map.remarks->back(), placed))
+        map.remarks->back().push_back(std::move(placed));
+    }
   }
 
   CallSource describe(const Op &call) {

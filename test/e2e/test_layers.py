@@ -19,8 +19,8 @@ ALLOWED = {
     "Runtime/Device": MODULE,
     "Runtime/Schedule": DEVICE,
     "Target/Ascend/Isa": MODULE,
-    "Target/Ascend/Simulator": DEVICE | {"Target/Ascend/Isa"},
     "Target/Ascend/Device": DEVICE | {"Target/Ascend/Isa"},
+    "Target/Ascend/Simulator": DEVICE | {"Target/Ascend/Isa", "Target/Ascend/Device"},
     "Target/Ascend/Emulator": DEVICE
     | {"Target/Ascend/Isa", "Target/Ascend/Simulator", "Target/Ascend/Device"},
     "Target/Ascend/Emit": MODULE | {"Target/Ascend/Isa"},

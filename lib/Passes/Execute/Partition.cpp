@@ -200,6 +200,16 @@ void specialize(Function &block, const BlockGroup &group) {
   cloner.clone(builder.into(trips->body()), patternTrips.body());
 }
 
+/// Grids with the same key can share a block. A failed check must name its own place in the source.
+std::string keyOf(const Function &pattern) {
+  std::string key = printBare(pattern);
+  walk(pattern.body, [&](const Op &op) {
+    if (op.kind == OpKind::Check)
+      key += diagnose(op.location, ErrorCode::AssertionFailed, "").render();
+  });
+  return key;
+}
+
 } // namespace
 
 void partitionIntoBlocks(Program &program) {
@@ -215,7 +225,7 @@ void partitionIntoBlocks(Program &program) {
             builder.op(OpKind::Call, lifted.buffers,
                        {attr::callee(""), attr::count(GridOp(grid).count()), attr::args(lifted.arguments)});
         call->body() = grid.regions[1];
-        const auto [entry, isNew] = groupByText.try_emplace(printBare(*lifted.function), groups.size());
+        const auto [entry, isNew] = groupByText.try_emplace(keyOf(*lifted.function), groups.size());
         if (isNew)
           groups.push_back({std::move(lifted.function)});
         groups[entry->second].calls.push_back(call);

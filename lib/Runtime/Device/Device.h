@@ -17,9 +17,9 @@ struct Program;
 class Recorder;
 class StopCheck;
 
-/// One call of a block. The trips of its grid are independent; a task is a range of them on one core.
+/// One call of a task. The trips of its grid are independent, and each core runs a range of them.
 struct Dispatch {
-  uint32_t block;
+  uint32_t task;
   int64_t gridSize; ///< Positive.
   std::span<std::byte *const> buffers;
   std::span<const int64_t> bufferBytes;
@@ -84,7 +84,10 @@ public:
   virtual bool isUnwritten(const std::byte * /*buffer*/, int64_t /*offset*/, int64_t /*bytes*/) {
     return false;
   }
-  /// Runs the waves in order, and returns when the last is complete.
+  /// The host is about to read a buffer of which it has no current copy.
+  virtual void noteRoundTrip() {}
+  /// Runs the waves in order, and returns when the last is complete. No wave runs after one in which a
+  /// check fails, and the error is that of the first such call and trip.
   virtual void runBatch(std::span<const Wave> waves) = 0;
   /// Since `beginLaunch`.
   virtual DeviceStats stats() const = 0;

@@ -17,6 +17,7 @@ struct PlacedTask {
   const Dispatch *dispatch;
   int64_t begin, end;
   int worker;
+  int member = 0; ///< As in `TaskInfo::blockOf`.
 };
 
 struct HostTask : PlacedTask {
@@ -28,6 +29,9 @@ struct WaveCycles {
   int64_t before; ///< The launch of its batch, or the barrier after the last wave.
   int64_t cores, l2, gm;
 };
+
+/// What the model charges for the host's part in a launch, beside launching each batch.
+enum class HostCost : uint8_t { RoundTrip, Calls, Table };
 
 /// Follows one task of the simulator, on whichever thread runs it. Times are cycles from the task's start.
 class TaskRecorder {
@@ -52,6 +56,8 @@ public:
   /// From the host device, after each wave. A small one is not worth waking the other threads for.
   virtual void addHostWave(std::span<const HostTask> /*tasks*/, int /*threads*/, bool /*isSmall*/) {}
 
+  /// From the simulator: a round trip as it happens, and the other costs before the first wave of a batch.
+  virtual void addHostCost(HostCost /*cost*/, int64_t /*cycles*/) {}
   /// From the simulator, before each wave: a recorder for each task, valid until `endModelledWave`.
   virtual std::vector<TaskRecorder *> beginModelledWave(std::span<const PlacedTask> /*tasks*/) { return {}; }
   virtual void endModelledWave(const WaveCycles & /*cycles*/) {}

@@ -6,7 +6,7 @@
 
 #include <variant>
 
-/// The host side of a kernel: it computes scalars, makes the run-time checks and calls blocks.
+/// The host side of a kernel: it computes scalars, makes the run-time checks and calls tasks.
 namespace ptoc::control {
 
 /// Buffer `i` is parameter `i` (if that is a tensor), and the temporaries follow the parameters.
@@ -76,11 +76,12 @@ struct Footprint {
 };
 
 struct Call {
-  uint32_t block;
+  uint32_t task;
   Reg gridSize; ///< The call is skipped unless it is positive.
   std::vector<BufferId> buffers;
   std::vector<Reg> scalars;
   std::vector<Footprint> footprints;
+  bool canFail = false; ///< Its task makes checks, on which later calls may rely.
 };
 
 /// Adds to the printed text.

@@ -27,7 +27,7 @@ struct Module {
   std::optional<InjectedFault> fault = {}; ///< For the commands to inject; the runtime ignores it.
 };
 
-/// Throws `BadModule` unless every register, buffer and block that `module` names exists.
+/// Throws `BadModule` unless every register, buffer, task and block that `module` names exists.
 void validate(const Module &module);
 
 std::string encodeModule(const Module &module);

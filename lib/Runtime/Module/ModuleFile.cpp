@@ -9,7 +9,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "the header is copied as it lies in memory");
 
 constexpr std::string_view Magic = "\x89PTOM\r\n\x1a";
-constexpr uint64_t FirstVersion = 1, NewestVersion = 3;
+constexpr uint64_t FirstVersion = 1;
 
 struct Header {
   char magic[Magic.size()];
@@ -38,10 +38,10 @@ Header readHeader(std::string_view start, uint64_t totalBytes, const std::string
   if (start.size() < sizeof header)
     refuse(origin, "it is truncated within its header");
   std::memcpy(&header, start.data(), sizeof header);
-  if (header.version < FirstVersion || header.version > NewestVersion)
+  if (header.version < FirstVersion || header.version > NewestFormatVersion)
     refuse(origin,
            "it has format version " + std::to_string(header.version) +
-               ", and this runtime reads versions 1 to " + std::to_string(NewestVersion),
+               ", and this runtime reads versions 1 to " + std::to_string(NewestFormatVersion),
            "use a newer ptoc, or compile the module again with this one");
   if (const uint64_t present = totalBytes - sizeof header; present != header.payloadBytes)
     refuse(origin, std::string(present < header.payloadBytes ? "it is truncated" : "it is damaged") + ": " +
@@ -56,7 +56,7 @@ bool looksLikeModule(std::string_view bytes) { return bytes.starts_with(Magic); 
 
 std::string encodeModule(const Module &module) {
   const std::string payload = encodePayload(module);
-  Header header{{}, NewestVersion, payload.size(), checksumOf(payload)};
+  Header header{{}, NewestFormatVersion, payload.size(), checksumOf(payload)};
   Magic.copy(header.magic, Magic.size());
   return std::string(reinterpret_cast<const char *>(&header), sizeof header) + payload;
 }
@@ -67,7 +67,7 @@ Module decodeModule(std::string_view bytes, const std::string &origin) {
   if (checksumOf(bytes) != header.checksum)
     refuse(origin, "it is damaged: its checksum does not match");
   try {
-    Module module = decodePayload(bytes);
+    Module module = decodePayload(bytes, header.version);
     validate(module);
     return module;
   } catch (const Error &error) {

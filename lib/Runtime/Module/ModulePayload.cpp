@@ -130,6 +130,47 @@ void decode(const Json &json, const char *key, T &value) {
   }
 }
 
+void collectCalls(Json &json, std::vector<Json *> &calls) {
+  if (!json.is_structured())
+    return;
+  if (member(json, "do") == "call")
+    calls.push_back(&json);
+  for (Json &item : json)
+    collectCalls(item, calls);
+}
+
+/// Before version 3 a call named a block. The vector side of a mixed task was the block after its cube side,
+/// and no call named it.
+void migrateToTasks(Json &module) {
+  require(module.is_object(), "module");
+  std::vector<BlockInfo> blocks;
+  decode(member(module, "blocks"), "blocks", blocks);
+  std::vector<Json *> calls;
+  collectCalls(module["kernels"], calls);
+  const auto blockOf = [&](const Json *call) {
+    uint32_t block = 0;
+    decode(member(*call, "block"), "block", block);
+    require(block < blocks.size(), "block");
+    return block;
+  };
+  std::vector<bool> isCalled(blocks.size());
+  for (const Json *call : calls)
+    isCalled[blockOf(call)] = true;
+
+  std::vector<TaskInfo> tasks;
+  std::vector<size_t> taskOfBlock;
+  for (uint32_t block = 0; block < blocks.size(); ++block) {
+    const bool isVectorSide = block > 0 && !isCalled[block] && areSides(blocks[block - 1], blocks[block]);
+    TaskInfo &task = isVectorSide ? tasks.back() : tasks.emplace_back();
+    task.name += (isVectorSide ? "+" : "") + blocks[block].name;
+    task.blocks.push_back(block);
+    taskOfBlock.push_back(tasks.size() - 1);
+  }
+  for (Json *call : calls)
+    call->update(Json{{"task", taskOfBlock[blockOf(call)]}, {"can_fail", false}});
+  module["tasks"] = encode(tasks);
+}
+
 } // namespace
 
 std::string encodePayload(const Module &module) {
@@ -138,11 +179,14 @@ std::string encodePayload(const Module &module) {
   return bytes;
 }
 
-Module decodePayload(std::string_view bytes) {
+Module decodePayload(std::string_view bytes, uint64_t version) {
   if (!isBoundedCbor(bytes))
     throw Error(ErrorCode::BadModule, "its content is malformed");
+  Json stored = Json::from_cbor(bytes, /*strict=*/true, /*allow_exceptions=*/false);
+  if (version < 3)
+    migrateToTasks(stored);
   Module module;
-  decode(Json::from_cbor(bytes, /*strict=*/true, /*allow_exceptions=*/false), "module", module);
+  decode(stored, "module", module);
   return module;
 }
 

@@ -5,7 +5,8 @@
 #include <concepts>
 
 /// The stored name of every field, once for both writing and reading. Released modules depend on these
-/// names. A field that is added later must be a `std::optional`, which a module may leave out.
+/// names. A field that is added later must be a `std::optional`, which a module may leave out, or
+/// come with a new version of the format and a migration.
 namespace ptoc::schema {
 
 template <typename T, typename Record>
@@ -122,11 +123,12 @@ void describe(Is<control::Footprint> auto &footprint, auto &&field) {
 }
 
 void describe(Is<control::Call> auto &call, auto &&field) {
-  field("block", call.block);
+  field("task", call.task);
   field("grid", call.gridSize);
   field("buffers", call.buffers);
   field("scalars", call.scalars);
   field("footprints", call.footprints);
+  field("can_fail", call.canFail);
 }
 
 void describe(Is<control::Print> auto &print, auto &&field) {
@@ -166,6 +168,11 @@ void describe(Is<BlockInfo> auto &block, auto &&field) {
   field("scalar_count", block.scalarCount);
 }
 
+void describe(Is<TaskInfo> auto &task, auto &&field) {
+  field("name", task.name);
+  field("blocks", task.blocks);
+}
+
 void describe(Is<DeviceLibrary> auto &library, auto &&field) {
   field("device", library.device);
   field("bytes", library.bytes);
@@ -177,14 +184,21 @@ void describe(Is<CallSource> auto &call, auto &&field) {
   field("labels", call.labels);
 }
 
+void describe(Is<LineRemark> auto &remark, auto &&field) {
+  field("line", remark.line);
+  field("text", remark.text);
+}
+
 void describe(Is<SourceMap> auto &sources, auto &&field) {
   field("lines", sources.lines);
   field("calls", sources.calls);
+  field("remarks", sources.remarks);
 }
 
 void describe(Is<Module> auto &module, auto &&field) {
   field("target", module.code.target);
   field("blocks", module.code.blocks);
+  field("tasks", module.code.tasks);
   field("image", module.code.image);
   field("library", module.code.library);
   field("kernels", module.kernels);

@@ -12,10 +12,19 @@ struct CallSource {
   std::vector<std::string> labels; ///< Its own, which may be empty; then those of the block that hold.
 };
 
+/// Why a line runs slowly.
+struct LineRemark {
+  uint32_t line;
+  std::string text;
+
+  bool operator==(const LineRemark &) const = default;
+};
+
 /// Only profiles read it, and they pass over what does not fit the module.
 struct SourceMap {
   std::vector<SourcePoint> lines;
   std::vector<std::vector<CallSource>> calls; ///< For each kernel, in the order of `forEachStatement`.
+  std::optional<std::vector<std::vector<LineRemark>>> remarks = {}; ///< For each kernel.
 };
 
 } // namespace ptoc

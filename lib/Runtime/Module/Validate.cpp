@@ -43,7 +43,7 @@ class StatementChecker : RegisterChecker {
 public:
   StatementChecker(const Signature &signature, const Program &program, const DeviceCode &code)
       : RegisterChecker(program.registers, signature.argumentCount()), parameters(signature.parameters),
-        bufferCount(program.bufferCount), blocks(code.blocks) {}
+        bufferCount(program.bufferCount), code(code) {}
 
   using RegisterChecker::operator();
   void operator()(const Loop &loop) const {
@@ -76,10 +76,10 @@ public:
   }
 
   void operator()(const Call &call) const {
-    require(call.block < blocks.size(), "a kernel calls a block that does not exist");
-    require(call.buffers.size() == blocks[call.block].bufferCount &&
-                call.scalars.size() == blocks[call.block].scalarCount,
-            "a kernel calls a block with the wrong number of arguments");
+    require(call.task < code.tasks.size(), "a kernel calls a task that does not exist");
+    const BlockInfo &block = code.blocks[code.tasks[call.task].blocks.front()];
+    require(call.buffers.size() == block.bufferCount && call.scalars.size() == block.scalarCount,
+            "a kernel calls a task with the wrong number of arguments");
     use({call.gridSize});
     use(call.scalars);
     for (BufferId buffer : call.buffers)
@@ -113,8 +113,16 @@ private:
 
   const std::vector<ParameterInfo> &parameters;
   uint32_t bufferCount;
-  const std::vector<BlockInfo> &blocks;
+  const DeviceCode &code;
 };
+
+void validate(const TaskInfo &task, const std::vector<BlockInfo> &blocks) {
+  for (uint32_t block : task.blocks)
+    require(block < blocks.size(), "a task holds a block that does not exist");
+  require(task.blocks.size() == 1 ||
+              (task.blocks.size() == 2 && areSides(blocks[task.cubeSide()], blocks[task.vectorSide()])),
+          "a task is neither one block, nor a cube side and a vector side");
+}
 
 void validate(const Signature &signature) {
   const RegisterChecker checker(signature.registers, signature.argumentCount());
@@ -146,6 +154,8 @@ void validate(const Module &module) {
   const std::optional<DeviceLibrary> &library = module.code.library;
   require(!library || (library->device != DeviceKind::Sim && module.code.target != TargetKind::Host),
           "its library is for a device that takes none");
+  for (const TaskInfo &task : module.code.tasks)
+    validate(task, module.code.blocks);
   for (const Kernel &kernel : module.kernels) {
     validate(kernel.signature);
     validate(kernel.signature, kernel.program, module.code);

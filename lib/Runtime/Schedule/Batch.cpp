@@ -6,7 +6,9 @@ namespace ptoc::runtime {
 
 void Batch::add(const control::Call &call, const int64_t *registers, std::span<Buffer> buffers) {
   gatherAccesses(call, registers, buffers);
-  const uint32_t wave = placeAccesses();
+  const uint32_t wave = placeAccesses(call.canFail && fence > 0 ? fence - 1 : fence);
+  if (call.canFail)
+    fence = wave;
   waveCount = std::max(waveCount, wave);
   calls.push_back({&call, registers[call.gridSize], addresses.size(), scalars.size(), wave});
   for (control::BufferId id : call.buffers) {
@@ -45,20 +47,29 @@ void Batch::gatherAccesses(const control::Call &call, const int64_t *registers, 
   }
 }
 
-uint32_t Batch::placeAccesses() {
-  uint32_t latest = 0;
+uint32_t Batch::placeAccesses(uint32_t latest) {
   for (const auto &[box, buffer, isWrite] : accesses) {
     latest = index.latestWave(buffer->writes, box, latest);
     if (isWrite)
       latest = index.latestWave(buffer->reads, box, latest);
   }
-  for (const auto &[box, buffer, isWrite] : accesses)
+  for (const auto &[box, buffer, isWrite] : accesses) {
     index.add(isWrite ? buffer->writes : buffer->reads, box, latest + 1);
+    if (isWrite)
+      buffer->copyLastsUntil = std::min(buffer->copyLastsUntil, number);
+  }
   return latest + 1;
 }
 
 bool Batch::mayWrite(const Buffer &buffer, int64_t offset, int64_t size) const {
   return uses(buffer) && index.latestWave(buffer.writes, boxOf(offset, size, buffer.pitches), 0) > 0;
+}
+
+bool Batch::refreshCopy(Buffer &buffer) const {
+  if (buffer.copyLastsUntil >= number)
+    return false;
+  buffer.copyLastsUntil = uses(buffer) && buffer.writes != 0 ? number : UINT64_MAX;
+  return true;
 }
 
 std::span<const Wave> Batch::waves() {
@@ -73,7 +84,7 @@ std::span<const Wave> Batch::waves() {
   for (uint32_t wave = 1; wave <= waveCount; ++wave)
     sorted.emplace_back(dispatches.data() + waveEnds[wave - 1], waveEnds[wave] - waveEnds[wave - 1]);
   for (const auto &[call, gridSize, firstBuffer, firstScalar, wave] : calls)
-    dispatches[waveEnds[wave - 1]++] = {call->block,
+    dispatches[waveEnds[wave - 1]++] = {call->task,
                                         gridSize,
                                         {addresses.data() + firstBuffer, call->buffers.size()},
                                         {sizes.data() + firstBuffer, call->buffers.size()},
@@ -85,7 +96,7 @@ std::span<const Wave> Batch::waves() {
 
 void Batch::clear() {
   ++number;
-  waveCount = 0;
+  waveCount = fence = 0;
   index.clear();
   calls.clear();
   addresses.clear();

@@ -15,10 +15,13 @@ struct Buffer {
   /// The last batch that used it. The sets of accesses belong to that batch.
   uint64_t batch = 0;
   AccessIndex::Set reads = 0, writes = 0;
+  /// The last batch that the host's copy of it is good for. It has none at first.
+  uint64_t copyLastsUntil = 0;
 };
 
 /// The calls that wait to be submitted together. Each goes into the first wave after all the earlier calls
-/// whose footprints conflict with its own.
+/// whose footprints conflict with its own. A call that can fail is also a fence: other calls that follow it
+/// go into later waves, and those that can fail into no earlier one.
 class Batch {
 public:
   bool empty() const { return calls.empty(); }
@@ -27,6 +30,8 @@ public:
   void add(const control::Call &call, const int64_t *registers, std::span<Buffer> buffers);
   bool uses(const Buffer &buffer) const { return buffer.batch == number; }
   bool mayWrite(const Buffer &buffer, int64_t offset, int64_t size) const;
+  /// Notes that the host reads `buffer`. Gives whether it needs a new copy for that.
+  bool refreshCopy(Buffer &buffer) const;
 
   /// Valid until the next `add` or `clear`.
   std::span<const Wave> waves();
@@ -48,11 +53,12 @@ private:
 
   Buffer &use(Buffer &buffer) const;
   void gatherAccesses(const control::Call &call, const int64_t *registers, std::span<Buffer> buffers);
-  /// Records them, and gives their wave.
-  uint32_t placeAccesses();
+  /// Records them, and gives their wave, which is later than `latest`.
+  uint32_t placeAccesses(uint32_t latest);
 
   uint64_t number = 1;
   uint32_t waveCount = 0;
+  uint32_t fence = 0; ///< The wave of the last call that can fail.
   AccessIndex index;
   std::vector<PendingCall> calls;
   std::vector<std::byte *> addresses;

@@ -15,7 +15,12 @@ LaunchStats ControlRunner::launch(const control::Program &program, const Argumen
   stopCheck = settings.device.stop;
   printer = PrintWriter(settings.print);
   stitcher.beginLaunch(program.bufferCount, arguments, settings);
-  run(program.body);
+  try {
+    run(program.body);
+  } catch (const Error &) {
+    stitcher.finishChecks();
+    throw;
+  }
   return stitcher.endLaunch();
 }
 

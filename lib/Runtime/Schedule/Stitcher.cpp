@@ -15,6 +15,7 @@ void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
   batch.clear();
   instances = 0;
   callsBeforeInstance = 0;
+  hasPendingChecks = hasReadScalars = false;
   workspace.reset();
   retiring.clear();
   allocations = 0;
@@ -45,6 +46,7 @@ void Stitcher::call(const control::Call &call, const int64_t *registers) {
     if (id >= parameterCount && ranges[id].bytes == 0)
       throw Error(ErrorCode::BadModule, "a block is called on a temporary that is not allocated");
   batch.add(call, registers, buffers);
+  hasPendingChecks |= call.canFail;
 }
 
 void Stitcher::allocate(control::BufferId id, int64_t bytes, const SourcePoint &where) {
@@ -66,7 +68,9 @@ void Stitcher::allocate(control::BufferId id, int64_t bytes, const SourcePoint &
 void Stitcher::makeRoom(int64_t bytes, const SourcePoint &where) {
   const int64_t hardLimit = std::min(settings.maxWorkspaceBytes.value_or(machineBytes), machineBytes);
   const int64_t limit = std::min(settings.maxWorkspaceBytes.value_or(DefaultWorkspaceBytes), machineBytes);
-  if (workspace.bytesInUse() + bytes > limit && !retiring.empty())
+  // A large size may come from a scalar that a pending check is about to refuse.
+  const bool isSuspect = hasPendingChecks && hasReadScalars;
+  if (workspace.bytesInUse() + bytes > limit && (!retiring.empty() || isSuspect))
     endBatch(BatchEnd::WorkspaceLimit);
   const int64_t need = workspace.bytesInUse() + bytes;
   if (need <= hardLimit)
@@ -94,7 +98,7 @@ void Stitcher::free(control::BufferId id) {
 }
 
 const std::byte *Stitcher::await(control::BufferId id, int64_t element, int64_t elementSize) {
-  const Buffer &buffer = buffers[id];
+  Buffer &buffer = buffers[id];
   int64_t offset = 0;
   if (element < 0 || __builtin_mul_overflow(element, elementSize, &offset) ||
       offset > buffer.bytes - elementSize)
@@ -106,16 +110,29 @@ const std::byte *Stitcher::await(control::BufferId id, int64_t element, int64_t 
                  "the control program reads poison: bytes [" + std::to_string(offset) + ", " +
                      std::to_string(offset + elementSize) + ") of this temporary, which nothing has written",
                  *declarations[id]});
+  noteRead(buffer);
   return staging ? staging->fetch(id, buffer, offset, elementSize) : buffer.data + offset;
 }
 
 const std::byte *Stitcher::peek(control::BufferId id, int64_t first, int64_t last, int64_t elementSize) {
-  const Buffer &buffer = buffers[id];
+  Buffer &buffer = buffers[id];
   if (first < 0 || last >= buffer.bytes / elementSize || (staging && !buffer.isReadOnly))
     return nullptr;
   if (batch.mayWrite(buffer, first * elementSize, (last - first + 1) * elementSize))
     return nullptr;
+  noteRead(buffer);
   return staging ? staging->fetch(id, buffer, 0, elementSize) : buffer.data;
+}
+
+void Stitcher::noteRead(Buffer &buffer) {
+  hasReadScalars = true;
+  if (batch.refreshCopy(buffer))
+    device.noteRoundTrip();
+}
+
+void Stitcher::finishChecks() {
+  if (hasPendingChecks)
+    endBatch(BatchEnd::EndOfKernel);
 }
 
 void Stitcher::endInstance() {
@@ -129,6 +146,7 @@ void Stitcher::endInstance() {
 void Stitcher::endBatch(BatchEnd why) {
   if (batch.empty())
     return;
+  hasPendingChecks = false;
   const std::span<const Wave> waves = batch.waves();
   Recorder *recorder = settings.device.recorder;
   if (recorder)

@@ -31,9 +31,13 @@ public:
   const std::byte *peek(control::BufferId id, int64_t first, int64_t last, int64_t elementSize);
   void endInstance();
   void endBatch(BatchEnd why);
+  /// Runs the pending calls if one of them can fail, since its error comes before any that the host finds
+  /// now.
+  void finishChecks();
 
 private:
   void makeRoom(int64_t bytes, const SourcePoint &where);
+  void noteRead(Buffer &buffer);
 
   Device &device;
   const int64_t machineBytes = machineMemoryBytes();
@@ -43,6 +47,8 @@ private:
   Batch batch;
   int instances = 0;
   size_t callsBeforeInstance = 0;
+  bool hasPendingChecks = false;
+  bool hasReadScalars = false; ///< In this launch.
 
   std::optional<Staging> staging; ///< For a device with memory of its own.
   Workspace workspace;

@@ -77,7 +77,13 @@ public:
   }
 
   Pipeline tilePasses() const override {
-    return {{"assign-memory", Stage::Tile, Pass::Required,
+    return {{"check-on-device", Stage::Tile, Pass::Optional,
+             "Let the vector cores make the checks that read tensors",
+             [this](Program &program, Diagnostics &) {
+               for (const auto &kernel : program.kernels)
+                 moveChecksToDevice(*kernel, machine);
+             }},
+            {"assign-memory", Stage::Tile, Pass::Required,
              "Give each tile a memory level, and copy cube operands from L1 to L0",
              [](Program &program, Diagnostics &) {
                for (const auto &kernel : program.kernels)
@@ -99,7 +105,7 @@ public:
            selectSorts(program, machine);
          }},
         {"keep-on-chip", Block, Optional,
-         "Hold in UB what only one lane of a mixed task uses, if there is room",
+         "Hold in UB what only one half of a mixed task uses, if there is room",
          [this](Program &program, Diagnostics &) { keepPrivateBuffersOnChip(program, machine); }},
         // Before double-buffer, as a hoisted tile needs no second slot.
         {"hoist", Block, Optional, "Do once what is the same on every trip, if there is room",

@@ -1,5 +1,7 @@
 #include "Target/Ascend/Instr.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 namespace ptoc::ascend {
 
 namespace {
@@ -34,6 +36,11 @@ std::string spellingOf(const Op &op) {
 std::optional<isa::Opcode> opcodeOf(const Op &op) {
   const auto kind = op.kind == OpKind::Instr && !op.result ? op.get(attr::instruction) : std::nullopt;
   return kind ? opcodeOf(*kind) : std::nullopt;
+}
+
+bool isScalarCode(const Op &op) {
+  using enum OpKind;
+  return llvm::is_contained({For, If, Let, Step, LoadScalar, Check}, op.kind);
 }
 
 Op *issue(const Builder &builder, isa::Opcode opcode, Builder::Values operands, Builder::Attrs attrs) {

@@ -13,6 +13,8 @@ inline bool isCrossCoreFlag(const Op &op) {
   const std::optional<isa::Opcode> opcode = opcodeOf(op);
   return opcode && isa::infoOf(*opcode).form == isa::Form::CrossCoreFlag;
 }
+/// Whether `op` is control flow or work on scalars, which every form of a block may hold.
+bool isScalarCode(const Op &op);
 Op *issue(const Builder &builder, isa::Opcode opcode, Builder::Values operands, Builder::Attrs attrs = {});
 
 /// Gives the variable that holds the result, of type `dtype` if that is given.

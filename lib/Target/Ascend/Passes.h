@@ -7,6 +7,7 @@
 
 namespace ptoc::ascend {
 
+void moveChecksToDevice(Function &kernel, const isa::Machine &machine);
 void assignMemory(Function &kernel);
 
 void legalize(Function &block);

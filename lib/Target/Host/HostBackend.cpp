@@ -1,5 +1,6 @@
 #include "Target/Host/HostBackend.h"
 
+#include "Target/BuildModule.h"
 #include "Target/Host/Image/Image.h"
 #include "Target/Host/Lower/Blocking.h"
 #include "Target/Host/Lower/CCompiler.h"
@@ -65,7 +66,7 @@ public:
   DeviceCode compile(const Program &program) const override {
     const Sources sources = host::emitSources(program, cpu);
     const std::string object = sources.blocks.empty() ? "" : buildSharedObject(sources, cpu);
-    DeviceCode code{.target = TargetKind::Host};
+    DeviceCode code{.target = TargetKind::Host, .tasks = describeTasks(program)};
     for (const auto &block : program.blocks)
       code.blocks.push_back(describe(*block));
     code.image = encodeImage({std::string(cpu.name), static_cast<uint64_t>(sources.scratchBytes),

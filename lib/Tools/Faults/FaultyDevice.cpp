@@ -21,6 +21,7 @@ public:
   bool isUnwritten(const std::byte *buffer, int64_t offset, int64_t bytes) override {
     return inner->isUnwritten(buffer, offset, bytes);
   }
+  void noteRoundTrip() override { inner->noteRoundTrip(); }
   DeviceStats stats() const override { return inner->stats(); }
 
 protected:

@@ -32,6 +32,18 @@ CauseInfo infoOf(Cause cause) {
     return {"pipe FIX", "Storing the results of products outlasts computing them, as it does when k is "
                         "small. Try a narrower result type, or one deeper product in place of several."};
   case Cause::Launches: return {"launches", ""};
+  case Cause::RoundTrips:
+    return {"round trips",
+            "The host fetches tensors from the device, to read scalars for its loops and calls. "
+            "The remarks below name those reads. Move them into a loop whose trips are "
+            "independent, or pass the values as scalar arguments."};
+  case Cause::Calls:
+    return {"placing calls",
+            "The host puts each call in a wave and deals it to the cores. Make fewer, larger "
+            "calls: work on whole tensors in place of a loop over rows or elements."};
+  case Cause::Table:
+    return {"uploading tables", "The host sends the device a table of each batch's tasks. Fewer calls and "
+                                "batches make it shorter."};
   case Cause::Barriers:
     return {"barriers", "Each wave waits for the one before it. Shorten the chain of dependent steps: work "
                         "on whole tensors, and give each trip of a loop a slice of its own to write."};

@@ -84,6 +84,14 @@ public:
   }
   void endBatch() override { closeBatch(); }
 
+  void addHostCost(HostCost cost, int64_t cycles) override {
+    switch (cost) {
+    case HostCost::RoundTrip: return spendOnTrack(Cause::RoundTrips, Kind::RoundTrip, cycles);
+    case HostCost::Calls: return spendOnTrack(Cause::Calls, Kind::Calls, cycles);
+    case HostCost::Table: return spendOnTrack(Cause::Table, Kind::Table, cycles);
+    }
+  }
+
   std::vector<TaskRecorder *> beginModelledWave(std::span<const PlacedTask> placed) override {
     const size_t each = capacity == 0 ? 0 : std::max(LeastSlicesPerTask, 2 * capacity / placed.size());
     std::vector<TaskRecorder *> recorders;

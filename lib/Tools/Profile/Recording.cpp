@@ -69,14 +69,11 @@ void LaunchRecorder::spendOnWave(const CauseTimes &causes, std::span<const TaskT
 Subject LaunchRecorder::subjectOf(const PlacedTask &task) const {
   return {.kind = Subject::Kind::Task,
           .site = recording.sites.numberOf(task.dispatch->call),
-          .block = task.dispatch->block,
+          .block = recording.sites.module.code.tasks[task.dispatch->task].blockOf(task.member),
           .first = task.begin,
           .last = task.end};
 }
 
-bool LaunchRecorder::startsCall(const PlacedTask &task) {
-  // The vector side of a mixed task runs another block than the call names.
-  return task.begin == 0 && task.dispatch->block == task.dispatch->call->block;
-}
+bool LaunchRecorder::startsCall(const PlacedTask &task) { return task.begin == 0 && task.member == 0; }
 
 } // namespace ptoc::profile

@@ -80,6 +80,7 @@ public:
     printLabels();
     printCallingLines();
     isModelled ? printInstructionLines() : printFusedLines();
+    printRemarks();
     if (!sites.hasSourceMap())
       out << "\nThe module has no source map, so "
           << (isModelled ? "statements that share a block count as the first of them"
@@ -257,12 +258,12 @@ private:
   }
 
   void printBlocks() const {
-    printShares(
-        "By block", callTable({"block", sites.hasSourceMap() ? "called at" : ""}), CallColumns,
-        groupSites([&](uint32_t site) { return sites[site].block; }),
-        [&](Table &table, uint32_t, const Share &share) {
-          table.add(callRow(share, {sites.blockNameOf(*share.sites.begin()), describeCallers(share.sites)}));
-        });
+    printShares("By block", callTable({"block", sites.hasSourceMap() ? "called at" : ""}), CallColumns,
+                groupSites([&](uint32_t site) { return sites[site].task; }),
+                [&](Table &table, uint32_t, const Share &share) {
+                  table.add(
+                      callRow(share, {sites.taskNameOf(*share.sites.begin()), describeCallers(share.sites)}));
+                });
   }
 
   void printLabels() const {
@@ -316,6 +317,21 @@ private:
           if (lines.size() > MostFusedLines)
             table.add({"", "", "", "+", "(" + std::to_string(lines.size() - MostFusedLines) + " more)"});
         });
+  }
+
+  void printRemarks() const {
+    if (sites.remarks().empty())
+      return;
+    Table table({"line", ""}, 0);
+    uint32_t lastLine = NoIndex;
+    for (const auto &[line, text] : sites.remarks()) {
+      if (line != lastLine)
+        table.add({placeOf(line), sites.textOf(line)});
+      lastLine = line;
+      table.add({"", "^ " + text});
+    }
+    out << "\nRemarks of the compiler\n";
+    table.print(out);
   }
 
   std::string placeOf(uint32_t line) const { return line == NoIndex ? "(no line)" : sites.placeOf(line); }

@@ -1,7 +1,5 @@
 #include "Tools/Profile/Sites.h"
 
-#include "Target/Ascend/Isa/Mixed.h"
-
 #include <algorithm>
 #include <map>
 
@@ -22,26 +20,35 @@ bool fits(const SourceMap &map, size_t kernel, size_t callCount) {
 } // namespace
 
 Sites::Sites(const Module &module, size_t kernelNumber)
-    : module(module), kernel(module.kernels[kernelNumber]), isMixed(module.code.blocks.size()) {
+    : module(module), kernel(module.kernels[kernelNumber]) {
   control::forEachStatement(kernel.program.body, [&](const control::Statement &statement) {
     if (const auto *call = std::get_if<control::Call>(&statement.action)) {
       numbers[call] = sites.size();
-      sites.push_back({{}, call->block});
+      sites.push_back({{}, call->task});
     }
   });
   if (module.sources && fits(*module.sources, kernelNumber, sites.size())) {
     isMapped = true;
     lines = module.sources->lines;
     for (size_t i = 0; i < sites.size(); ++i)
-      sites[i] = {module.sources->calls[kernelNumber][i], sites[i].block};
+      sites[i] = {module.sources->calls[kernelNumber][i], sites[i].task};
+    if (const auto &remarks = module.sources->remarks; remarks && kernelNumber < remarks->size())
+      addRemarks((*remarks)[kernelNumber]);
   }
   if (module.code.target != TargetKind::Host)
     addInstructionLines();
 }
 
+void Sites::addRemarks(const std::vector<LineRemark> &stored) {
+  std::ranges::copy_if(stored, std::back_inserter(lineRemarks),
+                       [&](const LineRemark &remark) { return remark.line < lines.size(); });
+  std::ranges::stable_sort(lineRemarks, {}, [&](const LineRemark &remark) {
+    return std::tie(lines[remark.line].file, lines[remark.line].line);
+  });
+}
+
 void Sites::addInstructionLines() {
   isa::Program program = isa::decode(module.code);
-  isMixed = isa::findMixedTasks(program);
   instructionLabels = std::move(program.labels);
   std::map<std::pair<std::string, uint32_t>, uint32_t> known;
   for (size_t i = 0; i < lines.size(); ++i)
@@ -82,12 +89,6 @@ std::string Sites::chainOf(uint32_t site) const {
             (caller.file == lines[chain[i - 1]].file ? ":" + std::to_string(caller.line) : placeOf(chain[i]));
   }
   return text;
-}
-
-std::string Sites::blockNameOf(uint32_t site) const {
-  const uint32_t block = sites[site].block;
-  const std::vector<BlockInfo> &blocks = module.code.blocks;
-  return isMixed[block] ? blocks[block].name + "+" + blocks[block + 1].name : blocks[block].name;
 }
 
 std::string Sites::placeOf(uint32_t line) const {

@@ -13,7 +13,7 @@ using isa::NoIndex;
 class Sites {
 public:
   struct Site : CallSource {
-    uint32_t block;
+    uint32_t task;
 
     uint32_t line() const { return chain.empty() ? NoIndex : chain.front(); }
   };
@@ -35,8 +35,9 @@ public:
   std::vector<uint32_t> linesOf(uint32_t site) const;
   /// Its line and the calls that lead there, such as "b.pto:3 from a.pto:7 from :12".
   std::string chainOf(uint32_t site) const;
-  /// Of a mixed task, both.
-  std::string blockNameOf(uint32_t site) const;
+  const std::string &taskNameOf(uint32_t site) const { return module.code.tasks[sites[site].task].name; }
+  /// In the order of their lines.
+  const std::vector<LineRemark> &remarks() const { return lineRemarks; }
 
   /// "FILE:LINE", and the line without its indentation.
   std::string placeOf(uint32_t line) const;
@@ -46,6 +47,7 @@ public:
   const Kernel &kernel;
 
 private:
+  void addRemarks(const std::vector<LineRemark> &stored);
   void addInstructionLines();
 
   std::vector<Site> sites;
@@ -54,7 +56,7 @@ private:
   std::vector<SourcePoint> lines;
   std::vector<uint32_t> lineOfPoint;
   std::vector<std::string> instructionLabels;
-  std::vector<bool> isMixed; ///< By block.
+  std::vector<LineRemark> lineRemarks;
 };
 
 } // namespace ptoc::profile

@@ -145,6 +145,9 @@ private:
       args = {{"tasks", subject.last}, {"bound_by", nameOf(static_cast<Cause>(subject.detail))}};
       return {"wave " + std::to_string(subject.first), "wave"};
     case Kind::Launch: return {"launch", "launch"};
+    case Kind::RoundTrip: return {"round trip", "host"};
+    case Kind::Calls: return {"placing calls", "host"};
+    case Kind::Table: return {"uploading the table", "host"};
     case Kind::Barrier: return {"barrier", "barrier"};
     case Kind::Control: return {"control program", "control"};
     case Kind::ScalarWork: args["block"] = blockOf(subject); return {"scalar work", "scalar"};

@@ -6,7 +6,19 @@ namespace ptoc::profile {
 
 /// What a slice of a trace shows.
 struct Subject {
-  enum class Kind : uint8_t { Batch, Wave, Launch, Barrier, Control, Task, Instruction, ScalarWork };
+  enum class Kind : uint8_t {
+    Batch,
+    Wave,
+    Launch,
+    RoundTrip,
+    Calls,
+    Table,
+    Barrier,
+    Control,
+    Task,
+    Instruction,
+    ScalarWork
+  };
 
   Kind kind;
   uint8_t detail = 0; ///< The `BatchEnd` of a batch, the `Cause` of a wave, the `Opcode` of an instruction.

@@ -94,7 +94,7 @@ struct TestKernel {
     block.body.emplace_back(Loop{index, begin, end, step, std::move(body)});
   }
 
-  Program program() const { return {target, {block}, points, {}}; }
+  Program program() const { return {target, {block}, points, {}, {{block.name, {0}}}}; }
 
   TargetKind target = TargetKind::A2A3;
   Block block;

@@ -65,7 +65,7 @@ DeviceCode builtFor(const DeviceCode &code, DeviceKind device, const std::string
                                                         : launcherRecipe(program, device, ptoIsa);
   const std::string bytes = follow(recipe);
   // The image's version says that the library is up to date.
-  DeviceCode built{code.target, code.blocks, encode(program).image};
+  DeviceCode built = encode(program);
   if (recipe.makesLibrary)
     built.library = {device, {bytes.begin(), bytes.end()}};
   return built;

@@ -82,7 +82,8 @@ PTOC_UNWATCHED void step(int number, __gm__ void *buffer = nullptr, int64_t a = 
 
 /// Lives as long as a block runs.
 struct Steps {
-  ~Steps() { call("leave_block"); }
+  void leave() const { call("leave_block"); }
+  ~Steps() { leave(); }
 };
 
 } // namespace ptoc_emu

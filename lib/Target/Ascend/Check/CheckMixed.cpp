@@ -48,6 +48,17 @@ struct OpenAccess {
   }
 };
 
+/// A scalar that is read from a buffer, or computed by a `step`. Wherever either side gets one in the same
+/// way, it has the same value, since no task writes a buffer that it reads scalars from.
+struct Recipe {
+  std::optional<size_t> buffer;
+  std::optional<ScalarOp> function;
+  std::optional<DType> dtype;
+  Syms operands;
+
+  bool operator==(const Recipe &) const = default;
+};
+
 struct State {
   std::vector<OpenAccess> open;
   std::vector<int> counts; ///< For each flag: the signals given and not yet taken.
@@ -115,36 +126,70 @@ private:
                                 : agree(attr::start) && agree(attr::stop) && agree(attr::step);
   }
 
+  size_t positionOf(const Value *buffer, int side) const {
+    const std::vector<Parameter> &parameters = blocks[side]->parameters;
+    return llvm::find_if(parameters, [&](const Parameter &p) { return p.buffer == buffer; }) -
+           parameters.begin();
+  }
+
+  /// Makes `variable` another name for the first that had the same recipe.
+  void define(Sym variable, Recipe recipe) {
+    for (Sym &operand : recipe.operands)
+      operand = common(operand);
+    auto *first = llvm::find_if(recipes, [&](const auto &known) { return known.second == recipe; });
+    if (first == recipes.end())
+      first = &recipes.emplace_back(variable, std::move(recipe));
+    common.map(variable, first->first);
+  }
+
+  const Recipe *recipeOf(Sym variable) const {
+    const auto *found = llvm::find_if(recipes, [&](const auto &known) { return known.first == variable; });
+    return found == recipes.end() ? nullptr : &found->second;
+  }
+
+  /// The slot of the ring whose variable `offset` mentions, if any.
+  std::optional<Slot> slotOf(Sym offset) const {
+    std::optional<Slot> slot;
+    forEachVariable(common(offset), [&](Sym variable) {
+      const Recipe *recipe = recipeOf(variable);
+      if (recipe && recipe->function == ScalarOp::Mod && recipe->operands.back().constant() > 0)
+        slot = Slot{recipe->operands.front(), *recipe->operands.back().constant()};
+    });
+    return slot;
+  }
+
+  /// Whether `scalar` holds a read or a step that changes with `index`.
+  bool variesUnseen(Sym scalar, Sym index) const {
+    bool varies = false;
+    forEachVariable(scalar, [&](Sym variable) {
+      if (const Recipe *recipe = recipeOf(variable))
+        for (Sym operand : recipe->operands)
+          varies = varies || mentions(operand, index) || variesUnseen(operand, index);
+    });
+    return varies;
+  }
+
   void observe(const Op &op, int side, State &state) {
     if (op.kind == OpKind::Let)
       common.map(*op.variable, common(LetOp(op).value()));
-    if (op.kind == OpKind::Step && StepOp(op).function() == ScalarOp::Mod &&
-        StepOp(op).args()[1].constant() > 0)
-      rings[op.variable->identity()] = {common(StepOp(op).args()[0]), *StepOp(op).args()[1].constant()};
+    if (op.kind == OpKind::LoadScalar)
+      define(*op.variable, {positionOf(LoadScalarOp(op).buffer(), side),
+                            std::nullopt,
+                            LoadScalarOp(op).dtype(),
+                            {LoadScalarOp(op).offset()}});
+    if (op.kind == OpKind::Step)
+      define(*op.variable,
+             {std::nullopt, StepOp(op).function(), StepOp(op).dtype(), Syms(StepOp(op).args())});
     const std::optional<isa::Opcode> opcode = opcodeOf(op);
     if (!opcode || !(isa::formOf(*opcode).readsGm || isa::formOf(*opcode).writesGm))
       return;
-    const std::vector<Parameter> &parameters = blocks[side]->parameters;
-    const auto parameter =
-        llvm::find_if(parameters, [&](const Parameter &p) { return p.buffer == op.operands.back(); });
-    OpenAccess access{&op, side, static_cast<size_t>(parameter - parameters.begin()),
-                      isa::formOf(*opcode).writesGm};
-    for (const SymTerm &term : termsOf(Instruction(op).offset()))
-      noteSlot(term.atom, access);
+    const OpenAccess access{&op, side, positionOf(op.operands.back(), side), isa::formOf(*opcode).writesGm,
+                            slotOf(Instruction(op).offset())};
     for (const OpenAccess &other : state.open)
       if (access.conflictsWith(other))
-        reportRace(access, other, parameter->name);
+        reportRace(access, other, blocks[side]->parameters[access.buffer].name);
     if (!llvm::is_contained(state.open, access))
       state.open.push_back(access);
-  }
-
-  /// The size of a slot may be dynamic, so its number may be one factor of a term.
-  void noteSlot(Sym factor, OpenAccess &access) const {
-    if (const auto ring = rings.find(factor.identity()); ring != rings.end())
-      access.slot = ring->second;
-    else if (factor.isApply(ScalarOp::Mul))
-      for (Sym inner : {factor.lhs(), factor.rhs()})
-        noteSlot(inner, access);
   }
 
   [[noreturn]] static void reportRace(const OpenAccess &access, const OpenAccess &other,
@@ -202,8 +247,10 @@ private:
   }
 
   /// Restates the slots for when `index` has moved on by `step`, or has ended.
-  static State advanced(State state, Sym index, std::optional<Sym> step) {
+  State advanced(State state, Sym index, std::optional<Sym> step) const {
     for (OpenAccess &access : state.open) {
+      if (access.slot && variesUnseen(access.slot->position, index))
+        access.slot.reset();
       if (!access.slot || !mentions(access.slot->position, index))
         continue;
       auto &[position, slots] = *access.slot;
@@ -229,7 +276,7 @@ private:
 
   std::array<const Function *, 2> blocks;
   Cloner common;
-  llvm::DenseMap<const SymNode *, Slot> rings;
+  llvm::SmallVector<std::pair<Sym, Recipe>, 0> recipes; ///< Each with the first variable that had it.
   const Op *lastSignal = nullptr;
 };
 

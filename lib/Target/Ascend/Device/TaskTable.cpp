@@ -1,10 +1,10 @@
 #include "Target/Ascend/Device/TaskTable.h"
 
 #include "Target/Ascend/Isa/Dealer.h"
-#include "Target/Ascend/Isa/Mixed.h"
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 namespace ptoc::vendor {
 namespace {
@@ -22,31 +22,59 @@ int64_t reportWordsFor(const isa::Program &program) {
 } // namespace
 
 TaskTable::TaskTable(const isa::Program &program, int cubeCores)
-    : program(program), isMixed(isa::findMixedTasks(program)), cubeCores(cubeCores),
-      reportWords(reportWordsFor(program)), tasksOfCore(cubeCores * (1 + VectorsPerCube)) {}
+    : program(program), cubeCores(cubeCores), reportWords(reportWordsFor(program)),
+      tasksOfCore(cubeCores * (1 + VectorsPerCube)) {
+  for (const TaskInfo &task : program.tasks)
+    effects.push_back(isa::effectsOf(program, task));
+}
+
+void TaskTable::planWaveStarts(std::span<const Wave> waves) {
+  waveStarts.assign(waves.size(), {});
+  std::set<const std::byte *> written;
+  for (size_t wave = 0; wave < waves.size(); ++wave) {
+    bool canFail = false;
+    for (const Dispatch &dispatch : waves[wave]) {
+      canFail |= effects[dispatch.task].canFail;
+      for (uint32_t buffer : effects[dispatch.task].readAsScalars)
+        waveStarts[wave].dropsCache |= written.contains(dispatch.buffers[buffer]);
+    }
+    for (const Dispatch &dispatch : waves[wave])
+      for (uint32_t buffer : effects[dispatch.task].stored)
+        written.insert(dispatch.buffers[buffer]);
+    if (canFail && wave + 1 < waves.size()) {
+      waveStarts[wave + 1].alarm = std::ssize(table);
+      table.resize(table.size() + ceilDiv(cubeCores * VectorsPerCube, isa::ScalarLineBytes) * LineWords);
+    }
+  }
+}
 
 void TaskTable::fill(std::span<const Wave> waves) {
-  const Header header{std::ssize(waves), cubeCores, reportWords, startsOffset()};
-  table.assign(header.starts + tasksOfCore.size() + 1, 0);
+  table.assign(reportsEnd(), 0);
+  planWaveStarts(waves);
+  Header header{.waves = std::ssize(waves),
+                .cubeCores = cubeCores,
+                .reportWords = reportWords,
+                .waveStarts = std::ssize(table)};
+  for (const WaveStart &start : waveStarts)
+    table.insert(table.end(), {start.dropsCache, start.alarm});
+  header.starts = std::ssize(table);
+  table.resize(table.size() + tasksOfCore.size() + 1);
   std::memcpy(table.data(), &header, sizeof header);
 
   dealt = 0;
   for (int64_t wave = 0; wave < header.waves; ++wave) {
     isa::Dealer dealer(cubeCores, cubeCores * static_cast<int>(VectorsPerCube));
     for (const Dispatch &dispatch : waves[wave]) {
-      const int64_t call = addCall(dispatch);
-      std::vector<int64_t> laneCalls;
-      for (int lane = 0; isMixed[dispatch.block] && lane < isa::LanesPerGroup; ++lane) {
-        laneCalls.push_back(addCall(dispatch));
-        ++table[laneCalls.back()]; // The vector side is the next block.
-        table.push_back(lane);
-      }
-      dealer.deal(program.blocks[dispatch.block].core, dispatch.gridSize, [&](isa::Share share) {
-        tasksOfCore[share.core].push_back({wave, call, share.begin, share.end});
-        for (int lane = 0; lane < std::ssize(laneCalls); ++lane)
-          tasksOfCore[dealer.laneOf(share, lane).core].push_back(
-              {wave, laneCalls[lane], share.begin, share.end});
-        dealt += 1 + std::ssize(laneCalls);
+      const int halves = program.tasks[dispatch.task].isMixed() ? isa::HalvesPerGroup : 0;
+      std::array<int64_t, 1 + isa::HalvesPerGroup> calls{};
+      for (int member = 0; member <= halves; ++member)
+        calls[member] = addCall(dispatch, member);
+      dealer.deal(program.blockOf(dispatch.task).core, dispatch.gridSize, [&](isa::Share share) {
+        tasksOfCore[share.core].push_back({wave, calls[0], share.begin, share.end});
+        for (int half = 0; half < halves; ++half)
+          tasksOfCore[dealer.halfOf(share, half).core].push_back(
+              {wave, calls[1 + half], share.begin, share.end});
+        dealt += 1 + halves;
       });
     }
   }
@@ -61,12 +89,14 @@ void TaskTable::fill(std::span<const Wave> waves) {
   table[start] = std::ssize(table);
 }
 
-int64_t TaskTable::addCall(const Dispatch &dispatch) {
+int64_t TaskTable::addCall(const Dispatch &dispatch, int member) {
   const int64_t offset = std::ssize(table);
-  table.push_back(dispatch.block);
+  table.push_back(program.tasks[dispatch.task].blockOf(member));
   for (std::byte *buffer : dispatch.buffers)
     table.push_back(reinterpret_cast<intptr_t>(buffer));
   table.insert(table.end(), dispatch.scalars.begin(), dispatch.scalars.end());
+  if (member > 0)
+    table.push_back(member - 1);
   return offset;
 }
 

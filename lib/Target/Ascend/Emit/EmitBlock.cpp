@@ -107,7 +107,7 @@ private:
     std::vector<std::string> arguments = {to_string(std::ranges::find(checks, &check) - checks.begin())};
     for (Reg reg : check.arguments)
       arguments.push_back(expressions.of(reg));
-    line("  return " + callOf("report.fail", arguments) + "; " +
+    line((nextStep ? "  return steps.leave(), " : "  return ") + callOf("report.fail", arguments) + "; " +
          commentOf(std::string(nameOf(check.code)) + ": " + check.message));
   }
 
@@ -115,6 +115,8 @@ private:
     showOrigin(instr.origin);
     if (nextStep)
       markStep(instr);
+    if (instr.op == Opcode::LoadScalar)
+      return loadScalar(instr);
     const std::optional<int64_t> stripRows = stripRowsFor(block, instr);
     if (!stripRows)
       return issue(instr, [&](int operand) { return tiles.declareOperand(instr, operand); });
@@ -126,6 +128,15 @@ private:
       issue(instr, [&](int operand) { return tiles.declareStrip(instr, operand, first, *stripRows); });
     });
     line("}");
+  }
+
+  void loadScalar(const Instr &instr) {
+    std::string element = pointerTo(instr.gm) + "[" + expressions.of(instr.gm.offset) + "]";
+    if (instr.gm.type == DType::BF16)
+      element = callOf("fromBf16", {element});
+    else if (instr.gm.type == DType::Bool)
+      element += " != 0";
+    line("const " + expressions.declarator(instr.result) + " = " + element + ";");
   }
 
   void issue(const Instr &instr, const std::function<std::string(int)> &declareOperand) {
@@ -143,9 +154,8 @@ private:
   }
 
   void markStep(const Instr &instr) {
-    const bool usesGm = formOf(instr.op).readsGm || formOf(instr.op).writesGm;
     std::vector<std::string> arguments = {to_string((*nextStep)++),
-                                          usesGm ? bufferNames[instr.gm.buffer] : "nullptr"};
+                                          instr.usesBuffer() ? bufferNames[instr.gm.buffer] : "nullptr"};
     for (TileId id : instr.tiles)
       arguments.push_back(expressions.of(block.tiles[id].address));
     line(callOf("ptoc_emu::step", arguments) + ";");
@@ -223,14 +233,19 @@ private:
     return standIn ? callOf("__builtin_bit_cast", {cppTypeOf(*standIn), element}) : element;
   }
 
+  /// The start of the operand's buffer, as a pointer to the operand's type.
+  std::string pointerTo(const GmOperand &gm) {
+    if (!bufferTypes[gm.buffer])
+      bufferTypes[gm.buffer] = gm.type;
+    if (bufferTypes[gm.buffer] == gm.type)
+      return bufferNames[gm.buffer];
+    return callOf("reinterpret_cast<__gm__ " + cppTypeOf(gm.type) + " *>", {bufferNames[gm.buffer]});
+  }
+
   std::string declareWindow(const Instr &instr) {
     const GmOperand &gm = instr.gm;
     const Tile &tile = tileOf(instr, 0);
-    std::string first = bufferNames[gm.buffer];
-    if (!bufferTypes[gm.buffer])
-      bufferTypes[gm.buffer] = gm.type;
-    else if (bufferTypes[gm.buffer] != gm.type)
-      first = callOf("reinterpret_cast<__gm__ " + cppTypeOf(gm.type) + " *>", {first});
+    std::string first = pointerTo(gm);
     if (block.constantIn(gm.offset) != 0)
       first += " + " + expressions.of(gm.offset, Level::Product);
 

@@ -81,6 +81,8 @@ void Expressions::countUses(const Instr &instr) {
   }
   for (Reg reg : instr.scalars)
     ++uses[reg];
+  if (instr.op == Opcode::LoadScalar)
+    ++uses[instr.gm.offset];
   if (!formOf(instr.op).readsGm && !formOf(instr.op).writesGm)
     return;
   const Tile &tile = block.tiles[instr.tiles[0]];

@@ -47,7 +47,7 @@ bool usesBf16(const Program &program) {
     found |= std::ranges::find(block.tiles, DType::BF16, &Tile::type) != block.tiles.end();
     forEachStatement(block.body, [&](const Statement &statement) {
       const auto *instr = std::get_if<Instr>(&statement);
-      found |= instr && instr->op == Opcode::StoreAcc && instr->gm.type == DType::BF16;
+      found |= instr && instr->usesBuffer() && instr->gm.type == DType::BF16;
     });
   }
   return found;

@@ -25,39 +25,77 @@ struct Call {
 /// Defined by launcher.cpp.
 AICORE inline void runBlock(Call call, int64_t begin, int64_t end, Report &report);
 
-/// After a failed check a core runs no more tasks, but it still meets the others at every barrier.
-template <class Barrier>
-AICORE inline void runCore(__gm__ int64_t *table, int64_t core, Barrier &barrier) {
-  using namespace ptoc_table;
-  // The scalar unit's cache may still hold the table of the batch before.
-  dcci(static_cast<__gm__ void *>(table), cache_line_t::ENTIRE_DATA_CACHE);
-  dsb(DSB_DDR);
-
-  const auto *header = reinterpret_cast<__gm__ const Header *>(table);
-  Report report{table + LineWords + core * header->reportWords};
-  int64_t next = table[header->starts + core];
-  const int64_t last = table[header->starts + core + 1];
-  for (int64_t wave = 0; wave < header->waves; ++wave) {
-    if (wave > 0)
-      barrier.arrive_and_wait();
-    for (; next < last && !report.failed; next += sizeof(Task) / sizeof(int64_t)) {
-      const auto *task = reinterpret_cast<__gm__ const Task *>(table + next);
-      if (task->wave != wave)
-        break;
-      runBlock(Call{table + task->call}, task->begin, task->end, report);
-      // The next task takes over the memories on chip, and the barrier does not wait for stores.
-      pipe_barrier(PIPE_ALL);
-      if (report.failed)
-        report.words[FailedTask] = next;
-    }
-  }
-
-  report.words[Outcome] = report.failed ? CheckFailed : Finished;
+/// Writes back the scalar unit's whole cache, and empties it.
+AICORE inline void dropCache(__gm__ int64_t *table) {
   dcci(static_cast<__gm__ void *>(table), cache_line_t::ENTIRE_DATA_CACHE);
   dsb(DSB_DDR);
 }
 
-/// Among all cube and vector cores. Tensors move only by DMA, so no cache needs flushing here.
+/// Sets a vector core's byte of an alarm. It goes by DMA, as two scalar units must never write one line.
+AICORE inline void raiseAlarm(__gm__ int64_t *alarm, int64_t vectorCore) {
+#ifdef __DAV_VEC__
+  VecTile<uint8_t, 1, 32, 1, 1> tile;
+  TASSIGN(tile, 0);
+  tile.SetValue(0, 1);
+  set_flag(PIPE_S, PIPE_MTE3, EVENT_ID1);
+  wait_flag(PIPE_S, PIPE_MTE3, EVENT_ID1);
+  auto window = gmRows(reinterpret_cast<__gm__ uint8_t *>(alarm) + vectorCore, 1, 1, 1);
+  TSTORE(window, tile);
+  pipe_barrier(PIPE_ALL);
+#endif
+}
+
+AICORE inline bool isRaised(__gm__ int64_t *alarm, int64_t vectorCores) {
+  int64_t bits = 0;
+  for (int64_t word = 0; word * static_cast<int64_t>(sizeof(int64_t)) < vectorCores; ++word) {
+    if (word % ptoc_table::LineWords == 0) {
+      dcci(static_cast<__gm__ void *>(alarm + word), cache_line_t::SINGLE_CACHE_LINE);
+      dsb(DSB_DDR);
+    }
+    bits |= alarm[word];
+  }
+  return bits != 0;
+}
+
+/// A core whose check fails still finishes its wave, since other cores may be waiting for its part of a mixed
+/// task. All cores then stop together, after the barrier.
+template <class Barrier>
+AICORE inline void runCore(__gm__ int64_t *table, int64_t core, Barrier &barrier) {
+  using namespace ptoc_table;
+  dropCache(table); // It may still hold the table and the tensors of the batch before.
+
+  const auto *header = reinterpret_cast<__gm__ const Header *>(table);
+  const auto *starts = reinterpret_cast<__gm__ const WaveStart *>(table + header->waveStarts);
+  Report report{table + LineWords + core * header->reportWords};
+  int64_t next = table[header->starts + core];
+  const int64_t last = table[header->starts + core + 1];
+  for (int64_t wave = 0; wave < header->waves; ++wave) {
+    if (wave > 0) {
+      const int64_t alarm = starts[wave].alarm;
+      if (report.failed)
+        raiseAlarm(table + alarm, core - header->cubeCores);
+      barrier.arrive_and_wait();
+      if (alarm != 0 && isRaised(table + alarm, header->cubeCores * VectorsPerCube))
+        break;
+      if (starts[wave].dropsCache != 0)
+        dropCache(table);
+    }
+    for (; next < last; next += sizeof(Task) / sizeof(int64_t)) {
+      const auto *task = reinterpret_cast<__gm__ const Task *>(table + next);
+      if (task->wave != wave)
+        break;
+      report.task = next;
+      runBlock(Call{table + task->call}, task->begin, task->end, report);
+      // The next task takes over the memories on chip, and the barrier does not wait for stores.
+      pipe_barrier(PIPE_ALL);
+    }
+  }
+
+  report.words[Outcome] = report.failed ? CheckFailed : Finished;
+  dropCache(table);
+}
+
+/// Among all cube and vector cores.
 struct CoreBarrier {
   AICORE void arrive_and_wait() { SYNCALL<SyncCoreType::Mix>(); }
 };
@@ -118,10 +156,10 @@ int ptoc_launch_v1(int64_t *table, uint32_t cubeCores, uint64_t, void *) {
   int failure = 0;
   const auto play = [&](size_t core) {
     namespace sim = ptoc_kernel::cpu_sim;
-    constexpr size_t Lanes = ptoc_table::VectorsPerCube;
+    constexpr size_t Halves = ptoc_table::VectorsPerCube;
     sim::isCube = core < cubeCores;
     sim::links =
-        sim::isCube ? std::span(&links[core * Lanes], Lanes) : std::span(&links[core - cubeCores], 1);
+        sim::isCube ? std::span(&links[core * Halves], Halves) : std::span(&links[core - cubeCores], 1);
     decided.wait();
     if (failure == 0)
       ptoc_kernel::runCore(table, core, barrier);

@@ -82,11 +82,16 @@ AICORE inline uint16_t groupMessage(int id) { return 1 | 2 << 4 | id << 8; }
 /// What a core tells the host.
 struct Report {
   __gm__ int64_t *words;
+  int64_t task = 0; ///< The offset of the one that is running.
   bool failed = false;
 
+  /// Keeps only the core's first failure.
   template <class... Value>
   AICORE void fail(int check, Value... values) {
+    if (failed)
+      return;
     failed = true;
+    words[ptoc_table::FailedTask] = task;
     words[ptoc_table::FailedCheck] = check;
     [[maybe_unused]] int next = ptoc_table::Values;
     (put(next++, values), ...);

@@ -1,26 +1,8 @@
 #include "Target/Ascend/Emulator/Batch.h"
 
-#include "Target/Ascend/Isa/Mixed.h"
-
-#include <set>
+#include "Target/Ascend/Isa/Tasks.h"
 
 namespace ptoc::emu {
-namespace {
-
-/// For each block, the buffers that a call of it may store to.
-std::vector<std::set<uint32_t>> storesOf(const isa::Program &program) {
-  const std::vector<bool> isMixed = isa::findMixedTasks(program);
-  std::vector<std::set<uint32_t>> stores(program.blocks.size());
-  for (size_t block = 0; block < stores.size(); ++block)
-    for (const isa::Block &side : std::span(program.blocks).subspan(block, isMixed[block] ? 2 : 1))
-      forEachStatement(side.body, [&](const isa::Statement &statement) {
-        if (const auto *instr = std::get_if<isa::Instr>(&statement); instr && formOf(instr->op).writesGm)
-          stores[block].insert(instr->gm.buffer);
-      });
-  return stores;
-}
-
-} // namespace
 
 Batch::Batch(const isa::Program &program, int cubeCores, std::span<const Wave> waves,
              std::span<int64_t> table)
@@ -33,13 +15,16 @@ Batch::Batch(const isa::Program &program, int cubeCores, std::span<const Wave> w
   };
   add(table.data(), static_cast<int64_t>(table.size_bytes()));
 
-  const std::vector<std::set<uint32_t>> stores = storesOf(program);
+  std::vector<isa::TaskEffects> effects;
+  effects.reserve(program.tasks.size());
+  for (const TaskInfo &task : program.tasks)
+    effects.push_back(isa::effectsOf(program, task));
   ByteMap<bool> written;
   for (const Wave &wave : waves)
     for (const Dispatch &dispatch : wave)
       for (uint32_t i = 0; i < dispatch.buffers.size(); ++i)
         if (const ByteRange bytes = add(dispatch.buffers[i], dispatch.bufferBytes[i]);
-            stores[dispatch.block].contains(i) && bytes.begin < bytes.end)
+            effects[dispatch.task].stored.contains(i) && bytes.begin < bytes.end)
           written.assign(bytes, true);
   for (auto &[start, buffer] : buffers)
     buffer.mayBeWritten = written.find(buffer.bytes, std::identity()).has_value();

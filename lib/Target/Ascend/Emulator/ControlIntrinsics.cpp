@@ -55,7 +55,7 @@ void addControlIntrinsics(Intrinsics &table) {
     table.add(name, Pipe::S, fields, std::move(run));
   };
   add("get_block_idx", "", [](Call &call) { call.result = call.core.group(); });
-  add("get_subblockid", "", [](Call &call) { call.result = call.core.lane(); });
+  add("get_subblockid", "", [](Call &call) { call.result = call.core.half(); });
   add("get_block_num", "", [](Call &call) { call.result = call.core.kernels.machine.cubeCores; });
   add("get_ctrl", "", [](Call &call) { call.result = call.core.registers.control; });
   add("set_ctrl", "bits", [](Call &call) { call.core.registers.control = call.words[0]; });

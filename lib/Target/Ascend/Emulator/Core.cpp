@@ -17,11 +17,11 @@ Core::Core(Kernels &kernels, int number, ptoc_emu::Dispatcher *dispatcher)
       memories(kernels.machine, kind), fiber([this, dispatcher] { dispatcher(table, 0); }) {}
 
 int Core::group() const {
-  return kind == CoreKind::Cube ? number : (number - kernels.machine.cubeCores) / isa::LanesPerGroup;
+  return kind == CoreKind::Cube ? number : (number - kernels.machine.cubeCores) / isa::HalvesPerGroup;
 }
 
-int Core::lane() const {
-  return kind == CoreKind::Cube ? 0 : (number - kernels.machine.cubeCores) % isa::LanesPerGroup;
+int Core::half() const {
+  return kind == CoreKind::Cube ? 0 : (number - kernels.machine.cubeCores) % isa::HalvesPerGroup;
 }
 
 void Core::begin(Batch &next, int64_t *taskTable) {
@@ -102,13 +102,15 @@ void Core::beginInstruction(int64_t stepNumber, int64_t buffer, std::span<const 
     const auto address = static_cast<int64_t>(addresses[i]);
     memories.addTile(tile.memory, {address, address + tile.bytes()}, form.tiles[i].role != isa::Role::Read);
   }
-  if (form.readsGm || form.writesGm)
+  if (instr->usesBuffer())
     memories.setBuffer(buffer);
 }
 
 void Core::leaveBlock() {
   step = InDispatcher;
   memories.clearOperands();
+  if (kind == CoreKind::Vector) // The dispatcher raises an alarm from here.
+    memories.addTile(isa::Memory::UB, {0, isa::BlockBytes}, true);
 }
 
 void Core::waitForSignal(int64_t id) {

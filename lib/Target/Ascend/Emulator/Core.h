@@ -62,7 +62,7 @@ public:
   void leaveBlock();
   void waitForSignal(int64_t id);
   int group() const;
-  int lane() const;
+  int half() const;
 
   Kernels &kernels;
   const int number;

@@ -3,9 +3,9 @@
 namespace ptoc::emu {
 namespace {
 
-using isa::LanesPerGroup;
+using isa::HalvesPerGroup;
 
-enum Mode : uint8_t { AllOfOneKind = 0, BetweenLanes = 1, BetweenSides = 2 };
+enum Mode : uint8_t { AllOfOneKind = 0, BetweenHalves = 1, BetweenSides = 2 };
 
 void push(std::deque<Knowledge> &queue, Knowledge news, int64_t id) {
   if (std::ssize(queue) == isa::MaxCrossCoreCount)
@@ -18,15 +18,15 @@ void push(std::deque<Knowledge> &queue, Knowledge news, int64_t id) {
 
 std::pair<Signals::Cores, Signals::Cores> Signals::partiesTo(int core, int64_t mode) const {
   const bool isCube = core < cubeCores;
-  const int group = isCube ? core : (core - cubeCores) / LanesPerGroup;
-  const Cores cube{group, 1}, lanes{cubeCores + group * LanesPerGroup, LanesPerGroup};
-  const Cores kind = isCube ? Cores{0, cubeCores} : Cores{cubeCores, cubeCores * LanesPerGroup};
+  const int group = isCube ? core : (core - cubeCores) / HalvesPerGroup;
+  const Cores cube{group, 1}, halves{cubeCores + group * HalvesPerGroup, HalvesPerGroup};
+  const Cores kind = isCube ? Cores{0, cubeCores} : Cores{cubeCores, cubeCores * HalvesPerGroup};
   if (mode == AllOfOneKind)
     return {kind, kind};
   if (mode == BetweenSides)
-    return isCube ? std::pair(cube, lanes) : std::pair(lanes, cube);
-  if (mode == BetweenLanes && !isCube)
-    return {lanes, lanes};
+    return isCube ? std::pair(cube, halves) : std::pair(halves, cube);
+  if (mode == BetweenHalves && !isCube)
+    return {halves, halves};
   throw Fault{"this core has no mode " + std::to_string(mode)};
 }
 

@@ -30,8 +30,8 @@ public:
   }
 
   /// A mixed task is dealt to a cube core. This is the same share for one of that core's vector cores.
-  Share laneOf(Share share, int lane) const {
-    return {vector.first + share.core * LanesPerGroup + lane, share.begin, share.end};
+  Share halfOf(Share share, int half) const {
+    return {vector.first + share.core * HalvesPerGroup + half, share.begin, share.end};
   }
 
 private:

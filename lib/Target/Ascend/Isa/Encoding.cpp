@@ -83,6 +83,7 @@ void transfer(auto &io, Is<Instr> auto &instr) {
   case Form::Compare:
   case Form::CompareS: return io(instr.compare);
   case Form::GetValue: return io(instr.result);
+  case Form::LoadScalar: return io(instr.gm.buffer, instr.gm.type, instr.gm.offset, instr.result);
   case Form::Flag: return io(instr.from, instr.to);
   case Form::CrossCoreFlag:
   case Form::Barrier: return io(instr.from);
@@ -235,13 +236,13 @@ bool agrees(const Block &block, const BlockInfo &info) {
 DeviceCode encode(const Program &program) {
   Writer writer;
   writer(program);
-  DeviceCode code{.target = program.target, .image = writer.finish()};
+  DeviceCode code{.target = program.target, .tasks = program.tasks, .image = writer.finish()};
   std::ranges::transform(program.blocks, std::back_inserter(code.blocks), summaryOf);
   return code;
 }
 
 Program decode(const DeviceCode &code) {
-  Program program{.target = code.target};
+  Program program{.target = code.target, .tasks = code.tasks};
   Reader reader(code.image);
   reader(program);
   reader.finish();

@@ -106,6 +106,7 @@ constexpr FormInfo describe(Form form) {
   case Form::SetValue: return plusValue(plusIntegers(operands({{.role = Update, .layouts = Plain}}), 1));
   case Form::Flag:
   case Form::CrossCoreFlag: return plusIntegers({}, 1);
+  case Form::LoadScalar:
   case Form::Barrier: break;
   }
   return {};

@@ -98,6 +98,9 @@ enum class Form : uint8_t {
   /// valid region; the tile may be `ColMajor`. For ordering, these touch the whole valid region.
   GetValue,
   SetValue,
+  /// (): the element of any type at `Instr::gm`, which has no axes, into `Instr::result`. It is no DMA: the
+  /// scalar unit reads through its cache, so the task must not write that buffer.
+  LoadScalar,
   /// (; id), with `Instr::from` and `Instr::to`. In program order each event alternates set, wait, set, ...
   /// and ends with a wait. What is issued on `to` after the wait follows what was issued on `from` before the
   /// set.

@@ -25,7 +25,8 @@ constexpr Machine A2A3 = {
     .l2BytesPerCycle = 24 * 110,
     .launchCycles = 18500, // 10 microseconds.
     .barrierCycles = 1850,
-    .hostCallCycles = 370, // 0.2 microseconds.
+    .hostCallCycles = 370,       // 0.2 microseconds.
+    .uploadBytesPerCycle = 13.5, // 25 GB/s.
 };
 
 /// The smaller of the two 950s, since a barrier among more cores than there are would never end.

@@ -27,7 +27,10 @@ inline constexpr int64_t MaxDmaLines = 4095;  ///< Of one copy between GM and UB
 inline constexpr int64_t MaxL1Stride = 65535; ///< In elements, of the lines of one copy from GM to L1.
 inline constexpr int64_t L2LineBytes = 512;   ///< Also the most that one request of a DMA moves.
 
-inline constexpr int LanesPerGroup = 2;      ///< The vector cores that go with one cube core.
+inline constexpr int64_t ScalarLineBytes = 64; ///< Of the cache through which the scalar unit reads GM.
+inline constexpr int64_t ScalarCacheLines = 256;
+
+inline constexpr int HalvesPerGroup = 2;     ///< The vector cores that go with one cube core.
 inline constexpr int MaxCrossCoreCount = 15; ///< The signals that a cross-core flag can hold.
 
 struct Machine {
@@ -47,7 +50,8 @@ struct Machine {
   int64_t l2Bytes;
   double gmBytesPerCycle, l2BytesPerCycle; ///< Shared by all cores.
   int64_t launchCycles, barrierCycles;
-  int64_t hostCallCycles; ///< For the host to place one call in a wave and to deal it to the cores.
+  int64_t hostCallCycles;     ///< For the host to place one call in a wave and to deal it to the cores.
+  double uploadBytesPerCycle; ///< From the host to GM.
 
   int cores(CoreKind core) const { return core == CoreKind::Cube ? cubeCores : vectorCores; }
   /// Whether each instruction of `pipe` follows the last. Such a pipe has no barrier.

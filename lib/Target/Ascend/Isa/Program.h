@@ -8,10 +8,10 @@
 /// Device programs: what the simulator runs and what is printed as C++.
 ///
 /// Every number that may vary is a register, and a constant is a register with `isConstant`. Any other
-/// register is set at one place (an argument, a loop index, a `ScalarInstr`, a `GetValue`), and is visible
-/// from there to the end of that body. Nothing is carried round a loop in a register: keep it in a UB tile.
-/// A register that holds an element is a float (an f32 word) exactly if the element's type is; it is
-/// rounded to nearest even, or cut to its low bits, on its way into a narrower type.
+/// register is set at one place (an argument, a loop index, a `ScalarInstr`, a `GetValue`, a `LoadScalar`),
+/// and is visible from there to the end of that body. Nothing is carried round a loop in a register: keep it
+/// in a UB tile. A register that holds an element is a float (an f32 word) exactly if the element's type is;
+/// it is rounded to nearest even, or cut to its low bits, on its way into a narrower type.
 namespace ptoc::isa {
 
 using TileId = uint32_t;
@@ -69,6 +69,9 @@ struct Instr {
   CompareMode compare = CompareMode::Eq;
   Pipe from = Pipe::All, to = Pipe::All;
   Origin origin;
+
+  /// Whether `gm` names one, for a DMA or for the scalar unit.
+  bool usesBuffer() const { return op == Opcode::LoadScalar || formOf(op).readsGm || formOf(op).writesGm; }
 };
 
 struct Statement;
@@ -86,6 +89,7 @@ struct Branch {
 };
 
 /// Ends the launch with a user's error, such as an index out of range. Its registers are this block's.
+/// Only a task that is one vector block may have any.
 using control::Check;
 
 struct Statement : std::variant<Instr, ScalarInstr, Loop, Branch, Check> {
@@ -114,7 +118,9 @@ struct Program {
   std::vector<Block> blocks;
   std::vector<SourcePoint> points;
   std::vector<std::string> labels;
+  std::vector<TaskInfo> tasks;
 
+  const Block &blockOf(uint32_t task, int member = 0) const { return blocks[tasks[task].blockOf(member)]; }
   SourcePoint pointOf(Origin origin) const {
     return origin.point < points.size() ? points[origin.point] : SourcePoint{};
   }

@@ -1,6 +1,6 @@
 #include "Target/Ascend/Isa/HeaderFaults.h"
-#include "Target/Ascend/Isa/Mixed.h"
 #include "Target/Ascend/Isa/Operation.h"
+#include "Target/Ascend/Isa/Tasks.h"
 
 namespace ptoc::isa {
 namespace {
@@ -246,6 +246,11 @@ private:
         require(block.tiles[id].rows == 1, "the tile has more than one row");
       return;
     case Form::GetValue: return define(instr.result, isFloat(tileAt(0).type));
+    case Form::LoadScalar:
+      require(instr.gm.buffer < block.buffers.size() && instr.gm.axes.empty(),
+              "it needs a buffer, and no axes");
+      use(instr.gm.offset);
+      return define(instr.result, isFloat(instr.gm.type));
     case Form::Flag:
       return require(isPipe(instr.from) && isPipe(instr.to) && instr.from != instr.to,
                      "a flag joins two different pipes of its core");
@@ -275,7 +280,7 @@ private:
 void verify(const Program &program) {
   for (const Block &block : program.blocks)
     BlockVerifier(program, block).run();
-  verifyMixedTasks(program);
+  verifyTasks(program);
 }
 
 } // namespace ptoc::isa

@@ -1,11 +1,14 @@
 // The task table of one batch: what the runtime puts in GM and the dispatcher kernel reads.
 // It is made of 64-bit words, and an offset counts words from its start. In order, it holds:
 //   a Header;
-//   a report for each core, the only part that the cores write;
+//   a report for each core, which that core writes;
+//   the alarms, of which each vector core writes one byte;
+//   a WaveStart for each wave;
 //   for each core the offset of its first Task, then the offset of the table's end;
 //   the calls: a block's number, its buffers' addresses, then its scalars (an f32 as its bits);
 //   the tasks, by core and then by wave.
-// Modules carry launchers that were built with this layout: another one needs another ptoc_launch_v.
+// Modules carry launchers that were built with this layout, up to `Header::starts`. A change that they
+// would notice needs another ptoc_launch_v.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +23,16 @@ struct Header {
   int64_t cubeCores;   ///< Numbered from 0. Twice as many vector cores follow.
   int64_t reportWords; ///< Whole lines. The first report is at `LineWords`.
   int64_t starts;      ///< The offset of the offsets.
+  int64_t waveStarts;  ///< The offset of the first WaveStart.
+};
+
+/// What each core does between the barrier and its tasks of a wave. For the first wave it is nothing.
+struct WaveStart {
+  int64_t dropsCache; ///< The wave reads scalars from a buffer that an earlier wave wrote.
+  /// Unless 0, the offset of an alarm: whole lines, with a byte for each vector core. A core sets its byte if
+  /// one of its checks failed in the wave before, and then all cores stop here. Each wave has an alarm of its
+  /// own, or a slow core could see a later failure and leave the others waiting at the next barrier.
+  int64_t alarm;
 };
 
 constexpr int64_t VectorsPerCube = 2;

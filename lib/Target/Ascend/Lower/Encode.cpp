@@ -5,6 +5,7 @@
 //                                                      LoadVec tile 0, buffer 0 at r5
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Passes.h"
+#include "Target/BuildModule.h"
 #include "Target/ScalarLowering.h"
 
 namespace ptoc::ascend {
@@ -77,6 +78,10 @@ private:
       body.emplace_back(encodeLoop(op));
     else if (op.kind == OpKind::If)
       body.emplace_back(encodeBranch(op));
+    else if (op.kind == OpKind::LoadScalar)
+      body.emplace_back(encodeRead(op));
+    else if (op.kind == OpKind::Check)
+      body.emplace_back(encodeCheck(op));
     else if (op.result)
       declare(op);
     else if (const auto opcode = opcodeOf(op))
@@ -98,6 +103,25 @@ private:
     encodeRegion(op.regions[0], branch.then);
     encodeRegion(op.regions[1], branch.otherwise);
     return branch;
+  }
+
+  isa::Instr encodeRead(const Op &op) {
+    const LoadScalarOp read(op);
+    return {.op = isa::Opcode::LoadScalar,
+            .gm = {numbers.at(read.buffer()), read.dtype(), scalars.lower(read.offset())},
+            .result = scalars.define(*op.variable),
+            .origin = origins.of(op)};
+  }
+
+  isa::Check encodeCheck(const Op &op) {
+    const CheckOp check(op);
+    Diagnostic at = diagnose(op.location, parseErrorCode(check.code()).value(), check.message().str());
+    return {scalars.lower(check.condition()),
+            at.code,
+            std::move(at.message),
+            scalars.lower(check.args()),
+            std::move(at.where),
+            std::move(at.notes)};
   }
 
   ScalarInstr encodeScalarStep(const Op &op) {
@@ -152,7 +176,7 @@ private:
 } // namespace
 
 isa::Program encodeBlocks(const Program &program, TargetKind target) {
-  isa::Program encoded{.target = target};
+  isa::Program encoded{.target = target, .tasks = describeTasks(program)};
   Origins origins(encoded);
   for (const auto &block : program.blocks) {
     requireForm(*block, Form::Placed);

@@ -28,13 +28,22 @@ public:
         forEachAccess(op, *opcode, [&](Value *target, bool writes) { writers[target] += writes; });
     });
     varying.insert(loop.variable->identity());
-    for (Op *op : loop.body())
+    for (Op *op : loop.body()) {
+      if (holdsCheck(op))
+        break; // What follows may be safe only if the check passes.
       consider(*op);
+    }
   }
 
   bool contains(const Op *op) const { return hoisted.contains(op); }
 
 private:
+  static bool holdsCheck(Op *op) {
+    bool found = false;
+    walk({op}, [&](const Op &nested) { found |= nested.kind == OpKind::Check; });
+    return found;
+  }
+
   bool hasFixedScalars(Op &op) const {
     bool fixed = true;
     forEachSym(op, [&](Sym &scalar) {
@@ -44,6 +53,11 @@ private:
   }
 
   void consider(Op &op) {
+    // No task writes a buffer that it reads scalars from.
+    if (op.kind == OpKind::LoadScalar && hasFixedScalars(op)) {
+      hoisted.insert(&op);
+      varying.erase(op.variable->identity());
+    }
     const std::optional<isa::Opcode> opcode = opcodeOf(op);
     if (!opcode || op.variable || isa::infoOf(*opcode).isSync() || !hasFixedScalars(op))
       return;

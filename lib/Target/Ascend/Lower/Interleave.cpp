@@ -44,7 +44,8 @@ public:
         add(*op, *opcode);
         continue;
       }
-      if (!op->result) // A declaration can move up; nothing else is crossed.
+      // A declaration or a read of a scalar from GM can move up; nothing else is crossed.
+      if (!op->result && op->kind != OpKind::LoadScalar)
         flush();
       region.push_back(op);
     }

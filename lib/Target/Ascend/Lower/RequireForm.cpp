@@ -17,7 +17,7 @@ public:
   void run() const {
     if (op.result)
       checkTileType(op.result->type);
-    if (llvm::is_contained({OpKind::For, OpKind::If, OpKind::Let, OpKind::Step}, op.kind))
+    if (isScalarCode(op))
       return;
     if (op.kind != OpKind::Instr)
       return checkTileOperation();
@@ -80,6 +80,7 @@ private:
   }
 
   void checkInstruction(isa::Opcode opcode) const {
+    need(opcode != isa::Opcode::LoadScalar, "is written as the operation 'load_scalar'");
     const isa::FormInfo &info = isa::formOf(opcode);
     const bool usesGm = info.readsGm || info.writesGm;
     signature(info.tileCount, usesGm, false, opcode == isa::Opcode::GetValue);

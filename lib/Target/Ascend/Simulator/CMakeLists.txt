@@ -1,3 +1,3 @@
-ptoc_add_library(Simulator ptocAscendIsa ptocDevice OpenMP::OpenMP_CXX)
+ptoc_add_library(Simulator ptocAscendIsa ptocDevice ptocVendorDevice OpenMP::OpenMP_CXX)
 # Neither flag changes a value; without them GCC leaves square roots, rounding and selects scalar.
 target_compile_options(ptocSimulator PRIVATE -fno-math-errno -fno-trapping-math)

@@ -1,6 +1,7 @@
 #include "Target/Ascend/Simulator/Core.h"
 
 #include "Runtime/Device/StopCheck.h"
+#include "Support/Elements.h"
 
 #include <utility>
 
@@ -70,13 +71,15 @@ void Core::start(const Task &task, uint64_t seed, TaskLog &taskLog, Group *ownGr
     group->join(member, races);
   backlog.reset(seed);
   dispatch = task.dispatch;
-  if (const Block *next = &program.blocks[dispatch->block]; next != block) {
+  if (const Block *next = &task.blockIn(program); next != block) {
     block = next;
     registers.resize(block->registers.size());
     std::ranges::transform(block->registers, registers.begin(), &RegisterInfo::initial);
   }
-  for (size_t i = 0; i < block->scalars.size(); ++i)
+  for (size_t i = 0; i < block->scalars.size() - (member > 0); ++i)
     registers[block->scalars[i]] = dispatch->scalars[i];
+  if (member > 0)
+    registers[block->scalars.back()] = member - 1;
   registers[block->begin] = task.begin;
   registers[block->end] = task.end;
   log->accesses.clear();
@@ -85,6 +88,7 @@ void Core::start(const Task &task, uint64_t seed, TaskLog &taskLog, Group *ownGr
   datapath.reset(launch.poison);
   pipes.reset(log->recorder);
   races.reset();
+  scalarCache.clear();
   poisons.reset(*block);
 }
 
@@ -132,14 +136,41 @@ void Core::run(const Branch &branch) {
 
 void Core::run(const Check &check) {
   pipes.chargeScalar();
-  if (registers[check.condition])
-    return;
-  Diagnostic diagnostic = failureOf(check, block->registers, registers.data()).diagnostic();
-  noteIndices(diagnostic);
-  throw Error(std::move(diagnostic));
+  if (!registers[check.condition])
+    throw failureOf(check, block->registers, registers.data());
+}
+
+void Core::loadScalar(const Instr &instr) {
+  const GmOperand &gm = instr.gm;
+  const int64_t size = sizeOf(gm.type), elements = dispatch->bufferBytes[gm.buffer] / size,
+                offset = registers[gm.offset];
+  const auto element = [&] {
+    return "element " + std::to_string(offset) + " of '" + block->buffers[gm.buffer] + "'";
+  };
+  if (offset < 0 || offset >= elements)
+    throw Fault{&instr, "it reads " + element() + ", which has " + std::to_string(elements)};
+  const Region bytes{offset * size, size};
+  const std::byte *buffer = dispatch->buffers[gm.buffer];
+  const bool misses = scalarCache.fetch(gm.buffer, bytes.start);
+  const int64_t time =
+      pipes.occupyScalar(instr, infoOf(instr.op).cost.head + (misses ? machine.gmLatency : 0));
+
+  GmAccess *last = log->accesses.empty() ? nullptr : &log->accesses.back();
+  if (last && last->instr == &instr && last->region.end() == bytes.start)
+    last->region.lineBytes += size;
+  else
+    log->accesses.push_back({bytes, &instr, time, false});
+
+  if (Temporary *temporary = launch.temporaries.find(buffer); temporary && !temporary->isWritten(bytes))
+    throw Fault{&instr, "it reads poison: " + element() + ", which nothing has written"};
+  if (!launch.isEstimate || launch.slice.instrs.contains(&instr))
+    registers[instr.result] = isFloat(gm.type) ? floatToWord(loadFloat(buffer + bytes.start, gm.type))
+                                               : loadInteger(buffer + bytes.start, gm.type);
 }
 
 void Core::run(const Instr &instr) {
+  if (instr.op == Opcode::LoadScalar)
+    return loadScalar(instr);
   const Operation operation(*block, instr, registers.data());
   if (std::string violation = findViolation(machine, operation); !violation.empty())
     throw Fault{&instr, std::move(violation)};
@@ -158,8 +189,6 @@ void Core::run(const Instr &instr) {
 }
 
 void Core::meetGroup(const Operation &flag) {
-  if (!group)
-    throw Fault{flag.instr, "the vector side of a mixed task cannot be called by itself"};
   if (flag.instr->op == Opcode::SignalGroup) {
     pipes.chargeScalar(flag.info->cost.head);
     backlog.drain();

@@ -6,6 +6,7 @@
 #include "Target/Ascend/Simulator/Group.h"
 #include "Target/Ascend/Simulator/PoisonTracker.h"
 #include "Target/Ascend/Simulator/RaceDetector.h"
+#include "Target/Ascend/Simulator/ScalarCache.h"
 #include "Target/Ascend/Simulator/Slice.h"
 
 namespace ptoc::sim {
@@ -49,6 +50,7 @@ private:
   void run(const isa::Loop &loop);
   void run(const isa::Branch &branch);
   void run(const isa::Check &check);
+  void loadScalar(const isa::Instr &instr);
   int64_t execute(const isa::Operation &operation, const Stamp &stamp, std::byte *buffer);
   std::byte *accessGm(const isa::Operation &operation, int64_t time);
 
@@ -62,6 +64,7 @@ private:
   RaceDetector races;
   PoisonTracker poisons;
   Backlog backlog;
+  ScalarCache scalarCache;
 
   const Dispatch *dispatch = nullptr;
   const isa::Block *block = nullptr;

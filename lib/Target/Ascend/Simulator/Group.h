@@ -7,10 +7,10 @@
 namespace ptoc::sim {
 
 /// What joins the cores of one mixed task: their cross-core flags, and the order that those guarantee.
-/// Member 0 is the cube core, and the lanes follow.
+/// Member 0 is the cube core, and the halves follow.
 class Group {
 public:
-  static constexpr int Members = 1 + isa::LanesPerGroup;
+  static constexpr int Members = 1 + isa::HalvesPerGroup;
 
   explicit Group(const isa::Machine &machine) : machine(machine), pending(machine.crossCoreFlags) {}
 

@@ -21,6 +21,15 @@ void Pipes::reset(TaskRecorder *taskRecorder) {
   lastWaits.clear();
 }
 
+int64_t Pipes::occupyScalar(const Instr &instr, int64_t cycles) {
+  chargeScalar();
+  const int64_t start = scalarPipe().ready.time;
+  chargeScalar(cycles);
+  if (recorder)
+    recorder->addInstruction(instr, start, start + cycles);
+  return start;
+}
+
 Stamp Pipes::issue(const Operation &operation) {
   chargeScalar();
   const Pipe pipe = operation.info->pipe;

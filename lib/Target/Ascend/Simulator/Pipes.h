@@ -31,6 +31,8 @@ public:
     scalarPipe().ready.time += cycles;
     scalarPipe().busy += cycles;
   }
+  /// For an instruction that only the scalar unit works on. Gives the time at which it starts.
+  int64_t occupyScalar(const isa::Instr &instr, int64_t cycles);
   Stamp issue(const isa::Operation &operation);
   /// For a flag or a barrier. Throws `Fault`.
   void synchronise(const isa::Operation &operation, bool checksHazards);

@@ -2,7 +2,7 @@
 
 #include "Runtime/Device/StopCheck.h"
 #include "Runtime/Device/ThreadTeam.h"
-#include "Target/Ascend/Isa/Mixed.h"
+#include "Target/Ascend/Device/TaskTable.h"
 #include "Target/Ascend/Simulator/Core.h"
 #include "Target/Ascend/Simulator/Kernels.h"
 #include "Target/Ascend/Simulator/Timeline.h"
@@ -20,24 +20,11 @@ using sim::Core;
 /// In busy cycles of pipes: what it takes to simulate an empty task, and the work that repays waking threads.
 constexpr int64_t TaskWork = 100, WorkWorthThreads = 100'000;
 
-/// The call of a mixed task, as its vector side gets it on one lane.
-struct LaneCall {
-  LaneCall(const Dispatch &call, int lane)
-      : scalars(call.scalars.begin(), call.scalars.end()), dispatch(call) {
-    scalars.push_back(lane);
-    dispatch.scalars = scalars;
-    ++dispatch.block;
-  }
-
-  std::vector<int64_t> scalars;
-  Dispatch dispatch;
-};
-
 class Simulator final : public Device {
 public:
   explicit Simulator(const DeviceCode &code)
-      : program(isa::decode(code)), isMixed(isa::findMixedTasks(program)),
-        machine(isa::machineFor(code.target)), timeline(machine) {
+      : program(isa::decode(code)), machine(isa::machineFor(code.target)), timeline(machine),
+        table(program, machine.cubeCores) {
     beginLaunch({});
   }
 
@@ -78,13 +65,21 @@ public:
     return temporary && (offset + bytes > temporary->bytes || !temporary->isWritten({offset, bytes}));
   }
 
+  void noteRoundTrip() override { chargeHost(HostCost::RoundTrip, 1); }
+
   void runBatch(std::span<const Wave> waves) override {
     if (launch.checksHazards)
       launch.temporaries.requireOwnership(program, waves);
-    for (const Wave &wave : waves) {
-      cutIntoTasks(wave);
+    table.fill(waves);
+    int64_t calls = 0;
+    for (const Wave &wave : waves)
+      calls += std::ssize(wave);
+    chargeHost(HostCost::Calls, calls);
+    chargeHost(HostCost::Table, static_cast<int64_t>(table.words().size_bytes()));
+    for (size_t wave = 0; wave < waves.size(); ++wave) {
+      cutIntoTasks(waves[wave]);
       runTasks();
-      const WaveCycles cycles = timeline.addWave(tasks, logs, &wave == waves.data());
+      const WaveCycles cycles = timeline.addWave(tasks, logs, wave > 0 ? &table.startOf(wave) : nullptr);
       if (recorder)
         recorder->endModelledWave(cycles);
       taskCount += std::ssize(tasks);
@@ -99,16 +94,22 @@ public:
   }
 
 private:
+  void chargeHost(HostCost cost, int64_t amount) {
+    const int64_t cycles = timeline.addHostCost(cost, amount);
+    if (recorder)
+      recorder->addHostCost(cost, cycles);
+  }
+
+  bool isMixed(const Dispatch &dispatch) const { return program.tasks[dispatch.task].isMixed(); }
+
   void cutIntoTasks(Wave wave) {
     tasks.clear();
-    laneCalls.clear();
     isa::Dealer dealer(machine.cubeCores, machine.vectorCores);
     for (const Dispatch &dispatch : wave)
-      dealer.deal(program.blocks[dispatch.block].core, dispatch.gridSize, [&](isa::Share share) {
+      dealer.deal(program.blockOf(dispatch.task).core, dispatch.gridSize, [&](isa::Share share) {
         tasks.push_back({share, &dispatch});
-        for (int lane = 0; isMixed[dispatch.block] && lane < isa::LanesPerGroup; ++lane)
-          tasks.push_back(
-              {dealer.laneOf(share, lane), &laneCalls.emplace_back(dispatch, lane).dispatch, 1 + lane});
+        for (int half = 0; isMixed(dispatch) && half < isa::HalvesPerGroup; ++half)
+          tasks.push_back({dealer.halfOf(share, half), &dispatch, 1 + half});
       });
   }
 
@@ -121,7 +122,7 @@ private:
 
   void run(size_t task, size_t thread) noexcept {
     try {
-      if (!isMixed[tasks[task].dispatch->block])
+      if (!isMixed(*tasks[task].dispatch))
         return coreOf(thread, 0)->run(tasks[task], waveSeed + task, logs[task]);
       const std::array cores{coreOf(thread, 0), coreOf(thread, 1), coreOf(thread, 2)};
       Core::runTogether(cores, &tasks[task], waveSeed + task, &logs[task]);
@@ -147,7 +148,7 @@ private:
     std::vector<PlacedTask> placed;
     placed.reserve(tasks.size());
     for (const sim::Task &task : tasks)
-      placed.push_back({task.dispatch, task.begin, task.end, task.core});
+      placed.push_back({task.dispatch, task.begin, task.end, task.core, task.member});
     auto log = logs.begin();
     for (TaskRecorder *each : recorder->beginModelledWave(placed))
       log++->recorder = each;
@@ -184,19 +185,18 @@ private:
   }
 
   const isa::Program program;
-  const std::vector<bool> isMixed; ///< By block.
   const isa::Machine &machine;
   sim::Launch launch;
   std::mt19937_64 random;
   std::vector<std::array<std::unique_ptr<Core>, sim::Group::Members>> workers; ///< For each thread.
   ThreadTeam team;
   sim::Timeline timeline;
+  vendor::TaskTable table; ///< What a real device would be sent, for its cost.
   int64_t taskCount = 0;
   Recorder *recorder = nullptr;
 
   // Of the wave at hand; members only to keep their storage.
   std::vector<sim::Task> tasks;
-  std::deque<LaneCall> laneCalls;
   std::vector<sim::TaskLog> logs;
   std::vector<std::exception_ptr> failures;
   std::vector<size_t> order;

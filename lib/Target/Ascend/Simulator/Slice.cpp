@@ -1,7 +1,5 @@
 #include "Target/Ascend/Simulator/Slice.h"
 
-#include "Target/Ascend/Isa/Mixed.h"
-
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -107,6 +105,8 @@ private:
     for (int i = 0; i < form.scalarCount; ++i)
       if (i != form.valueScalar)
         need({instr.scalars[i]});
+    if (instr.op == Opcode::LoadScalar)
+      need({instr.gm.offset});
     for (GmAxis axis : instr.gm.axes)
       if (form.readsGm || form.writesGm)
         need({instr.gm.offset, axis.extent, axis.stride});
@@ -122,7 +122,7 @@ private:
 
   bool matters(const Instr &instr) const {
     const FormInfo &form = formOf(instr.op);
-    if (instr.op == Opcode::GetValue)
+    if (instr.op == Opcode::GetValue || instr.op == Opcode::LoadScalar)
       return registers[instr.result];
     if (form.writesGm)
       return wanted[instr.gm.buffer];
@@ -137,7 +137,7 @@ private:
     const FormInfo &form = formOf(instr.op);
     slice.instrs.insert(&instr);
     need(instr.scalars);
-    if (form.readsGm)
+    if (form.readsGm || instr.op == Opcode::LoadScalar)
       loaded[instr.gm.buffer] = true;
     for (int i = 0; i < form.tileCount; ++i)
       if (const OperandInfo &info = form.tiles[i]; info.role == Role::Read || info.role == Role::Update)
@@ -169,8 +169,7 @@ private:
 
 class KernelSlicer {
 public:
-  KernelSlicer(const Program &program, const control::Program &control)
-      : program(program), isMixed(findMixedTasks(program)) {
+  KernelSlicer(const Program &program, const control::Program &control) : program(program) {
     slice.buffers.resize(control.bufferCount);
     // Nearly every integer of a control program steers something, so only floats are traced.
     for (const RegisterInfo &reg : control.registers)
@@ -199,9 +198,8 @@ private:
       fixpoint.mark(slice.buffers, read.buffer);
   }
   void trace(const control::Call &call) {
-    trace(call, call.block);
-    if (isMixed[call.block])
-      trace(call, call.block + 1);
+    for (uint32_t block : program.tasks[call.task].blocks)
+      trace(call, block);
   }
   void trace(const control::Call &call, uint32_t number) {
     BlockSlicer &block =
@@ -218,7 +216,6 @@ private:
   }
 
   const Program &program;
-  std::vector<bool> isMixed;
   Slice slice;
   Fixpoint fixpoint;
   std::vector<const control::Statement *> statements;

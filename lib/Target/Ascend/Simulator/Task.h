@@ -12,9 +12,12 @@ struct Task : isa::Share {
   int member = 0; ///< Of a mixed task, whose members are neighbours in a wave's list. Else 0.
 
   const Task *leader() const { return this - member; }
+  const isa::Block &blockIn(const isa::Program &program) const {
+    return program.blockOf(dispatch->task, member);
+  }
 };
 
-/// One DMA to or from GM.
+/// One DMA to or from GM, or neighbouring elements that one `LoadScalar` has read.
 struct GmAccess {
   isa::Region region; ///< From the start of the buffer.
   const isa::Instr *instr;

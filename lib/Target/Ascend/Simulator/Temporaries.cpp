@@ -13,8 +13,7 @@ const Instr *firstTransfer(const Body &body, size_t buffer) {
   for (const Statement &statement : body) {
     const Instr *found = nullptr;
     if (const auto *instr = std::get_if<Instr>(&statement)) {
-      const FormInfo &form = formOf(instr->op);
-      found = (form.readsGm || form.writesGm) && instr->gm.buffer == buffer ? instr : nullptr;
+      found = instr->usesBuffer() && instr->gm.buffer == buffer ? instr : nullptr;
     } else if (const auto *loop = std::get_if<Loop>(&statement)) {
       found = firstTransfer(loop->body, buffer);
     } else if (const auto *branch = std::get_if<Branch>(&statement)) {
@@ -43,8 +42,8 @@ void forEachUse(const Program &program, std::span<const Wave> waves, auto visit)
     for (const Dispatch &call : wave)
       for (size_t i = 0; i < call.allocations.size(); ++i)
         if (call.allocations[i] != 0 && call.bufferBytes[i] > 0)
-          visit(
-              Use{program.blocks[call.block], i, call.allocations[i], call.buffers[i], call.bufferBytes[i]});
+          for (uint32_t block : program.tasks[call.task].blocks)
+            visit(Use{program.blocks[block], i, call.allocations[i], call.buffers[i], call.bufferBytes[i]});
 }
 
 [[noreturn]] void reportOverlap(const Program &program, std::span<const Wave> waves, const Use &lost) {

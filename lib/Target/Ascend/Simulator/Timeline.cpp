@@ -32,10 +32,10 @@ int64_t Timeline::runCores(std::span<const Task> tasks, std::span<const TaskLog>
     while (tasks[i].member == 0 && end < tasks.size() && tasks[end].member != 0)
       ++end;
     CoreTimes &core = cores[tasks[i].core];
-    for (size_t lane = i + 1; lane < end; ++lane)
-      core.inWave = std::max(core.inWave, cores[tasks[lane].core].inWave);
-    for (size_t lane = i + 1; lane < end; ++lane)
-      cores[tasks[lane].core].inWave = core.inWave;
+    for (size_t half = i + 1; half < end; ++half)
+      core.inWave = std::max(core.inWave, cores[tasks[half].core].inWave);
+    for (size_t half = i + 1; half < end; ++half)
+      cores[tasks[half].core].inWave = core.inWave;
     core.inWave += machine.gmLatency; // The core fetches the task's arguments.
     for (const GmAccess &access : logs[i].accesses)
       transfers.push_back({core.inWave + access.time, &access, tasks[i].dispatch->buffers[access.buffer()]});
@@ -49,11 +49,27 @@ int64_t Timeline::runCores(std::span<const Task> tasks, std::span<const TaskLog>
   return last;
 }
 
-WaveCycles Timeline::addWave(std::span<const Task> tasks, std::span<const TaskLog> logs, bool startsBatch) {
-  if (startsBatch)
-    totals.launch += machine.launchCycles;
-  else
-    totals.barrier += machine.barrierCycles;
+int64_t Timeline::addHostCost(HostCost cost, int64_t amount) {
+  const auto charge = [](int64_t &total, int64_t cycles) {
+    total += cycles;
+    return cycles;
+  };
+  switch (cost) {
+  case HostCost::RoundTrip: return charge(totals.roundTrip, amount * machine.launchCycles);
+  case HostCost::Calls: return charge(totals.call, amount * machine.hostCallCycles);
+  case HostCost::Table: return charge(totals.table, cyclesFor(amount, machine.uploadBytesPerCycle));
+  }
+  return 0;
+}
+
+WaveCycles Timeline::addWave(std::span<const Task> tasks, std::span<const TaskLog> logs,
+                             const ptoc_table::WaveStart *start) {
+  int64_t before = start ? machine.barrierCycles : machine.launchCycles;
+  if (start && start->alarm != 0)
+    before += machine.gmLatency;
+  if (start && start->dropsCache != 0)
+    before += machine.barrierCycles;
+  (start ? totals.barrier : totals.launch) += before;
   const int64_t coreCycles = runCores(tasks, logs);
 
   std::ranges::stable_sort(transfers, {}, &Transfer::time);
@@ -70,14 +86,19 @@ WaveCycles Timeline::addWave(std::span<const Task> tasks, std::span<const TaskLo
   const int64_t gmCycles = cyclesFor(gmBytes, machine.gmBytesPerCycle);
   const int64_t cycles = std::max({coreCycles, l2Cycles, gmCycles});
   (cycles == coreCycles ? totals.coreBound : cycles == gmCycles ? totals.gmBound : totals.l2Bound) += cycles;
-  return {startsBatch ? machine.launchCycles : machine.barrierCycles, coreCycles, l2Cycles, gmCycles};
+  return {before, coreCycles, l2Cycles, gmCycles};
 }
 
 void Timeline::report(DeviceStats &stats) const {
-  stats.cycles = totals.launch + totals.barrier + totals.coreBound + totals.l2Bound + totals.gmBound;
+  stats.cycles = totals.launch + totals.roundTrip + totals.call + totals.table + totals.barrier +
+                 totals.coreBound + totals.l2Bound + totals.gmBound;
   stats.microseconds = static_cast<double>(*stats.cycles) / machine.clockMHz;
   stats.counters = {
       {"launch_cycles", totals.launch},
+      {"round_trips", totals.roundTrip / machine.launchCycles},
+      {"round_trip_cycles", totals.roundTrip},
+      {"call_cycles", totals.call},
+      {"table_cycles", totals.table},
       {"barrier_cycles", totals.barrier},
       {"core_bound_cycles", totals.coreBound},
       {"l2_bound_cycles", totals.l2Bound},

@@ -80,9 +80,7 @@ private:
 [[noreturn]] void reportRace(const Program &program, Runs earlier, Runs later) {
   if (earlier.task > later.task)
     std::swap(earlier, later);
-  const auto blockOf = [&](const Runs &runs) -> const Block & {
-    return program.blocks[runs.task->dispatch->block];
-  };
+  const auto blockOf = [&](const Runs &runs) -> const Block & { return runs.task->blockIn(program); };
   const auto tripsOf = [&](const Runs &runs) {
     return "trips " + formatRange({runs.task->begin, runs.task->end}) + " of block '" + blockOf(runs).name +
            "' on core " + std::to_string(runs.task->core);

@@ -66,9 +66,9 @@ public:
     scratchBytes = image.scratchBytes;
     if (!code.blocks.empty())
       object.emplace(image.sharedObject);
-    for (size_t i = 0; i < code.blocks.size(); ++i)
-      blocks.push_back(
-          {object->function<RunFunction>(runSymbol(i)), object->function<CostFunction>(costSymbol(i))});
+    for (const TaskInfo &task : code.tasks)
+      blocks.push_back({object->function<RunFunction>(runSymbol(task.blocks.front())),
+                        object->function<CostFunction>(costSymbol(task.blocks.front()))});
   }
 
   void beginLaunch(const DeviceOptions &options) override {
@@ -136,7 +136,7 @@ private:
     costs.clear();
     double total = 0;
     for (const Dispatch &dispatch : wave) {
-      const int64_t trip = std::max<int64_t>(1, blocks[dispatch.block].cost(dispatch.scalars.data()));
+      const int64_t trip = std::max<int64_t>(1, blocks[dispatch.task].cost(dispatch.scalars.data()));
       total += costs.emplace_back(static_cast<double>(trip) * static_cast<double>(dispatch.gridSize));
     }
     return total;
@@ -199,9 +199,9 @@ private:
                     .isStopRequested = isStopRequested,
                     .stopCheck = stop};
     if (!recorder)
-      return blocks[dispatch.block].run(&task);
+      return blocks[dispatch.task].run(&task);
     const auto start = std::chrono::steady_clock::now();
-    blocks[dispatch.block].run(&task);
+    blocks[dispatch.task].run(&task);
     recorded[&share - shares.data()] = {
         {&dispatch, share.begin, share.end, static_cast<int>(&worker - workers.data())},
         start,
@@ -209,7 +209,7 @@ private:
   }
 
   std::optional<SharedObject> object;
-  std::vector<Block> blocks;
+  std::vector<Block> blocks; ///< Of each task.
   uint64_t scratchBytes = 0;
   std::vector<Worker> workers;
   ThreadTeam team;

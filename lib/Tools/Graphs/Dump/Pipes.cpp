@@ -84,8 +84,13 @@ private:
 
 void describePipes(llvm::ArrayRef<const Op *> ops, Function &record) {
   std::map<std::pair<std::string, std::string>, Channel> channels;
+  const bool hasInstructions = llvm::any_of(ops, [](const Op *op) { return ascend::opcodeOf(*op); });
   for (auto [op, operation] : llvm::zip(ops, record.operations)) {
     const std::optional<Opcode> opcode = ascend::opcodeOf(*op);
+    if (op->kind == OpKind::LoadScalar && hasInstructions) {
+      operation.instruction = isa::infoOf(Opcode::LoadScalar).spelling;
+      operation.pipe = nameOf(isa::Pipe::S);
+    }
     if (!opcode)
       continue;
     const isa::InstrInfo &info = isa::infoOf(*opcode);

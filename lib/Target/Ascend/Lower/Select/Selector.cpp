@@ -32,7 +32,7 @@ void Selector::rewrite(Region &region) {
       rewrite(nested);
     builder = Builder(block, region).like(*op);
     builder.hint = {};
-    if (!op->regions.empty() || op->kind == OpKind::Let || op->kind == OpKind::Step)
+    if (!op->regions.empty() || isScalarCode(*op))
       region.push_back(op);
     else
       select(*op);
