@@ -117,13 +117,17 @@ class Launch:
             assert sum(time for time, _ in self.rows(title)) == stats["cycles"], title
         keys = {
             "launches": "launch",
+            "round trips": "round_trip",
+            "placing calls": "call",
+            "uploading tables": "table",
             "barriers": "barrier",
             "GM bandwidth": "gm_bound",
             "L2 bandwidth": "l2_bound",
         }
         for cause, key in keys.items():
             assert causes.get(cause, 0) == stats[f"{key}_cycles"]
-        assert trace.cycles("launches and barriers") == stats["launch_cycles"] + stats["barrier_cycles"]
+        outside_waves = ["launch", "round_trip", "call", "table", "barrier"]
+        assert trace.cycles("launches and barriers") == sum(stats[f"{key}_cycles"] for key in outside_waves)
         for key in stats:
             if match := re.fullmatch(r"(cube|vector)_(\w+)_busy_total", key):
                 assert trace.cycles(rf"{match[1]} \d+ {match[2].upper()}") == stats[key], key

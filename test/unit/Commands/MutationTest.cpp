@@ -154,15 +154,15 @@ public:
 
   void mutateEachBlock(std::map<std::string, Counts> &counts) {
     for (size_t index = 0; index < code.blocks.size(); ++index) {
-      const bool isLane = index > 0 && mixedTaskOf(index) && code.blocks[index].core == CoreKind::Vector;
+      const bool isHalf = mixedTaskOf(index) && code.blocks[index].core == CoreKind::Vector;
       std::vector<const Sample *> own;
       std::vector<Oracle> oracles;
       for (const Sample &sample : samples) {
-        if (sample.block != index - isLane)
+        if (!llvm::is_contained(code.tasks[sample.task].blocks, index))
           continue;
         own.push_back(&sample);
-        for (int lane = 0; lane < (isLane ? isa::LanesPerGroup : 1); ++lane)
-          REQUIRE(!oracles.emplace_back(code, sample, isLane ? std::optional(lane) : std::nullopt).needs({}));
+        for (int half = 0; half < (isHalf ? isa::HalvesPerGroup : 1); ++half)
+          REQUIRE(!oracles.emplace_back(code, sample, isHalf ? std::optional(half) : std::nullopt).needs({}));
         REQUIRE(!simulatorReports(code, sample));
       }
       for (const Mutant &mutant : mutantsOf(blockAt(index)))
@@ -175,11 +175,11 @@ public:
   int dropEachStoresDoneFlag() {
     int count = 0;
     for (const Sample &sample : samples) {
-      if (!mixedTaskOf(sample.block) || sample.begin > 0)
+      if (!code.tasks[sample.task].isMixed() || sample.begin > 0)
         continue;
       isa::Program mutant = code;
       std::deque<Cut> cuts;
-      for (size_t index : {sample.block, sample.block + 1}) {
+      for (size_t index : code.tasks[sample.task].blocks) {
         Deletion deletion;
         for (const auto [number, op] : llvm::enumerate(instructionsOf(blockAt(index))))
           if (isCrossCoreFlag(*op) && Instruction(op).args()[0] == 1)
@@ -187,7 +187,7 @@ public:
         cuts.emplace_back(blockAt(index), deletion);
         erase(mutant.blocks[index], deletion);
       }
-      CHECK_THROWS_WITH(checkMixedTask(*mixedTaskOf(sample.block), machine),
+      CHECK_THROWS_WITH(checkMixedTask(compilation.program().tasks[sample.task], machine),
                         Catch::Contains("no cross-core flag orders"));
       CHECK(simulatorReports(mutant, sample));
       ++count;

@@ -1,4 +1,5 @@
 #include "Replay.h"
+#include "Support/Elements.h"
 #include "Target/Ascend/Simulator/Datapath.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -75,6 +76,14 @@ private:
     const Operation operation(block, instr, registers.data());
     Step &step = steps.emplace_back(
         Step{numbers.at(&instr), &instr, instr.scalars.empty() ? 0 : operation.scalars[0]});
+    if (instr.op ==
+        Opcode::LoadScalar) { // Of a buffer that the task does not write, so it conflicts with nothing.
+      const DType type = instr.gm.type;
+      const std::byte *element = &sample.buffers[instr.gm.buffer][registers[instr.gm.offset] * sizeOf(type)];
+      registers[instr.result] =
+          isFloat(type) ? floatToWord(loadFloat(element, type)) : loadInteger(element, type);
+      return;
+    }
     if (operation.info->isSync())
       return;
     for (int i = 0; i < operation.form->tileCount; ++i) {
@@ -178,11 +187,12 @@ struct Oracle::Run {
   std::vector<Step> steps;
 };
 
-Oracle::Oracle(const Program &program, Sample sample, std::optional<int> lane) {
+Oracle::Oracle(const Program &program, Sample sample, std::optional<int> half) {
   const Machine &machine = machineFor(program.target);
-  if (lane)
-    sample.scalars.push_back(*lane);
-  run.reset(new Run{machine, Lister(machine, program.blocks[sample.block + lane.has_value()], sample).steps});
+  if (half)
+    sample.scalars.push_back(*half);
+  run.reset(
+      new Run{machine, Lister(machine, program.blockOf(sample.task, half ? 1 + *half : 0), sample).steps});
   for (auto [later, step] : llvm::enumerate(run->steps)) {
     step.conflicts.resize(later);
     step.conflictsAtIssue.resize(later);

@@ -1,7 +1,6 @@
 #include "Replay.h"
 
 #include "Runtime/Runtime.h"
-#include "Target/Ascend/Isa/Mixed.h"
 #include "Target/Ascend/Simulator/Core.h"
 #include "Target/Ascend/Simulator/Simulator.h"
 #include "Tools/Launch/Launch.h"
@@ -12,12 +11,12 @@ namespace {
 /// Enough for each of two slots to be used again.
 constexpr int64_t SampledTrips = 4;
 
-using Samples = std::map<std::pair<uint32_t, bool>, Sample>; ///< By block, and whether it is the last call.
+using Samples = std::map<std::pair<uint32_t, bool>, Sample>; ///< By task, and whether it is the last call.
 
 class SamplingDevice final : public Device {
 public:
   SamplingDevice(const DeviceCode &code, Samples &samples)
-      : simulator(createSimulator(code)), isMixed(isa::findMixedTasks(isa::decode(code))), samples(samples) {}
+      : simulator(createSimulator(code)), tasks(code.tasks), samples(samples) {}
 
   void beginLaunch(const DeviceOptions &options) override { simulator->beginLaunch(options); }
   void discard(std::span<std::byte> bytes) override { simulator->discard(bytes); }
@@ -26,12 +25,12 @@ public:
   void runBatch(std::span<const Wave> waves) override {
     for (const Wave &wave : waves) {
       for (const Dispatch &call : wave) {
-        const int64_t trips = isMixed[call.block] ? 1 : std::min(SampledTrips, call.gridSize);
-        const bool isFirst = !samples.contains({call.block, false});
+        const int64_t trips = tasks[call.task].isMixed() ? 1 : std::min(SampledTrips, call.gridSize);
+        const bool isFirst = !samples.contains({call.task, false});
         if (isFirst)
-          samples[{call.block, false}] = sampleOf(call, 0, trips);
+          samples[{call.task, false}] = sampleOf(call, 0, trips);
         if (!isFirst || trips < call.gridSize)
-          samples[{call.block, true}] = sampleOf(call, call.gridSize - trips, call.gridSize);
+          samples[{call.task, true}] = sampleOf(call, call.gridSize - trips, call.gridSize);
       }
       simulator->runBatch({&wave, 1});
     }
@@ -39,14 +38,14 @@ public:
 
 private:
   static Sample sampleOf(const Dispatch &call, int64_t begin, int64_t end) {
-    Sample sample{call.block, begin, end, {call.scalars.begin(), call.scalars.end()}};
+    Sample sample{call.task, begin, end, {call.scalars.begin(), call.scalars.end()}};
     for (size_t i = 0; i < call.buffers.size(); ++i)
       sample.buffers.emplace_back(call.buffers[i], call.buffers[i] + call.bufferBytes[i]);
     return sample;
   }
 
   std::unique_ptr<Device> simulator;
-  std::vector<bool> isMixed;
+  std::vector<TaskInfo> tasks;
   Samples &samples;
 };
 
@@ -107,20 +106,15 @@ bool simulatorReports(const isa::Program &program, Sample sample) {
   constexpr int Members = sim::Group::Members;
   sim::Launch launch;
   std::deque<sim::Core> cores;
-  std::array<std::vector<int64_t>, Members> scalars;
-  std::array<Dispatch, Members> calls;
+  const Dispatch call{sample.task, sample.end, addresses, sizes, sample.scalars};
   std::array<sim::Task, Members> tasks;
   std::array<sim::TaskLog, Members> logs;
   for (int member = 0; member < Members; ++member) {
-    scalars[member] = sample.scalars;
-    if (member > 0)
-      scalars[member].push_back(member - 1);
-    calls[member] = {sample.block + (member > 0), sample.end, addresses, sizes, scalars[member]};
-    tasks[member] = {{member, sample.begin, sample.end}, &calls[member], member};
+    tasks[member] = {{member, sample.begin, sample.end}, &call, member};
     cores.emplace_back(program, launch);
   }
   try {
-    if (isa::usesCrossCoreFlags(program.blocks[sample.block]))
+    if (program.tasks[sample.task].isMixed())
       sim::Core::runTogether(std::array{&cores[0], &cores[1], &cores[2]}, tasks.data(), 0, logs.data());
     else
       cores[0].run(tasks[0], 0, logs[0]);

@@ -13,13 +13,13 @@ namespace ptoc::test {
 using Deletion = std::set<size_t>;
 
 struct Sample {
-  uint32_t block;
+  uint32_t task;
   int64_t begin, end;
   std::vector<int64_t> scalars;
   std::vector<std::vector<std::byte>> buffers; ///< As the task found them.
 };
 
-/// Launches `module` on the simulator, with its detector on. Gives the first trips of each block's first
+/// Launches `module` on the simulator, with its detector on. Gives the first trips of each task's first
 /// call, and the last trips of its last call.
 std::vector<Sample> takeSamples(Module module, const LaunchOptions &options);
 
@@ -32,8 +32,8 @@ bool simulatorReports(const isa::Program &program, Sample sample);
 /// meaning with the simulator, but nothing about order with that, the checker or the passes.
 class Oracle {
 public:
-  /// `lane` is for the vector side of a mixed task.
-  Oracle(const isa::Program &program, Sample sample, std::optional<int> lane);
+  /// `half` is for the vector side of a mixed task.
+  Oracle(const isa::Program &program, Sample sample, std::optional<int> half);
   ~Oracle();
   Oracle(Oracle &&) noexcept;
 

@@ -28,8 +28,10 @@ void forEachModule(TargetKind target, int usualShare, auto check) {
   for (size_t first = 0; first < cases.size(); first += CasesPerModule) {
     const auto some = std::span(cases).subspan(first, std::min(CasesPerModule, cases.size() - first));
     Program program{.target = target};
-    for (const SweepCase &test : some)
+    for (const SweepCase &test : some) {
+      program.tasks.push_back({test.block.name, {static_cast<uint32_t>(program.blocks.size())}});
       program.blocks.push_back(test.block);
+    }
     DeviceCode code;
     CHECK_NOTHROW(code = builtFor(encode(program), DeviceKind::VendorEmu, ""));
     check(some, code);

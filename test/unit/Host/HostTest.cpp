@@ -157,7 +157,7 @@ TEST_CASE("modules that are loaded together keep their own code") {
 
 TEST_CASE("an image that cannot be used is refused") {
   const auto load = [](const std::vector<uint8_t> &image, size_t blocks = 0) {
-    createHostDevice({TargetKind::Host, std::vector<BlockInfo>(blocks), image});
+    createHostDevice({TargetKind::Host, std::vector<BlockInfo>(blocks), {}, image});
   };
   const std::string native(host::nativeCpuLevel().name);
   const std::vector<uint8_t> junk(100, 7);

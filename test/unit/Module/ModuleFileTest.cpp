@@ -103,7 +103,9 @@ TEST_CASE("CBOR that would exhaust the stack or memory is refused unparsed") {
 TEST_CASE("a module that names what does not exist is refused") {
   using Edit = void (*)(Module &);
   const auto [edit, text] = GENERATE(table<Edit, const char *>({
-      {[](Module &m) { callOf(m).block = 1; }, "block that does not exist"},
+      {[](Module &m) { callOf(m).task = 1; }, "task that does not exist"},
+      {[](Module &m) { m.code.tasks[0].blocks = {1}; }, "block that does not exist"},
+      {[](Module &m) { m.code.tasks[0].blocks.push_back(0); }, "neither one block"},
       {[](Module &m) { callOf(m).scalars.clear(); }, "wrong number of arguments"},
       {[](Module &m) { callOf(m).scalars[0] = 999; }, "register that does not exist"},
       {[](Module &m) { callOf(m).buffers[0] = 3; }, "buffer that does not exist"},

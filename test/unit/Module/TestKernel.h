@@ -53,12 +53,14 @@ public:
   /// A call of a new block, which takes the buffers of its footprints.
   control::Statement call(std::vector<control::Footprint> footprints, std::vector<Reg> scalars = {},
                           int64_t gridSize = 1) {
-    control::Call call{static_cast<uint32_t>(code.blocks.size()), constant(gridSize), {}, std::move(scalars)};
+    const auto number = static_cast<uint32_t>(code.blocks.size());
+    control::Call call{number, constant(gridSize), {}, std::move(scalars)};
     for (const control::Footprint &footprint : footprints)
       call.buffers.push_back(footprint.buffer);
     call.footprints = std::move(footprints);
     code.blocks.push_back({"block", CoreKind::Vector, static_cast<uint32_t>(call.buffers.size()),
                            static_cast<uint32_t>(call.scalars.size())});
+    code.tasks.push_back({"block", {number}});
     return {call};
   }
 

@@ -16,6 +16,7 @@ struct RecordedCall {
 struct Recording {
   std::vector<RecordedCall> calls;
   std::vector<std::span<std::byte>> discards;
+  int roundTrips = 0;
   LaunchStats stats;
 };
 
@@ -29,12 +30,13 @@ public:
 
   void beginLaunch(const DeviceOptions &) override { batchCount = waveCount = 0; }
   void discard(std::span<std::byte> bytes) override { recording.discards.push_back(bytes); }
+  void noteRoundTrip() override { ++recording.roundTrips; }
   DeviceStats stats() const override { return {}; }
 
   void runBatch(std::span<const Wave> waves) override {
     for (const Wave &wave : waves) {
       for (const Dispatch &dispatch : wave) {
-        recording.calls.push_back({dispatch.block,
+        recording.calls.push_back({dispatch.task,
                                    batchCount,
                                    waveCount,
                                    {dispatch.buffers.begin(), dispatch.buffers.end()},

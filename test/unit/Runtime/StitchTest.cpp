@@ -70,11 +70,38 @@ TEST_CASE_METHOD(Stitching, "a scalar read ends the batch only for a pending wri
                      {ReadScalar{value, 0, DType::I32, constant(element)}},
                      call({}, {value})};
   const Recording recording = launch(body, {}, [](const Dispatch &dispatch) {
-    for (int64_t row = 0; dispatch.block == 0 && row < 4; ++row)
+    for (int64_t row = 0; dispatch.task == 0 && row < 4; ++row)
       storeAs<int32_t>(dispatch.buffers[0] + row * 32, -7);
   });
   CHECK(recording.stats.batches == batches);
   CHECK(recording.calls.back().scalars[0] == seen);
+}
+
+TEST_CASE_METHOD(Stitching, "the host makes one round trip for each contents of a buffer") {
+  const Statement read = {ReadScalar{newRegister(), 0, DType::I32, constant(1)}};
+  const Statement writeElsewhere = call({window(0, true, constant(5), {})});
+  CHECK(launch({read, read, call({{0, false}}), {EndBatch{}}, read}).roundTrips == 1);
+  CHECK(launch({read, writeElsewhere, read}).roundTrips == 1);
+  CHECK(launch({writeElsewhere, read, {EndBatch{}}, read, read}).roundTrips == 2);
+  CHECK(launch({read, call({{0, true}}), read}).roundTrips == 2);
+}
+
+TEST_CASE_METHOD(Stitching, "a call that can fail is a fence") {
+  const auto check = [&](std::vector<Footprint> footprints) {
+    Statement statement = call(std::move(footprints));
+    std::get<Call>(statement.action).canFail = true;
+    return statement;
+  };
+  const Body body = {call({{0, true}}), check({}), call({}), check({{0, false}}), check({}), call({})};
+  std::vector<int> waves(body.size());
+  for (const RecordedCall &each : launch(body).calls)
+    waves[each.block] = each.wave;
+  CHECK(waves == std::vector{0, 0, 1, 1, 1, 2});
+
+  const Statement failure = {Check{constant(0), ErrorCode::AssertionFailed, "on the host"}};
+  const BlockEffect fail = [](const Dispatch &) { throw Error(ErrorCode::InvalidValue, "on the device"); };
+  CHECK_THAT(errorOf([&] { launch({check({}), failure}, {}, fail); }), Contains("on the device"));
+  CHECK_THAT(errorOf([&] { launch({check({}), failure}); }), Contains("on the host"));
 }
 
 TEST_CASE_METHOD(Stitching, "a control program cannot reach memory that it does not own") {

@@ -39,7 +39,8 @@ DeviceStats loadRuns(int64_t rows, int64_t cols, int64_t pitch, int64_t trips = 
 TEST_CASE("the hand-written GEMM's modelled times are pinned, and within 15% of hardware") {
   const auto [row, cycles] = GENERATE(table<int, int64_t>({{0, 68'279}, {1, 374'675}, {2, 2'772'059}}));
   const DeviceStats stats = HandGemm::estimate(PublishedGemms[row].size);
-  CHECK(*stats.cycles == cycles);
+  CHECK(counter(stats, "call_cycles") == 370);
+  CHECK(*stats.cycles - counter(stats, "call_cycles") - counter(stats, "table_cycles") == cycles);
   CHECK(std::abs(*stats.microseconds / PublishedGemms[row].microseconds - 1) < 0.15);
 }
 
@@ -75,9 +76,28 @@ TEST_CASE("a wave is bound by its busiest core, or by what the cores share") {
   const auto [trips, step, bound] = GENERATE(
       table<int64_t, int64_t, std::string>({{1, 0, "core_bound_cycles"}, {96, 32768, "gm_bound_cycles"}}));
   const DeviceStats stats = loadRuns(64, 512, 512, trips, step);
-  CHECK(*stats.cycles == counter(stats, "launch_cycles") + counter(stats, bound));
+  CHECK(*stats.cycles == counter(stats, "launch_cycles") + counter(stats, "call_cycles") +
+                             counter(stats, "table_cycles") + counter(stats, bound));
   CHECK(counter(stats, "gm_bytes") == trips * 131072);
   CHECK(counter(loadRuns(64, 512, 512, trips), "gm_bytes") == 131072);
+}
+
+TEST_CASE("a read of a scalar waits for GM once for each line") {
+  const auto scalarCycles = [](int64_t step) {
+    TestKernel k;
+    const uint32_t x = k.buffer();
+    k.loop(k.number(0), k.number(16), [&](Reg i) {
+      k.issue({.op = LoadScalar,
+               .gm = {x, I32, k.compute(ScalarOp::Mul, i, k.number(step))},
+               .result = k.variable()});
+    });
+    std::vector<Array> buffers = {Array(I32, 256)};
+    return counter(launch(encode(k.program()), buffers), "vector_s_busy_max");
+  };
+  CHECK(scalarCycles(1) == 16 * 6 + 213);
+  CHECK(scalarCycles(16) == 16 * (6 + 213));
+  CHECK_THAT(diagnosticOf([&] { scalarCycles(32); }).message,
+             Catch::Contains("element 256 of 'data', which has 256"));
 }
 
 TEST_CASE("L2 keeps the lines that came in last") {

@@ -12,23 +12,23 @@ namespace {
 
 constexpr int64_t Side = 16;
 
-/// Each lane copies its half of `x` to `t`, which the cube core then loads.
+/// Each vector core copies its half of `x` to `t`, which the cube core then loads.
 struct MixedTask {
   MixedTask() {
     for (TestKernel *side : {&cube, &vector})
       side->block.buffers = {"x", "t"};
-    vector.block.scalars = {lane};
+    vector.block.scalars = {half};
   }
 
   static void flag(TestKernel &side, Opcode op, Pipe pipe = Pipe::S) {
     side.issue({.op = op, .scalars = {side.number(0)}, .from = pipe});
   }
-  void produce(int64_t laneStep = Side * Side / 2) {
-    const TileId half = vector.tile(F32, Side / 2, Side);
-    const Reg offset = vector.compute(ScalarOp::Mul, lane, vector.number(laneStep));
-    vector.issue(vector.transfer(LoadVec, half, 0, offset));
+  void produce(int64_t halfStep = Side * Side / 2) {
+    const TileId rows = vector.tile(F32, Side / 2, Side);
+    const Reg offset = vector.compute(ScalarOp::Mul, half, vector.number(halfStep));
+    vector.issue(vector.transfer(LoadVec, rows, 0, offset));
     vector.handOver(Pipe::MTE2, Pipe::MTE3);
-    vector.issue(vector.transfer(StoreVec, half, 1, offset));
+    vector.issue(vector.transfer(StoreVec, rows, 1, offset));
   }
   void consume() {
     cube.issue(cube.transfer(LoadMat, cube.tile(F32, Side, Side, Layout::NZ, Memory::L1), 1));
@@ -37,6 +37,7 @@ struct MixedTask {
   Program program() const {
     Program both = cube.program();
     both.blocks.push_back(vector.block);
+    both.tasks[0].blocks.push_back(1);
     both.points.resize(std::max(cube.points.size(), vector.points.size()));
     return both;
   }
@@ -49,7 +50,7 @@ struct MixedTask {
   }
 
   TestKernel cube{CoreKind::Cube}, vector;
-  Reg lane = vector.variable("lane");
+  Reg half = vector.variable("half");
 };
 
 } // namespace
@@ -67,7 +68,7 @@ TEST_CASE_METHOD(MixedTask, "a cross-core flag orders only the pipe that signals
                Contains("which TSTORE on MTE3 writes on another core, and nothing orders the two"));
 }
 
-TEST_CASE_METHOD(MixedTask, "nothing orders the two lanes") {
+TEST_CASE_METHOD(MixedTask, "nothing orders the two halves") {
   produce(Side);
   flag(vector, SignalGroup, Pipe::MTE3);
   flag(cube, WaitGroup);
@@ -104,5 +105,18 @@ TEST_CASE_METHOD(MixedTask, "a signal takes the latency of GM to arrive") {
 
 TEST_CASE_METHOD(MixedTask, "a block with cross-core flags needs its partner") {
   flag(cube, WaitGroup);
-  CHECK_THAT(diagnosticOf([&] { verify(program()); }).message, Contains("followed by a vector block"));
+  CHECK_THAT(diagnosticOf([&] { verify(cube.program()); }).message, Contains("no side of a mixed task"));
+}
+
+TEST_CASE_METHOD(MixedTask, "both sides run, also if they have no flags") {
+  produce();
+  std::vector<Array> buffers = {Array(F32, std::vector<double>(Side * Side, 3)), Array(F32, Side * Side)};
+  CHECK(launch(encode(program()), buffers).tasks == 3);
+  CHECK(buffers[1].values() == buffers[0].values());
+}
+
+TEST_CASE_METHOD(MixedTask, "neither side may read a scalar from what the other writes") {
+  produce();
+  cube.issue({.op = LoadScalar, .gm = {1, I32, cube.number(0)}, .result = cube.variable()});
+  CHECK_THAT(failure(), Contains("reads a scalar from 't', which its task writes"));
 }

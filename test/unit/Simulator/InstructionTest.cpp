@@ -32,7 +32,7 @@ double converted(double value, DType from, DType to, RoundMode round, bool satur
 TEST_CASE("every instruction computes what the table says, in every type and mode") {
   for (Opcode op : AllOpcodes) {
     std::vector<Case> cases = casesFor(op);
-    REQUIRE(cases.empty() == infoOf(op).isSync());
+    REQUIRE(cases.empty() == (formOf(op).tileCount == 0));
     const double tolerance = op == Opcode::Exp || op == Opcode::Log ? 1 : 0;
     for (Case &test : cases) {
       for (bool checkHazards : {true, false}) {

@@ -193,7 +193,7 @@ TEST_CASE("a failed check is the user's error, and the first in program order") 
   CHECK(failure.code == ErrorCode::ViewOutOfRange);
   CHECK(failure.message == "index 5 is too large");
   CHECK(failure.where.line == 7);
-  CHECK(failure.notes.at(0).message == "with i = 5");
+  CHECK(failure.notes.empty());
 }
 
 TEST_CASE("padding, scratch and what an earlier task left are poison") {

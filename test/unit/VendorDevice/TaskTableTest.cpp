@@ -21,6 +21,7 @@ isa::Program twoBlocks() {
       isa::Check{k.block.end, ErrorCode::InvalidValue, "{} of {}", {k.block.begin, ratio}});
   isa::Program program = k.program();
   program.blocks.push_back(isa::TestKernel(CoreKind::Cube).block);
+  program.tasks.push_back({"cube", {CubeBlock}});
   return program;
 }
 
@@ -73,6 +74,32 @@ TEST_CASE("each trip is in the table once, on a core of its kind, and the cores'
     const std::span<const int64_t> trips = firstWaveTrips;
     for (const auto kind : {trips.first(CubeCores), trips.subspan(CubeCores)})
       CHECK(std::ranges::max(kind) - std::ranges::min(kind) <= 1);
+  }
+}
+
+TEST_CASE("a wave starts with an alarm after a check, and drops the cache if it reads what was stored") {
+  isa::TestKernel writer, reader;
+  writer.issue(writer.transfer(isa::Opcode::StoreVec, writer.tile(DType::I32, 1, 8), writer.buffer()));
+  reader.issue({.op = isa::Opcode::LoadScalar, .gm = {reader.buffer()}});
+  isa::Program program = twoBlocks();
+  for (const isa::TestKernel *each : {&writer, &reader}) {
+    program.tasks.push_back({"more", {static_cast<uint32_t>(program.blocks.size())}});
+    program.blocks.push_back(each->block);
+  }
+  std::array<std::byte, 2> memory{};
+  std::byte *const stored = memory.data(), *const other = &memory[1];
+  const std::array<Dispatch, 5> calls = {
+      {{2, 1, {&stored, 1}}, {VectorBlock, 1}, {3, 1, {&other, 1}}, {3, 1, {&stored, 1}}, {VectorBlock, 1}}};
+  std::vector<Wave> waves;
+  waves.reserve(calls.size());
+  for (const Dispatch &call : calls)
+    waves.emplace_back(&call, 1);
+  vendor::TaskTable table(program, CubeCores);
+  table.fill(waves);
+  for (size_t wave = 0; wave < waves.size(); ++wave) {
+    CHECK((table.startOf(wave).alarm != 0) == (wave == 2));
+    CHECK(table.startOf(wave).alarm % LineWords == 0);
+    CHECK((table.startOf(wave).dropsCache != 0) == (wave == 3));
   }
 }
 
