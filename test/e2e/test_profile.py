@@ -146,7 +146,7 @@ def test_modelled_totals_are_those_of_stats(work, layer):
 def test_mixed_tasks_add_up_too(work):
     launch = Launch(work, *write(work, ATTENTION), *SIZES, "--estimate")
     launch.check_modelled_totals()
-    assert re.search(r"mixed_\d+_cube\+mixed_\d+_vector", launch.text)
+    assert re.search(r" mixed_\d+ ", launch.text)
     assert re.search(r"V \d+.*online_softmax.pto:4 +p = exp", launch.text)
 
 

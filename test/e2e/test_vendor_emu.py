@@ -124,6 +124,23 @@ def test_a_fault_is_reported(work, script, wanted):
 
 
 @needs_pto_isa
+@pytest.mark.parametrize("device", ["vendor-emu", "vendor-sim"])
+def test_a_failed_check_stops_all_cores_with_the_references_error(work, device):
+    (work.folder / "k.pto").write_text("""\
+kernel k(x: f32[7, 8], a: int, b: int, out y: f32[1000, 8], out z: f32[1000, 8]) {
+  y[:] = index_select(x, 0, where(arange(1000) >= a, 7, 1))
+  z[:] = index_select(y, 0, where(arange(1000) >= b, -1, 2))
+}
+""")
+    module = work.module("k.pto", device)
+    for a, b, status in [(1000, 1000, 0), (700, 3, 1), (1000, 500, 1)]:
+        flags = ["--random-inputs", f"--arg=a={a}", f"--arg=b={b}"]
+        got = work.ptoc("run", module, *flags, status=status)
+        want = work.ptoc("run", "k.pto", "--reference", *flags, status=status)
+        assert (got.stdout, got.stderr) == (want.stdout, want.stderr)
+
+
+@needs_pto_isa
 def test_memory_starts_dirty(work):
     assert "RESULT_MISMATCH" in run_edited(work, "/TLOAD/d", status=3)
 

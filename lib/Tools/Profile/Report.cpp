@@ -185,10 +185,14 @@ private:
     out << "\nWhat bounds the kernel\n";
     table.print(out);
     out << "\n";
-    // The second cause always gets its advice if nothing can be done about the first.
+    // If nothing can be done about the first cause, the next one on the device always gets its advice.
     const bool firstIsFixed = causes.front() == Cause::Launches && recording.stats.batches == 1;
+    const auto next = std::ranges::find_if(causes, [](Cause cause) {
+      return cause != Cause::Launches && cause != Cause::Calls && cause != Cause::Table;
+    });
     for (size_t i = 0; i < causes.size(); ++i)
-      if (i == 0 || (i == 1 && firstIsFixed) || ratio(recording.causes.of(causes[i]), recording.time) >= 0.15)
+      if (i == 0 || (firstIsFixed && &causes[i] == std::to_address(next)) ||
+          ratio(recording.causes.of(causes[i]), recording.time) >= 0.15)
         printParagraph(out, (i == 0 ? "Bound by " : "Then by ") + std::string(nameOf(causes[i])) + ". " +
                                 adviceFor(causes[i], recording));
   }
