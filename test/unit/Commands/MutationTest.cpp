@@ -61,11 +61,11 @@ struct Counts {
   int mutants = 0, necessary = 0, notRun = 0, onlyProven = 0, spare = 0;
 };
 
-/// The instructions of a block, in program order.
+/// What becomes an instruction when a block is encoded, in program order.
 std::vector<Op *> instructionsOf(const Function &block) {
   std::vector<Op *> all;
   walk(block.body, [&](Op &op) {
-    if (opcodeOf(op))
+    if (opcodeOf(op) || op.kind == OpKind::LoadScalar)
       all.push_back(&op);
   });
   return all;
@@ -165,6 +165,9 @@ public:
           REQUIRE(!oracles.emplace_back(code, sample, isHalf ? std::optional(half) : std::nullopt).needs({}));
         REQUIRE(!simulatorReports(code, sample));
       }
+      // A block that these sizes never call, such as a task for long inputs, has no run to judge it by.
+      if (own.empty())
+        continue;
       for (const Mutant &mutant : mutantsOf(blockAt(index)))
         judge(index, mutant, own, oracles, counts[mutant.kind]);
     }
