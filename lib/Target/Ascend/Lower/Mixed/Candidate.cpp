@@ -48,9 +48,7 @@ std::string obstacleIn(Op &loop, const isa::Machine &machine) {
   int nests = 0;
   walk(loop.body(), [&](Op &op) {
     nests += op.kind == OpKind::Nest;
-    if (op.kind == OpKind::LoadScalar)
-      obstacle = "it reads a scalar from a tensor";
-    else if (op.has(trait::Sequenced))
+    if (op.has(trait::Sequenced))
       obstacle = op.has(trait::Prints) ? "it prints" : "it ends a stitch batch";
     else if (op.kind == OpKind::Sort || op.kind == OpKind::Grid)
       obstacle = "it holds work that is shared among all cores";
