@@ -79,11 +79,21 @@ Candidate::Candidate(const Builder &builder, Op &loop, const isa::Machine &machi
   plan.emplace(*trips);
   if (plan->sides != sides)
     grid->set(attr::core(Core::Mixed));
+  isSerial = spanned.empty();
+  // A shorter lag needs shorter rings, and taking turns needs none.
+  overlapLoops(2);
+  if (usualElements(plan->privateBytes()) > static_cast<double>(shareOfL2()) / 2)
+    overlapLoops(1);
+  if (fitsL2() == 0)
+    plan->dropOverlaps();
+}
+
+void Candidate::overlapLoops(int mostLag) {
+  plan->dropOverlaps();
   walk({trips}, [&](Op &op) {
     if (op.kind == OpKind::For && sidesIn(op) == Both)
-      tryToOverlap(op, *plan, machine);
+      tryToOverlap(op, *plan, mostLag, machine);
   });
-  isSerial = spanned.empty();
 }
 
 std::string Candidate::obstacle() const {
@@ -138,11 +148,8 @@ void Candidate::build(const Builder &builder, TaskSwitches switches) {
 }
 
 void Candidate::buildCall(const Builder &builder, bool meetsAfterEachNest) {
-  if (meetsAfterEachNest || onlyTurn) {
-    plan->overlaps.clear();
-    for (BufferPlan &buffer : llvm::make_second_range(plan->buffers))
-      buffer.slots = 1;
-  }
+  if (meetsAfterEachNest || onlyTurn)
+    plan->dropOverlaps();
   const Builder footprints = builder.into(grid->regions[1]);
   buildTaskFootprints(footprints, loop);
   llvm::DenseMap<const Value *, Value *> homes;
@@ -190,9 +197,7 @@ Sym Candidate::dealTrips(const Builder &builder, bool differ) {
   return max(min(turn * workers + placeIn(turn), total - 1), 0);
 }
 
-Sym Candidate::fitsL2() const {
-  return lessOrEqual(plan->privateBytes(), machine.l2Bytes / (isSerial ? 1 : workers));
-}
+Sym Candidate::fitsL2() const { return lessOrEqual(plan->privateBytes(), shareOfL2()); }
 
 bool Candidate::beats(double task, double rival, double tolerance) const {
   const auto launch = static_cast<double>(machine.launchCycles);

@@ -29,6 +29,8 @@ public:
 
 private:
   Sym dealTrips(const Builder &builder, bool differ);
+  void overlapLoops(int mostLag);
+  int64_t shareOfL2() const { return machine.l2Bytes / (isSerial ? 1 : workers); }
   void buildCall(const Builder &builder, bool meetsAfterEachNest);
   bool beats(double task, double rival, double tolerance) const;
   Sym paysInSeries(double copies) const;

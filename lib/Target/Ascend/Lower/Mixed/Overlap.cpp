@@ -39,13 +39,13 @@ public:
   Scheduler(Op &loop, const Plan &plan, const isa::Machine &machine)
       : loop(loop), inside(loop), plan(plan), machine(machine) {}
 
-  std::optional<Overlap> run() {
+  std::optional<Overlap> run(int mostLag) {
     if (!collect(loop.body()))
       return std::nullopt;
     findDependences();
     findCycles();
     // A tick that drains the pipes is slow, but it halves the ticks that a state needs to come round.
-    for (int lag : {2, 1}) {
+    for (int lag = mostLag; lag > 0; --lag) {
       overlap.lag = lag;
       overlap.ticksPerTrip = layOutCycles();
       if (overlap.ticksPerTrip == 1)
@@ -190,9 +190,9 @@ private:
 
 } // namespace
 
-void tryToOverlap(Op &loop, Plan &plan, const isa::Machine &machine) {
+void tryToOverlap(Op &loop, Plan &plan, int mostLag, const isa::Machine &machine) {
   Scheduler scheduler(loop, plan, machine);
-  std::optional<Overlap> overlap = scheduler.run();
+  std::optional<Overlap> overlap = scheduler.run(mostLag);
   // Filling and draining the schedule takes time too, so a small gain is none.
   constexpr double WorthwhileShare = 0.9;
   if (!overlap || (overlap->lag == 1 &&

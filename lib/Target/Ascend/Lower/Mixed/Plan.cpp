@@ -37,26 +37,34 @@ std::optional<Sym> boundOutside(Sym size, const Definitions &inside) {
   return first ? first : second;
 }
 
-/// Looks, in each buffer that the vector side writes, for one byte that divides the halves in all its
-/// accesses.
+/// Two accesses keep the halves apart if one byte divides the halves in both, or if they never meet.
 class HalfTest {
 public:
   HalfTest(Op &trips, Plan &plan) : trips(trips), inside(trips), plan(plan) {}
 
   void run() {
     examine(trips.body(), true);
-    for (const auto &[buffer, seen] : sightings)
-      if (BufferPlan &own = plan.buffers[buffer]; own.writers & Vector)
-        own.crossesHalves = !seen.agree && seen.mayConflict;
+    for (const auto &[buffer, all] : sightings)
+      for (const Sighting &a : all)
+        for (const Sighting &b : all)
+          plan.buffers[buffer].crossesHalves |= a.access.isWrite && mayCross(a, b);
   }
 
 private:
   struct Sighting {
     const Op *nest;
+    Access access;
     std::optional<Sym> divide; ///< None if the first half has it all.
-    bool agree = true;
-    bool mayConflict = false; ///< Not if each element is the business of one run of one nest.
+    bool isSteady;             ///< The divide is a true one, and stays where it is.
+    bool recurs;               ///< Another run of the nest may touch the same elements.
+    bool isFixed;              ///< It touches the same elements in every run.
   };
+
+  static bool mayCross(const Sighting &a, const Sighting &b) {
+    if ((a.isSteady && b.isSteady && a.divide == b.divide) || (a.nest == b.nest && !a.recurs))
+      return false;
+    return !(a.isFixed && b.isFixed && provablyDisjoint(a.access, b.access));
+  }
 
   /// `isParallel`: every loop between the trip and `region` is independent.
   void examine(const Region &region, bool isParallel) {
@@ -84,9 +92,10 @@ private:
       const bool moves = isPrivate ? inside.affects(*divide) : !isParallel && movesWithinTrip(*divide);
       isSteady = !moves && provablyLessOrEqual(rowSpan, access.strides[0]);
     }
-    Sighting &seen = sightings.try_emplace(access.buffer, Sighting{&nest, divide}).first->second;
-    seen.agree &= isSteady && seen.divide == divide;
-    seen.mayConflict |= seen.nest != &nest || isPrivate || !isParallel;
+    const auto varies = [&](Sym scalar) { return inside.affects(scalar); };
+    const bool isFixed = !varies(access.offset) && llvm::none_of(access.extent, varies) &&
+                         llvm::none_of(access.strides, varies);
+    sightings[access.buffer].push_back({&nest, access, divide, isSteady, isPrivate || !isParallel, isFixed});
   }
 
   /// What the trip's own body defines keeps its value throughout the trip.
@@ -98,7 +107,7 @@ private:
   const Op &trips;
   Definitions inside;
   Plan &plan;
-  llvm::MapVector<Value *, Sighting> sightings;
+  llvm::MapVector<Value *, std::vector<Sighting>> sightings;
 };
 
 } // namespace
@@ -161,6 +170,12 @@ bool Plan::meetsWithin(Op &op) const {
   walk({&op}, [&](const Op &nested) { repeats |= nested.kind == OpKind::For; });
   const auto crosses = [&](Value *buffer) { return buffers.lookup(buffer).crossesHalves; };
   return (repeats || nestsIn(op) > 1) && llvm::any_of(BufferUses(op).written, crosses);
+}
+
+void Plan::dropOverlaps() {
+  overlaps.clear();
+  for (BufferPlan &buffer : llvm::make_second_range(buffers))
+    buffer.slots = 1;
 }
 
 Sym Plan::privateBytes() const {

@@ -54,6 +54,7 @@ struct Plan {
 
   /// Whether a loop or a branch has conflicts inside it that only a meeting of the sides can order.
   bool meetsWithin(Op &op) const;
+  void dropOverlaps();
   /// Of one group.
   Sym privateBytes() const;
 
@@ -66,7 +67,7 @@ struct Plan {
 std::optional<Sym> rowsPerHalf(const Op &nest);
 
 /// Lets the trips of `loop` overlap if that gains, and sizes the rings of its temporaries for that.
-void tryToOverlap(Op &loop, Plan &plan, const isa::Machine &machine);
+void tryToOverlap(Op &loop, Plan &plan, int mostLag, const isa::Machine &machine);
 
 struct SideContext {
   const Plan &plan;
