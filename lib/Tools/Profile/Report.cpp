@@ -326,16 +326,14 @@ private:
   void printRemarks() const {
     if (sites.remarks().empty())
       return;
-    Table table({"line", ""}, 0);
+    out << "\nRemarks of the compiler\n";
     uint32_t lastLine = NoIndex;
     for (const auto &[line, text] : sites.remarks()) {
       if (line != lastLine)
-        table.add({placeOf(line), sites.textOf(line)});
+        Table({placeOf(line), sites.textOf(line)}, 0).print(out);
       lastLine = line;
-      table.add({"", "^ " + text});
+      printParagraph(out, "- " + text);
     }
-    out << "\nRemarks of the compiler\n";
-    table.print(out);
   }
 
   std::string placeOf(uint32_t line) const { return line == NoIndex ? "(no line)" : sites.placeOf(line); }

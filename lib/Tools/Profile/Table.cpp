@@ -54,7 +54,7 @@ void Table::print(std::ostream &out) const {
 void printParagraph(std::ostream &out, const std::string &text) {
   std::istringstream words(text);
   std::string line = " ";
-  for (std::string word; words >> word; line += " " + word)
+  for (std::string word; words >> word; line += " " + tidy(word))
     if (line.size() + word.size() >= ParagraphWidth) {
       out << line << "\n";
       line = "   ";
