@@ -239,7 +239,10 @@ TEST_CASE("conflicting dispatches give wrong values in one wave, and never in tw
 TEST_CASE("pipes overlap in time unless barriers stall them") {
   TestKernel kernel = pipelined();
   const Machine &machine = machineFor(TargetKind::A2A3);
-  const auto cycles = [&] { return *run(kernel).stats.cycles - machine.launchCycles - machine.gmLatency; };
+  const auto cycles = [&] {
+    const std::vector<Counter> counters = run(kernel).stats.counters;
+    return std::ranges::find(counters, "core_bound_cycles", &Counter::name)->value - machine.gmLatency;
+  };
   // One trip's load, two vector instructions and store.
   constexpr int64_t Load = 70, Compute = (11 + 16 + 15) + (13 + 16 + 18), Store = 38;
   const int64_t inTurn = Trips * (Load + Compute + Store + 2 * machine.gmLatency);
