@@ -62,8 +62,12 @@ public:
       usualStrips *=
           std::ceil(usualElements(NestOp(seed).extent()[cut.axis]) / static_cast<double>(cut.size));
     const WholeCost whole(chain, machine);
+    // Each nest of a strip waits for its first load and its last store, and is too short to hide either.
+    const double waitPerStrip =
+        2 * static_cast<double>(nests.size()) * meetingCycles(machine) / machine.cubeCores;
     const auto inWaves = [&](int64_t count) {
-      return whole.cycles(static_cast<double>(count) / usualStrips);
+      const auto strips = static_cast<double>(count);
+      return whole.cycles(strips / usualStrips) - std::max<double>(strips, machine.cubeCores) * waitPerStrip;
     };
     const int64_t needed = candidate->tripsNeeded(inWaves, WorthwhileShare);
     if (needed == INT64_MAX)
