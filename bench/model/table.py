@@ -3,17 +3,26 @@
 import argparse
 import json
 import re
+import statistics
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
+
+from operators import OPERATORS, Operator
 
 ROOT = Path(__file__).resolve().parents[2]
 RECORD = ROOT / "bench/model/cycles.json"
 PAGE = ROOT / "docs/performance.md"
 HEADER = (
     "| Workload | Modelled, µs | Reference, µs | Reference | Ratio | Target |\n|---|---|---|---|---|---|\n"
+)
+OPERATOR_HEADER = (
+    "| Operator | Modelled, µs | Budget, µs | Floor, µs | Budgets | Floors |\n|---|---|---|---|---|---|\n"
 )
 
 # The rates of docs/cycle-model.md. Those of one core are for the longest runs.
@@ -145,19 +154,50 @@ def attention_rows() -> Iterator[Row]:
         yield Row(title, best, hardware, "Hand-written, on hardware", 1.25)
 
 
-def page_with(table: str) -> str:
-    page, count = re.subn(re.escape(HEADER) + r"(\|.*\n)*", lambda _: table, PAGE.read_text(encoding="utf-8"))
-    if count != 1:
-        sys.exit(f"{PAGE} has no table of modelled times")
+def operator_cycles(operator: Operator, form: str) -> int:
+    flags = [f"-D{name}={value}" for name, value in operator.constants.items()]
+    flags += [f"--arg={name}={value}" for name, value in operator.arguments.items()]
+    flags += [f'-DFORM="{form}"'] if form else []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, values in operator.tables.items():
+            np.save(Path(scratch, name), values)
+            flags.append(f"--in={name}={scratch}/{name}.npy")
+        program = str(ROOT / f"bench/operators/{operator.program}.pto")
+        stats = output_of("ptoc", "run", program, "--estimate", "--random-inputs", "--stats=-", *flags)
+    return int(json.loads(stats)["cycles"])
+
+
+def operator_table(cycles: dict[str, int]) -> str:
+    """Adds each row to `cycles`."""
+    table, ratios = OPERATOR_HEADER, []
+    for operator in OPERATORS:
+        for form, budget in operator.budgets.items():
+            title = f"`{operator.program}` {operator.size} {form}".rstrip()
+            cycles[title] = operator_cycles(operator, form)
+            time = cycles[title] / CYCLES_PER_MICROSECOND
+            ratios.append((time / budget, time / operator.floor))
+            table += f"| {title} | {time:.0f} | {budget} | {operator.floor:.0f} "
+            table += f"| {time / budget:.2f} | {time / operator.floor:.1f} |\n"
+    budgets, floors = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    return f"{table}| Geometric mean | | | | **{budgets:.2f}** | **{floors:.1f}** |\n"
+
+
+def page_with(tables: list[str]) -> str:
+    page = PAGE.read_text(encoding="utf-8")
+    for table in tables:
+        old = re.search(re.escape(table.splitlines()[0]) + r"\n(\|.*\n)*", page)
+        if not old:
+            sys.exit(f"{PAGE} lacks a table of modelled times")
+        page = page.replace(old[0], table)
     return page
 
 
-def differences(cycles: dict[str, int], table: str) -> Iterator[str]:
+def differences(cycles: dict[str, int], tables: list[str]) -> Iterator[str]:
     recorded = json.loads(RECORD.read_text(encoding="utf-8"))
     for workload in recorded | cycles:
         if recorded.get(workload) != cycles.get(workload):
             yield f"{workload}: {cycles.get(workload)} cycles, but the record has {recorded.get(workload)}"
-    if page_with(table) != PAGE.read_text(encoding="utf-8"):
+    if page_with(tables) != PAGE.read_text(encoding="utf-8"):
         yield f"{PAGE.relative_to(ROOT)} has another table"
 
 
@@ -167,15 +207,15 @@ def main() -> None:
     is_recording = parser.parse_args().record
 
     rows = [*gemm_rows(), *vector_rows(), *attention_rows()]
-    table = HEADER + "".join(f"{row}\n" for row in rows)
     cycles = {row.workload: row.cycles for row in rows}
-    print(table, end="")
+    tables = [HEADER + "".join(f"{row}\n" for row in rows), operator_table(cycles)]
+    print(*tables, sep="\n", end="")
     if is_recording:
         RECORD.write_text(json.dumps(cycles, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
-        PAGE.write_text(page_with(table), encoding="utf-8")
+        PAGE.write_text(page_with(tables), encoding="utf-8")
 
     problems = [f"{row.workload}: the target is missed" for row in rows if not row.is_met()]
-    if changes := list(differences(cycles, table)):
+    if changes := list(differences(cycles, tables)):
         problems += [*changes, "If the change is meant, run bench/ascend --record"]
     if problems:
         sys.exit("\n".join(problems))
