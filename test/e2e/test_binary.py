@@ -36,10 +36,10 @@ def test_moved_binary_needs_nothing_else(work, mlp, target):
     assert "mlp_chain(x: f32[T, 256]" in work.call(moved, "--help").stdout
 
 
-def test_each_switch_shows_in_the_statistics(work, mlp):
+def test_each_switch_shows_in_the_statistics(work):
     def stats(*compile_flags, launch_flags=()):
         work.ptoc(MLP, "-o", "mlp", *compile_flags)
-        return work.stats("./mlp", *mlp[1], *launch_flags)
+        return work.stats("./mlp", "--random-inputs", "--arg=T=200", *launch_flags)
 
     usual = stats()
     assert stats("--insert-sync-debug")["cycles"] > usual["cycles"]
@@ -50,6 +50,17 @@ def test_each_switch_shows_in_the_statistics(work, mlp):
         > usual["batches"]
     )
     assert stats("--stitch-max=1", launch_flags=["--stitch-max=128"])["batches"] == usual["batches"]
+
+
+def test_each_switch_takes_its_part_out_of_a_task(work):
+    def stats(*flags):
+        return work.stats(work.binary, "run", MLP, "--estimate", "--arg=T=4000", *flags)
+
+    usual = stats()
+    assert (usual["waves"], usual["batches"]) == (1, 1)
+    assert stats("--insert-sync-debug")["cycles"] > usual["cycles"]
+    # The 63 trips take three turns of the 24 groups.
+    assert stats("--no-gm-reuse")["waves"] == stats("--stitch-max=1")["batches"] == 3
 
 
 @pytest.mark.parametrize("target", TARGETS)

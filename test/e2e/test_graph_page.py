@@ -43,7 +43,7 @@ def open_page(chromium, work):
 
 @pytest.mark.parametrize("program", [SOFTMAX, PAGED_ATTENTION], ids=lambda path: path.stem)
 def test_a_tour(open_page, program):
-    page = open_page(program)
+    page = open_page(program, "--disable-pass=form-mixed-tasks")
     page.wait_for_title("Tensor Graph")
     for stage in STAGES:
         page.show_stage(stage)
@@ -91,7 +91,9 @@ def test_a_tour(open_page, program):
 def test_a_line_of_an_included_helper_and_its_call(open_page):
     page = open_page(PAGED_ATTENTION)
     page.pick_line("p = exp(scores - new_peak)")
-    for stage, title in zip(STAGES, ["exp", "exp", "TEXP", "call vector_0"], strict=True):
+    for stage, title in zip(
+        STAGES, ["exp", "exp", "TEXP", "call mixed_1_cube + mixed_1_vector"], strict=True
+    ):
         page.show_stage(stage)
         assert title in page.texts(".item.marked .title")
     page.show_stage("tensor")

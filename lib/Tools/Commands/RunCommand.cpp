@@ -57,7 +57,8 @@ void runCommand(BuildOptions options, const ReferenceOptions &reference, const L
   if (reference.only && !options.dumpFolder.empty())
     throw Error(ErrorCode::BadUsage, "--dump-graphs shows the passes, but --reference runs none");
   const Input input = openInput(options.input, session);
-  options.keepsSourceText = true; // The module never leaves this process.
+  options.keepsSourceText = true;                // The module never leaves this process.
+  options.stitchMax = launch.settings.stitchMax; // A limit of 1 also reaches into tasks.
 
   std::unique_ptr<Executor> onTarget, onReference;
   std::optional<Compilation> untouched; // The reference runs a graph that no pass has seen.

@@ -107,7 +107,9 @@ private:
       return;
     const size_t box = diagram.nodes.size();
     Item item = items.of(op);
-    if (arm == 1)
+    if (arm == 1 && op.opcode == "sides")
+      item.title = "vector side";
+    else if (arm == 1)
       item.title = members.contains({op.magic, 0}) ? "else" : "else of " + item.title;
     diagram.nodes.push_back({.item = std::move(item), .isBox = true});
     diagram.nodes[box].lines = {oneLine(diagram.nodes[box].item.title, BoxColumns)};

@@ -57,7 +57,7 @@ private:
   }
 
   void visitInside(const Op &op, Id magic) {
-    if (op.kind == OpKind::If) {
+    if (op.kind == OpKind::If || op.kind == OpKind::Sides) {
       const Dataflow::Contents before = flow.contents();
       visit(op.regions[0], magic, 0);
       const Dataflow::Contents afterThen = flow.beginElse(before);

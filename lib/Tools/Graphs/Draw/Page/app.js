@@ -64,11 +64,11 @@ class App {
     action();
   }
 
-  /** Of several blocks: one with the selected line, and of those the one last seen. */
+  /** Of several blocks: one with the selected line, and of those the one last seen. With no line, the largest. */
   showStage(stage) {
     const graphs = this.model.graphsOf(this.kernel, stage);
     const withLine = graphs.filter((view) => this.model.itemsAt(view, this.line).length);
-    const candidates = withLine.length ? withLine : graphs;
+    const candidates = withLine.length ? withLine : [...graphs].sort((a, b) => b.items.length - a.items.length);
     this.callers = [];
     if (graphs.length) this.show(candidates.find((view) => view.owner === this.lastBlock) ?? candidates[0]);
   }
