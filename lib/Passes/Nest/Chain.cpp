@@ -263,13 +263,15 @@ Sym Chain::wholeStrips() const {
 
 Sym Chain::shrunk(Sym distance, Value *buffer) const {
   const Use &use = uses.find(buffer)->second.front();
-  Sym before = 1, after = 1;
+  const auto periodOf = [&](size_t cut) { return use.pitch(cut) * extents[cut]; };
+  // The outermost cut that the distance steps over. Its pitch steps over those inside it.
+  std::optional<size_t> outer;
   for (size_t cut = 0; cut < cuts.size(); ++cut)
-    if (divideExactly(distance, use.pitch(cut) * extents[cut])) {
-      before = before * extents[cut];
-      after = after * cuts[cut].size;
-    }
-  return divideExactly(distance, before).value() * after;
+    if (divideExactly(distance, periodOf(cut)) && (!outer || divideExactly(use.pitch(cut), periodOf(*outer))))
+      outer = cut;
+  if (!outer || distance == 0)
+    return distance;
+  return *divideExactly(distance, periodOf(*outer)) * cuts[*outer].size * shrunk(use.pitch(*outer), buffer);
 }
 
 void Chain::narrow(Op &nest, const Member &member, llvm::ArrayRef<Sym> starts) const {
