@@ -111,6 +111,10 @@ private:
         Syms extent(ExtentOp(twin).extent());
         for (const Value *tile : llvm::drop_end(twin->operands))
           boundByCapacity(extent, tile->type.shape);
+        // A tile that is stretched has no capacity along that axis, so the extent keeps its own bound.
+        for (auto [size, original] : llvm::zip(extent, ExtentOp(*op).extent()))
+          if (const int64_t most = original.range().high; most > 0 && most < size.range().high)
+            size = min(size, most);
         twin->set(attr::extent(extent));
       }
       if (op->result) {
