@@ -15,6 +15,7 @@
 #include "IR/Cloner.h"
 #include "IR/Text.h"
 #include "Passes/Passes.h"
+#include "Passes/ProvenBound.h"
 #include "Passes/Rewriting.h"
 
 #include <map>
@@ -113,7 +114,7 @@ private:
           boundByCapacity(extent, tile->type.shape);
         // A tile that is stretched has no capacity along that axis, so the extent keeps its own bound.
         for (auto [size, original] : llvm::zip(extent, ExtentOp(*op).extent()))
-          if (const int64_t most = original.range().high; most > 0 && most < size.range().high)
+          if (const int64_t most = provenBoundOf(original); most > 0 && most < size.range().high)
             size = min(size, most);
         twin->set(attr::extent(extent));
       }

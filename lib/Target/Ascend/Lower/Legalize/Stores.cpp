@@ -1,4 +1,5 @@
 // Stores, and scatters: one plain store after another, which keeps duplicates in order.
+#include "Passes/ProvenBound.h"
 #include "Passes/Rewriting.h"
 #include "Target/Ascend/Lower/Legalize/Expander.h"
 
@@ -12,7 +13,7 @@ Type storedType(Expr x, llvm::ArrayRef<Sym> extent) {
   Type type{x.dtype(), x.type().shape, Syms(extent)};
   for (int axis : {0, 1})
     if (type.shape[axis] == 1)
-      type.shape[axis] = std::clamp<int64_t>(extent[axis].range().high, 1, INT32_MAX);
+      type.shape[axis] = std::clamp<int64_t>(provenBoundOf(extent[axis]), 1, INT32_MAX);
   return type;
 }
 
