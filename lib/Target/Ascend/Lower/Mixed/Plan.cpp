@@ -9,9 +9,6 @@
 namespace ptoc::ascend {
 namespace {
 
-/// A bound above this is that of an element type, and says nothing of how large a size will be.
-constexpr int64_t LargestTellingBound = 1 << 20;
-
 Side sideOf(const Op &nest) { return matmulOf(nest) ? Cube : Vector; }
 
 int64_t nestsIn(Op &op) {

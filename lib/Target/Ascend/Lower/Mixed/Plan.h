@@ -10,6 +10,9 @@
 
 namespace ptoc::ascend {
 
+/// A bound above this is that of an element type, and says nothing of how large a size will be.
+inline constexpr int64_t LargestTellingBound = 1 << 20;
+
 /// A set of the two sides.
 enum Side : uint8_t { Neither = 0, Cube = 1, Vector = 2, Both = 3 };
 

@@ -13,8 +13,6 @@ namespace {
 using isa::Path;
 
 constexpr int64_t UsualSize = 1024, UsualTrips = 8;
-/// A bound above this is that of an element type.
-constexpr int64_t LargestTellingBound = 1 << 20;
 /// The vector unit's cycles for 256 bytes of f32.
 constexpr double CheapOperationCycles = 2, CostlyOperationCycles = 4, PolynomialCycles = 50;
 /// What a nest spends before its pipes are full.
