@@ -44,8 +44,9 @@ inline constexpr List offsets{"offset"}, steps{"steps"}, extent{"extent"}, shape
 // Accesses to memory.
 inline constexpr Scalar offset{"offset"}, size{"size"}, lines{"lines"}, length{"length"};
 inline constexpr List strides{"strides"};
-inline constexpr Constant skip{"skip"}, bytes{"bytes"};
-inline constexpr Flag zero{"zero"}, add{"add"}, write{"write"};
+inline constexpr Scalar base{"base"}, spacing{"spacing"};
+inline constexpr Constant skip{"skip"}, bytes{"bytes"}, pitch{"pitch"}, page{"page"};
+inline constexpr Flag zero{"zero"}, add{"add"}, write{"write"}, gaps{"gaps"};
 inline constexpr AttrKey<DType> dtype{"dtype", false, nameOf,
                                       [](std::string_view word) { return parseDType(word); }};
 

@@ -20,6 +20,8 @@ public:
   Builder like(const Op &op) const;
 
   Op *op(OpKind kind, Values operands, Attrs attrs = {}) const;
+  /// For an operation that has been taken out of its region.
+  void append(Op &op) const { region->push_back(&op); }
   Value *value(OpKind kind, Values operands, Type type, Attrs attrs = {}) const;
   /// An operation that binds a variable named after `stem`.
   Op *binder(OpKind kind, llvm::StringRef stem, Values operands, Attrs attrs) const;

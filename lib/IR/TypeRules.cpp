@@ -136,6 +136,13 @@ public:
     if (op.operands.size() > 1)
       indexOperand(result().rank());
   }
+  void loadPaged() const {
+    buffersFrom(0);
+    perAxis({attr::strides}, result().rank());
+    const LoadPagedOp load(op);
+    need(load.pitch() > 0 && load.page() > 0 && isIndexType(load.dtype()),
+         "needs a positive pitch and page, and a table of i32 or i64");
+  }
   void loadScalar() const { buffersFrom(0); }
   void printMemory() const {
     loadScalar();

@@ -62,6 +62,7 @@ private:
   Activation enter(const Function &block, const Op &call, llvm::ArrayRef<int64_t> scalars) const;
   void beginTask(const Region &touches) const;
   StridedAccess accessOf(const Op &op, size_t buffer, DType dtype, const Extents &extent) const;
+  Tensor loadPaged(const Op &op) const;
   void multiplyInto(const Op &op);
   void sort(const Op &op);
 

@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <numeric>
+
 namespace ptoc::reference {
 namespace {
 
@@ -41,6 +43,7 @@ void Activation::executeLowered(const Op &op) {
                   layout.shape);
     return;
   }
+  case OpKind::LoadPaged: values[op.result->id] = loadPaged(op); return;
   case OpKind::LoadScalar: {
     const DType dtype = LoadScalarOp(op).dtype();
     const std::byte *at =
@@ -79,6 +82,30 @@ void Activation::executeLowered(const Op &op) {
 StridedAccess Activation::accessOf(const Op &op, size_t buffer, DType dtype, const Extents &extent) const {
   return {operand(op, buffer), dtype, scalar(StridedOp(op).offset()), scalars(StridedOp(op).strides()),
           extent};
+}
+
+Tensor Activation::loadPaged(const Op &op) const {
+  const LoadPagedOp load(op);
+  const Layout layout = layoutOf(op.result->type);
+  const StridedAccess access = accessOf(op, 0, layout.dtype, layout.valid);
+  const int64_t base = scalar(load.base()), step = scalar(load.step()), spacing = scalar(load.spacing());
+  const auto element = [&](size_t buffer, DType dtype, int64_t offset) {
+    return launch.memory.view({operand(op, buffer), dtype, offset, {0}, {1}}, false).data;
+  };
+  const Tensor result = Tensor::allocate(layout);
+  Extents index(layout.rank(), 0);
+  forEachElement(
+      [&](std::byte *out) {
+        const int64_t place =
+            std::inner_product(index.begin(), index.end(), access.strides.begin(), access.offset);
+        const int64_t line = place / load.pitch();
+        const int64_t page = loadInteger(element(1, load.dtype(), line / load.page()), load.dtype());
+        const int64_t offset = base + page * step + line % load.page() * spacing + place % load.pitch();
+        std::memcpy(out, element(0, layout.dtype, offset), sizeOf(layout.dtype));
+        advance(index, layout.valid);
+      },
+      result);
+  return result;
 }
 
 /// Computes only what the stores need, as the rest may lie outside its buffers when the swept axis is empty.

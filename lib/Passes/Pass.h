@@ -21,4 +21,13 @@ struct Pass {
 
 using Pipeline = std::vector<Pass>;
 
+/// What a pass runs that takes each kernel by itself.
+template <class Run>
+auto onKernels(Run run) {
+  return [run](Program &program, Diagnostics &) {
+    for (const auto &kernel : program.kernels)
+      run(*kernel);
+  };
+}
+
 } // namespace ptoc

@@ -16,6 +16,8 @@ void markIndependentLoops(Function &kernel);
 void expandComposites(Function &kernel, const TargetModel &target);
 void formNests(Program &program, const TargetModel &target, Diagnostics &diagnostics);
 void fuseNests(Function &kernel, const TargetModel &target);
+/// For a region that stands apart from the kernel's body.
+void fuseNests(Region &region, const TargetModel &target);
 void formTasks(Function &kernel, const TargetModel &target);
 void tileNests(Program &program, Function &kernel, const TargetModel &target, Diagnostics &diagnostics);
 void partitionIntoBlocks(Program &program);

@@ -6,18 +6,6 @@
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc {
-namespace {
-
-template <class Run>
-auto onKernels(Run run) {
-  return [run](Program &program, Diagnostics &) {
-    for (const auto &kernel : program.kernels)
-      run(*kernel);
-  };
-}
-
-} // namespace
-
 Pipeline standardPipeline(const TargetModel &target) {
   using enum Stage;
   using enum Pass::Need;
@@ -40,9 +28,11 @@ Pipeline standardPipeline(const TargetModel &target) {
        onKernels([&](Function &kernel) { expandComposites(kernel, target); })},
       {"form-nests", Tile, Required, "Fold views and expressions into loop nests over memory",
        [&](Program &program, Diagnostics &diagnostics) { formNests(program, target, diagnostics); }},
-      {"fuse", Tile, Optional, "Join nests over the same points, keeping their temporaries on chip",
-       onKernels([&](Function &kernel) { fuseNests(kernel, target); })},
   };
+  llvm::append_range(passes, target.passesBeforeFusion());
+  passes.push_back({"fuse", Tile, Optional,
+                    "Join nests over the same points, keeping their temporaries on chip",
+                    onKernels([&](Function &kernel) { fuseNests(kernel, target); })});
   // After fuse, which decides what private memory a trip needs, and before tiles are chosen for it.
   if (target.runsLoopsInTasks())
     passes.push_back({"form-tasks", Tile, Optional, "Make each trip of an independent loop one task",

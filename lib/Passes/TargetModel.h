@@ -59,6 +59,8 @@ public:
   virtual llvm::StringRef name() const = 0;
   /// The core that runs a nest.
   virtual Core coreFor(bool isMatmul) const = 0;
+  /// Whether it has many vector cores, which copy runs of memory to the chip and work along rows.
+  virtual bool isDevice() const { return false; }
   /// Whether one task can hold whole loops of matmuls and vector work, with private temporaries.
   virtual bool runsLoopsInTasks() const = 0;
   /// Whether this elementwise operation can be applied to a product on its way to memory.
@@ -84,7 +86,8 @@ public:
   virtual MatmulTile matmulTile(const MatmulWork &work, Diagnostics &diagnostics) const = 0;
   virtual bool honoursHints() const = 0;
 
-  /// The target's own passes: before tiling, after it, and after partitioning.
+  /// The target's own passes: before fusion, before tiling, after it, and after partitioning.
+  virtual Pipeline passesBeforeFusion() const { return {}; }
   virtual Pipeline nestPasses() const { return {}; }
   virtual Pipeline tilePasses() const = 0;
   virtual Pipeline blockPasses() const = 0;

@@ -8,15 +8,6 @@
 namespace ptoc {
 namespace {
 
-/// From the first element to past the last, leaving out the axes that step by multiples of `pitch`.
-Sym spanOf(const Access &access, std::optional<Sym> pitch = {}) {
-  Sym span = 1;
-  for (auto [stride, extent] : llvm::zip(access.strides, access.extent))
-    if (!pitch || !divideExactly(stride, *pitch))
-      span = span + stride * (extent - 1);
-  return span;
-}
-
 /// Whether, in rows of `pitch` elements, `b` lies in the columns between the end of `a` and its next start.
 bool liesBetweenRows(const Access &a, const Access &b, Sym pitch) {
   const Sym gap = b.offset - a.offset;
@@ -30,6 +21,14 @@ bool liesAfter(const Access &a, const Access &b) {
 }
 
 } // namespace
+
+Sym spanOf(const Access &access, std::optional<Sym> pitch) {
+  Sym span = 1;
+  for (auto [stride, extent] : llvm::zip(access.strides, access.extent))
+    if (!pitch || !divideExactly(stride, *pitch))
+      span = span + stride * (extent - 1);
+  return span;
+}
 
 std::vector<Access> accessesOf(const Op &nest) {
   const Op *product = matmulOf(nest);
@@ -55,7 +54,12 @@ std::vector<Access> accessesOf(const Op &nest) {
     for (auto [stride, extent] : llvm::zip(access.strides, access.extent))
       if (extent == 1)
         stride = 0;
-    accesses.push_back(std::move(access));
+    accesses.push_back(access);
+    if (op->kind == OpKind::LoadPaged) {
+      access.buffer = LoadPagedOp(op).table();
+      access.strides.assign(access.strides.size(), 0);
+      accesses.push_back(std::move(access));
+    }
   }
   return accesses;
 }
@@ -66,17 +70,20 @@ bool coincide(const Access &a, const Access &b) {
 }
 
 bool provablyDisjoint(const Access &a, const Access &b) {
-  return a.buffer != b.buffer || (sizeOf(a.dtype) == sizeOf(b.dtype) && (liesAfter(a, b) || liesAfter(b, a)));
+  return a.buffer != b.buffer || (sizeOf(a.dtype) == sizeOf(b.dtype) && !a.isPaged() && !b.isPaged() &&
+                                  (liesAfter(a, b) || liesAfter(b, a)));
 }
 
 void buildFootprints(const Builder &builder, llvm::ArrayRef<Access> accesses) {
   Region touches;
   RedundancyTable seen;
-  for (const Access &access : accesses) {
-    Op *touch = builder.into(touches).op(OpKind::Touch, {access.buffer},
-                                         {attr::write(access.isWrite), attr::bytes(sizeOf(access.dtype)),
-                                          attr::offset(access.offset), attr::extent(access.extent),
-                                          attr::strides(access.strides)});
+  for (Access access : accesses) {
+    if (access.op->kind == OpKind::Load && LoadOp(access.op).gaps())
+      access.extent.back() = (access.extent.back() - 1) * std::exchange(access.strides.back(), 1) + 1;
+    Op *touch = builder.into(touches).op(OpKind::Touch, {access.buffer}, {attr::write(access.isWrite)});
+    if (!access.isPaged())
+      touch->attrs.insert(touch->attrs.end(), {attr::bytes(sizeOf(access.dtype)), attr::offset(access.offset),
+                                               attr::extent(access.extent), attr::strides(access.strides)});
     if (seen.canonical(touch) == touch)
       builder.op(OpKind::Touch, touch->operands, touch->attrs);
   }

@@ -178,6 +178,21 @@ bool Chain::tryToAdd(Member member) {
   return true;
 }
 
+Sym Chain::periodOf(llvm::ArrayRef<Use> ofBuffer, size_t cut) const {
+  const Use &first = ofBuffer.front();
+  const Sym pitch = first.pitch(cut), needed = pitch * extents[cut];
+  const Value &buffer = *first.access.buffer;
+  if (!buffer.definer || pitch == 0 || divideExactly(product(buffer.type.shape), needed))
+    return needed;
+  Sym inner = 1;
+  for (Sym size : llvm::reverse(buffer.type.shape)) {
+    const std::optional<Sym> room = divideExactly(inner = inner * size, pitch);
+    if (room && provablyLessOrEqual(extents[cut], *room))
+      return inner;
+  }
+  return needed;
+}
+
 // Each element must belong to one position of each cut, whichever access reaches it. That holds if the other
 // axes either stay within one pitch, or step over all positions at once.
 bool Chain::stripsAreApart(llvm::ArrayRef<Use> ofBuffer) const {
@@ -186,8 +201,8 @@ bool Chain::stripsAreApart(llvm::ArrayRef<Use> ofBuffer) const {
   for (size_t cut = 0; cut < cuts.size(); ++cut)
     for (const Use &use : ofBuffer) {
       const Access &access = use.access;
-      const Sym pitch = use.pitch(cut), period = pitch * extents[cut];
-      if (pitch == 0 || pitch != first.pitch(cut) || access.op->has(trait::Indexed) ||
+      const Sym pitch = use.pitch(cut), period = periodOf(ofBuffer, cut);
+      if (pitch == 0 || pitch != first.pitch(cut) || access.op->has(trait::Indexed) || access.isPaged() ||
           sizeOf(access.dtype) != sizeOf(access.buffer->type.dtype))
         return false;
       if (ofBuffer.size() == 1)
@@ -249,8 +264,7 @@ bool Chain::owns(Value *buffer) const {
       known->second.size() == 1)
     return false;
   return llvm::all_of(llvm::seq(cuts.size()), [&](size_t cut) {
-    return divideExactly(product(buffer->type.shape), known->second.front().pitch(cut) * extents[cut])
-        .has_value();
+    return divideExactly(product(buffer->type.shape), periodOf(known->second, cut)).has_value();
   });
 }
 
@@ -261,9 +275,16 @@ Sym Chain::wholeStrips() const {
   return strips;
 }
 
+Sym Chain::allStrips() const {
+  Sym strips = 1;
+  for (auto [cut, extent] : llvm::zip(cuts, extents))
+    strips = strips * ceilDiv(extent, cut.size);
+  return strips;
+}
+
 Sym Chain::shrunk(Sym distance, Value *buffer) const {
   const Use &use = uses.find(buffer)->second.front();
-  const auto periodOf = [&](size_t cut) { return use.pitch(cut) * extents[cut]; };
+  const auto periodOf = [&](size_t cut) { return this->periodOf(uses.find(buffer)->second, cut); };
   // The outermost cut that the distance steps over. Its pitch steps over those inside it.
   std::optional<size_t> outer;
   for (size_t cut = 0; cut < cuts.size(); ++cut)
@@ -272,6 +293,12 @@ Sym Chain::shrunk(Sym distance, Value *buffer) const {
   if (!outer || distance == 0)
     return distance;
   return *divideExactly(distance, periodOf(*outer)) * cuts[*outer].size * shrunk(use.pitch(*outer), buffer);
+}
+
+Sym Chain::elementsOfStrip(Value *buffer) const {
+  const Sym whole = product(buffer->type.shape), strip = shrunk(whole, buffer);
+  // There may be too few rows to fill even one strip.
+  return cuts.size() == 1 && whole == periodOf(uses.find(buffer)->second, 0) ? min(strip, whole) : strip;
 }
 
 void Chain::narrow(Op &nest, const Member &member, llvm::ArrayRef<Sym> starts) const {
@@ -307,8 +334,7 @@ Op &Chain::buildLoops(const Builder &outside) const {
   llvm::DenseMap<const Value *, Value *> homes;
   for (Value *buffer : llvm::make_first_range(uses))
     if (owns(buffer))
-      homes[buffer] = builder.like(*buffer->definer)
-                          .alloc(buffer->type.dtype, {shrunk(product(buffer->type.shape), buffer)});
+      homes[buffer] = builder.like(*buffer->definer).alloc(buffer->type.dtype, {elementsOfStrip(buffer)});
   for (const Member &member : members) {
     Op &nest = *Cloner().clone(builder, *member.nest);
     narrow(nest, member, starts);

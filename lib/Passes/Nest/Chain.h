@@ -39,6 +39,7 @@ public:
   bool owns(Value *buffer) const;
   /// Not counting those that are short along some cut.
   Sym wholeStrips() const;
+  Sym allStrips() const;
 
   /// Independent loops over the strips, one for each cut. The last cut is the innermost.
   Op &buildLoops(const Builder &builder) const;
@@ -70,12 +71,15 @@ private:
   bool tryToAdd(Member member);
   std::optional<Place> placeOf(Member &member, size_t cut, const Use &known) const;
   bool stripsAreApart(llvm::ArrayRef<Use> ofBuffer) const;
+  /// After what distance in a buffer the positions of a cut start over. It may have room for more than exist.
+  Sym periodOf(llvm::ArrayRef<Use> ofBuffer, size_t cut) const;
   /// Which of the operations between the members have to follow them; none if some cannot be moved at all.
   std::optional<Region> followers(llvm::ArrayRef<Member> all) const;
   const BufferUses &usesAt(size_t position) const;
 
   /// A distance in a temporary that the chain owns, once that holds a single strip.
   Sym shrunk(Sym distance, Value *buffer) const;
+  Sym elementsOfStrip(Value *buffer) const;
   void narrow(Op &nest, const Member &member, llvm::ArrayRef<Sym> starts) const;
 
   Function &kernel;

@@ -265,8 +265,8 @@ private:
                                     std::to_string(rank) + "; using " + str(used)));
     std::vector<int64_t> hint(NestOp(nest).extent().size(), 1);
     for (auto [coordinate, size] : llvm::zip(builder.hintedIndex, used))
-      if (coordinate.axis >= 0)
-        hint[coordinate.axis] = *size.constant();
+      if (!coordinate.terms.empty())
+        hint[coordinate.terms.back().axis] = *size.constant();
     nest.hint = program.saveHint(std::move(hint));
   }
 

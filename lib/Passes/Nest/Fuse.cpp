@@ -76,10 +76,35 @@ std::vector<Access> alignedAccesses(const Op &nest, const Alignment &alignment) 
   return accesses;
 }
 
+/// The order of axes in which `later` walks the result of a product as the product itself does; none if there
+/// is no such order.
+std::optional<llvm::SmallVector<int>> orderFollowing(const Op &matmul, const Op &later) {
+  const Access product = accessesOf(matmul).back();
+  for (const Access &access : accessesOf(later)) {
+    if (access.buffer != product.buffer || access.isWrite || !access.isPointwise)
+      continue;
+    llvm::SmallVector<int> order;
+    for (Sym stride : product.strides)
+      if (const auto *own = llvm::find(access.strides, stride); stride != 0 && own != access.strides.end())
+        order.push_back(static_cast<int>(own - access.strides.begin()));
+    const auto axes = llvm::to_vector(llvm::seq(static_cast<int>(access.strides.size())));
+    if (std::ranges::is_permutation(order, axes))
+      return order;
+  }
+  return std::nullopt;
+}
+
 class Fuser {
 public:
-  Fuser(Function &kernel, const TargetModel &target) : target(target) {
-    walk(kernel.body, [&](const Op &op) { countRead(op, 1); });
+  Fuser(const Region &region, const TargetModel &target) : target(target) {
+    llvm::DenseSet<const Value *> local;
+    walk(region, [&](const Op &op) {
+      countRead(op, 1);
+      local.insert(op.result);
+      // Whatever follows the region may read a temporary from outside it.
+      if (op.has(trait::Writes) && op.operands.back()->definer && local.insert(op.operands.back()).second)
+        ++readCounts[op.operands.back()];
+    });
   }
 
   void fuseRegion(Region &region) {
@@ -158,6 +183,22 @@ private:
   bool tryToFuse(Op &earlier, Op &later) {
     if (matmulOf(later) || earlier.body().size() + later.body().size() > target.largestNest())
       return false;
+    const auto order = matmulOf(earlier) && !earlier.body().empty() && later.hint.empty()
+                           ? orderFollowing(earlier, later)
+                           : std::nullopt;
+    if (!order || llvm::is_sorted(*order))
+      return tryToFuseInOrder(earlier, later);
+    remapAxes(later, *order);
+    if (tryToFuseInOrder(earlier, later))
+      return true;
+    llvm::SmallVector<int> inverse(order->size());
+    for (auto [axis, source] : llvm::enumerate(*order))
+      inverse[source] = static_cast<int>(axis);
+    remapAxes(later, inverse);
+    return false;
+  }
+
+  bool tryToFuseInOrder(Op &earlier, Op &later) {
     std::optional<Alignment> alignment = align(earlier, later);
     if (!alignment && !matmulOf(earlier))
       alignment = align(later, earlier);
@@ -241,9 +282,13 @@ private:
 
 } // namespace
 
+void fuseNests(Region &region, const TargetModel &target) {
+  Fuser fuser(region, target);
+  walkRegions(region, [&](Region &nested) { fuser.fuseRegion(nested); });
+}
+
 void fuseNests(Function &kernel, const TargetModel &target) {
-  Fuser fuser(kernel, target);
-  walkRegions(kernel.body, [&](Region &region) { fuser.fuseRegion(region); });
+  fuseNests(kernel.body, target);
   eraseDeadCode(kernel);
 }
 

@@ -36,6 +36,30 @@ void remapAxes(Op &nest, llvm::ArrayRef<int> sources) {
   });
 }
 
+void addOuterAxis(Op &nest, Sym count, llvm::ArrayRef<Sym> strides) {
+  llvm::SmallVector<int> axes{UnitAxis};
+  if (const llvm::ArrayRef<Sym> extent = NestOp(nest).extent();
+      extent.size() > 1 || extent[0] != 1 || sweptAxisOf(nest))
+    llvm::append_range(axes, llvm::seq(static_cast<int>(extent.size())));
+  remapAxes(nest, axes);
+  const auto span = [&](Op &op) { forEachExtent(op, [&](Syms &sizes) { sizes[0] = count; }); };
+  span(nest);
+  for (Op *op : nest.body()) {
+    bool moves = op->kind == OpKind::Matmul || llvm::any_of(op->operands, [](Value *x) {
+                   return !x->type.isBuffer() && x->type.shape[0] != 1;
+                 });
+    if (op->has(trait::Strided)) {
+      Syms all(StridedOp(op).strides());
+      all[0] = strides.front();
+      strides = strides.drop_front();
+      op->set(attr::strides(all));
+      moves |= all[0] != 0;
+    }
+    if (moves)
+      span(*op);
+  }
+}
+
 bool isSingledOut(const Op &nest, int axis) {
   const auto namesAxis = [&](const Op *op) { return op->get(attr::axis) == axis; };
   return namesAxis(&nest) || llvm::any_of(nest.body(), namesAxis);

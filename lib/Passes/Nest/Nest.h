@@ -21,6 +21,8 @@ inline constexpr int UnitAxis = -1;
 /// Rewrites a nest so that its axis `i` is the former axis `sources[i]`. Those left out are lost.
 void remapAxes(Op &nest, llvm::ArrayRef<int> sources);
 
+/// Puts an axis of `count` positions before the others. `strides` has one entry for each load and store.
+void addOuterAxis(Op &nest, Sym count, llvm::ArrayRef<Sym> strides);
 /// Whether the nest, or an operation in it, works along `axis`.
 bool isSingledOut(const Op &nest, int axis);
 

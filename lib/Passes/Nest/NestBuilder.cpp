@@ -7,6 +7,9 @@
 
 namespace ptoc {
 
+/// A nest over shorter rows than this is slower than a copy of them.
+constexpr int64_t ShortestCutRow = 16;
+
 NestBuilder::NestBuilder(const Builder &builder, ValueHomes &homes, const Op &root,
                          llvm::ArrayRef<Sym> rootExtent, int keptAxes, bool mayCut)
     : homes(homes), root(root), made(builder.op(OpKind::Nest, {})), inside(builder.into(made->body())),
@@ -25,8 +28,11 @@ NestBuilder::NestBuilder(const Builder &builder, ValueHomes &homes, const Op &ro
 
 NestBuilder::Index NestBuilder::points(llvm::ArrayRef<Sym> origin) const {
   Index index;
-  for (auto [axis, nestAxis] : llvm::enumerate(nestAxes))
-    index.push_back({origin.empty() ? 0 : origin[axis], nestAxis});
+  for (auto [axis, nestAxis] : llvm::enumerate(nestAxes)) {
+    index.push_back({origin.empty() ? 0 : origin[axis]});
+    if (nestAxis >= 0)
+      index.back().terms.push_back({nestAxis});
+  }
   return index;
 }
 
@@ -41,9 +47,9 @@ std::pair<Builder::Attrs, Syms> NestBuilder::address(const StridedView &view, co
   Syms strides(extent.size(), 0), span(extent.size(), 1);
   for (auto [coordinate, stride] : llvm::zip(index, view.strides)) {
     offset = offset + coordinate.offset * stride;
-    if (coordinate.axis >= 0 && stride != 0) {
-      strides[coordinate.axis] = stride * coordinate.step;
-      span[coordinate.axis] = extent[coordinate.axis];
+    for (const auto &[axis, step] : coordinate.terms) {
+      strides[axis] = stride * step;
+      span[axis] = stride == 0 ? 1 : extent[axis];
     }
   }
   return {{attr::offset(offset), attr::strides(strides)}, span};
@@ -99,18 +105,7 @@ Value *NestBuilder::computeLazily(const Op &op, const Index &index) {
   case OpKind::Concat: return computeConcat(op, index);
   case OpKind::Gather: return computeGather(op, index);
   case OpKind::Full: return at.full(FullOp(op).value(), type);
-  case OpKind::Iota: {
-    const auto [offset, axis, step] = index[AxisOp(op).axis()];
-    if (axis < 0)
-      return at.full(IotaOp(op).start() + offset, type);
-    type.shape[axis] = type.valid[axis] = extent[axis];
-    const Sym start = IotaOp(op).start() + offset;
-    if (step == 1)
-      return at.value(OpKind::Iota, {}, type, {attr::axis(axis), attr::start(start)});
-    Value *positions = at.value(OpKind::Iota, {}, type, {attr::axis(axis), attr::start(0)});
-    Value *scaled = at.elementwise(OpKind::Mul, {positions, at.splat(step, type.dtype, type.rank())});
-    return at.elementwise(OpKind::Add, {scaled, at.splat(start, type.dtype, type.rank())});
-  }
+  case OpKind::Iota: return computeIota(at, op, index[AxisOp(op).axis()]);
   default: break;
   }
   if (op.has(trait::Layout))
@@ -125,19 +120,57 @@ Value *NestBuilder::computeLazily(const Op &op, const Index &index) {
   return at.value(op.kind, operands, broadcastType(operands).withDType(type.dtype), op.attrs);
 }
 
+Value *NestBuilder::computeIota(const Builder &at, const Op &op, const Coordinate &position) const {
+  const DType dtype = op.result->type.dtype;
+  const int rank = static_cast<int>(extent.size());
+  const Sym start = IotaOp(op).start() + position.offset;
+  const auto along = [&](int axis) { return at.iota(dtype, rank, axis, extent[axis], extent[axis]); };
+  if (position.terms.size() == 1 && position.terms[0].step == 1) {
+    Value *positions = along(position.terms[0].axis);
+    positions->definer->set(attr::start(start));
+    return positions;
+  }
+  Value *sum = at.splat(start, dtype, rank);
+  for (const auto &[axis, step] : position.terms)
+    sum = at.elementwise(OpKind::Add,
+                         {at.elementwise(OpKind::Mul, {along(axis), at.splat(step, dtype, rank)}), sum});
+  return sum;
+}
+
+Value *NestBuilder::askForCut(const Op &op, Coordinate::Term along, Sym room) {
+  if (!cut)
+    cut = {static_cast<int>(llvm::find(nestAxes, along.axis) - nestAxes.begin()), ceilDiv(room, along.step)};
+  return inside.splat(0, op.result->type.dtype, static_cast<int>(extent.size()));
+}
+
+Value *NestBuilder::computeReshape(const Op &op, const Index &index) {
+  Value *x = op.operands[0];
+  if (const auto kept = axesKeptBy(op))
+    return compute(x, remapped(index, *kept, Coordinate{}));
+  const auto [source, overrun] = unreshape(index, op.result->type.shape, x->type.shape, extent);
+  if (!source.empty())
+    return compute(x, source);
+  // Rows that follow one another in memory can be read across their ends.
+  const bool isInOrder = homes.isView(x) && homes.locate(x, root).through(op);
+  if (overrun && mayCut && !isInOrder && overrun->room.isConstant() && overrun->term.step == 1 &&
+      provablyLessOrEqual(extent[overrun->term.axis], 2 * overrun->size) &&
+      overrun->size.constant() >= ShortestCutRow)
+    return askForCut(op, overrun->term, overrun->room);
+  return loadFromHome(op.result, index);
+}
+
 Value *NestBuilder::computeLayout(const Op &op, const Index &index) {
   Index source = index;
   if (op.kind == OpKind::View) {
-    for (auto [coordinate, offset, step] : llvm::zip(source, WindowOp(op).offsets(), stepsOf(op)))
-      coordinate = {coordinate.offset * step + offset, coordinate.axis, coordinate.step * step};
+    for (auto [inner, outer, offset, step] : llvm::zip(source, index, WindowOp(op).offsets(), stepsOf(op))) {
+      inner = {offset};
+      inner.add(outer, step);
+    }
   } else if (op.kind == OpKind::Permute) {
     for (auto [coordinate, axis] : llvm::zip(index, PermuteOp(op).order()))
       source[*axis.constant()] = coordinate;
   } else if (op.kind != OpKind::Broadcast) {
-    const auto kept = op.kind == OpKind::Reshape ? axesKeptBy(op) : std::nullopt;
-    if (!kept)
-      return loadFromHome(op.result, index);
-    source = remapped(index, *kept, Coordinate{});
+    return op.kind == OpKind::Reshape ? computeReshape(op, index) : loadFromHome(op.result, index);
   }
   return compute(op.operands[0], source);
 }
@@ -147,19 +180,15 @@ Value *NestBuilder::computeConcat(const Op &op, Index index) {
   const int axis = AxisOp(op).axis();
   Coordinate &along = index[axis];
   const Coordinate original = along;
-  const Sym length = along.axis < 0 ? 1 : (extent[along.axis] - 1) * along.step + 1;
+  const Sym length = along.length(extent);
   for (auto [i, piece] : llvm::enumerate(op.operands)) {
     const Sym room = piece->type.shape[axis] - along.offset;
     if (i + 1 == op.operands.size() || provablyLessOrEqual(length, room))
       return compute(piece, index);
     if (!provablyNonNegative(-room)) {
-      if (!mayCut || along.axis < 0 || !room.isConstant() || op.operands.size() > MostPiecesCut)
+      if (!mayCut || along.terms.size() != 1 || !room.isConstant() || op.operands.size() > MostPiecesCut)
         break;
-      if (!cut)
-        cut = {static_cast<int>(llvm::find(nestAxes, along.axis) - nestAxes.begin()),
-               ceilDiv(room, along.step)};
-      return inside.splat(0, op.result->type.dtype,
-                          static_cast<int>(extent.size())); // The nest is discarded.
+      return askForCut(op, along.terms[0], room);
     }
     along.offset = -room;
   }

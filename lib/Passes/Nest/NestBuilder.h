@@ -1,6 +1,7 @@
 #pragma once
 
 #include "IR/Builder.h"
+#include "Passes/Nest/Coordinate.h"
 #include "Passes/Nest/StridedView.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -24,17 +25,10 @@ public:
 /// Builds one nest by pulling in the expressions that its root needs, folding their views into its loads.
 class NestBuilder {
 public:
-  /// A tensor's position on one axis: `offset`, plus `step` times the nest's position on `axis` unless that
-  /// is negative.
-  struct Coordinate {
-    Sym offset;
-    int axis = -1;
-    Sym step = 1;
-    bool operator==(const Coordinate &) const = default;
-  };
-  using Index = llvm::SmallVector<Coordinate, 4>;
+  using Index = Coordinates;
 
-  /// The nest would not straddle a `concat` if it were cut along `axis` of the root's extents, at `position`.
+  /// The nest would not straddle a `concat`, or the rows of a `reshape`, if it were cut along `axis` of the
+  /// root's extents, at `position`.
   struct Cut {
     int axis;
     Sym position;
@@ -69,6 +63,10 @@ public:
 private:
   Value *computeLazily(const Op &op, const Index &index);
   Value *computeLayout(const Op &op, const Index &index);
+  Value *computeReshape(const Op &op, const Index &index);
+  Value *computeIota(const Builder &at, const Op &op, const Coordinate &position) const;
+  /// Gives a stand-in, as the nest will be discarded.
+  Value *askForCut(const Op &op, Coordinate::Term along, Sym room);
   Value *computeConcat(const Op &op, Index index);
   Value *computeGather(const Op &op, Index index);
   Value *loadFromHome(Value *value, const Index &index);

@@ -1,5 +1,7 @@
 #include "Passes/Nest/Tasks.h"
 
+#include "Passes/Nest/Access.h"
+#include "Passes/Nest/TripBounds.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
 
@@ -10,6 +12,28 @@ void eraseAll(Region &region, std::initializer_list<OpKind> kinds) {
   walkRegions(region, [&](Region &ops) {
     llvm::erase_if(ops, [&](const Op *op) { return llvm::is_contained(kinds, op->kind); });
   });
+}
+
+/// The first element of `buffer` that any trip touches, and the one past the last, if those can be known.
+std::optional<std::pair<Sym, Sym>> rangeTouched(Op &loop, const Value *buffer, const TripBounds &bounds) {
+  std::optional<std::pair<Sym, Sym>> range;
+  bool isKnown = true;
+  walk(loop.body(), [&](const Op &op) {
+    isKnown &= op.has(trait::Strided) || !llvm::is_contained(op.operands, buffer);
+    if (op.kind != OpKind::Nest)
+      return;
+    for (const Access &access : accessesOf(op)) {
+      if (!isKnown || access.buffer != buffer)
+        continue;
+      const std::optional<Sym> first = bounds.lowest(access.offset),
+                               end = bounds.highest(access.offset + spanOf(access));
+      isKnown = first && end && !access.isPaged() && access.dtype == buffer->type.dtype;
+      if (isKnown)
+        range =
+            range ? std::pair(min(range->first, *first), max(range->second, *end)) : std::pair(*first, *end);
+    }
+  });
+  return isKnown ? range : std::nullopt;
 }
 
 /// Copies `region`, entering each of `loops` for the one trip at its `position`.
@@ -66,9 +90,21 @@ std::vector<Op *> gridLoopsOf(Op &loop) {
 void buildTaskFootprints(const Builder &builder, Op &loop) {
   const Definitions inside(loop);
   const BufferUses uses(loop);
-  for (Value *buffer : uses.all)
-    if (!inside.contains(buffer))
-      builder.op(OpKind::Touch, {buffer}, {attr::write(uses.written.contains(buffer))});
+  const TripBounds bounds(loop);
+  for (Value *buffer : uses.all) {
+    if (inside.contains(buffer))
+      continue;
+    const bool writes = uses.written.contains(buffer);
+    Op *touch = builder.op(OpKind::Touch, {buffer}, {attr::write(writes)});
+    // A range that moves may keep clear of the task's other calls.
+    const auto range = writes ? rangeTouched(loop, buffer, bounds) : std::nullopt;
+    if (!range || range->first.isConstant())
+      continue;
+    const Sym size = product(buffer->type.shape), first = min(max(range->first, 0), size);
+    touch->attrs.insert(touch->attrs.end(), {attr::bytes(sizeOf(buffer->type.dtype)), attr::offset(first),
+                                             attr::extent(Syms{max(min(range->second, size), first) - first}),
+                                             attr::strides(Syms{1})});
+  }
 }
 
 Syms tripCountsOf(llvm::ArrayRef<Op *> loops) {

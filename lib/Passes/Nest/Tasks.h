@@ -16,7 +16,7 @@ Syms tripCountsOf(llvm::ArrayRef<Op *> loops);
 /// A copy of `loop` without its checks, which enters each of `loops` for the one trip at its `position`.
 Region cloneTrip(Function &kernel, Op &loop, llvm::ArrayRef<Op *> loops, llvm::ArrayRef<Sym> position);
 
-/// Touches the whole of each buffer from outside that `loop` uses.
+/// Touches each buffer from outside that `loop` uses: the whole of it, or the range that the trips write.
 void buildTaskFootprints(const Builder &builder, Op &loop);
 
 } // namespace ptoc

@@ -67,6 +67,39 @@ Value *expandZeroedBuffer(const Builder &builder, const Op &op) {
   return buffer;
 }
 
+/// A device writes single elements with a DMA each. It is quicker to rewrite a short row once for each index.
+bool isScatterOverShortRows(const Op &op) {
+  constexpr int64_t LongestRow = 1024, MostIndices = 16;
+  const ScatterOp scatter(op);
+  const Type &type = scatter.buffer()->type;
+  return scatter.axis() == type.rank() - 1 && scatter.shape() == llvm::ArrayRef(type.shape) &&
+         type.dtype != DType::I64 && scatter.skip().value_or(-1) == -1 && type.shape.back().isConstant() &&
+         type.shape.back().constant() <= LongestRow && scatter.extent().back().constant() > 0 &&
+         scatter.extent().back().constant() <= MostIndices;
+}
+
+void expandScatterOverRows(const Builder &builder, const Op &op) {
+  const ScatterOp scatter(op);
+  const int axis = scatter.axis();
+  Syms extent(scatter.extent());
+  const int64_t count = *std::exchange(extent.back(), scatter.shape().back()).constant();
+  const auto column = [&](Value *x, int64_t position) {
+    x = x->type.shape[axis] == 1 ? x : slice(builder, x, axis, position, 1);
+    for (int other = 0; other < axis; ++other)
+      x = x->type.shape[other] == 1 ? x : slice(builder, x, other, 0, extent[other]);
+    return x;
+  };
+  Value *rows = readAs(builder, scatter.buffer(), Type::whole({}, extent));
+  Value *positions = builder.iota(DType::I32, axis + 1, axis, extent.back(), extent.back());
+  for (int64_t i = 0; i < count; ++i) {
+    Value *index = builder.cast(column(op.operands[1], i), DType::I32), *x = column(scatter.source(), i);
+    rows = builder.elementwise(OpKind::Where,
+                               {builder.elementwise(OpKind::Eq, {positions, index}),
+                                scatter.add() ? builder.elementwise(OpKind::Add, {rows, x}) : x, rows});
+  }
+  builder.write(rows, scatter.buffer(), Syms(extent.size(), 0), extent);
+}
+
 /// Null if `op` is primitive.
 Value *expand(const Builder &builder, const Op &op, const TargetModel &target) {
   switch (op.kind) {
@@ -118,6 +151,10 @@ void expandRegion(Function &kernel, Region &region, const TargetModel &target,
         operand = expansion;
     for (Region &nested : op.regions)
       expandRegion(kernel, nested, target, expansions, sortUnit);
+    if (op.kind == OpKind::Scatter && target.isDevice() && isScatterOverShortRows(op)) {
+      expandScatterOverRows(builder, op);
+      return true;
+    }
     Value *expansion = target.hasSortUnit() ? sortUnit.expand(builder, op) : nullptr;
     if (!expansion)
       expansion = expand(builder, op, target);

@@ -8,7 +8,7 @@
 namespace ptoc {
 
 inline bool isSpreadOverDevice(const TilingContext &context) {
-  return !context.insideTask && context.target.coreFor(false) == Core::Vector;
+  return !context.insideTask && context.target.isDevice();
 }
 
 /// Work that is shared out is cut into this many pieces. The order of a shared sum depends on it, so it is
@@ -23,7 +23,8 @@ inline Sym sharesForEach(Sym trips, const TilingContext &context) {
 /// Computes `value`, of a vector nest, into a row-major temporary, and makes that nest load it from there.
 void stageValue(const Builder &builder, const Op &nest, Value *value, const TilingContext &context);
 
-/// Rewrites the loads that would take a DMA line for each element of the last axis.
+/// Rewrites the loads that would take a DMA line for each element of the last axis. It applies inside a task
+/// too.
 void avoidStridedLoads(const Builder &builder, Op &nest, const TilingContext &context);
 
 /// After `arrangeAxes`: swaps the last two axes if the last is too short to fill the vector unit.

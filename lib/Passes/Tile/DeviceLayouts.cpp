@@ -86,13 +86,22 @@ void avoidStridedLoads(const Builder &builder, Op &nest, const TilingContext &co
     const bool isTransposed = type.rank() == 2 && strides[0] == 1;
     if (stride == 0 || stride == 1 || isTransposed || type.shape.back().range().high <= ShortRow)
       continue;
-    if (mostUsesOf(op->result, nest) >= UsesWorthACopy && !llvm::is_contained(strides, Sym(1))) {
+    const bool isRepeated =
+        mostUsesOf(op->result, nest) >= UsesWorthACopy && !llvm::is_contained(strides, Sym(1));
+    // Another trip could be writing the elements in between.
+    const bool mayReadGaps = stride.isConstant() && stride.constant() <= WidestStrideReadWhole &&
+                             type.dtype != DType::I64 && !uses.written.contains(op->operands[0]);
+    if (mayReadGaps && stride != 3 && sizeOf(type.dtype) > 1) {
+      op->set(attr::gaps(true));
+      continue;
+    }
+    if (context.insideTask)
+      continue;
+    if (isRepeated) {
       stageValue(builder, nest, op->result, context);
       continue;
     }
-    // Another trip could be writing the elements in between.
-    if (!stride.isConstant() || stride.constant() > WidestStrideReadWhole || type.dtype == DType::I64 ||
-        !nest.hint.empty() || uses.written.contains(op->operands[0]))
+    if (!mayReadGaps || !nest.hint.empty())
       continue;
     Region positions;
     Builder at = builder.like(*op).into(positions);

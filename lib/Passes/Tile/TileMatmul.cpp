@@ -76,10 +76,11 @@ private:
       const Sym stride = StridedOp(whole).strides()[depthAxis] * piece;
       Syms shape = operand->type.valid;
       shape[depthAxis] = length;
-      return body.like(whole).value(OpKind::Load, whole.operands,
-                                    Type::whole(operand->type.dtype, prepended(count, shape)),
-                                    {attr::offset(StridedOp(whole).offset() + stride * first),
-                                     attr::strides(prepended(stride, StridedOp(whole).strides()))});
+      Value *pieces = body.like(whole).value(
+          whole.kind, whole.operands, Type::whole(operand->type.dtype, prepended(count, shape)), whole.attrs);
+      pieces->definer->set(attr::offset(StridedOp(whole).offset() + stride * first));
+      pieces->definer->set(attr::strides(prepended(stride, StridedOp(whole).strides())));
+      return pieces;
     };
     Value *a = load(matmul.operands[0], extent.size() - 1), *b = load(matmul.operands[1], extent.size() - 2);
     Value *total =
@@ -156,10 +157,10 @@ void buildInTiles(const Builder &builder, const Op &nest, const MatmulTile &tile
       });
 }
 
-/// Whether the rows of a deep and narrow product are a size of the call, so that they may leave cores idle.
+/// Whether the rows of a narrow product are a size of the call, so that they may leave cores idle.
 /// Rows that are read from memory are usually those of one among many products.
 bool mayIdleDevice(const MatmulWork &work, const Function &kernel, const TilingContext &context) {
-  constexpr int64_t Deep = 2048, Narrow = 2048;
+  constexpr int64_t Deep = 512, Narrow = 4096;
   bool isSizeOfCall = !work.m.isConstant();
   forEachVariable(work.m, [&](Sym variable) {
     isSizeOfCall &= llvm::any_of(kernel.parameters, [&](const Parameter &p) { return p.scalar == variable; });
@@ -180,17 +181,19 @@ void buildProduct(const Builder &builder, const Op &nest, const TilingContext &c
                         context.insideTask,
                         context.copies};
   MatmulTile forFewRows{};
-  if (mayIdleDevice(work, builder.function(), context)) {
+  const bool mayIdle = mayIdleDevice(work, builder.function(), context);
+  if (mayIdle) {
     MatmulWork few = work;
     few.m = FewRows;
     forFewRows = context.target.matmulTile(few, context.diagnostics);
   }
+  const MatmulTile tile = context.target.matmulTile(work, context.diagnostics);
+  const bool sharesBetter =
+      mayIdle && (forFewRows.splitK != 0 || 2 * forFewRows.n <= tile.n * tile.tilesAcross);
   buildEither(
-      builder, forFewRows.splitK != 0 ? lessOrEqual(work.m, FewRows) : 0,
+      builder, sharesBetter ? lessOrEqual(work.m, FewRows) : 0,
       [&](const Builder &b) { buildInTiles(b, nest, forFewRows, context); },
-      [&](const Builder &b) {
-        buildInTiles(b, nest, context.target.matmulTile(work, context.diagnostics), context);
-      });
+      [&](const Builder &b) { buildInTiles(b, nest, tile, context); });
 }
 
 } // namespace

@@ -5,6 +5,7 @@
 #include "Target/Ascend/Lower/CheckResultRows.h"
 #include "Target/Ascend/Lower/FoldLoops.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
+#include "Target/Ascend/Lower/Pages/Pages.h"
 #include "Target/Ascend/Lower/Sort/Sorts.h"
 #include "Target/Ascend/Lower/TileChoice.h"
 #include "Target/Ascend/Passes.h"
@@ -35,6 +36,7 @@ public:
 
   llvm::StringRef name() const override { return nameOf(options.target); }
   Core coreFor(bool isMatmul) const override { return isMatmul ? Core::Cube : Core::Vector; }
+  bool isDevice() const override { return true; }
   bool runsLoopsInTasks() const override { return false; }
   bool hasSortUnit() const override { return options.target == TargetKind::A2A3; }
   size_t largestNest() const override { return 128; }
@@ -54,6 +56,13 @@ public:
     return (work.insideTask ? chooseMatmulTileInGroup : chooseMatmulTile)(work, machine, diagnostics);
   }
 
+  Pipeline passesBeforeFusion() const override {
+    return {{"join-page-copies", Stage::Tile, Pass::Optional,
+             "Make one gather of the copies that collect pages through a table", onKernels(joinPageCopies)},
+            {"read-pages", Stage::Tile, Pass::Optional, "Let products read gathered pages where they lie",
+             onKernels(readPagesInPlace)}};
+  }
+
   Pipeline nestPasses() const override {
     return {{"fold-loops", Stage::Tile, Pass::Optional,
              "Make an independent loop around one vector nest an axis of that nest",
@@ -64,31 +73,20 @@ public:
             // Before tasks are formed, as their checks run ahead of them.
             {"check-result-rows", Stage::Tile, Pass::Optional,
              "Refuse a launch in which the rows of a product's result are too far apart",
-             [](Program &program, Diagnostics &) {
-               for (const auto &kernel : program.kernels)
-                 checkResultRows(*kernel);
-             }},
+             onKernels(checkResultRows)},
             {"form-mixed-tasks", Stage::Tile, Pass::Optional,
              "Let the cores run the trips of a loop by themselves, where that is faster",
-             [this](Program &program, Diagnostics &) {
-               for (const auto &kernel : program.kernels)
-                 formMixedTasks(*kernel, machine, {options.insertSyncDebug, options.isolatesTrips});
-             }}};
+             onKernels([this](Function &kernel) {
+               formMixedTasks(kernel, *this, machine, {options.insertSyncDebug, options.isolatesTrips});
+             })}};
   }
 
   Pipeline tilePasses() const override {
     return {{"check-on-device", Stage::Tile, Pass::Optional,
              "Let the vector cores make the checks that read tensors",
-             [this](Program &program, Diagnostics &) {
-               for (const auto &kernel : program.kernels)
-                 moveChecksToDevice(*kernel, machine);
-             }},
+             onKernels([this](Function &kernel) { moveChecksToDevice(kernel, machine); })},
             {"assign-memory", Stage::Tile, Pass::Required,
-             "Give each tile a memory level, and copy cube operands from L1 to L0",
-             [](Program &program, Diagnostics &) {
-               for (const auto &kernel : program.kernels)
-                 assignMemory(*kernel);
-             }}};
+             "Give each tile a memory level, and copy cube operands from L1 to L0", onKernels(assignMemory)}};
   }
 
   Pipeline blockPasses() const override {

@@ -33,7 +33,7 @@ namespace ptoc::attr {
 
 inline constexpr AttrKey<ascend::InstrKind> instruction{"op", false, ascend::spellingOf,
                                                         ascend::parseInstrKind};
-inline constexpr Scalar stride{"stride"}, row{"row"}, col{"col"}, slot{"slot"};
+inline constexpr Scalar stride{"stride"}, row{"row"}, col{"col"}, slot{"slot"}, apart{"apart"};
 inline constexpr Constant address{"address"};
 inline constexpr auto layout = enumerationKey<isa::Layout, isa::LayoutNames>("layout");
 inline constexpr auto from = enumerationKey<isa::Pipe, isa::PipeNames>("from");
@@ -60,6 +60,8 @@ struct Instruction : OpView {
   // Of a copy to or from GM, in elements.
   Sym offset() const { return needed(attr::offset); }
   Sym stride() const { return needed(attr::stride); }
+  /// The index of the loop around a load, if each trip fills other lines of the tile.
+  std::optional<Sym> apart() const { return allowed(attr::apart); }
   // Of a flag or a barrier.
   isa::Pipe from() const { return allowed(attr::from).value_or(isa::Pipe::All); }
   isa::Pipe to() const { return allowed(attr::to).value_or(isa::Pipe::All); }

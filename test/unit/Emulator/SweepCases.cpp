@@ -281,7 +281,7 @@ std::vector<SweepCase> sweepCases(TargetKind target, int every) {
     for (Opcode op : AllOpcodes) {
       // These reach one element, or need sorted lists.
       const bool isLeftOut = op == Opcode::GetValue || op == Opcode::SetValue ||
-                             (op >= Opcode::OddLanes && op <= Opcode::MergePair);
+                             (op >= Opcode::EvenLanes && op <= Opcode::MergePair);
       if (infoOf(op).accepts(type) && formOf(op).tiles[0].memory == Memory::UB && !isLeftOut)
         byForm[infoOf(op).form].push_back(op);
     }

@@ -114,6 +114,8 @@ private:
       if (ForOp(step.op).independent())
         for (Bits &sites : exit.unordered)
           sites.reset(inGm);
+      for (int site : step.sitesApart)
+        exit.unordered[static_cast<int>(trace.sites[site].pipe)].reset(site);
       grew = join(entry, exit);
     }
   }

@@ -1,6 +1,7 @@
 #include "Target/Ascend/Check/Trace.h"
 
 #include "IR/OpViews.h"
+#include "Passes/Rewriting.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
@@ -47,9 +48,39 @@ public:
 private:
   Step readControl(const Op &op, int depth) {
     Step step{op.kind == OpKind::For ? Kind::Loop : Kind::Branch, &op};
+    const int firstSite = static_cast<int>(trace.sites.size());
     for (const Region &nested : op.regions)
       step.regions.push_back(read(nested, depth + (op.kind == OpKind::For)));
+    for (int site = firstSite; op.kind == OpKind::For && site < std::ssize(trace.sites); ++site)
+      if (movesOnEachTrip(trace.sites[site], op))
+        step.sitesApart.push_back(site);
     return step;
+  }
+
+  /// Whether a load fills lines of its tile that start where those of the last trip ended, or later, and
+  /// nothing else in the loop touches that tile.
+  static bool movesOnEachTrip(const Site &site, const Op &loop) {
+    const std::optional<isa::Opcode> opcode = opcodeOf(*site.op);
+    if (!site.writes || !opcode || !isa::formOf(*opcode).readsGm)
+      return false;
+    Value *piece = site.op->operands[0];
+    const Type &type = piece->type;
+    const TileOp declaration(piece->definer);
+    const Sym index = *loop.variable, offset = declaration.offset();
+    if (!mentions(offset, index))
+      return false;
+    Op whole = loop;
+    const Definitions inside(whole);
+    const Sym bytes = memoryOf(type) == isa::Memory::UB
+                          ? bytesOf(type)
+                          : type.valid[declaration.layout() == isa::Layout::NZ ? 0 : 1] * isa::BlockBytes;
+    int users = 0;
+    walk(loop.body(), [&](const Op &op) {
+      if (const std::optional<isa::Opcode> other = opcodeOf(op))
+        forEachAccess(op, *other, [&](const Value *target, bool) { users += target == storageOf(piece); });
+    });
+    return users == 1 && !inside.affects(offset, index) && !inside.contains(storageOf(piece)) &&
+           provablyLessOrEqual(offset + bytes, replaced(offset, index, index + ForOp(loop).step()));
   }
 
   /// Applies `number` to the range of `scalar` for each value of the slot variable that it mentions, if any.

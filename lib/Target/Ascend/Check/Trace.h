@@ -49,6 +49,7 @@ struct Step {
   BySlot number = {};
   isa::Pipe from = isa::Pipe::All, to = isa::Pipe::All;
   std::vector<std::vector<Step>> regions = {};
+  std::vector<int> sitesApart = {}; ///< Of a loop: those that touch other bytes in each trip.
 };
 
 /// One slot of one declared tile.

@@ -176,8 +176,9 @@ private:
     case Form::Iota:
       function += "<decltype(" + arguments[0] + "), " + cppTypeOf(tileOf(instr, 0).type) + ", 0>";
       break;
-    case Form::OddLanes:
-      function += "<decltype(" + arguments[0] + "), decltype(" + arguments[1] + "), MaskPattern::P1010>";
+    case Form::HalfOfLanes:
+      function += "<decltype(" + arguments[0] + "), decltype(" + arguments[1] +
+                  "), MaskPattern::" + (instr.op == Opcode::OddLanes ? "P1010>" : "P0101>");
       break;
     case Form::MergePair: {
       const std::string merged = tiles.temporary("merged");

@@ -43,7 +43,7 @@ std::string TileVariables::declareOperand(const Instr &instr, int operand) {
   if (instr.op == Opcode::SortRuns && operand == 2)
     return declareAs(tile, DType::U32);
   // The headers want this destination to look full, and take the number of elements from the source.
-  if (instr.op == Opcode::OddLanes && operand == 0)
+  if (infoOf(instr.op).form == Form::HalfOfLanes && operand == 0)
     return declare(tile, temporary("view"), {std::nullopt, std::nullopt}, expressions.of(tile.address));
   // The vendor's CPU simulator asks more of two instructions' tile types than the device does.
   if (instr.op == Opcode::Transpose && !isScratch) // The static valid extents must mirror each other.

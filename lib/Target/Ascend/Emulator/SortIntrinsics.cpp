@@ -49,14 +49,15 @@ void mergeLists(Call &call) {
 
 /// The mask counts the elements of the source.
 void takeLanes(Call &call) {
-  constexpr int64_t OddPattern = 2;
-  const int64_t size = sizeOf(call.typeOf(0, setOf(DType::I32)));
-  if (call[3] != 1 || call[4] != 1 || call[5] != OddPattern)
-    notEmulated("anything but the odd elements of one row");
+  constexpr int64_t EvenPattern = 1, OddPattern = 2;
+  const int64_t size = sizeOf(call.typeOf(0, setOf(DType::I16, DType::I32)));
+  if (call[3] != 1 || call[4] != 1 || (call[5] != EvenPattern && call[5] != OddPattern))
+    notEmulated("anything but the even or the odd elements of one row");
   const Lanes lanes(call, call[3], size);
   lanes.requireNoGaps();
-  sim::takeOddWords(call.memories.touch(call.ubDestination(0), 0, lanes.count() / 2 * size),
-                    call.memories.touch(call.ubSource(1), 0, lanes.count() * size), lanes.count() / 2);
+  const std::byte *source = call.memories.touch(call.ubSource(1), 0, lanes.count() * size);
+  sim::takeEveryOther(call.memories.touch(call.ubDestination(0), 0, lanes.count() / 2 * size),
+                      source + (call[5] == OddPattern ? size : 0), lanes.count() / 2, size);
 }
 
 } // namespace

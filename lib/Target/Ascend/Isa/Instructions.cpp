@@ -96,7 +96,7 @@ constexpr FormInfo describe(Form form) {
                      {Read, Extents::Other},
                      {Read, Extents::Same, Typing::Index},
                      {Scratch, Extents::Same, Typing::Index}});
-  case Form::OddLanes: return operands({{Write, Extents::Halved}, In}, 1);
+  case Form::HalfOfLanes: return operands({{Write, Extents::Halved}, In}, 1);
   case Form::SortRuns:
     return operands({Out, {Read, Extents::Halved}, {Read, Extents::Halved, Typing::Index}});
   case Form::MergeRuns: return plusIntegers(operands({Out, In}), 1);

@@ -84,7 +84,7 @@ enum class Form : uint8_t {
   Gather,
   // In the next four, the capacity of each tile is one row. A record is a key and then an i32 index. A sorted
   // list of records has the greatest key first. No key may be NaN, and -0 may or may not tie with +0.
-  OddLanes, ///< (d, a): `d[0, c] = a[0, 2c + 1]`.
+  HalfOfLanes, ///< (d, a): `d[0, c] = a[0, 2c + firstLaneOf(opcode)]`.
   /// (d, keys, index), where the last two have one capacity: a sorted list for each `SortedRun` keys, of
   /// which there are at most 255. The lower index wins a tie.
   SortRuns,
@@ -216,5 +216,7 @@ constexpr bool canConvert(DType from, DType to) {
   }
   return false;
 }
+
+constexpr int firstLaneOf(Opcode halfOfLanes) { return halfOfLanes == Opcode::OddLanes ? 1 : 0; }
 
 } // namespace ptoc::isa

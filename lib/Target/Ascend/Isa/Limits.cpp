@@ -186,7 +186,7 @@ std::string findViolation(const Machine &machine, const Operation &operation) {
   case Form::ExtractRight: return checkWindow(operation);
   case Form::Compare:
   case Form::CompareS: return checkComparison(machine, operation);
-  case Form::OddLanes: return checkGroups(operation, 2, UINT16_MAX);
+  case Form::HalfOfLanes: return checkGroups(operation, 2, UINT16_MAX);
   case Form::SortRuns: return checkGroups(operation, SortedRun * RecordWords);
   case Form::MergeRuns: return checkMergeOfRuns(operation);
   case Form::MergePair: return checkMergeOfPair(operation);

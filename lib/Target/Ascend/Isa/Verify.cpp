@@ -238,7 +238,7 @@ private:
     case Form::SortRuns:
       require(tileAt(1).cols == tileAt(2).cols, "the keys and the indices differ in capacity");
       [[fallthrough]];
-    case Form::OddLanes:
+    case Form::HalfOfLanes:
     case Form::MergeRuns:
     case Form::MergePair:
     case Form::Iota:

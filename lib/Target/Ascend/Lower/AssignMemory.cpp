@@ -62,7 +62,7 @@ void feedCube(Builder builder, const Op &product) {
 void assignCubeMemory(Function &kernel, Region &body) {
   walk(body, [](Op &op) {
     if (op.result)
-      op.result->type.memory = op.kind == OpKind::Load ? Memory::L1 : Memory::L0C;
+      op.result->type.memory = op.has(trait::Strided) ? Memory::L1 : Memory::L0C;
   });
   walkRegions(body, [&](Region &region) {
     for (Op *op : std::exchange(region, {})) {

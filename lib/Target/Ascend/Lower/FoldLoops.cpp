@@ -108,26 +108,14 @@ private:
   }
 
   void addAxis() {
-    llvm::SmallVector<int> axes{UnitAxis};
-    if (extent != Syms{1} || sweptAxisOf(nest))
-      llvm::append_range(axes, llvm::seq(static_cast<int>(extent.size())));
-    remapAxes(nest, axes);
-    if (nest.hint.size() == extent.size())
-      nest.hint = program.saveHint(remapped(nest.hint.vec(), axes, 1));
-
-    const auto span = [&](Op &op) { forEachExtent(op, [&](Syms &sizes) { sizes[0] = trips; }); };
-    span(nest);
-    for (auto [access, stride] : llvm::zip(accesses, strides)) {
-      Syms all(StridedOp(access.op).strides());
-      all[0] = stride;
-      access.op->set(attr::strides(all));
-      access.op->set(attr::offset(atFirstTrip(access.offset)));
-      if (stride != 0)
-        span(*access.op);
+    addOuterAxis(nest, trips, strides);
+    if (nest.hint.size() == extent.size()) {
+      std::vector<int64_t> hint{1};
+      llvm::append_range(hint, nest.hint.take_front(NestOp(nest).extent().size() - 1));
+      nest.hint = program.saveHint(std::move(hint));
     }
-    for (Op *op : nest.body())
-      if (llvm::any_of(op->operands, [](Value *x) { return !x->type.isBuffer() && x->type.shape[0] != 1; }))
-        span(*op);
+    for (const Access &access : accesses)
+      access.op->set(attr::offset(atFirstTrip(access.offset)));
   }
 
   Program &program;

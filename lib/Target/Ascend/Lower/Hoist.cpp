@@ -18,7 +18,7 @@ namespace {
 
 class Invariants {
 public:
-  explicit Invariants(const Op &loop) {
+  Invariants(const Op &loop, bool looksInside) {
     walk(loop.body(), [&](const Op &op) {
       if (op.variable)
         varying.insert(op.variable->identity());
@@ -32,12 +32,34 @@ public:
       if (holdsCheck(op))
         break; // What follows may be safe only if the check passes.
       consider(*op);
+      for (const Region &nested : op->regions)
+        walk(nested, [&](Op &inner) {
+          if (looksInside && buildsSmallConstant(inner))
+            consider(inner);
+        });
     }
   }
 
   bool contains(const Op *op) const { return hoisted.contains(op); }
 
 private:
+  /// As for the positions of a mask. Such an instruction is safe even where its loop or branch would not run.
+  static bool buildsSmallConstant(Op &op) {
+    constexpr int64_t MostBytes = 4096;
+    bool holds = opcodeOf(op) && !op.operands.empty();
+    const auto requireConstants = [&](Op &user) {
+      forEachSym(user, [&](Sym &scalar) { holds &= scalar.isConstant(); });
+    };
+    requireConstants(op);
+    for (Value *operand : op.operands) {
+      if (!holds || operand->type.isBuffer())
+        return false;
+      holds &= bytesOf(storageOf(operand)->type) <= MostBytes;
+      requireConstants(*operand->definer);
+    }
+    return holds;
+  }
+
   static bool holdsCheck(Op *op) {
     bool found = false;
     walk({op}, [&](const Op &nested) { found |= nested.kind == OpKind::Check; });
@@ -85,6 +107,19 @@ private:
   llvm::DenseSet<const Op *> hoisted;
 };
 
+void hoistFrom(Function &block, Op &loop, bool looksInside) {
+  const Invariants invariants(loop, looksInside);
+  block.body.pop_back();
+  walk(loop.body(), [&](Op &op) {
+    if (invariants.contains(&op))
+      block.body.push_back(&op);
+  });
+  walkRegions(loop.body(), [&](Region &region) {
+    std::erase_if(region, [&](const Op *op) { return invariants.contains(op); });
+  });
+  block.body.push_back(&loop);
+}
+
 Op *gridLoopOf(const Function &block) {
   Op *last = block.body.empty() ? nullptr : block.body.back();
   return last && isIndependentLoop(*last) ? last : nullptr;
@@ -93,14 +128,8 @@ Op *gridLoopOf(const Function &block) {
 } // namespace
 
 void hoistAllInvariants(Function &block) {
-  Op *loop = gridLoopOf(block);
-  if (!loop)
-    return;
-  const Invariants invariants(*loop);
-  block.body.pop_back();
-  for (Op *op : std::exchange(loop->body(), {}))
-    (invariants.contains(op) ? block.body : loop->body()).push_back(op);
-  block.body.push_back(loop);
+  if (Op *loop = gridLoopOf(block))
+    hoistFrom(block, *loop, false);
 }
 
 void hoistInvariants(Function &block, const isa::Machine &machine) {
@@ -108,15 +137,19 @@ void hoistInvariants(Function &block, const isa::Machine &machine) {
   Op *loop = gridLoopOf(block);
   if (!loop)
     return;
-  const Region outer = block.body, inner = loop->body();
-  hoistAllInvariants(block);
+  std::vector<std::pair<Region *, Region>> originals;
+  walkRegions(block.body, [&](Region &region) { originals.emplace_back(&region, region); });
+  const size_t before = block.body.size();
   const auto fits = [&](isa::Memory memory) {
     return bytesNeeded(block, memory) <= machine.usableBytesOf(memory);
   };
-  if (block.body.size() == outer.size() || llvm::all_of(memoriesOf(block), fits))
-    return;
-  block.body = outer;
-  loop->body() = inner;
+  for (bool looksInside : {true, false}) {
+    hoistFrom(block, *loop, looksInside);
+    if (block.body.size() == before || llvm::all_of(memoriesOf(block), fits))
+      return;
+    for (auto &[region, original] : originals)
+      *region = original;
+  }
 }
 
 } // namespace ptoc::ascend

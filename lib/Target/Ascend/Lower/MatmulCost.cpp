@@ -58,8 +58,9 @@ MatmulCost::MatmulCost(const MatmulWork &work, const isa::Machine &machine)
     const bool isOneStridedColumn = rowStride != 1 && operand.type.valid.back() == 1;
     const bool isRowMajor = colStride == 1 || isOneStridedColumn;
     // The depth runs along the rows of the left operand, and along the columns of the right one.
-    operands[side] = {.runAlongDepth = isRowMajor == (side == Left),
-                      .stride = (isRowMajor ? rowStride : colStride).constant()};
+    operands[side] = {.runAlongDepth = isRowMajor == (side == Left)};
+    if (operand.definer->kind != OpKind::LoadPaged)
+      operands[side].stride = (isRowMajor ? rowStride : colStride).constant();
   }
 }
 

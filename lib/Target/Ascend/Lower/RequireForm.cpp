@@ -63,6 +63,8 @@ private:
 
   void checkTileOperation() const {
     need(form <= Form::Legal, "is no instruction of the device");
+    if (op.kind == OpKind::LoadPaged)
+      return;
     const bool accessesGm = op.has(trait::Strided);
     const size_t buffer = op.has(trait::Writes) ? op.operands.size() - 1 : 0;
     for (size_t i = 0; i < op.operands.size(); ++i)
@@ -87,7 +89,7 @@ private:
     attributes(info.scalarCount > 0, attr::args);
     need(std::ssize(Instruction(op).args()) == info.scalarCount, "has the wrong number of scalars");
     attributes(usesGm, attr::offset, attr::stride);
-    attributes(false, attr::saturate, attr::round, attr::compare, attr::dtype);
+    attributes(false, attr::apart, attr::saturate, attr::round, attr::compare, attr::dtype);
     attributes(isa::infoOf(opcode).isSync(), attr::from);
     attributes(isa::infoOf(opcode).form == isa::Form::Flag, attr::to);
   }

@@ -26,7 +26,9 @@ public:
     case Form::Select:
     case Form::SelectS: return forEach([&](int64_t r, int64_t c) { return selected(r, c); });
     case Form::Gather: return forEach([&](int64_t r, int64_t c) { return gathered(r, c); });
-    case Form::OddLanes: return forEach([&](int64_t r, int64_t c) { return marks[1].get(r, 2 * c + 1); });
+    case Form::HalfOfLanes:
+      return forEach(
+          [&](int64_t r, int64_t c) { return marks[1].get(r, 2 * c + firstLaneOf(operation.instr->op)); });
     case Form::SortRuns: return mixGroups(SortedRun * RecordWords);
     case Form::MergeRuns: return mixGroups(MergedRuns * operation.scalars[0]);
     case Form::MergePair: return mixGroups(marks[0].cols);

@@ -48,9 +48,9 @@ void mergeRecords(std::byte *d, std::span<RecordList> lists) {
   }
 }
 
-void takeOddWords(std::byte *d, const std::byte *a, int64_t count) {
+void takeEveryOther(std::byte *d, const std::byte *a, int64_t count, int64_t size) {
   for (int64_t i = 0; i < count; ++i)
-    std::memcpy(d + i * WordBytes, a + (2 * i + 1) * WordBytes, WordBytes);
+    std::memcpy(d + i * size, a + 2 * i * size, size);
 }
 
 } // namespace ptoc::sim

@@ -18,6 +18,7 @@ struct RecordList {
 void sortRuns(std::byte *d, const std::byte *keys, const std::byte *indices, int64_t runs);
 /// Leaves the lists empty.
 void mergeRecords(std::byte *d, std::span<RecordList> lists);
-void takeOddWords(std::byte *d, const std::byte *a, int64_t count);
+/// Copies `count` elements of `size` bytes, skipping one between each two.
+void takeEveryOther(std::byte *d, const std::byte *a, int64_t count, int64_t size);
 
 } // namespace ptoc::sim

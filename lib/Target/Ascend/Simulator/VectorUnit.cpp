@@ -207,7 +207,11 @@ void runVectorUnit(const Step &step) {
   case Form::Fill: return fill(step);
   case Form::Transpose: return transpose(step);
   case Form::Gather: return gather(step);
-  case Form::OddLanes: return takeOddWords(step.data[0], step.data[1], step.tiles[0].cols);
+  case Form::HalfOfLanes: {
+    const int64_t size = step.tiles[0].elementBytes();
+    return takeEveryOther(step.data[0], step.data[1] + firstLaneOf(step.instr->op) * size, step.tiles[0].cols,
+                          size);
+  }
   case Form::SortRuns:
     return sortRuns(step.data[0], step.data[1], step.data[2], step.tiles[1].cols / SortedRun);
   case Form::MergeRuns: return mergeRuns(step);

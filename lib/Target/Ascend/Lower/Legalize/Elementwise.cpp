@@ -125,18 +125,34 @@ Expr integerDivision(OpKind kind, Expr a, Expr b) {
   return a.owner->either(isSmall, type, inFloats, [&] { return onScalarUnit(kind, {a, b}); });
 }
 
+/// The device orders no i32, but it has their maximum and minimum. Those take a column as it is, while a
+/// comparison has to stretch it row by row.
+Expr compareWords(OpKind kind, Expr a, Expr b) {
+  Expander &in = *a.owner;
+  const Type type = broadcastOf({a, b});
+  const auto isStretchedColumn = [&](Expr x) { return !isSplat(x) && x.type().shape[1] != type.shape[1]; };
+  if (kind == Eq || kind == Ne) {
+    if (isStretchedColumn(a))
+      std::swap(a, b);
+    return isStretchedColumn(b) ? in.compare(kind, a - b, in.splat(0, DType::I32)) : in.compare(kind, a, b);
+  }
+  const bool keepsFirst = isStretchedColumn(b) || (isSplat(a) && !isSplat(b)) ||
+                          (kind == Lt && !isSplat(b) && !isStretchedColumn(a));
+  Expr &kept = keepsFirst ? a : b;
+  if (!isSplat(kept))
+    kept = in.materialize(kept, type);
+  if (kind == Lt)
+    return in.compare(Ne, keepsFirst ? larger(a, b) : smaller(b, a), kept);
+  return in.compare(Eq, keepsFirst ? smaller(a, b) : larger(b, a), kept);
+}
+
 Expr comparison(OpKind kind, Expr a, Expr b) {
   const DType dtype = a.dtype();
   if (dtype == DType::I64)
     return wideOperation(kind, {a, b});
   if (isByte(dtype) || dtype == DType::BF16 || dtype == DType::I16)
     return computeIn(isByte(dtype) ? DType::F16 : DType::F32, kind, {a, b});
-  // The device orders no i32, but it has their maximum.
-  if (dtype == DType::I32 && kind == Lt)
-    return a.owner->compare(Ne, larger(a, b), a);
-  if (dtype == DType::I32 && kind == Le)
-    return a.owner->compare(Eq, larger(a, b), b);
-  return a.owner->compare(kind, a, b);
+  return dtype == DType::I32 ? compareWords(kind, a, b) : a.owner->compare(kind, a, b);
 }
 
 Expr choice(const Operands &operands) {

@@ -9,6 +9,7 @@
 // Other operations become a formula (Functions.cpp), or a loop over their elements on the scalar unit.
 #include "Passes/Tensor/Expand.h"
 #include "Target/Ascend/Lower/Legalize/Expander.h"
+#include "Target/Ascend/Lower/Legalize/PositionMasks.h"
 #include "Target/Ascend/Passes.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -90,6 +91,9 @@ private:
     llvm::SmallVector<Expr, 3> operands;
     for (Value *value : op.operands)
       operands.push_back(in.wrap(value));
+    if (op.kind == OpKind::Where)
+      if (const std::optional<Expr> chosen = masks.select(operands[0], operands[1], operands[2]))
+        return *chosen;
     return tileTypeOf(operandType) == operandType ? compute(op.kind, operands)
                                                   : computeUnsigned(op.kind, operands, operandType);
   }
@@ -101,6 +105,9 @@ private:
     if (mayChange || result.type().shape != op.result->type.shape)
       result = in.stretch(result, op.result->type);
     replacements[op.result] = result.value;
+    // An unsigned word lies in a signed tile, but is ordered otherwise.
+    if (op.kind == OpKind::Iota || operandType == DType::I32)
+      masks.note(op, result.value);
   }
 
   Expr iota(const Op &op) {
@@ -152,6 +159,7 @@ private:
   Function &block;
   Expander in;
   llvm::DenseMap<const Value *, Value *> replacements;
+  PositionMasks masks;
   llvm::DenseMap<const Value *, DType> writtenTypes;
   DType operandType = DType::F32; ///< Of the elementwise operation in hand, as it was written.
 };

@@ -54,23 +54,30 @@ std::string obstacleIn(Op &loop, const isa::Machine &machine) {
       obstacle = "it holds work that is shared among all cores";
     else if (op.kind == OpKind::LoadScalar && uses.written.contains(LoadScalarOp(op).buffer()))
       obstacle = "it reads a scalar, or checks an index, that it has computed itself";
+    else if (op.kind == OpKind::LoadPaged && uses.written.contains(LoadPagedOp(op).table()))
+      obstacle = "it reads pages through a table that it has computed itself";
     else if (op.kind == OpKind::Alloc && !bytesOutside(op, loop))
       obstacle = "the size of a temporary changes from trip to trip, and has no bound";
   });
   return nests > MostNests ? "it has more than " + std::to_string(MostNests) + " nests" : obstacle;
 }
 
-Candidate::Candidate(const Builder &builder, Op &loop, const isa::Machine &machine,
+Candidate::Candidate(const Builder &builder, Op &loop, const isa::Machine &machine, Sym copies,
                      std::optional<Sym> onlyTurn)
-    : loop(loop), machine(machine), onlyTurn(onlyTurn) {
+    : loop(loop), machine(machine), onlyTurn(onlyTurn), copies(copies) {
   std::vector<Op *> spanned = gridLoopsOf(loop);
   const Side sides = sidesIn(loop);
   const Syms counts = tripCountsOf(spanned);
   total = product(counts);
   workers = sides == Vector ? machine.vectorCores : machine.cubeCores;
+  // A few long trips are left for the runtime to deal, as it can fill a last turn with those of other copies.
+  bool areLong = false;
+  walk((spanned.empty() ? &loop : spanned.back())->body(),
+       [&](Op &op) { areLong |= op.kind == OpKind::For && sidesIn(op) == Both; });
+  groups = copies != 1 && areLong && !onlyTurn && total.range().high < 2 * workers ? 2 * workers : workers;
   const Core core = sides == Both ? Core::Mixed : sides == Cube ? Core::Cube : Core::Vector;
   grid = builder.into(scratch).binder(OpKind::Grid, "group", {},
-                                      {attr::count(min(total, workers)), attr::core(core)});
+                                      {attr::count(min(total, groups)), attr::core(core)});
   const Sym trip = dealTrips(builder.into(scratch), !spanned.empty() && tripsDiffer(spanned));
   trips->body() = cloneTrip(builder.function(), loop, spanned, delinearize(trip, counts));
   // The cube cannot write the zeros of a product that has no depth.
@@ -82,7 +89,9 @@ Candidate::Candidate(const Builder &builder, Op &loop, const isa::Machine &machi
   isSerial = spanned.empty();
   // A shorter lag needs shorter rings, and taking turns needs none.
   overlapLoops(2);
-  if (usualElements(plan->privateBytes()) > static_cast<double>(shareOfL2()) / 2)
+  const Sym bytes = plan->privateBytes();
+  if (usualElements(bytes) * (bytes.range().high == INT64_MAX ? LargeScale : 1) >
+      static_cast<double>(shareOfL2()) / 2)
     overlapLoops(1);
   if (fitsL2() == 0)
     plan->dropOverlaps();
@@ -106,20 +115,18 @@ std::string Candidate::obstacle() const {
   return fitsL2() == 0 ? "the temporaries of all its trips under way would not fit in L2" : "";
 }
 
-Sym Candidate::pays(double copies) const {
+Sym Candidate::pays() const {
   if (isSerial)
-    return logicalAnd(paysInSeries(copies), fitsL2());
+    return logicalAnd(paysInSeries(), fitsL2());
   const WaveCost waves(trips->body(), machine);
-  const auto inWaves = [&](int64_t count) {
-    return waves.cycles(static_cast<double>(count) * copies) / copies;
-  };
-  const int64_t needed = tripsNeeded(inWaves, TolerableLoss);
-  return needed == INT64_MAX ? 0 : logicalAnd(lessOrEqual(needed, total), fitsL2());
+  const int64_t needed =
+      tripsNeeded([&](int64_t count) { return waves.cycles(static_cast<double>(count)); }, TolerableLoss);
+  return needed == INT64_MAX ? 0 : logicalAnd(lessOrEqual(needed, pooledTrips()), fitsL2());
 }
 
 double Candidate::cyclesFor(int64_t count) const {
   // Past the first turn, an uneven deal is taken to cost half a turn, so that the choice does not flicker.
-  const double turns = total.isConstant() || count <= workers
+  const double turns = pooledTrips().isConstant() || count <= workers
                            ? static_cast<double>(ceilDiv(count, workers))
                            : static_cast<double>(count) / static_cast<double>(workers) + 0.5;
   return static_cast<double>(machine.barrierCycles) + cyclesOfTrips(*trips, turns, *plan, machine);
@@ -129,10 +136,10 @@ int64_t Candidate::tripsNeeded(llvm::function_ref<double(int64_t)> rival, double
   const auto wins = [&](int64_t count) {
     return beats(cyclesFor(count), rival(count), count < workers ? ClearGain : tolerance);
   };
-  if (const std::optional<int64_t> count = total.constant())
+  if (const std::optional<int64_t> count = pooledTrips().constant())
     return *count > 0 && wins(*count) ? 0 : INT64_MAX;
   int64_t needed = INT64_MAX;
-  for (int64_t count = std::min(total.range().high, MostTripsTried); count > 0 && wins(count);) {
+  for (int64_t count = std::min(pooledTrips().range().high, MostTripsTried); count > 0 && wins(count);) {
     needed = count;
     count -= count > TurnsTriedInFull * workers ? count / 8 : 1;
   }
@@ -143,7 +150,7 @@ void Candidate::build(const Builder &builder, TaskSwitches switches) {
   if (!switches.isolatesTrips)
     return buildCall(builder, switches.meetsAfterEachNest);
   Op *turns = builder.loop("turn", 0, ceilDiv(total, workers));
-  Candidate(builder, loop, machine, turns->variable)
+  Candidate(builder, loop, machine, copies, turns->variable)
       .buildCall(builder.into(turns->body()), switches.meetsAfterEachNest);
 }
 
@@ -188,8 +195,8 @@ Sym Candidate::dealTrips(const Builder &builder, bool differ) {
     trips->set(attr::independent(true));
     return *trips->variable;
   };
-  if (!differ)
-    return open("trip", group, total, workers);
+  if (!differ || groups != workers)
+    return open("trip", group, total, groups);
   // Dealing forth and back in turn evens out trips whose work grows with their index.
   const auto placeIn = [&](Sym turn) { return group + floorMod(turn, 2) * (workers - 1 - 2 * group); };
   const Sym wholeTurns = floorDiv(total, workers);
@@ -205,14 +212,15 @@ bool Candidate::beats(double task, double rival, double tolerance) const {
 }
 
 /// The runtime may find that the trips do not conflict, so the task has to beat waves that share them too.
-Sym Candidate::paysInSeries(double copies) const {
+Sym Candidate::paysInSeries() const {
+  const double abreast = usualCopies(copies);
   const Op &serial = *trips->body().front();
   const WaveCost waves(serial.body(), machine);
   const auto wins = [&](int64_t count) {
     const auto real = static_cast<double>(count);
     const double inTask = cyclesOfTrips(serial, real, *plan, machine);
-    const double inWaves = carriesState() ? real * waves.cycles(copies) : waves.cycles(real * copies);
-    return beats(static_cast<double>(machine.barrierCycles) + inTask, inWaves / copies, ClearGain);
+    const double inWaves = carriesState(loop) ? real * waves.cycles(abreast) : waves.cycles(real * abreast);
+    return beats(static_cast<double>(machine.barrierCycles) + inTask, inWaves / abreast, ClearGain);
   };
   if (const std::optional<int64_t> count = tripCount(loop).constant())
     return *count > 1 && wins(*count);
@@ -220,8 +228,7 @@ Sym Candidate::paysInSeries(double copies) const {
          wins(std::min(tripCount(loop).range().high, MostTripsTried));
 }
 
-/// Whether each trip writes some place that is the same in all trips.
-bool Candidate::carriesState() const {
+bool carriesState(Op &loop) {
   const Definitions inside(loop);
   bool carries = false;
   walk(loop.body(), [&](const Op &op) {

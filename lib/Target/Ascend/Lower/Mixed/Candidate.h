@@ -8,19 +8,25 @@ namespace ptoc::ascend {
 /// Why no task can hold `loop`; empty if one can.
 std::string obstacleIn(Op &loop, const isa::Machine &machine);
 
+/// Whether each trip writes some place that is the same in all trips.
+bool carriesState(Op &loop);
+
 /// A loop, rewritten as the trips of one group, which may become a task.
 class Candidate {
 public:
-  /// With `onlyTurn`, each group runs just that one of its trips.
-  Candidate(const Builder &builder, Op &loop, const isa::Machine &machine, std::optional<Sym> onlyTurn = {});
+  /// `copies` of the loop may share their waves. With `onlyTurn`, each group runs just that one of its trips.
+  Candidate(const Builder &builder, Op &loop, const isa::Machine &machine, Sym copies,
+            std::optional<Sym> onlyTurn = {});
 
   /// Why the task cannot be built after all; empty if it can.
   std::string obstacle() const;
   Sym fitsL2() const;
-  /// When the task is faster than waves. `copies` of the loop could share their waves.
-  Sym pays(double copies) const;
-  /// The fewest trips from which on the task is the faster; INT64_MAX if it never is. `rival` gives the
-  /// cycles of the other way for a count of trips.
+  /// When the task is faster than waves.
+  Sym pays() const;
+  /// Of all its copies.
+  Sym pooledTrips() const { return total * copies; }
+  /// The fewest pooled trips from which on the task is the faster; INT64_MAX if it never is. `rival` gives
+  /// the cycles of the other way for a count of trips.
   int64_t tripsNeeded(llvm::function_ref<double(int64_t)> rival, double tolerance) const;
   /// Of the task, with the barrier after it.
   double cyclesFor(int64_t count) const;
@@ -33,16 +39,16 @@ private:
   int64_t shareOfL2() const { return machine.l2Bytes / (isSerial ? 1 : workers); }
   void buildCall(const Builder &builder, bool meetsAfterEachNest);
   bool beats(double task, double rival, double tolerance) const;
-  Sym paysInSeries(double copies) const;
-  bool carriesState() const;
+  Sym paysInSeries() const;
 
   Op &loop;
   const isa::Machine &machine;
   std::optional<Sym> onlyTurn;
   Region scratch;
   Op *grid = nullptr, *trips = nullptr;
-  Sym total;
+  Sym copies, total;
   int64_t workers = 1;
+  int64_t groups = 1; ///< The most trips of the grid. The runtime deals them to the workers.
   bool isSerial = false;
   std::optional<Plan> plan;
 };

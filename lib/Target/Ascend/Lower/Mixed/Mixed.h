@@ -22,7 +22,8 @@ struct TaskSwitches {
   bool meetsAfterEachNest = false; ///< No two nests run at once.
   bool isolatesTrips = false;      ///< A call runs one trip on each group, in temporaries of its own.
 };
-void formMixedTasks(Function &kernel, const isa::Machine &machine, TaskSwitches switches);
+void formMixedTasks(Function &kernel, const TargetModel &target, const isa::Machine &machine,
+                    TaskSwitches switches);
 void splitMixedTasks(Program &program);
 void keepPrivateBuffersOnChip(Program &program, const isa::Machine &machine);
 

@@ -19,10 +19,13 @@ int64_t nestsIn(Op &op) {
 
 /// At least `size`, in terms that `inside` does not change.
 std::optional<Sym> boundOutside(Sym size, const Definitions &inside) {
-  if (size.range().high <= LargestTellingBound)
-    return std::max<int64_t>(size.range().high, 0);
-  if (!inside.affects(size))
+  // Only a temporary of a constant size can stay on chip, and a larger one would not fit there.
+  constexpr int64_t MostOnChip = 1 << 16;
+  const int64_t most = std::max<int64_t>(size.range().high, 0);
+  if (most > MostOnChip && !inside.affects(size))
     return size;
+  if (most <= LargestTellingBound)
+    return most;
   if (!size.isApply(ScalarOp::Min) && !size.isApply(ScalarOp::Max))
     return std::nullopt;
   const std::optional<Sym> first = boundOutside(size.lhs(), inside),
@@ -90,8 +93,9 @@ private:
       isSteady = !moves && provablyLessOrEqual(rowSpan, access.strides[0]);
     }
     const auto varies = [&](Sym scalar) { return inside.affects(scalar); };
+    const bool mayReadGaps = !access.isWrite && access.strides.back() != 0 && access.strides.back() != 1;
     const bool isFixed = !varies(access.offset) && llvm::none_of(access.extent, varies) &&
-                         llvm::none_of(access.strides, varies);
+                         llvm::none_of(access.strides, varies) && !mayReadGaps;
     sightings[access.buffer].push_back({&nest, access, divide, isSteady, isPrivate || !isParallel, isFixed});
   }
 

@@ -1,6 +1,9 @@
 #include "Target/Ascend/Lower/Mixed/StripTasks.h"
 
+#include "IR/Cloner.h"
 #include "Passes/Nest/Nest.h"
+#include "Passes/Nest/Tasks.h"
+#include "Passes/Tile/Tiling.h"
 #include "Target/Ascend/Lower/Mixed/Candidate.h"
 #include "Target/Ascend/Lower/Mixed/TaskCost.h"
 
@@ -13,8 +16,6 @@ namespace {
 constexpr int64_t ShortStrip = 128, LongStrip = 256;
 /// The estimates are rough, and a launch that decides needs both forms compiled. So a small gain is none.
 constexpr double WorthwhileShare = 0.9;
-/// Chains of a dynamic size are compared at this many times the usual one.
-constexpr double LargeScale = 4;
 
 using Cuts = llvm::SmallVector<Cut>;
 
@@ -48,34 +49,40 @@ std::vector<Cuts> cutsOf(const Op &nest, const isa::Machine &machine) {
 /// A chain as a task, beside the time of its nests in waves.
 class StripTask {
 public:
-  StripTask(Function &kernel, const Region &region, Op &seed, const Cuts &cuts, const BufferCounts &counts,
-            const isa::Machine &machine)
-      : chain(kernel, region, seed, cuts, counts), builder(Builder(kernel, scratch).like(seed)) {
-    const Region nests = chain.nests();
-    if (llvm::all_of(nests, [](const Op *nest) { return matmulOf(*nest); }))
+  /// With `around`, a loop whose body is `region`, the task spans the trips of that loop too.
+  StripTask(const Region &region, Op &seed, const Cuts &cuts, const StripContext &context,
+            const Op *around = nullptr)
+      : chain(context.kernel, region, seed, cuts, context.counts),
+        builder(Builder(context.kernel, scratch).like(seed)) {
+    const isa::Machine &machine = context.machine;
+    if (llvm::all_of(chain.nests(), [](const Op *nest) { return matmulOf(*nest); }))
       return;
-    Op &loop = chain.buildLoops(builder);
-    if (!obstacleIn(loop, machine).empty() || !candidate.emplace(builder, loop, machine).obstacle().empty())
+    Op *loop = &chain.buildLoops(builder);
+    if (around)
+      loop = enclose(*loop, *around);
+    if (!loop || !obstacleIn(*loop, machine).empty() ||
+        !candidate.emplace(builder, *loop, machine, context.copies).obstacle().empty())
       return;
     double usualStrips = 1;
     for (const Cut &cut : cuts)
       usualStrips *=
           std::ceil(usualElements(NestOp(seed).extent()[cut.axis]) / static_cast<double>(cut.size));
+    const Sym copies = context.copies * (around ? max(tripCount(*around), 0) : 1);
     const WholeCost whole(chain, machine);
-    // Each nest of a strip waits for its first load and its last store, and is too short to hide either.
-    const double waitPerStrip =
-        2 * static_cast<double>(nests.size()) * meetingCycles(machine) / machine.cubeCores;
     const auto inWaves = [&](int64_t count) {
       const auto strips = static_cast<double>(count);
-      return whole.cycles(strips / usualStrips) - std::max<double>(strips, machine.cubeCores) * waitPerStrip;
+      return whole.cycles(strips / usualStrips, std::min(usualCopies(copies), strips)) -
+             whole.waitsInTask(strips);
     };
     const int64_t needed = candidate->tripsNeeded(inWaves, WorthwhileShare);
     if (needed == INT64_MAX)
       return;
-    const Sym strips = chain.wholeStrips();
+    // A short strip is worth a group only if it spares the host its calls.
+    const Sym strips = copies == 1 ? chain.wholeStrips() : chain.allStrips() * copies;
     pays = logicalAnd(lessOrEqual(strips.isConstant() ? 0 : std::max<int64_t>(needed, 1), strips),
                       candidate->fitsL2());
-    const int64_t count = std::llround(usualStrips * (strips.isConstant() ? 1 : LargeScale));
+    const int64_t count =
+        std::llround(usualStrips * usualCopies(copies) * (strips.isConstant() ? 1 : LargeScale));
     gain = inWaves(count) - candidate->cyclesFor(count);
   }
 
@@ -94,35 +101,75 @@ public:
 
   Sym pays = 0;
   double gain = 0; ///< In cycles.
+  std::optional<Candidate> candidate;
 
 private:
+  /// A copy of `around` that holds `strips` in place of the chain; null unless one grid can span both.
+  Op *enclose(Op &strips, const Op &around) {
+    Op *outer = builder.function().newOp(OpKind::For);
+    *outer = around;
+    Region taken;
+    const auto place = chain.extract(outer->body(), taken);
+    outer->body().insert(place, &strips);
+    return llvm::is_contained(gridLoopsOf(*outer), &strips) && !Definitions(*outer).affects(chain.allStrips())
+               ? outer
+               : nullptr;
+  }
+
   Chain chain;
   Region scratch;
   Builder builder;
-  std::optional<Candidate> candidate;
 };
+
+struct Proposal {
+  Op *seed;
+  Cuts cuts;
+  double gain;
+};
+
+/// The best comes first.
+std::vector<Proposal> proposalsFor(const Region &region, const StripContext &context,
+                                   const Op *around = nullptr) {
+  std::vector<Proposal> proposals;
+  for (Op *op : region) {
+    if (op->kind != OpKind::Nest || !matmulOf(*op) || context.machine.crossCoreFlags == 0)
+      continue;
+    for (const Cuts &cuts : cutsOf(*op, context.machine))
+      if (const StripTask task(region, *op, cuts, context, around); task.pays != 0)
+        proposals.push_back({op, cuts, task.gain});
+    if (around) // Its chain has to hold all the other products.
+      break;
+  }
+  llvm::stable_sort(proposals, [](const Proposal &a, const Proposal &b) { return a.gain > b.gain; });
+  return proposals;
+}
 
 } // namespace
 
-void formStripTasks(Function &kernel, Region &region, const BufferCounts &counts, const isa::Machine &machine,
-                    TaskSwitches switches) {
-  struct Proposal {
-    Op *seed;
-    Cuts cuts;
-    double gain;
-  };
-  std::vector<Proposal> proposals;
-  for (Op *op : region)
-    if (op->kind == OpKind::Nest && matmulOf(*op) && machine.crossCoreFlags > 0)
-      for (const Cuts &cuts : cutsOf(*op, machine))
-        if (const StripTask task(kernel, region, *op, cuts, counts, machine); task.pays != 0)
-          proposals.push_back({op, cuts, task.gain});
-  llvm::stable_sort(proposals, [](const Proposal &a, const Proposal &b) { return a.gain > b.gain; });
+void formStripTasks(Region &region, const StripContext &context) {
   // A better chain may have taken some nests of this one, so each is found again.
-  for (const auto &[seed, cuts, gain] : proposals)
+  for (const auto &[seed, cuts, gain] : proposalsFor(region, context))
     if (llvm::is_contained(region, seed))
-      if (StripTask task(kernel, region, *seed, cuts, counts, machine); task.pays != 0)
-        task.build(region, switches);
+      if (StripTask task(region, *seed, cuts, context); task.pays != 0)
+        task.build(region, context.switches);
+}
+
+bool tryToFormStripsAcross(const Builder &builder, Op &loop, const StripContext &context,
+                           llvm::function_ref<void(const Builder &)> inWaves) {
+  const std::vector<Proposal> proposals =
+      isIndependentLoop(loop) ? proposalsFor(loop.body(), context, &loop) : std::vector<Proposal>();
+  const std::optional<Region> checks = proposals.empty() ? std::nullopt : checksOf(context.kernel, loop);
+  if (!checks)
+    return false;
+  StripTask task(loop.body(), *proposals[0].seed, proposals[0].cuts, context, &loop);
+  buildEither(
+      builder, task.pays,
+      [&](const Builder &arm) {
+        Cloner().clone(arm, *checks);
+        task.candidate->build(arm, context.switches);
+      },
+      inWaves);
+  return true;
 }
 
 } // namespace ptoc::ascend

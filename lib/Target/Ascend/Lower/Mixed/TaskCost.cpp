@@ -107,6 +107,8 @@ double usualTrips(const Op &loop) {
   return real(std::max<int64_t>(count.constant().value_or(std::min(count.range().high, UsualTrips)), 0));
 }
 
+double usualCopies(Sym copies) { return real(std::max<int64_t>(copies.constant().value_or(UsualTrips), 1)); }
+
 double cyclesInTask(Op &op, const Plan &plan, const isa::Machine &machine) {
   if (op.kind == OpKind::Nest) {
     const bool isHalved = plan.sides == Both && !matmulOf(op) && rowsPerHalf(op);
@@ -188,12 +190,18 @@ WholeCost::WholeCost(const Chain &chain, const isa::Machine &machine) : machine(
   }
 }
 
-double WholeCost::cycles(double scale) const {
+/// Each nest of a strip waits for its first load and its last store, and is too short to hide either.
+double WholeCost::waitsInTask(double strips) const {
+  return std::max(strips / machine.cubeCores, 1.0) * 2 * real(std::ssize(calls)) * meetingCycles(machine);
+}
+
+double WholeCost::cycles(double scale, double copies) const {
   const bool spills = scale * temporaryBytes > real(machine.l2Bytes) / 2;
   double total = 0;
   for (const auto &[cycles, spilledBytes] : calls)
     total +=
-        real(machine.barrierCycles) + meetingCycles(machine) +
+        real(machine.barrierCycles) + copies * meetingCycles(machine) +
+        (copies - 1) * real(machine.hostCallCycles) +
         scale * std::max(cycles, spilledBytes / (spills ? machine.gmBytesPerCycle : machine.l2BytesPerCycle));
   return total;
 }

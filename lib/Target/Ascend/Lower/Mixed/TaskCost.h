@@ -15,6 +15,9 @@ inline double meetingCycles(const isa::Machine &machine) {
 
 double usualElements(llvm::ArrayRef<Sym> extent);
 double usualTrips(const Op &loop);
+double usualCopies(Sym copies);
+/// What has a dynamic size is also tried at this many times the usual one.
+inline constexpr double LargeScale = 4;
 
 /// Of a nest, a loop or a branch that one group runs.
 double cyclesInTask(Op &op, const Plan &plan, const isa::Machine &machine);
@@ -52,8 +55,10 @@ class WholeCost {
 public:
   WholeCost(const Chain &chain, const isa::Machine &machine);
 
-  /// For `scale` times the usual size.
-  double cycles(double scale) const;
+  /// For `scale` times the usual size, in `copies` that each have calls of their own.
+  double cycles(double scale, double copies) const;
+  /// What a task spends on `strips` beyond its estimate.
+  double waitsInTask(double strips) const;
 
 private:
   struct Call {

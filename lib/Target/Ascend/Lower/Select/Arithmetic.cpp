@@ -225,12 +225,22 @@ void Selector::selectWhere(const Op &op) {
   const Type &result = op.result->type;
   if (!op.operands[0]->definer->has(trait::Compares) || op.operands[0]->type.shape != result.shape)
     refuse(op, "needs a comparison of its own shape");
-  Value *a = stretched(op.operands[1], result), *d = declareResult(op);
+  Value *first = op.operands[1], *second = op.operands[2];
+  // A choice between two tiles starts anew for each row, so a mask is turned round to avoid one.
+  const bool swaps = spreadOf(first, result) == Spread::Splat && spreadOf(second, result) != Spread::Splat;
+  if (swaps)
+    std::swap(first, second);
+  Value *a = stretched(first, result), *d = declareResult(op);
   Value *mask = withValid(tileOf(op.operands[0]), d->type.valid[0], ceilDiv(d->type.valid[1], 8));
-  if (spreadOf(op.operands[2], result) == Spread::Splat)
-    emit(Opcode::SelectS, {d, mask, a}, scalarArgument(op.operands[2]));
+  if (swaps) {
+    Value *opposite = declare(mask->type, "mask");
+    emit(Opcode::Not, {opposite, mask});
+    mask = opposite;
+  }
+  if (spreadOf(second, result) == Spread::Splat)
+    emit(Opcode::SelectS, {d, mask, a}, scalarArgument(second));
   else
-    emit(Opcode::Select, {d, mask, a, stretched(op.operands[2], result)});
+    emit(Opcode::Select, {d, mask, a, stretched(second, result)});
 }
 
 void Selector::selectReduction(const Op &op) {

@@ -45,6 +45,10 @@ void Selector::select(const Op &op) {
     refuse(op, "gives a tile in a memory that this core lacks");
   switch (op.kind) {
   case OpKind::Load: return isOnCube ? loadCubeOperand(op) : selectLoad(op);
+  case OpKind::LoadPaged:
+    if (!isOnCube)
+      refuse(op, "runs only on a cube core");
+    return loadPagedOperand(op);
   case OpKind::Store: return selectStore(op);
   case OpKind::Signal:
   case OpKind::Await: return selectMeeting(op);

@@ -68,6 +68,12 @@ private:
   void selectProduct(const Op &op);
   Value *declareOnCube(const Op &op);
   void loadCubeOperand(const Op &op);
+  void loadPagedOperand(const Op &op);
+  Value *declareCubeOperand(const Op &load, int across, bool isFilledInPieces);
+  /// Fills `lines` of a tile in L1, from its line `first`.
+  Op *loadLines(const Op &load, int across, Sym first, Sym lines, Sym offset, Sym stride);
+  /// For a load that may read the gaps between its columns.
+  void loadWithGaps(Value *tile, const Window &window, int64_t stride);
   /// `opcode` is `LoadVec` or `StoreVec`.
   void transfer(Opcode opcode, Value *tile, const Window &window);
   void transferTurned(Opcode opcode, Value *tile, const Window &window);

@@ -16,6 +16,12 @@ Sym isDmaStride(Sym stride, Sym length, int64_t most) {
   return logicalAnd(lessOrEqual(length, stride), lessOrEqual(stride, most));
 }
 
+/// The loads of a loop's trips then need not wait for one another.
+void markApart(Op *load, Sym index) {
+  if (!index.isConstant() && opcodeOf(*load) != isa::Opcode::StoreVec)
+    load->set(attr::apart(index));
+}
+
 Type paddedForCube(Type type) {
   const int64_t granule = cubeGranule(type.dtype);
   type.shape = {roundUp(rowsOf(type), granule), roundUp(colsOf(type), granule)};
@@ -38,7 +44,9 @@ void Selector::transferRows(Opcode opcode, Value *tile, const Window &window) {
       isOneDma, [&] { dma(opcode, tile, window.buffer, window.offset, window.rowStride); },
       [&] {
         loop("row", rows, [&](Sym row) {
-          dma(opcode, rowOf(tile, row), window.buffer, window.offset + row * window.rowStride, colsOf(type));
+          markApart(dma(opcode, rowOf(tile, row), window.buffer, window.offset + row * window.rowStride,
+                        colsOf(type)),
+                    rowsOf(type) == 1 ? 0 : row);
         });
       });
 }
@@ -90,8 +98,36 @@ void Selector::transfer(Opcode opcode, Value *tile, const Window &window) {
   });
 }
 
+void Selector::loadWithGaps(Value *tile, const Window &window, int64_t stride) {
+  const Type &type = tile->type;
+  const Sym rows = type.valid[0], cols = type.valid[1];
+  Value *run =
+      declare({type.dtype, {type.shape[0], 2 * colsOf(type)}, {rows, 2 * cols - 1}, Memory::UB}, "run");
+  if (stride > 2)
+    loadWithGaps(run, window, stride / 2);
+  else
+    transferRows(Opcode::LoadVec, run, window);
+  // The padding of each row is picked from too, so that all rows take one instruction.
+  const auto flat = [&](Value *whole) {
+    const int64_t pitch = colsOf(whole->type);
+    return alias(whole, {sizeOf(type.dtype) == 2 ? DType::I16 : DType::I32,
+                         {1, rowsOf(type) * pitch},
+                         {1, rows * pitch},
+                         Memory::UB});
+  };
+  emit(Opcode::EvenLanes, {flat(tile), flat(run)});
+}
+
 void Selector::selectLoad(const Op &op) {
-  transfer(Opcode::LoadVec, declareResult(op), windowOf(op, op.operands[0], op.result->type));
+  const Type &type = op.result->type;
+  const Window window = windowOf(op, op.operands[0], type);
+  const int64_t stride = window.colStride.constant().value_or(0);
+  Value *tile = declareResult(op);
+  if (LoadOp(op).gaps() && colsOf(type) > 1 && (stride == 2 || stride == 4) &&
+      llvm::is_contained({2, 4}, sizeOf(type.dtype)))
+    loadWithGaps(tile, window, stride);
+  else
+    transfer(Opcode::LoadVec, tile, window);
 }
 
 void Selector::selectStore(const Op &op) {
@@ -152,15 +188,19 @@ void Selector::selectIndexedLoad(const Op &op) {
     Value *line = rowOf(tile, row);
     if (byRows)
       return lookUp(row, 0, [&](Sym offset) {
-        transfer(Opcode::LoadVec, line, {window.buffer, offset, 0, window.colStride});
+        if (window.colStride == 1 && line != tile)
+          markApart(dma(Opcode::LoadVec, line, window.buffer, offset, colsOf(line->type)), row);
+        else
+          transfer(Opcode::LoadVec, line, {window.buffer, offset, 0, window.colStride});
       });
     // A DMA fills whole blocks, so each element gets a row to itself first.
     Value *turned = declareTurned(line, false);
     if (skips)
       fillWithZeros(turned);
     loop("col", line->type.valid[1], [&](Sym col) {
-      lookUp(row, col,
-             [&](Sym offset) { dma(Opcode::LoadVec, rowOf(turned, col), window.buffer, offset, 1); });
+      lookUp(row, col, [&](Sym offset) {
+        markApart(dma(Opcode::LoadVec, rowOf(turned, col), window.buffer, offset, 1), col);
+      });
     });
     transpose(line, turned);
   });
@@ -169,6 +209,47 @@ void Selector::selectIndexedLoad(const Op &op) {
 Value *Selector::declareOnCube(const Op &op) {
   const Type &type = op.result->type;
   return declare(paddedForCube(type), nameOf(type.memory), isa::Layout::Fractal);
+}
+
+Value *Selector::declareCubeOperand(const Op &load, int across, bool isFilledInPieces) {
+  Type storage = paddedForCube(load.result->type);
+  // A tile that starts at a later line overhangs this one by less than a panel.
+  if (isFilledInPieces)
+    storage.shape[1 - across] = storage.shape[1 - across] + cubeGranule(storage.dtype);
+  Value *tile = declare(storage, "load", across == 0 ? isa::Layout::NZ : isa::Layout::ZN);
+  return tiles[load.result] = tile;
+}
+
+Op *Selector::loadLines(const Op &load, int across, Sym first, Sym lines, Sym offset, Sym stride) {
+  Type piece = paddedForCube(load.result->type);
+  piece.valid[across] = lines;
+  return dma(Opcode::LoadMat, alias(tiles.at(load.result), piece, first * isa::BlockBytes), load.operands[0],
+             offset, stride);
+}
+
+void Selector::loadPagedOperand(const Op &op) {
+  const LoadPagedOp load(op);
+  const Type &type = op.result->type;
+  const int across = load.strides()[1] == 1 ? 0 : 1;
+  if (load.strides()[across] != load.pitch() || load.strides()[1 - across] != 1 ||
+      !provablyLessOrEqual(load.spacing(), isa::MaxL1Stride))
+    refuse(op, "needs the strides 1 and its pitch, and lines that one DMA can take");
+  declareCubeOperand(op, across, true);
+  const Sym lines = type.valid[across], firstLine = floorDiv(load.offset(), load.pitch());
+  const Sym skew = floorMod(firstLine, load.page()),
+            start = load.base() + floorMod(load.offset(), load.pitch());
+  loop("page", ceilDiv(skew + lines, load.page()), [&](Sym page) {
+    const Sym entry =
+        *builder
+             .binder(OpKind::LoadScalar, "entry", {load.table()},
+                     {attr::offset(floorDiv(firstLine, load.page()) + page), attr::dtype(load.dtype())})
+             ->variable;
+    const Sym pageStart = page * load.page() - skew, first = min(max(pageStart, 0), type.shape[across]);
+    const Sym offset = start + entry * load.step() + max(-pageStart, 0) * load.spacing();
+    markApart(
+        loadLines(op, across, first, min(lines, pageStart + load.page()) - first, offset, load.spacing()),
+        page);
+  });
 }
 
 void Selector::loadCubeOperand(const Op &op) {
@@ -185,21 +266,12 @@ void Selector::loadCubeOperand(const Op &op) {
             stride = lines == 1 ? length : strides[across];
   const Sym isOneDma = isDmaStride(stride, length, isa::MaxL1Stride);
 
-  // A tile that starts at a later line overhangs this one by less than a panel.
-  const Type capacity = paddedForCube(type);
-  Type storage = capacity;
-  if (isOneDma != 1)
-    storage.shape[1 - across] = storage.shape[1 - across] + cubeGranule(type.dtype);
-  Value *tile = declare(storage, "load", across == 0 ? isa::Layout::NZ : isa::Layout::ZN);
-  tiles[op.result] = tile;
+  Value *tile = declareCubeOperand(op, across, isOneDma != 1);
   when(
       isOneDma, [&] { dma(Opcode::LoadMat, tile, op.operands[0], StridedOp(op).offset(), stride); },
       [&] {
         loop("line", lines, [&](Sym line) {
-          Type oneLine = capacity;
-          oneLine.valid[across] = 1;
-          dma(Opcode::LoadMat, alias(tile, oneLine, line * isa::BlockBytes), op.operands[0],
-              StridedOp(op).offset() + line * stride, length);
+          markApart(loadLines(op, across, line, 1, StridedOp(op).offset() + line * stride, length), line);
         });
       });
 }

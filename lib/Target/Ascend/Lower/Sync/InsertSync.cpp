@@ -118,6 +118,9 @@ private:
       forEachAccess(op, *opcode, [&](Value *target, bool writes) {
         item.exits.push_back(accessTo(target, isa::infoOf(*opcode).pipe, writes));
       });
+      if (const std::optional<Sym> index = Instruction(op).apart();
+          index && !indices.empty() && *index == indices.back())
+        item.exits.front().apartDepth = static_cast<int>(indices.size());
       item.entries = item.exits;
       for (const auto &[operand, info] : llvm::zip(op.operands, isa::formOf(*opcode).tiles))
         if (info.isWrittenAtIssue)
@@ -133,8 +136,10 @@ private:
 
   /// Returns the region's items. Inner loops choose their tokens first, from the last id down.
   std::vector<Item> plan(const Region &region, const Op *loop, IdCounts &taken) {
-    if (loop)
+    if (loop) {
       slots.push_back(slotOf(region));
+      indices.push_back(*loop->variable);
+    }
     std::vector<Item> items;
     for (const Op *op : region)
       items.push_back(itemOf(*op, taken));
@@ -146,8 +151,10 @@ private:
       if (event.isToken())
         chooseToken(event, taken[event.pipes()]);
     plans[&region] = std::move(events);
-    if (loop)
+    if (loop) {
       slots.pop_back();
+      indices.pop_back();
+    }
     return items;
   }
 
@@ -243,6 +250,7 @@ private:
   Function &block;
   const isa::Machine &machine;
   std::vector<std::optional<Sym>> slots; ///< Of the loops around the region being planned.
+  Syms indices;                          ///< Of the same loops.
   std::map<const Region *, std::vector<Event>> plans;
   IdCounts tokens;
 };

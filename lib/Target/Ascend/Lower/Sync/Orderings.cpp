@@ -78,6 +78,8 @@ private:
       return true;
     if (earlier.space >= isa::MemoryCount && loop->isIndependent)
       return false;
+    if (earlier.apartDepth == loop->depth && earlier == later)
+      return false;
     const bool alternates = earlier.slotDepth == loop->depth && later.slotDepth == loop->depth &&
                             earlier.begin == later.begin && earlier.end == later.end;
     return alternates == (trip == Trip::PreviousInSlot);
@@ -86,9 +88,10 @@ private:
   /// The last item that conflicts with `access` on pipe `from` and is not known to be complete; else -1.
   int lastConflict(const PipeAccess &access, int position, int from, Trip trip) const {
     // A loop has ordered its own trips, however many times it is entered; but not in GM, if it is
-    // independent.
+    // independent, nor the loads that it keeps apart.
     const Item &item = items[position];
-    const bool ordersItself = item.isLoop && !(item.isIndependent && access.space >= isa::MemoryCount);
+    const bool ordersItself =
+        item.isLoop && access.apartDepth == 0 && !(item.isIndependent && access.space >= isa::MemoryCount);
     const int lowest = trip == Trip::Same ? 0 : position + ordersItself;
     const int floor = std::max(lowest, clocks[indexOf(access.pipe)][from] + 1);
     const int limit = trip == Trip::Same ? position : count;

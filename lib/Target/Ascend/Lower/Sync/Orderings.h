@@ -16,6 +16,8 @@ struct PipeAccess {
   bool writes;
   int slotDepth; ///< The depth of the loop whose trips alternate between its two halves; 0 if none does.
 
+  int apartDepth = 0; ///< The depth of the loop in which each trip writes other bytes of it; 0 if none does.
+
   auto operator<=>(const PipeAccess &) const = default;
 };
 
