@@ -1,14 +1,28 @@
-"""Loads modules that ptoc compiled, and launches their kernels on DLPack tensors without copying them.
+"""Compiles kernels, and launches them on NumPy, PyTorch and other DLPack tensors without copying those.
 
-module = ptoc.load("scale.ptom")
+module = ptoc.compile("scale.pto", target="host")
 module["scale"](x, 2.0, y)
 """
 
+from ptoc._compile import compile
+from ptoc._errors import CompileWarning, Diagnostic, Error, Note
 from ptoc._kernel import Kernel, Stats
 from ptoc._module import Module, load
-from ptoc._runtime import Error, version
+from ptoc._runtime import version
 from ptoc._signature import Parameter
 from ptoc._tensors import BFloat16Bits
 
-__all__ = ["BFloat16Bits", "Error", "Kernel", "Module", "Parameter", "Stats", "load"]
+__all__ = [
+    "BFloat16Bits",
+    "CompileWarning",
+    "Diagnostic",
+    "Error",
+    "Kernel",
+    "Module",
+    "Note",
+    "Parameter",
+    "Stats",
+    "compile",
+    "load",
+]
 __version__: str = version().decode()

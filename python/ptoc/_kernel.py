@@ -6,6 +6,7 @@ import struct
 from ctypes import byref, c_double, c_int64, c_size_t
 
 from ptoc import _runtime, _signals
+from ptoc._errors import bad_argument
 from ptoc._signature import Parameter, Signature
 from ptoc._tensors import borrow
 
@@ -112,7 +113,7 @@ class Kernel:
                 _OPTIONS_SIZE, stitch_max, threads, max_workspace_bytes, seed, flags, 0, 0
             )
         except struct.error as error:
-            raise _runtime.bad_argument(f"a launch option is not an integer in range: {error}") from None
+            raise bad_argument(f"a launch option is not an integer in range: {error}") from None
         return changed
 
     def shape_of(self, parameter: str, /, *args: object, **kwargs: object) -> tuple[int, ...]:

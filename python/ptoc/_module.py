@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from ctypes import byref, c_void_p
 
 from ptoc import _runtime
+from ptoc._errors import bad_argument
 from ptoc._kernel import Kernel
 from ptoc._signature import Signature
 
@@ -47,7 +48,7 @@ def load(source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> Mod
         contents = bytes(source)
         _runtime.check(_runtime.module_load_memory(contents, len(contents), byref(handle)))
     elif b"\0" in (path := os.fsencode(source)):
-        raise _runtime.bad_argument(f"the path {source!r} holds a NUL")
+        raise bad_argument(f"the path {source!r} holds a NUL")
     else:
         _runtime.check(_runtime.module_load_file(path, byref(handle)))
     return Module(handle)

@@ -1,9 +1,11 @@
-"""The functions of ptocrt.h, and its errors."""
+"""The functions of ptocrt.h."""
 
 import ctypes
 from ctypes import c_char_p, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
+
+from ptoc._errors import Error
 
 try:
     _library = ctypes.CDLL(str(Path(__file__).with_name("libptocrt.so")))
@@ -39,22 +41,6 @@ kernel_size_count = _declare("kernel_size_count", c_size_t, _Handle)
 kernel_size_name = _declare("kernel_size_name", c_char_p, _Handle, c_size_t)
 kernel_infer_shape = _declare("kernel_infer_shape", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
 kernel_launch = _declare("kernel_launch", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
-
-
-class Error(Exception):
-    """A failure to load or launch. `code` and `name` are stable, such as F70002 and BAD_ARGUMENT."""
-
-    def __init__(self, code: str, name: str, message: str) -> None:
-        super().__init__(code, name, message)
-        self.code, self.name, self.message = code, name, message
-
-    def __str__(self) -> str:
-        return self.message
-
-
-def bad_argument(problem: str) -> Error:
-    """The runtime's own kind of error, for what it cannot be asked about."""
-    return Error("F70002", "BAD_ARGUMENT", f"error: F70002 BAD_ARGUMENT: {problem}")
 
 
 def check(status: int | None) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from ptoc import _runtime
+from ptoc._errors import Error, bad_argument
 from ptoc._tensors import DLDataType
 
 # In the order of ptoc_parameter_kind.
@@ -61,5 +62,5 @@ class Signature:
         # For each name that takes an argument: its kind, and the address of the name as a C string.
         self.slots = {name: (kind, ctypes.addressof(self._c_names[name])) for name, kind in kinds.items()}
 
-    def error(self, problem: str) -> _runtime.Error:
-        return _runtime.bad_argument(f"{problem}\nnote: the kernel is {self.text}")
+    def error(self, problem: str) -> Error:
+        return bad_argument(f"{problem}\nnote: the kernel is {self.text}")

@@ -100,10 +100,10 @@ def test_package(work, generator):
 
 
 def test_what_a_build_needs(work):
-    """Installing needs no Catch2, and the runtime alone, which pip builds, no LLVM or CLI11 either."""
+    """Installing needs no Catch2, and the runtime alone no LLVM or CLI11 either."""
     configure = ["cmake", "-G", "Ninja", "-DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON"]
     work.call(*configure, "-S", ROOT, "-B", "whole")
-    without = ["-DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON", "-DPTOC_LLVM_ROOT=/absent"]
+    without = ["-DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON", "-DPTOC_LLVM_ROOT=/absent", "-DPTOC_RUNTIME_ONLY=ON"]
     work.call(*configure, *without, "-S", ROOT / "python", "-B", "wheel")
     assert "libptocrt.so" in work.call("ninja", "-C", "wheel", "-t", "commands").stdout
 
@@ -114,8 +114,8 @@ def test_wheel(work):
     pip = [python, "-m", "pip", "install", "--quiet", "--no-compile"]
     if (fetched := subprocess.run([*pip, *WHEEL_REQUIREMENTS], capture_output=True, text=True)).returncode:
         pytest.skip(f"pip cannot fetch what this test needs: {fetched.stderr}")
-    runtime = f"--config-settings=cmake.define.PTOC_RUNTIME={BUILD}/lib/libptocrt.so"
-    work.call(*pip, "--no-build-isolation", "--no-index", runtime, ROOT / "python")
+    reuse = f"--config-settings=cmake.define.PTOC_BUILD={BUILD}"
+    work.call(*pip, "--no-build-isolation", "--no-index", reuse, ROOT)
 
     (package,) = work.folder.glob("venv/lib/*/site-packages/ptoc")
     assert {"py.typed", "libptocrt.so"} < {path.name for path in package.iterdir() if not path.is_symlink()}
