@@ -10,6 +10,15 @@ void rewriteEach(Function &function, Region &region,
       region.push_back(op);
 }
 
+void buildEither(const Builder &builder, Sym condition, llvm::function_ref<void(const Builder &)> taken,
+                 llvm::function_ref<void(const Builder &)> otherwise) {
+  if (condition.isConstant())
+    return (condition == 0 ? otherwise : taken)(builder);
+  Op *branch = builder.branch(condition);
+  taken(builder.into(branch->regions[0]));
+  otherwise(builder.into(branch->regions[1]));
+}
+
 BufferUses::BufferUses(Op &op) {
   walk({&op}, [&](Op &nested) {
     for (Value *operand : nested.operands)

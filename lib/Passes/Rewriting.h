@@ -11,6 +11,10 @@ namespace ptoc {
 /// has that operation's location. Nested regions are left to `rewrite`.
 void rewriteEach(Function &function, Region &region, llvm::function_ref<bool(Op &, const Builder &)> rewrite);
 
+/// Builds `taken`, `otherwise`, or an `if` with both.
+void buildEither(const Builder &builder, Sym condition, llvm::function_ref<void(const Builder &)> taken,
+                 llvm::function_ref<void(const Builder &)> otherwise);
+
 /// The buffers that an operation and those nested in it use, in order of first use.
 struct BufferUses {
   llvm::SmallSetVector<Value *, 4> all, written;

@@ -318,6 +318,15 @@ void Chain::narrow(Op &nest, const Member &member, llvm::ArrayRef<Sym> starts) c
         op->set(attr::start(IotaOp(op).start() + first));
     }
   }
+  // A strip exists, so a depth that is no less than what was cut is not 0.
+  if (const Op *product = matmulOf(nest)) {
+    const Sym depth = MatmulOp(product).left()->type.valid.back();
+    if (llvm::any_of(extents, [&](Sym extent) { return provablyLessOrEqual(extent, depth); }))
+      for (Value *operand : product->operands)
+        forEachExtent(*operand->definer, [&](Syms &sizes) {
+          sizes.end()[operand == product->operands[0] ? -1 : -2] = max(depth, 1);
+        });
+  }
   dropUnitAxes(nest);
 }
 

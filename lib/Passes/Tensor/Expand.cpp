@@ -118,7 +118,9 @@ public:
   /// Null for any other operation.
   Value *expand(const Builder &builder, const Op &op) {
     if (op.kind == OpKind::Argsort) {
-      const Sorted sorted = argsortOnSortUnit(builder, op);
+      const Sorted sorted = argsortOnSortUnit(builder, op, lengths.lookup(op.operands[0]));
+      if (sorted.positions)
+        lengths[sorted.positions] = op.operands[0]->type.valid[AxisOp(op).axis()];
       if (sorted.keys)
         sorts[sorted.positions] = {&op, sorted.keys};
       return sorted.positions;
@@ -139,6 +141,8 @@ private:
                          isFloat(x->type.dtype) && wide->type.dtype == DType::F32);
   }
 
+  /// By their positions: the length of the lines that were sorted.
+  llvm::DenseMap<const Value *, std::optional<Sym>> lengths;
   /// By their positions: the `argsort`, and its keys in order.
   llvm::DenseMap<const Value *, std::pair<const Op *, Value *>> sorts;
 };

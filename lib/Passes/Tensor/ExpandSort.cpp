@@ -2,6 +2,7 @@
 
 #include "Passes/Tensor/ExpandSort.h"
 
+#include "Passes/Rewriting.h"
 #include "Passes/Tensor/Expand.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -154,6 +155,19 @@ Sorted selectedOrSorted(const Builder &b, Value *keys, bool descending, Sym coun
   return {b.read(positions), b.read(firstKeys)};
 }
 
+/// For `i32` keys from 0 to `bound`, which take one sort if `f32` holds them all.
+Value *sortBounded(const Builder &b, Value *keys, bool descending, Sym count, Sym bound) {
+  const Syms shape = withLastAxes(keys, count).shape, origin(shape.size(), 0);
+  Value *positions = b.alloc(DType::I32, shape);
+  const auto sort = [&](const Builder &arm, DType dtype) {
+    arm.write(firstPositions(arm, arm.cast(keys, dtype), descending, count), positions, origin, shape);
+  };
+  buildEither(
+      b, lessOrEqual(bound, LargestExactInteger), [&](const Builder &arm) { sort(arm, DType::F32); },
+      [&](const Builder &arm) { sort(arm, DType::I32); });
+  return b.read(positions);
+}
+
 bool isWidenedFromNarrowType(const Value *x) {
   return x->definer->kind == Cast && sizeOf(x->definer->operands[0]->type.dtype) <= 2 &&
          !isFloat(x->definer->operands[0]->type.dtype);
@@ -175,7 +189,7 @@ Value *sortLines(const Builder &builder, Value *x, int axis, bool descending, co
   return builder.value(View, {swappedWithLast(builder, positions, axis)}, result, {attr::offsets(origin)});
 }
 
-Sorted argsortOnSortUnit(const Builder &builder, const Op &op) {
+Sorted argsortOnSortUnit(const Builder &builder, const Op &op, std::optional<Sym> bound) {
   Value *x = op.operands[0];
   const int axis = AxisOp(op).axis();
   const Sym count = op.result->type.valid[axis];
@@ -185,7 +199,9 @@ Sorted argsortOnSortUnit(const Builder &builder, const Op &op) {
     return {};
   Value *keys = swappedWithLast(builder, takesOneSort ? builder.cast(x, DType::F32) : x, axis);
   keys = cornerOf(builder, keys, Type::whole(keys->type.dtype, keys->type.valid));
-  Sorted sorted = selectedOrSorted(builder, keys, ArgsortOp(op).descending(), count);
+  const bool descending = ArgsortOp(op).descending();
+  Sorted sorted = bound && !takesOneSort ? Sorted{sortBounded(builder, keys, descending, count, *bound)}
+                                         : selectedOrSorted(builder, keys, descending, count);
   for (Value **part : {&sorted.positions, &sorted.keys})
     if (*part)
       *part = cornerOf(builder, swappedWithLast(builder, *part, axis),

@@ -11,6 +11,7 @@ struct Sorted {
 };
 
 /// An `argsort` for a target whose `sort` takes only `f32`. Gives no positions if that does not suit `op`.
-Sorted argsortOnSortUnit(const Builder &builder, const Op &op);
+/// With a `bound`, the keys are known to lie between 0 and that.
+Sorted argsortOnSortUnit(const Builder &builder, const Op &op, std::optional<Sym> bound);
 
 } // namespace ptoc

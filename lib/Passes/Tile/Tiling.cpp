@@ -77,15 +77,6 @@ std::pair<Builder, Syms> openGrid(const Builder &builder, const Op &nest, llvm::
   return {builder.into(grid->body()), delinearize(*grid->variable, counts)};
 }
 
-void buildEither(const Builder &builder, Sym condition, llvm::function_ref<void(const Builder &)> taken,
-                 llvm::function_ref<void(const Builder &)> otherwise) {
-  if (condition.isConstant())
-    return (condition == 0 ? otherwise : taken)(builder);
-  Op *branch = builder.branch(condition);
-  taken(builder.into(branch->regions[0]));
-  otherwise(builder.into(branch->regions[1]));
-}
-
 void tileNests(Program &program, Function &kernel, const TargetModel &target, Diagnostics &diagnostics) {
   eraseDeadCode(kernel);
   tileRegion(kernel, kernel.body, {program, target, diagnostics, false});

@@ -3,6 +3,7 @@
 // The parts of the `tile` pass.
 
 #include "IR/Builder.h"
+#include "Passes/Rewriting.h"
 #include "Passes/TargetModel.h"
 #include "Passes/Tile/RunningTotal.h"
 
@@ -43,10 +44,6 @@ using Spans = llvm::SmallVector<Span, 4>;
 /// the trip's position. Beside the nest's own buffers, it may change `temporaries`.
 std::pair<Builder, Syms> openGrid(const Builder &builder, const Op &nest, llvm::ArrayRef<Sym> counts,
                                   const TilingContext &context, llvm::ArrayRef<Value *> temporaries = {});
-
-/// Builds `taken`, `otherwise`, or an `if` with both.
-void buildEither(const Builder &builder, Sym condition, llvm::function_ref<void(const Builder &)> taken,
-                 llvm::function_ref<void(const Builder &)> otherwise);
 
 /// Computes the values of a nest on one tile, each when first needed. The last two spans are the tile.
 class TileEmitter {

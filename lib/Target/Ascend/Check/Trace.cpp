@@ -1,6 +1,7 @@
 #include "Target/Ascend/Check/Trace.h"
 
 #include "IR/OpViews.h"
+#include "Passes/ProvenBound.h"
 #include "Passes/Rewriting.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -125,10 +126,12 @@ private:
       Value *tile = op.operands[i];
       const isa::Role role = form.tiles[i].role;
       const bool writes = role != isa::Role::Read, reads = !writes || role == isa::Role::Update;
-      const Range offset = TileOp(tile->definer).offset().range();
+      const Sym start = TileOp(tile->definer).offset();
+      const Range offset{start.range().low, provenBoundOf(start)};
       if (offset.low < 0 || offset.high > bytesOf(storageOf(tile)->type) - bytesOf(tile->type))
         refuse(*tile->definer, "may reach outside its tile");
-      const BySlot site = bySlot(addressOf(tile), [&](Range address) {
+      const BySlot site = bySlot(addressOf(storageOf(tile)), [&](Range storage) {
+        const Range address{storage.low + offset.low, storage.high + offset.high};
         return siteFor({bytesAt(op, tile->type, address), step.to, writes, &op});
       });
       step.touches.push_back(

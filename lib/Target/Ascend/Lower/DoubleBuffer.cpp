@@ -116,7 +116,10 @@ private:
 };
 
 bool always(const Candidate &) { return true; }
-bool ifLoaded(const Candidate &candidate) { return candidate.pipes & isa::setOf(isa::Pipe::MTE2); }
+/// Nothing is loaded into an accumulator, which comes first for the store that it hides.
+bool ifLoaded(const Candidate &candidate) {
+  return candidate.pipes & isa::setOf(isa::Pipe::MTE2, isa::Pipe::M);
+}
 bool ifLoadedInnermost(const Candidate &candidate) { return ifLoaded(candidate) && !candidate.isOuter; }
 bool never(const Candidate &) { return false; }
 

@@ -16,9 +16,14 @@
 namespace ptoc::ascend {
 namespace {
 
+struct Reach {
+  bool alwaysRuns;        ///< If the loop may have no trips, only constants can leave it.
+  int64_t mostInnerBytes; ///< Of the constants that are taken from its inner loops and branches.
+};
+
 class Invariants {
 public:
-  Invariants(const Op &loop, bool looksInside) {
+  Invariants(const Op &loop, Reach reach) {
     walk(loop.body(), [&](const Op &op) {
       if (op.variable)
         varying.insert(op.variable->identity());
@@ -31,10 +36,11 @@ public:
     for (Op *op : loop.body()) {
       if (holdsCheck(op))
         break; // What follows may be safe only if the check passes.
-      consider(*op);
+      if (reach.alwaysRuns || buildsConstant(*op, INT32_MAX))
+        consider(*op);
       for (const Region &nested : op->regions)
         walk(nested, [&](Op &inner) {
-          if (looksInside && buildsSmallConstant(inner))
+          if (buildsConstant(inner, reach.mostInnerBytes))
             consider(inner);
         });
     }
@@ -44,9 +50,9 @@ public:
 
 private:
   /// As for the positions of a mask. Such an instruction is safe even where its loop or branch would not run.
-  static bool buildsSmallConstant(Op &op) {
-    constexpr int64_t MostBytes = 4096;
-    bool holds = opcodeOf(op) && !op.operands.empty();
+  static bool buildsConstant(Op &op, int64_t mostBytes) {
+    // A fill is as quick as the copy that a hoisted one might need, and takes room.
+    bool holds = opcodeOf(op) && opcodeOf(op) != isa::Opcode::Fill && !op.operands.empty();
     const auto requireConstants = [&](Op &user) {
       forEachSym(user, [&](Sym &scalar) { holds &= scalar.isConstant(); });
     };
@@ -54,7 +60,7 @@ private:
     for (Value *operand : op.operands) {
       if (!holds || operand->type.isBuffer())
         return false;
-      holds &= bytesOf(storageOf(operand)->type) <= MostBytes;
+      holds &= bytesOf(storageOf(operand)->type) <= mostBytes;
       requireConstants(*operand->definer);
     }
     return holds;
@@ -107,17 +113,33 @@ private:
   llvm::DenseSet<const Op *> hoisted;
 };
 
-void hoistFrom(Function &block, Op &loop, bool looksInside) {
-  const Invariants invariants(loop, looksInside);
-  block.body.pop_back();
+/// `loop` stands in `around`. Gives whether anything moved.
+bool hoistFrom(Region &around, Op &loop, Reach reach) {
+  const Invariants invariants(loop, reach);
+  Region moved;
   walk(loop.body(), [&](Op &op) {
     if (invariants.contains(&op))
-      block.body.push_back(&op);
+      moved.push_back(&op);
   });
   walkRegions(loop.body(), [&](Region &region) {
     std::erase_if(region, [&](const Op *op) { return invariants.contains(op); });
   });
-  block.body.push_back(&loop);
+  around.insert(llvm::find(around, &loop), moved.begin(), moved.end());
+  return !moved.empty();
+}
+
+/// Undoes `hoist` unless the tiles still fit.
+bool tryTo(Function &block, const isa::Machine &machine, llvm::function_ref<bool()> hoist) {
+  std::vector<std::pair<Region *, Region>> originals;
+  walkRegions(block.body, [&](Region &region) { originals.emplace_back(&region, region); });
+  const auto fits = [&](isa::Memory memory) {
+    return bytesNeeded(block, memory) <= machine.usableBytesOf(memory);
+  };
+  if (!hoist() || llvm::all_of(memoriesOf(block), fits))
+    return true;
+  for (auto &[region, original] : originals)
+    *region = std::move(original);
+  return false;
 }
 
 Op *gridLoopOf(const Function &block) {
@@ -129,7 +151,7 @@ Op *gridLoopOf(const Function &block) {
 
 void hoistAllInvariants(Function &block) {
   if (Op *loop = gridLoopOf(block))
-    hoistFrom(block, *loop, false);
+    hoistFrom(block.body, *loop, {true, 0});
 }
 
 void hoistInvariants(Function &block, const isa::Machine &machine) {
@@ -137,19 +159,20 @@ void hoistInvariants(Function &block, const isa::Machine &machine) {
   Op *loop = gridLoopOf(block);
   if (!loop)
     return;
-  std::vector<std::pair<Region *, Region>> originals;
-  walkRegions(block.body, [&](Region &region) { originals.emplace_back(&region, region); });
-  const size_t before = block.body.size();
-  const auto fits = [&](isa::Memory memory) {
-    return bytesNeeded(block, memory) <= machine.usableBytesOf(memory);
-  };
-  for (bool looksInside : {true, false}) {
-    hoistFrom(block, *loop, looksInside);
-    if (block.body.size() == before || llvm::all_of(memoriesOf(block), fits))
-      return;
-    for (auto &[region, original] : originals)
-      *region = original;
-  }
+  constexpr int64_t SmallConstant = 4096;
+  for (int64_t mostInnerBytes : {SmallConstant, int64_t{0}})
+    if (tryTo(block, machine, [&] { return hoistFrom(block.body, *loop, {true, mostInnerBytes}); }))
+      break;
+  // A larger constant holds its memory only while its own loop runs.
+  tryTo(block, machine, [&] {
+    bool moved = false;
+    walkRegions(loop->body(), [&](Region &region) {
+      for (Op *op : Region(region))
+        if (isIndependentLoop(*op))
+          moved |= hoistFrom(region, *op, {false, 0});
+    });
+    return moved;
+  });
 }
 
 } // namespace ptoc::ascend

@@ -89,7 +89,13 @@ public:
               !work.cols.isConstant() && length * 2 < cols ? withWholeRows(length) : std::nullopt)
         tiles.push_back(*tile);
     const auto resident = cols <= LongestResidentRow ? withWholeRows(cols) : std::nullopt;
-    tiles.push_back(resident ? *resident : shrinkToFit({1, std::min(cols, MostElements)}, Budget::Pipelined));
+    const VectorTile longest =
+        resident ? *resident : shrinkToFit({1, std::min(cols, MostElements)}, Budget::Pipelined);
+    if (const int64_t half = longest.cols / 2 / ShortRun * ShortRun;
+        !work.cols.isConstant() && longest.rows == 1 && half >= LongestWholeRow && rows > 1)
+      if (const std::optional<VectorTile> pair = withWholeRows(half); pair && pair->rows > 1)
+        tiles.push_back(*pair);
+    tiles.push_back(longest);
     llvm::erase_if(tiles,
                    [last = tiles.back()](VectorTile tile) { return tile.cols >= last.cols && tile != last; });
     return tiles;

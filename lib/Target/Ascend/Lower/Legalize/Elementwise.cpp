@@ -239,6 +239,8 @@ Expr compute(OpKind kind, llvm::ArrayRef<Expr> given) {
     return comparison(kind, operands[0], operands[1]);
   if (kind == Not && dtype == DType::Bool)
     return in.native(Xor, {operands[0], in.splat(1, dtype)});
+  if (kind == Add && !isFloat(dtype) && constantIn(operands[1].value) == Sym(0))
+    return operands[0];
   if (isNative(kind, dtype))
     return in.native(kind, operands);
   if (!isFloat(dtype))

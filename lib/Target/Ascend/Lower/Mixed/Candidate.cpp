@@ -21,6 +21,8 @@ constexpr double TolerableLoss = 1.1;
 /// One that leaves cores idle has to be clearly faster, as it needs more workspace.
 constexpr double ClearGain = 0.8;
 
+constexpr int64_t DefaultWorkspaceBytes = 256 << 20;
+
 int loopLevelsIn(const Region &region) {
   int most = 0;
   for (Op *op : region)
@@ -89,9 +91,7 @@ Candidate::Candidate(const Builder &builder, Op &loop, const isa::Machine &machi
   isSerial = spanned.empty();
   // A shorter lag needs shorter rings, and taking turns needs none.
   overlapLoops(2);
-  const Sym bytes = plan->privateBytes();
-  if (usualElements(bytes) * (bytes.range().high == INT64_MAX ? LargeScale : 1) >
-      static_cast<double>(shareOfL2()) / 2)
+  if (!fitsL2WhenLarge(0.5))
     overlapLoops(1);
   if (fitsL2() == 0)
     plan->dropOverlaps();
@@ -121,7 +121,7 @@ Sym Candidate::pays() const {
   const WaveCost waves(trips->body(), machine);
   const int64_t needed =
       tripsNeeded([&](int64_t count) { return waves.cycles(static_cast<double>(count)); }, TolerableLoss);
-  return needed == INT64_MAX ? 0 : logicalAnd(lessOrEqual(needed, pooledTrips()), fitsL2());
+  return needed == INT64_MAX ? 0 : logicalAnd(lessOrEqual(needed, abreast(total, pooledTrips())), fitsL2());
 }
 
 double Candidate::cyclesFor(int64_t count) const {
@@ -129,7 +129,10 @@ double Candidate::cyclesFor(int64_t count) const {
   const double turns = pooledTrips().isConstant() || count <= workers
                            ? static_cast<double>(ceilDiv(count, workers))
                            : static_cast<double>(count) / static_cast<double>(workers) + 0.5;
-  return static_cast<double>(machine.barrierCycles) + cyclesOfTrips(*trips, turns, *plan, machine);
+  // Trips overlap only within one call.
+  const double inCall = copies == 1 ? turns : std::ceil(turns / usualCopies(copies));
+  return static_cast<double>(machine.barrierCycles) +
+         turns / inCall * cyclesOfTrips(*trips, inCall, *plan, machine);
 }
 
 int64_t Candidate::tripsNeeded(llvm::function_ref<double(int64_t)> rival, double tolerance) const {
@@ -205,6 +208,16 @@ Sym Candidate::dealTrips(const Builder &builder, bool differ) {
 }
 
 Sym Candidate::fitsL2() const { return lessOrEqual(plan->privateBytes(), shareOfL2()); }
+
+Sym Candidate::abreast(Sym own, Sym all) const {
+  return own == all ? own : max(own, min(all, floorDiv(DefaultWorkspaceBytes, max(plan->privateBytes(), 1))));
+}
+
+bool Candidate::fitsL2WhenLarge(double share) const {
+  const Sym bytes = plan->privateBytes();
+  return usualElements(bytes) * (bytes.range().high > machine.l2Bytes ? LargeScale : 1) <=
+         share * static_cast<double>(shareOfL2());
+}
 
 bool Candidate::beats(double task, double rival, double tolerance) const {
   const auto launch = static_cast<double>(machine.launchCycles);

@@ -21,10 +21,13 @@ public:
   /// Why the task cannot be built after all; empty if it can.
   std::string obstacle() const;
   Sym fitsL2() const;
+  /// Whether large dynamic sizes would need at most that share of a group's part of L2.
+  bool fitsL2WhenLarge(double share) const;
   /// When the task is faster than waves.
   Sym pays() const;
-  /// Of all its copies.
-  Sym pooledTrips() const { return total * copies; }
+  /// How many trips can share a wave, of `own` in one call and `all` in all copies. Each call has temporaries
+  /// of its own, and a batch has only so much workspace.
+  Sym abreast(Sym own, Sym all) const;
   /// The fewest pooled trips from which on the task is the faster; INT64_MAX if it never is. `rival` gives
   /// the cycles of the other way for a count of trips.
   int64_t tripsNeeded(llvm::function_ref<double(int64_t)> rival, double tolerance) const;
@@ -36,6 +39,7 @@ public:
 private:
   Sym dealTrips(const Builder &builder, bool differ);
   void overlapLoops(int mostLag);
+  Sym pooledTrips() const { return total * copies; }
   int64_t shareOfL2() const { return machine.l2Bytes / (isSerial ? 1 : workers); }
   void buildCall(const Builder &builder, bool meetsAfterEachNest);
   bool beats(double task, double rival, double tolerance) const;

@@ -15,7 +15,6 @@
 #include "Passes/Nest/Tasks.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
-#include "Passes/Tile/Tiling.h"
 #include "Target/Ascend/Lower/Mixed/Candidate.h"
 #include "Target/Ascend/Lower/Mixed/StripTasks.h"
 #include "Target/Ascend/Lower/Mixed/TaskCost.h"

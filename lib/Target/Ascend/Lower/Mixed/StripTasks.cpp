@@ -3,7 +3,7 @@
 #include "IR/Cloner.h"
 #include "Passes/Nest/Nest.h"
 #include "Passes/Nest/Tasks.h"
-#include "Passes/Tile/Tiling.h"
+#include "Passes/Rewriting.h"
 #include "Target/Ascend/Lower/Mixed/Candidate.h"
 #include "Target/Ascend/Lower/Mixed/TaskCost.h"
 
@@ -67,7 +67,7 @@ public:
     for (const Cut &cut : cuts)
       usualStrips *=
           std::ceil(usualElements(NestOp(seed).extent()[cut.axis]) / static_cast<double>(cut.size));
-    const Sym copies = context.copies * (around ? max(tripCount(*around), 0) : 1);
+    const Sym own = around ? max(tripCount(*around), 0) : 1, copies = context.copies * own;
     const WholeCost whole(chain, machine);
     const auto inWaves = [&](int64_t count) {
       const auto strips = static_cast<double>(count);
@@ -78,7 +78,8 @@ public:
     if (needed == INT64_MAX)
       return;
     // A short strip is worth a group only if it spares the host its calls.
-    const Sym strips = copies == 1 ? chain.wholeStrips() : chain.allStrips() * copies;
+    const Sym strips = copies == 1 ? chain.wholeStrips()
+                                   : candidate->abreast(chain.allStrips() * own, chain.allStrips() * copies);
     pays = logicalAnd(lessOrEqual(strips.isConstant() ? 0 : std::max<int64_t>(needed, 1), strips),
                       candidate->fitsL2());
     const int64_t count =
@@ -86,17 +87,20 @@ public:
     gain = inWaves(count) - candidate->cyclesFor(count);
   }
 
-  void build(Region &region, TaskSwitches switches) {
+  /// Gives the nests that run if the task does not pay; null if it always does.
+  Region *build(Region &region, TaskSwitches switches) {
     Region inWaves, built;
     const auto place = chain.extract(region, inWaves);
     Builder into = builder.into(built);
+    Region *otherwise = nullptr;
     if (pays != 1) {
       Op *choice = into.branch(pays);
-      choice->regions[1] = inWaves;
+      otherwise = &(choice->regions[1] = inWaves);
       into = into.into(choice->body());
     }
     candidate->build(into, switches);
     region.insert(place, built.begin(), built.end());
+    return otherwise;
   }
 
   Sym pays = 0;
@@ -124,7 +128,7 @@ private:
 struct Proposal {
   Op *seed;
   Cuts cuts;
-  double gain;
+  std::pair<bool, double> merit; ///< Whether it still fits L2 when its sizes are large, and its gain.
 };
 
 /// The best comes first.
@@ -136,23 +140,31 @@ std::vector<Proposal> proposalsFor(const Region &region, const StripContext &con
       continue;
     for (const Cuts &cuts : cutsOf(*op, context.machine))
       if (const StripTask task(region, *op, cuts, context, around); task.pays != 0)
-        proposals.push_back({op, cuts, task.gain});
+        proposals.push_back({op, cuts, {task.candidate->fitsL2WhenLarge(1), task.gain}});
     if (around) // Its chain has to hold all the other products.
       break;
   }
-  llvm::stable_sort(proposals, [](const Proposal &a, const Proposal &b) { return a.gain > b.gain; });
+  llvm::stable_sort(proposals, [](const Proposal &a, const Proposal &b) { return a.merit > b.merit; });
   return proposals;
+}
+
+void formWithCuts(Region &region, const StripContext &context, size_t fewestCuts) {
+  // A better chain may have taken some nests of this one, so each is found again.
+  for (const auto &[seed, cuts, merit] : proposalsFor(region, context)) {
+    if (cuts.size() < fewestCuts || !llvm::is_contained(region, seed))
+      continue;
+    StripTask task(region, *seed, cuts, context);
+    Region *otherwise = task.pays == 0 ? nullptr : task.build(region, context.switches);
+    // With too few of these strips, a finer cut may still give enough. Copies have too little workspace for
+    // it.
+    if (otherwise && context.copies == 1)
+      formWithCuts(*otherwise, context, cuts.size() + 1);
+  }
 }
 
 } // namespace
 
-void formStripTasks(Region &region, const StripContext &context) {
-  // A better chain may have taken some nests of this one, so each is found again.
-  for (const auto &[seed, cuts, gain] : proposalsFor(region, context))
-    if (llvm::is_contained(region, seed))
-      if (StripTask task(region, *seed, cuts, context); task.pays != 0)
-        task.build(region, context.switches);
-}
+void formStripTasks(Region &region, const StripContext &context) { formWithCuts(region, context, 0); }
 
 bool tryToFormStripsAcross(const Builder &builder, Op &loop, const StripContext &context,
                            llvm::function_ref<void(const Builder &)> inWaves) {

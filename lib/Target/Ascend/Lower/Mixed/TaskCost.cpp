@@ -31,6 +31,10 @@ double usualFactor(Sym atom) {
     return real(atom.range().high);
   if (atom.isApply(ScalarOp::Mul))
     return usualSize(atom.lhs()) * usualSize(atom.rhs());
+  if (atom.isApply(ScalarOp::Min))
+    return std::min(usualSize(atom.lhs()), usualSize(atom.rhs()));
+  if (atom.isApply(ScalarOp::Max))
+    return std::max(usualSize(atom.lhs()), usualSize(atom.rhs()));
   if (atom.isApply(ScalarOp::FloorDiv))
     return usualSize(atom.lhs()) / usualSize(atom.rhs());
   return UsualSize;
@@ -180,13 +184,13 @@ double WaveCost::cycles(double trips) const {
 WholeCost::WholeCost(const Chain &chain, const isa::Machine &machine) : machine(machine) {
   for (const Op *nest : chain.nests()) {
     const int cores = matmulOf(*nest) ? machine.cubeCores : machine.vectorCores;
-    Call &call = calls.emplace_back(Call{nestCycles(*nest, machine) / cores, 0});
-    for (const Access &access : accessesOf(*nest))
-      if (chain.owns(access.buffer)) {
-        const double bytes = usualElements(access.extent) * real(sizeOf(access.dtype));
-        call.spilledBytes += bytes;
-        temporaryBytes += access.isWrite ? bytes : 0;
-      }
+    Call &call = calls.emplace_back(Call{nestCycles(*nest, machine) / cores});
+    for (const Access &access : accessesOf(*nest)) {
+      const double bytes = usualElements(access.extent) * real(sizeOf(access.dtype));
+      const bool isOwned = chain.owns(access.buffer);
+      (isOwned ? call.temporaryBytes : call.otherBytes) += bytes;
+      temporaryBytes += isOwned && access.isWrite ? bytes : 0;
+    }
   }
 }
 
@@ -198,11 +202,11 @@ double WholeCost::waitsInTask(double strips) const {
 double WholeCost::cycles(double scale, double copies) const {
   const bool spills = scale * temporaryBytes > real(machine.l2Bytes) / 2;
   double total = 0;
-  for (const auto &[cycles, spilledBytes] : calls)
-    total +=
-        real(machine.barrierCycles) + copies * meetingCycles(machine) +
-        (copies - 1) * real(machine.hostCallCycles) +
-        scale * std::max(cycles, spilledBytes / (spills ? machine.gmBytesPerCycle : machine.l2BytesPerCycle));
+  for (const auto &[cycles, ownBytes, otherBytes] : calls)
+    total += real(machine.barrierCycles) + copies * meetingCycles(machine) +
+             (copies - 1) * real(machine.hostCallCycles) +
+             scale * std::max(cycles, spills ? (ownBytes + otherBytes) / machine.gmBytesPerCycle
+                                             : ownBytes / machine.l2BytesPerCycle);
   return total;
 }
 

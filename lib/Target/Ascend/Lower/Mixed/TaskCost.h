@@ -62,8 +62,9 @@ public:
 
 private:
   struct Call {
-    double cycles;       ///< Shared among all cores.
-    double spilledBytes; ///< What it moves through GM if L2 cannot hold the chain's temporaries.
+    double cycles; ///< Shared among all cores.
+    /// What it moves of the chain's temporaries, and of the rest. If L2 cannot hold the first, both share GM.
+    double temporaryBytes = 0, otherBytes = 0;
   };
 
   const isa::Machine &machine;

@@ -31,6 +31,10 @@ std::vector<VectorTile> chooseVectorTilesInGroup(const VectorWork &work, std::op
   // Each tile's part of a column then starts on a block, so that the column can stay in UB.
   constexpr int64_t RowGranule = isa::BlockBytes / sizeof(float);
   std::vector<VectorTile> tiles = chooseVectorTiles(work, std::nullopt, shareOfGroup(machine));
+  // With fewer rows than that, the start-up of instructions costs more than overlapping the next nest gains.
+  if (work.sweep == VectorWork::Sweep::Cols &&
+      tiles.back().rows < std::min(RowGranule, plannedSize(work.rows)))
+    tiles = chooseVectorTiles(work, std::nullopt, oneGroupOf(machine));
   for (VectorTile &tile : tiles)
     if (tile.rows > RowGranule && tile.rows < plannedSize(work.rows))
       tile.rows -= tile.rows % RowGranule;

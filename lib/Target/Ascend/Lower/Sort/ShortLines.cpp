@@ -1,4 +1,5 @@
 // Each trip sorts as many whole lines as fit one tile.
+#include "Passes/ProvenBound.h"
 #include "Target/Ascend/Lower/Sort/SortBuilder.h"
 
 namespace ptoc::ascend {
@@ -10,7 +11,7 @@ void SortBuilder::sortShortLines(Packing packing, int cores) {
   const int64_t mostRows = KeysPerTile / packing.width;
   const int64_t rounds = ceilDiv(sorting.lines.constant().value_or(1), cores * mostRows);
   const Sym linesPerTrip = max(1, min(mostRows, ceilDiv(sorting.lines, rounds * cores)));
-  packing.rows = linesPerTrip.range().high;
+  packing.rows = provenBoundOf(linesPerTrip);
   const Sym length = max(1, min(sorting.length, packing.width));
   const Sym count = max(1, min(sorting.count, packing.width));
 
