@@ -21,6 +21,7 @@ PAGE = ROOT / "docs/performance.md"
 HEADER = (
     "| Workload | Modelled, µs | Reference, µs | Reference | Ratio | Target |\n|---|---|---|---|---|---|\n"
 )
+MOST_BUDGETS = 1.5
 OPERATOR_HEADER = (
     "| Operator | Modelled, µs | Budget, µs | Floor, µs | Budgets | Floors |\n|---|---|---|---|---|---|\n"
 )
@@ -167,8 +168,8 @@ def operator_cycles(operator: Operator, form: str) -> int:
     return int(json.loads(stats)["cycles"])
 
 
-def operator_table(cycles: dict[str, int]) -> str:
-    """Adds each row to `cycles`."""
+def operator_table(cycles: dict[str, int], problems: list[str]) -> str:
+    """Adds each row to `cycles`, and each missed target to `problems`."""
     table, ratios = OPERATOR_HEADER, []
     for operator in OPERATORS:
         for form, budget in operator.budgets.items():
@@ -176,9 +177,13 @@ def operator_table(cycles: dict[str, int]) -> str:
             cycles[title] = operator_cycles(operator, form)
             time = cycles[title] / CYCLES_PER_MICROSECOND
             ratios.append((time / budget, time / operator.floor))
+            if time > MOST_BUDGETS * budget:
+                problems.append(f"{title}: more than {MOST_BUDGETS} times its budget")
             table += f"| {title} | {time:.0f} | {budget} | {operator.floor:.0f} "
             table += f"| {time / budget:.2f} | {time / operator.floor:.1f} |\n"
     budgets, floors = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    if budgets > 1:
+        problems.append("The operators are over their budgets in geometric mean")
     return f"{table}| Geometric mean | | | | **{budgets:.2f}** | **{floors:.1f}** |\n"
 
 
@@ -208,13 +213,13 @@ def main() -> None:
 
     rows = [*gemm_rows(), *vector_rows(), *attention_rows()]
     cycles = {row.workload: row.cycles for row in rows}
-    tables = [HEADER + "".join(f"{row}\n" for row in rows), operator_table(cycles)]
+    problems = [f"{row.workload}: the target is missed" for row in rows if not row.is_met()]
+    tables = [HEADER + "".join(f"{row}\n" for row in rows), operator_table(cycles, problems)]
     print(*tables, sep="\n", end="")
     if is_recording:
         RECORD.write_text(json.dumps(cycles, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
         PAGE.write_text(page_with(tables), encoding="utf-8")
 
-    problems = [f"{row.workload}: the target is missed" for row in rows if not row.is_met()]
     if changes := list(differences(cycles, tables)):
         problems += [*changes, "If the change is meant, run bench/ascend --record"]
     if problems:

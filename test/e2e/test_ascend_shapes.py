@@ -115,3 +115,27 @@ def test_deep_product_with_dynamic_rows(work, rows):
     a, b = integers(-3, 4, rows, 4096), integers(-3, 4, 4096, 64)
     text = "kernel k(a: f16[T, 4096], b: f16[4096, 64], out y: f32[T, 64]) { y[:] = matmul(a, b, f32) }"
     check(work, text, a @ b, a=typed(a, "f16"), b=typed(b, "f16"))
+
+
+@pytest.mark.parametrize("shift", [-700, 0, 37, 2**31 - 50])
+def test_causal_mask_also_where_positions_wrap(work, shift):
+    x = integers(1, 99, 300, 520)
+    rows = (np.arange(300) + shift).astype(np.int32)[:, None]
+    text = """kernel k(x: f32[300, 520], n: int, out y: f32[2, 300, 520]) {
+      seen = arange(520) <= unsqueeze(arange(300) + n, 1)
+      y[0] = where(seen, x, 0.0)
+      y[1] = where(seen, 0.0, x)
+    }"""
+    seen = np.arange(520) <= rows
+    check(work, text, [x * seen, x * ~seen], x=typed(x), n=shift)
+
+
+@pytest.mark.parametrize("dtype", ["f32", "f16"])
+@pytest.mark.parametrize(("cols", "step"), [(66, 2), (131, 2), (257, 4)])
+def test_strided_lanes_stop_at_the_last_element(work, dtype, cols, step):
+    x = integers(-99, 99, 7, cols)
+    want = x[:, (cols - 1) % step :: step]
+    text = f"""kernel k(x: {dtype}[7, {cols}], out y: {dtype}{list(want.shape)}) {{
+      y[:] = x[:, {(cols - 1) % step}::{step}]
+    }}"""
+    check(work, text, want, x=typed(x, dtype))

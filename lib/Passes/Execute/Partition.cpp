@@ -144,11 +144,18 @@ struct BlockGroup {
   std::vector<Op *> calls;
 };
 
+/// The block knows nothing of the loops around its call, which may bound an argument that has no range
+/// itself.
+int64_t highestOf(Sym argument) {
+  return argument.range().high == INT64_MAX && provablyNonNegative(argument) ? provenBoundOf(argument)
+                                                                             : argument.range().high;
+}
+
 Facts factsOfAll(llvm::ArrayRef<Sym> scalars) {
-  Facts facts{scalars[0].range(), 0};
+  Facts facts{{scalars[0].range().low, INT64_MIN}, 0};
   for (Sym scalar : scalars) {
     facts.range = {std::min(facts.range.low, scalar.range().low),
-                   std::max(facts.range.high, scalar.range().high)};
+                   std::max(facts.range.high, highestOf(scalar))};
     facts.divisor = std::gcd(facts.divisor, scalar.divisor());
   }
   return scalars[0].isFloat() ? Facts{} : facts;

@@ -4,6 +4,7 @@
 #include "Target/Ascend/Emit/EmitCpp.h"
 #include "Target/Ascend/Lower/CheckResultRows.h"
 #include "Target/Ascend/Lower/FoldLoops.h"
+#include "Target/Ascend/Lower/HoistScalars.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
 #include "Target/Ascend/Lower/Pages/Pages.h"
 #include "Target/Ascend/Lower/Sort/Sorts.h"
@@ -64,7 +65,9 @@ public:
   }
 
   Pipeline nestPasses() const override {
-    return {{"fold-loops", Stage::Tile, Pass::Optional,
+    return {{"hoist-scalars", Stage::Tile, Pass::Optional,
+             "Read ahead of a loop the scalars that no trip changes", onKernels(hoistScalars)},
+            {"fold-loops", Stage::Tile, Pass::Optional,
              "Make an independent loop around one vector nest an axis of that nest",
              [](Program &program, Diagnostics &) {
                for (const auto &kernel : program.kernels)

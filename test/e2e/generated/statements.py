@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from generated.chains import chain
 from generated.expressions import LARGEST, Expressions, changed, wrapped
 from generated.mixed import mixed_loop
+from generated.pages import paged_product
+from generated.row_work import row_work
 from generated.scope import Scope
 from generated.tree import Block, Expr, Statement, listed
 from generated.windows import window_over
@@ -193,8 +195,10 @@ def generate(seed):
     scope = Scope(seed)
     if seed % 8 == 7:
         return Kernel(scope.parameters, scope.inputs, Block((mixed_loop(scope),)))
-    if seed % 32 == 19:
-        return Kernel(scope.parameters, scope.inputs, Block(tuple(chain(scope))))
+    if idiom := {19: chain, 3: paged_product, 11: paged_product, 5: row_work, 13: row_work, 21: row_work}.get(
+        seed % 32
+    ):
+        return Kernel(scope.parameters, scope.inputs, Block(tuple(idiom(scope))))
     statements = Statements(scope)
     last = scope.pick([statements.assignment, lambda: statements.windowed(1)])
     body = statements.block(0, scope.pick([0, 1, 2, 3]), last)

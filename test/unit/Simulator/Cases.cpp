@@ -276,6 +276,22 @@ Case sortCase(Opcode merge) {
   return test;
 }
 
+Case evenLanesCase(DType type) {
+  constexpr int64_t Lanes = 96;
+  const std::vector<double> all = pattern(2 * Lanes, 11);
+  Case test{"EvenLanes", TestKernel(), {Array(type, all), Array(type, Lanes)}};
+  TestKernel &k = test.kernel;
+  const TileId a = k.tile(type, 1, 2 * Lanes), d = k.tile(type, 1, Lanes);
+  k.issue(k.transfer(Opcode::LoadVec, a, k.buffer()));
+  k.barrier();
+  k.issue({Opcode::EvenLanes, {d, a}});
+  k.barrier();
+  k.issue(k.transfer(Opcode::StoreVec, d, k.buffer()));
+  for (int64_t lane = 0; lane < Lanes; ++lane)
+    test.expected.push_back(all[2 * lane]);
+  return test;
+}
+
 void addVectorCases(Opcode op, DType type, std::vector<Case> &cases) {
   const Form form = infoOf(op).form;
   const bool compares = form == Form::Compare || form == Form::CompareS;
@@ -294,6 +310,8 @@ void addVectorCases(Opcode op, DType type, std::vector<Case> &cases) {
 std::vector<Case> casesFor(Opcode op) {
   if (op == Opcode::SortRuns || op == Opcode::MergeRuns)
     return {sortCase(Opcode::MergeRuns)};
+  if (op == Opcode::EvenLanes)
+    return {evenLanesCase(I16), evenLanesCase(I32)};
   if (op == Opcode::OddLanes || op == Opcode::MergePair)
     return {sortCase(Opcode::MergePair)};
   std::vector<Case> cases;

@@ -20,6 +20,8 @@ constexpr int64_t TurnsTriedInFull = 4, MostTripsTried = 1 << 20;
 constexpr double TolerableLoss = 1.1;
 /// One that leaves cores idle has to be clearly faster, as it needs more workspace.
 constexpr double ClearGain = 0.8;
+/// When the host reads a tensor it stalls the caller's stream, which the estimates know nothing of.
+constexpr double LossWorthNoRoundTrip = 3;
 
 constexpr int64_t DefaultWorkspaceBytes = 256 << 20;
 
@@ -226,14 +228,18 @@ bool Candidate::beats(double task, double rival, double tolerance) const {
 
 /// The runtime may find that the trips do not conflict, so the task has to beat waves that share them too.
 Sym Candidate::paysInSeries() const {
-  const double abreast = usualCopies(copies);
+  const double together = usualCopies(copies);
   const Op &serial = *trips->body().front();
   const WaveCost waves(serial.body(), machine);
+  // If it holds loops or products, those might be tasks, and much faster than its waves.
+  const bool sparesRoundTrip =
+      waves.readsScalars && plan->sides == Vector && loopLevelsIn(serial.body()) == 0;
   const auto wins = [&](int64_t count) {
     const auto real = static_cast<double>(count);
     const double inTask = cyclesOfTrips(serial, real, *plan, machine);
-    const double inWaves = carriesState(loop) ? real * waves.cycles(abreast) : waves.cycles(real * abreast);
-    return beats(static_cast<double>(machine.barrierCycles) + inTask, inWaves / abreast, ClearGain);
+    const double inWaves = carriesState(loop) ? real * waves.cycles(together) : waves.cycles(real * together);
+    return beats(static_cast<double>(machine.barrierCycles) + inTask, inWaves / together,
+                 sparesRoundTrip ? LossWorthNoRoundTrip : ClearGain);
   };
   if (const std::optional<int64_t> count = tripCount(loop).constant())
     return *count > 1 && wins(*count);

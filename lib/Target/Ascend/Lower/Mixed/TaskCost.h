@@ -34,6 +34,8 @@ public:
   /// For trips that can share their waves.
   double cycles(double trips) const;
 
+  bool readsScalars = false;
+
 private:
   struct Call {
     double cycles;  ///< On one core.
@@ -47,7 +49,6 @@ private:
   const isa::Machine &machine;
   std::vector<Call> calls;
   double instances = 1; ///< Of a trip, as stitch batches count them.
-  bool readsScalars = false;
 };
 
 /// The time of a chain whose nests each run whole, on all cores.
