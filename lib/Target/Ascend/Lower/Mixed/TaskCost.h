@@ -34,6 +34,8 @@ public:
   /// For trips that can share their waves.
   double cycles(double trips) const;
 
+  bool readsScalars = false;
+
 private:
   struct Call {
     double cycles;  ///< On one core.
@@ -47,7 +49,6 @@ private:
   const isa::Machine &machine;
   std::vector<Call> calls;
   double instances = 1; ///< Of a trip, as stitch batches count them.
-  bool readsScalars = false;
 };
 
 /// The time of a chain whose nests each run whole, on all cores.
@@ -62,8 +63,9 @@ public:
 
 private:
   struct Call {
-    double cycles;       ///< Shared among all cores.
-    double spilledBytes; ///< What it moves through GM if L2 cannot hold the chain's temporaries.
+    double cycles; ///< Shared among all cores.
+    /// What it moves of the chain's temporaries, and of the rest. If L2 cannot hold the first, both share GM.
+    double temporaryBytes = 0, otherBytes = 0;
   };
 
   const isa::Machine &machine;
