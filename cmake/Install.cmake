@@ -11,7 +11,7 @@ install(FILES include/ptocrt.h TYPE INCLUDE)
 if(NOT PTOC_RUNTIME_ONLY)
   install(TARGETS ptoc EXPORT ptoc)
   # For reading: the compiler has its own copy built in.
-  install(FILES lib/Frontend/prelude.pto DESTINATION ${CMAKE_INSTALL_DATADIR}/ptoc)
+  install(DIRECTORY lib/Frontend/prelude DESTINATION ${CMAKE_INSTALL_DATADIR}/ptoc)
   install(FILES README.md TYPE DOC)
   install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
 endif()

@@ -1,2 +1,4 @@
 ptoc_add_library(Frontend ptocIR)
-ptoc_embed(ptocFrontend preludeText prelude.pto)
+foreach(part convolution functions indexing layers layout random)
+  ptoc_embed(ptocFrontend ${part}Prelude prelude/${part}.pto)
+endforeach()

@@ -34,12 +34,13 @@ std::string entry(const SourcePoint &where, const std::string &severity, const s
                   bool colour) {
   std::string place = where.file;
   if (where.line)
-    place += ":" + std::to_string(where.line) + ":" + std::to_string(where.column);
+    place += ":" + std::to_string(where.line) + (where.column ? ":" + std::to_string(where.column) : "");
   std::string text = place.empty() ? "" : painted(place + ":", "1", colour) + " ";
   text += severity + " " + message + "\n";
   if (!where.lineText.empty())
-    text +=
-        where.lineText + "\n" + indentTo(where.lineText, where.column) + painted("^", "1;32", colour) + "\n";
+    text += where.lineText + "\n";
+  if (!where.lineText.empty() && where.column)
+    text += indentTo(where.lineText, where.column) + painted("^", "1;32", colour) + "\n";
   return text;
 }
 

@@ -88,7 +88,7 @@ def test_package(work, generator):
         work.call("tar", "-xf", package, "-C", "unpacked")
     (prefix,) = (work.folder / "unpacked").iterdir()
 
-    assert (prefix / "share/ptoc/prelude.pto").is_file()
+    assert (prefix / "share/ptoc/prelude/layers.pto").is_file()
     shutil.copytree(prefix / "share/doc/ptoc/examples/make", work.folder / "make")
     script = """cd make && make check
                 ptoc run layer.pto --random-inputs --arg N=9 --arg slope=2 --verify

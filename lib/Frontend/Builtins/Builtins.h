@@ -113,6 +113,7 @@ void addElementwise(Library &library);
 void addIndexing(Library &library);
 void addLayout(Library &library);
 void addMatmul(Library &library);
+void addPreludeSupport(Library &library);
 void addPrint(Library &library);
 void addReductions(Library &library);
 void addReshape(Library &library);

@@ -1,6 +1,7 @@
 // Reads and writes of whole slices, at positions that a vector gives.
 #include "Frontend/Builtins/IndexedSlices.h"
 
+#include "Frontend/Builtins/BoxWrite.h"
 #include "Frontend/Builtins/Operations.h"
 #include "Frontend/Semantics/Shapes.h"
 
@@ -26,7 +27,7 @@ void scatter(Emitter &emitter, const SliceWrite &write, bool adds) {
   if (adds)
     attrs.push_back(attr::add(true));
   Value *index = alongAxis(emitter, write.index, write.axis, write.source->type.rank());
-  emitter.build().op(OpKind::Scatter, {write.source, index, write.buffer},
+  emitter.build().op(OpKind::Scatter, {write.source, index, emitter.buffers.storageOf(write.buffer)},
                      withSkip(std::move(attrs), write.skip));
 }
 
@@ -43,9 +44,8 @@ Value *summed(Emitter &emitter, const SliceWrite &write, Value *start, Value *in
 }
 
 void addToWholeBuffer(Emitter &emitter, const SliceWrite &write) {
-  const Builder builder = emitter.build();
-  Value *sums = summed(emitter, write, builder.read(write.buffer), write.index, write.skip);
-  builder.write(sums, write.buffer, Syms(write.shape.size(), 0), write.shape);
+  Value *sums = summed(emitter, write, emitter.contentsOf(write.buffer), write.index, write.skip);
+  writeBox(emitter, write.buffer, {sums, Syms(write.shape.size(), 0), write.shape});
 }
 
 /// Touches only the slices that are named. Each is summed at the last position that names it, and as
@@ -63,7 +63,7 @@ void addToNamedSlices(Emitter &emitter, SliceWrite write) {
   Value *last = elementwise(emitter, OpKind::Sub,
                             {selectSlices(emitter, builder.read(lastUses), 0, index, write.skip), Sym(1)});
 
-  Value *present = selectSlices(emitter, builder.read(write.buffer), write.axis, index, write.skip);
+  Value *present = selectSlices(emitter, emitter.contentsOf(write.buffer), write.axis, index, write.skip);
   write.source = summed(emitter, write, present, last, write.skip ? Skip(-1) : std::nullopt);
   replaceSlices(emitter, write);
 }

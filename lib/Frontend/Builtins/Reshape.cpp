@@ -100,10 +100,11 @@ Syms resolveShape(Invocation &call, const Type &type) {
   Emitter &emitter = call.emitter;
   const Syms written = call.integers("shape");
   if (written.empty() || written.size() > MaxRank)
-    emitter.fail(ErrorCode::InvalidValue, "'shape' of 'reshape' has length ", written.size(),
+    emitter.fail(ErrorCode::InvalidValue, "'shape' of '", emitter.operation, "' has length ", written.size(),
                  ", but tensors have rank 1 to ", MaxRank);
   if (llvm::count(written, -1) > 1)
-    emitter.fail(ErrorCode::InvalidValue, "'reshape' can work out only one size, but got ", written);
+    emitter.fail(ErrorCode::InvalidValue, "'", emitter.operation, "' can work out only one size, but got ",
+                 written);
   Syms shape = written;
   Sym *open = llvm::find(shape, -1);
   if (open != shape.end())
@@ -119,8 +120,8 @@ Syms resolveShape(Invocation &call, const Type &type) {
     const auto [whole, rest] = cancelled(total, product(shape));
     const std::optional<Sym> exact = divideExactly(whole, rest);
     if (!exact)
-      emitter.require(lessThan(0, rest), ErrorCode::InvalidValue, "'reshape' cannot work out the -1 in ",
-                      written, ", as another size is 0");
+      emitter.require(lessThan(0, rest), ErrorCode::InvalidValue, "'", emitter.operation,
+                      "' cannot work out the -1 in ", written, ", as another size is 0");
     *open = exact ? *exact : floorDiv(whole, rest);
   }
   // Sizes that agree only for an empty tensor are a mistake.
@@ -137,6 +138,14 @@ Object reshapeCall(Invocation &call) {
   Syms valid = x->type.valid;
   call.narrowToValidShape(x->type, valid);
   return corner(call.emitter, x, x->type.shape, valid);
+}
+
+Object alias(Invocation &call) {
+  Value *buffer = call["buf"].buffer();
+  if (!buffer)
+    call.emitter.fail(ErrorCode::WriteToValue, "'alias' needs a buffer, but got ", call["buf"].describe(),
+                      Fix{"give a parameter or a result of tensor(shape, dtype); a value has `reshape`"});
+  return call.emitter.declareAlias(buffer, resolveShape(call, buffer->type));
 }
 
 } // namespace
@@ -177,6 +186,7 @@ Value *reshape(Emitter &emitter, Value *x, llvm::ArrayRef<Sym> shape) {
 
 void addReshape(Library &library) {
   library.add("reshape(x, shape, *, valid_shape=, inplace=)", reshapeCall);
+  library.add("alias(buf, shape)", alias);
 }
 
 } // namespace ptoc::frontend

@@ -1,4 +1,5 @@
 // x[i, a:b:step, ...], read and written.
+#include "Frontend/Builtins/BoxWrite.h"
 #include "Frontend/Builtins/Builtins.h"
 #include "Frontend/Builtins/IndexedSlices.h"
 #include "Frontend/Builtins/Operations.h"
@@ -251,10 +252,7 @@ void writeSubscript(Emitter &emitter, Value *buffer, llvm::ArrayRef<Subscript> s
   Window &window = selection.window;
   window.isExempt = logicalOr(window.isExempt, anyEmpty(x->type.valid));
   const Syms extent = clipSelection(emitter, buffer, selection, stretchedValid(x->type, selection.shape));
-  Op *write =
-      emitter.build().op(OpKind::Write, {x, buffer}, {attr::offsets(window.offsets), attr::extent(extent)});
-  if (selection.hasSteps())
-    write->set(attr::steps(selection.steps));
+  writeBox(emitter, buffer, {x, window.offsets, extent, selection.steps});
 }
 
 } // namespace ptoc::frontend

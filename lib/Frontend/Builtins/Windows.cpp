@@ -1,6 +1,7 @@
 // view, assemble and their kin. Every access is clipped here; later stages trust the extents.
 #include "Frontend/Builtins/Windows.h"
 
+#include "Frontend/Builtins/BoxWrite.h"
 #include "Frontend/Builtins/Builtins.h"
 #include "Frontend/Builtins/Operations.h"
 #include "Frontend/Semantics/Shapes.h"
@@ -78,11 +79,11 @@ Object assemble(Invocation &call, bool adds) {
   x = corner(emitter, x, x->type.shape, wanted);
   if (adds) {
     // Not a read that needs a producer: a fresh buffer is a total of zero.
-    Value *present = emitter.value(OpKind::View, {emitter.build().read(buffer)},
+    Value *present = emitter.value(OpKind::View, {emitter.contentsOf(buffer)},
                                    {x->type.dtype, x->type.shape, extent}, {attr::offsets(window.offsets)});
     x = elementwise(emitter, OpKind::Add, {present, x});
   }
-  emitter.build().write(x, buffer, window.offsets, extent);
+  writeBox(emitter, buffer, {x, window.offsets, extent});
   return {};
 }
 

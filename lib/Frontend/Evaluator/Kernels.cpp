@@ -51,10 +51,10 @@ Sym declareScalar(Emitter &emitter, Function &function, const ParameterDecl &par
 }
 
 /// Dynamic sizes first, then the order of the source; but an int moves up to the first shape that uses it.
-void orderAsWritten(std::vector<Parameter> &parameters) {
-  const auto placeOf = [](const Parameter &parameter) {
-    return std::tuple(parameter.kind != Parameter::Kind::Size, parameter.location->line,
-                      parameter.location->column);
+void orderAsWritten(std::vector<Parameter> &parameters, llvm::function_ref<Position(llvm::StringRef)> find) {
+  const auto placeOf = [&](const Parameter &parameter) {
+    const Position at = find(parameter.name);
+    return std::tuple(parameter.kind != Parameter::Kind::Size, at.line, at.column);
   };
   llvm::stable_sort(parameters,
                     [&](const Parameter &a, const Parameter &b) { return placeOf(a) < placeOf(b); });
@@ -160,7 +160,7 @@ void Evaluator::declareParameters(Function &function, const Declaration &kernel)
   for (const ParameterDecl &parameter : kernel.parameters)
     if (!scalarKindOf(parameter))
       declare(parameter, [&] { return declareTensor(function, parameter); });
-  orderAsWritten(function.parameters);
+  orderAsWritten(function.parameters, [&](llvm::StringRef name) { return frame->find(name)->at; });
 }
 
 void Evaluator::declareSizes(Function &function, const Declaration &kernel) {

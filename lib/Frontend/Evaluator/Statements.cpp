@@ -230,7 +230,7 @@ void Evaluator::leave(const Stmt &stmt) {
         Fix{"put the rest under `else`, and pass results out through a buffer or with where(c, a, b)"});
   if (stmt.value && frame->declaration.kind == Declaration::Kind::Kernel) {
     for (const ParameterDecl &parameter : frame->declaration.parameters)
-      if (const Value *buffer = frame->find(parameter.name)->object.buffer())
+      if (Value *buffer = frame->find(parameter.name)->object.buffer())
         emitter->buffers.excuse(buffer);
     emitter->fail(ErrorCode::OutputNotWritten, "a kernel returns nothing",
                   Fix{"declare a parameter `out y: ...` and write it with `y[:] = ...`"});

@@ -10,7 +10,12 @@
 #include <filesystem>
 
 namespace ptoc {
-std::string_view preludeText();
+std::string_view convolutionPrelude();
+std::string_view functionsPrelude();
+std::string_view indexingPrelude();
+std::string_view layersPrelude();
+std::string_view layoutPrelude();
+std::string_view randomPrelude();
 } // namespace ptoc
 
 namespace ptoc::frontend {
@@ -33,12 +38,16 @@ std::string readSource(const std::string &path) {
 
 Unit::Unit(Program &program, const FrontendOptions &options, Reporter &reporter,
            std::vector<std::string> &filesRead)
-    : program(program), options(options), reporter(reporter), filesRead(filesRead) {
-  for (const Declaration &helper : Parser(open("<prelude>", preludeText()), arena, reporter).parseFile())
-    declare(composites, helper);
+    : program(program), options(options), reporter(reporter), filesRead(filesRead),
+      preludeName(program.save("<prelude>")), origins(program, filesRead) {
+  for (const std::string_view text : {convolutionPrelude(), functionsPrelude(), indexingPrelude(),
+                                      layersPrelude(), layoutPrelude(), randomPrelude()})
+    for (const Declaration &helper :
+         Parser(files.emplace_back(preludeName, text), arena, reporter).parseFile())
+      declare(composites, helper);
 }
 
-const SourceFile &Unit::open(llvm::StringRef name, llvm::StringRef text) {
+SourceFile &Unit::open(llvm::StringRef name, llvm::StringRef text) {
   return files.emplace_back(program.save(name), program.save(text));
 }
 
@@ -49,7 +58,9 @@ void Unit::load(const std::string &path, std::string_view text) {
   bytesRead += text.size();
   if (bytesRead > MaxSourceBytes)
     refuseSize(path);
-  for (const Declaration &declaration : Parser(open(path, text), arena, reporter).parseFile())
+  SourceFile &file = open(path, text);
+  origins.applyDirectives(file, reporter);
+  for (const Declaration &declaration : Parser(file, arena, reporter).parseFile())
     if (declaration.kind == Declaration::Kind::Include)
       include(declaration);
     else

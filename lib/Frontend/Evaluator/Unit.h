@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Frontend/Evaluator/Origins.h"
 #include "Frontend/Frontend.h"
 #include "Frontend/Syntax/Ast.h"
 #include "Frontend/Syntax/Reporter.h"
@@ -24,14 +25,14 @@ public:
   /// Replaces the values of the constants that `-D` names.
   void applyDefines();
 
-  bool isPrelude(const SourceFile *file) const { return file == &files.front(); }
+  bool isPrelude(const SourceFile *file) const { return file->name().data() == preludeName.data(); }
 
   Table globals;    ///< Constants and helpers.
   Table kernels;    ///< Apart from those, so that a kernel may have the name of an operation that it calls.
   Table composites; ///< The prelude's helpers.
 
 private:
-  const SourceFile &open(llvm::StringRef name, llvm::StringRef text);
+  SourceFile &open(llvm::StringRef name, llvm::StringRef text);
   void declare(Table &table, const Declaration &declaration);
   void include(const Declaration &directive);
   std::string find(const Declaration &directive) const;
@@ -42,6 +43,8 @@ private:
   std::vector<std::string> &filesRead;
   SyntaxArena arena;
   std::deque<SourceFile> files;
+  llvm::StringRef preludeName; ///< All its files share this very string.
+  Origins origins;
   std::set<std::string> canonicalPaths;
   int64_t bytesRead = 0;
   int includeDepth = 0;

@@ -17,6 +17,11 @@ llvm::StringRef Buffers::nameOf(const Value *buffer) const {
   return found == records.end() ? llvm::StringRef() : found->second.name;
 }
 
+Value *Buffers::storageOf(Value *buffer) const {
+  const auto found = records.find(buffer);
+  return found != records.end() && found->second.storage ? found->second.storage : buffer;
+}
+
 void Buffers::noteRead(const Value *buffer, llvm::ArrayRef<Level> levels,
                        llvm::function_ref<const Location *()> locate) {
   const Record &record = (*this)[buffer];

@@ -26,10 +26,13 @@ public:
     bool isReached = false; ///< By an earlier write, on some path to here.
     bool isExcused = false;
     const Location *reboundAt = nullptr; ///< Where a helper gave its name for the buffer to something else.
+    Value *storage = nullptr; ///< Of an alias: the buffer whose memory it is, which also keeps its history.
   };
 
   void declare(const Value *buffer, Record record) { records.insert({buffer, std::move(record)}); }
   Record &operator[](const Value *buffer) { return records.find(buffer)->second; }
+  /// The buffer itself, unless it is an alias.
+  Value *storageOf(Value *buffer) const;
   /// Empty for anything but a named buffer.
   llvm::StringRef nameOf(const Value *buffer) const;
 
@@ -38,7 +41,7 @@ public:
                 llvm::function_ref<const Location *()> locate);
   void noteWrite(const Value *buffer, llvm::ArrayRef<Level> levels);
   /// A statement that failed might have written it.
-  void excuse(const Value *buffer) { (*this)[buffer].isExcused = true; }
+  void excuse(Value *buffer) { (*this)[storageOf(buffer)].isExcused = true; }
 
   /// Runs both arms of a branch, hiding the writes of the first from the second.
   void eitherOf(llvm::function_ref<void()> first, llvm::function_ref<void()> second);

@@ -36,9 +36,10 @@ const Location *Emitter::locate(Activation &place) {
     place.callLocation = locate(*place.caller);
   if (place.isPrelude)
     return place.callLocation;
-  Location found = place.file->locate(place.at);
-  const Location *&saved = locations[{found.lineText.data() + found.column - 1, place.callLocation}];
+  const char *written = place.file->lineText(place.at.line).data() + place.at.column - 1;
+  const Location *&saved = locations[{written, place.callLocation}];
   if (!saved) {
+    Location found = place.file->locate(place.at);
     found.helper = place.helper;
     found.caller = place.callLocation;
     saved = program.save(found);
@@ -188,10 +189,16 @@ Value *Emitter::value(OpKind kind, Builder::Values operands, Type type, Builder:
 Value *Emitter::snapshot(Value *x) {
   if (!x->type.isBuffer())
     return x;
-  buffers.noteRead(x, levels, [&] { return location(); });
-  Value *contents = build().read(x);
-  elementReads.noteSnapshot(contents, buffers[x].role == Parameter::Kind::In);
-  return contents;
+  buffers.noteRead(buffers.storageOf(x), levels, [&] { return location(); });
+  return contentsOf(x);
+}
+
+Value *Emitter::contentsOf(Value *buffer) {
+  Value *storage = buffers.storageOf(buffer), *contents = build().read(storage);
+  elementReads.noteSnapshot(contents, buffers[storage].role == Parameter::Kind::In);
+  if (buffer->type.shape == storage->type.shape)
+    return contents;
+  return value(OpKind::Reshape, {contents}, Type::whole(buffer->type.dtype, buffer->type.shape));
 }
 
 Sym Emitter::readElement(Value *x, llvm::ArrayRef<Sym> index, llvm::StringRef name) {
@@ -208,6 +215,14 @@ Value *Emitter::declareBuffer(DType dtype, llvm::ArrayRef<Sym> shape, llvm::Stri
   return buffer;
 }
 
+Value *Emitter::declareAlias(Value *buffer, llvm::ArrayRef<Sym> shape) {
+  Region nowhere;
+  Value *alias = control().into(nowhere).alloc(buffer->type.dtype, shape);
+  buffers.declare(alias,
+                  {.role = {}, .name = {}, .location = location(), .storage = buffers.storageOf(buffer)});
+  return alias;
+}
+
 Value *Emitter::writable(const Object &target, llvm::StringRef name) {
   const std::string written = name.empty() ? "this" : "'" + name.str() + "'";
   if (!target.tensor())
@@ -220,12 +235,13 @@ Value *Emitter::writable(const Object &target, llvm::StringRef name) {
          Note{pointOf(target.tensor()->definer->location), "the value comes from here"},
          Fix{"write to the buffer itself, as in `buf[a:b] = x` or assemble(x, offsets, buf); "
              "tensor(shape, dtype) makes one"});
-  if (const Buffers::Record &record = buffers[buffer]; record.role == Parameter::Kind::In)
+  Value *storage = buffers.storageOf(buffer);
+  if (const Buffers::Record &record = buffers[storage]; record.role == Parameter::Kind::In)
     fail(ErrorCode::WriteToValue, "'", record.name, "' is a read-only parameter",
          Note{pointOf(record.location), "it is declared here"},
          Fix{"declare it as `inout " + record.name + "`"});
-  buffers.noteWrite(buffer, levels);
-  elementReads.noteWrite(buffer);
+  buffers.noteWrite(storage, levels);
+  elementReads.noteWrite(storage);
   return buffer;
 }
 

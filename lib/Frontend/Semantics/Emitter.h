@@ -81,9 +81,13 @@ public:
   Value *value(OpKind kind, Builder::Values operands, Type type, Builder::Attrs attrs = {});
   /// What a tensor or a buffer holds now.
   Value *snapshot(Value *x);
+  /// The same of a buffer, for an update, which needs no earlier write.
+  Value *contentsOf(Value *buffer);
   /// An element of an integer tensor. It is the same scalar as before if the element cannot have changed.
   Sym readElement(Value *x, llvm::ArrayRef<Sym> index, llvm::StringRef name);
   Value *declareBuffer(DType dtype, llvm::ArrayRef<Sym> shape, llvm::StringRef name);
+  /// A buffer of `shape` in the memory of `buffer`. It is in no graph: accesses go to its storage.
+  Value *declareAlias(Value *buffer, llvm::ArrayRef<Sym> shape);
   /// The buffer that `target` refers to, which is about to be written.
   Value *writable(const Object &target, llvm::StringRef name);
   /// Empty unless `x` is a named buffer or a snapshot of one.

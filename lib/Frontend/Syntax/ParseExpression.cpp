@@ -176,19 +176,7 @@ const Expr *Parser::number(bool negated) {
 }
 
 llvm::StringRef Parser::string() {
-  const llvm::StringRef written = advance().text.drop_front().drop_back();
-  constexpr llvm::StringLiteral Escapes = "\\\"'nt", Meanings = "\\\"'\n\t";
-  std::string text;
-  for (size_t i = 0; i < written.size(); ++i) {
-    // As in Python, any other backslash stands for itself.
-    const size_t escape = written[i] == '\\' ? Escapes.find(written[i + 1]) : llvm::StringRef::npos;
-    if (escape == llvm::StringRef::npos) {
-      text += written[i];
-    } else {
-      text += Meanings[escape];
-      ++i;
-    }
-  }
+  const std::string text = unescaped(advance().text.drop_front().drop_back());
   return llvm::StringRef(text).copy(arena.memory);
 }
 

@@ -41,10 +41,16 @@ void SourceFile::refuse(size_t offset, const std::string &message) const {
   throw Error({ErrorCode::BadText, message, pointOf(&location), {}, "save the file as UTF-8"});
 }
 
+llvm::StringRef SourceFile::lineText(uint32_t line) const {
+  const size_t end = line < lineStarts.size() ? lineStarts[line] : contents.size();
+  return contents.slice(lineStarts[line - 1], end).rtrim("\r\n");
+}
+
 Location SourceFile::locate(Position position) const {
-  const size_t end = position.line < lineStarts.size() ? lineStarts[position.line] : contents.size();
-  return {path, position.line, position.column,
-          contents.slice(lineStarts[position.line - 1], end).rtrim("\r\n")};
+  const auto next = llvm::partition_point(
+      redirections, [&](const Redirection &redirection) { return redirection.after < position.line; });
+  const Location own{path, position.line, position.column, lineText(position.line)};
+  return next == redirections.begin() ? own : std::prev(next)->origin.value_or(own);
 }
 
 SourcePoint SourceFile::pointAt(Position position) const {
@@ -54,7 +60,28 @@ SourcePoint SourceFile::pointAt(Position position) const {
 
 Diagnostic SourceFile::diagnose(Position position, ErrorCode code, std::string message,
                                 std::string fix) const {
-  return {code, std::move(message), pointAt(position), {}, std::move(fix)};
+  Diagnostic diagnostic{code, std::move(message), pointAt(position), {}, std::move(fix)};
+  if (diagnostic.where.column == 0) {
+    const Location own{path, position.line, position.column, lineText(position.line)};
+    diagnostic.notes.push_back({pointOf(&own), "in the text that stands for that line"});
+  }
+  return diagnostic;
+}
+
+std::string unescaped(llvm::StringRef written) {
+  constexpr llvm::StringLiteral Escapes = "\\\"'nt", Meanings = "\\\"'\n\t";
+  std::string text;
+  for (size_t i = 0; i < written.size(); ++i) {
+    // As in Python, any other backslash stands for itself.
+    const size_t escape = written[i] == '\\' ? Escapes.find(written[i + 1]) : llvm::StringRef::npos;
+    if (escape == llvm::StringRef::npos) {
+      text += written[i];
+    } else {
+      text += Meanings[escape];
+      ++i;
+    }
+  }
+  return text;
 }
 
 } // namespace ptoc::frontend

@@ -1,6 +1,16 @@
 """Every operation of the language in every element type, with its meaning in NumPy."""
 
-from operations import conversions, elementwise, indexing, layout, reductions, scalars, slices, statements
+from operations import (
+    aliases,
+    conversions,
+    elementwise,
+    indexing,
+    layout,
+    reductions,
+    scalars,
+    slices,
+    statements,
+)
 from tensors import STORAGE
 
 FAMILIES = [
@@ -13,6 +23,7 @@ FAMILIES = [
     reductions.composites,
     layout.layout,
     slices.slices,
+    aliases.aliases,
     indexing.indexing,
     statements.statements,
 ]
