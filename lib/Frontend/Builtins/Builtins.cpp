@@ -240,8 +240,9 @@ int Invocation::normalAxis(int64_t axis, int rank) {
 }
 
 Library::Library() {
-  for (const auto addGroup : {addCreation, addDirectives, addElementwise, addIndexing, addLayout, addMatmul,
-                              addPrint, addReductions, addReshape, addScalarFunctions, addWindows})
+  for (const auto addGroup :
+       {addCreation, addDirectives, addElementwise, addIndexing, addLayout, addMatmul, addPreludeSupport,
+        addPrint, addReductions, addReshape, addScalarFunctions, addWindows})
     addGroup(*this);
 }
 

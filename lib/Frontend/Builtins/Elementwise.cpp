@@ -6,6 +6,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <cmath>
+#include <limits>
 
 namespace ptoc::frontend {
 namespace {
@@ -134,23 +135,28 @@ Object cast(Invocation &call) {
   return result;
 }
 
-/// Serves the prelude.
-Object widen(Invocation &call) {
-  const Value *given = call["x"].tensor();
-  if (!given || !isFloat(given->type.dtype))
-    call.emitter.fail(ErrorCode::InvalidType, "'", call.emitter.operation, "' needs a float tensor, but got ",
-                      call["x"].describe(), Fix{given ? "use cast(x, f32)" : ""});
+Object roundCall(Invocation &call) {
+  Emitter &emitter = call.emitter;
+  const int64_t decimals = call.has("decimals") ? call.constant("decimals") : 0;
+  if (decimals == 0)
+    return unary(emitter, Round, call.operand("x"));
+  constexpr int64_t MostDecimals = std::numeric_limits<float>::max_exponent10;
+  if (decimals < -MostDecimals || decimals > MostDecimals)
+    emitter.fail(ErrorCode::InvalidValue, "'round' needs 'decimals' from ", -MostDecimals, " to ",
+                 MostDecimals, ", but got ", decimals);
   Value *x = call.tensor("x");
-  return call.emitter.build().cast(x, DType::F32);
-}
-
-/// Serves the prelude: whether f32 holds the sum of a row of equal elements exactly.
-Object sumsExactly(Invocation &call) {
-  if (!call["x"].tensor() || !isFloat(call["x"].tensor()->type.dtype))
-    call.refuse("x", "a float tensor");
-  const Type &type = call["x"].tensor()->type;
-  const int64_t longest = int64_t{1} << (precisionOf(DType::F32) - precisionOf(type.dtype));
-  return Truth::of(type.shape.back().range().high <= longest);
+  if (isInteger(x->type.dtype) && decimals > 0)
+    return x;
+  requireAccepted(emitter, Round, x->type.dtype);
+  const double scale = std::pow(10.0, std::abs(decimals));
+  Value *wide = emitter.build().cast(x, DType::F32);
+  const Object scaled = elementwise(emitter, decimals > 0 ? Mul : Div, {wide, scale});
+  Value *rounded =
+      elementwise(emitter, decimals > 0 ? Div : Mul, {elementwise(emitter, Round, scaled), scale});
+  // A larger number has no such digit to lose, and scaling it may overflow.
+  Value *hasDigit = elementwise(emitter, Lt, {elementwise(emitter, Abs, scaled), 0x1p24});
+  Value *result = select(emitter, hasDigit, rounded, wide);
+  return emitter.build().cast(result, x->type.dtype);
 }
 
 } // namespace
@@ -193,7 +199,7 @@ void addElementwise(Library &library) {
       });
   for (OpKind kind : AllOpKinds)
     if (const OpInfo &info = infoOf(kind);
-        info.has(trait::Elementwise) && info.maxOperands == 1 && kind != Cast && kind != Not)
+        info.has(trait::Elementwise) && info.maxOperands == 1 && kind != Cast && kind != Not && kind != Round)
       library.add(info.spelling, "(x)",
                   [kind](Invocation &call) { return unary(call.emitter, kind, call.operand("x")); });
 
@@ -213,8 +219,7 @@ void addElementwise(Library &library) {
   library.add("clip(x, lo=, hi=)", clipCall);
   library.add("where(c, a, b)", where);
   library.add("cast(x, dtype, mode=, saturate=)", cast);
-  library.add("__widen(x)", widen);
-  library.add("__sums_exactly(x)", sumsExactly);
+  library.add("round(x, decimals=)", roundCall);
 }
 
 } // namespace ptoc::frontend

@@ -158,7 +158,21 @@ Object extreme(Invocation &call, OpKind kind) {
   return result;
 }
 
+Value *divideElementsUp(Emitter &emitter, const Object &a, const Object &b) {
+  const DType dtype = (a.tensor() ? a : b).tensor()->type.dtype;
+  if (!isInteger(dtype))
+    emitter.fail(ErrorCode::InvalidType, "'ceil_div' needs integer elements, but got ", dtype,
+                 Fix{"use ceil(a / b)"});
+  Value *quotient = elementwise(emitter, FloorDiv, {a, b});
+  Value *isInexact = elementwise(emitter, Ne, {elementwise(emitter, Remainder, {a, b}), Sym(0)});
+  return elementwise(emitter, Add, {quotient, emitter.build().cast(isInexact, dtype)});
+}
+
 Object divideUp(Invocation &call) {
+  if (call["a"].tensor() || call["b"].tensor()) {
+    const Object a = call.operand("a"), b = call.operand("b");
+    return divideElementsUp(call.emitter, a, b);
+  }
   const Sym a = call.integer("a"), b = call.integer("b");
   if (!a.isConstant() && provablyPositive(b) && provablyFits(a + b - 1))
     return call.emitter.named(ceilDiv(a, b));

@@ -76,11 +76,14 @@ Invocation Evaluator::builtinCall(const Builtin &builtin, const Expr &expr) {
 }
 
 Object Evaluator::inlineHelper(const Declaration &helper, const Expr &expr) {
-  // Composites take values, as the operations that they stand among do.
-  const bool takesReferences = !unit.isPrelude(helper.file);
+  // Composites take values but for `buf`, as the operations that they stand among do.
+  const auto takesReference = [&](size_t slot) {
+    return !unit.isPrelude(helper.file) || helper.parameters[slot].name == "buf";
+  };
   std::vector<std::optional<Object>> arguments(helper.parameters.size());
   for (auto [slot, argument] : llvm::zip(match(formalsOf(helper), expr), expr.parts.drop_front()))
-    arguments[slot] = takesReferences ? evaluateReference(valueOf(*argument)) : evaluate(valueOf(*argument));
+    arguments[slot] =
+        takesReference(slot) ? evaluateReference(valueOf(*argument)) : evaluate(valueOf(*argument));
   focus(expr, helper.name);
   for (const Frame *active = frame; active; active = active->outer)
     if (&active->declaration == &helper)

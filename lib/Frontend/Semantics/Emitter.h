@@ -60,6 +60,8 @@ public:
     if (!isKnown(condition))
       demand(condition, code, Message(parts...));
   }
+  /// The same, for a condition that is not known to hold.
+  void demand(Sym condition, ErrorCode code, Message message);
   /// Never an error now.
   void checkAtRunTime(Sym condition, ErrorCode code, Message message);
 
@@ -130,7 +132,6 @@ private:
 
   const Location *locate(Activation &place);
   [[noreturn]] void raise(ErrorCode code, const Message &message);
-  void demand(Sym condition, ErrorCode code, Message message);
   void refuseAtLoopEnds(Sym condition, ErrorCode code, const Message &message);
   bool isKnown(Sym condition) const;
   void learn(Sym condition);

@@ -2,6 +2,11 @@
 
 from operations import (
     aliases,
+    convolutions,
+    functions,
+    random_numbers,
+    rearranging,
+    statistics,
     conversions,
     elementwise,
     indexing,
@@ -26,6 +31,12 @@ FAMILIES = [
     aliases.aliases,
     indexing.indexing,
     statements.statements,
+    functions.functions,
+    statistics.statistics,
+    rearranging.rearranging,
+    rearranging.updates,
+    random_numbers.random_numbers,
+    convolutions.convolutions,
 ]
 
 SUITES = {
