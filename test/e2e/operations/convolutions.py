@@ -45,12 +45,12 @@ def convolutions(dtype):
     shapes = {"line": "B 6 C", "image": "B 4 R C", "volume": "2 2 B 5 C", "w1": "4 3 3", "w2": "6 4 3 2"}
     shapes |= {
         "w3": "3 2 2 3 1",
-        "depthwise": "8 1 3 3",
+        "doubling": "8 1 3 3",
         "point": "5 4 1 1",
         "up": "4 3 3 4",
         "back": "6 2 5",
     }
-    shapes |= {"slabs": "R 2 K", "right": "2 K 3"}
+    shapes |= {"depthwise": "6 1 4", "slabs": "R 2 K", "right": "2 K 3"}
     suite = Suite({name: Input(dtype, dims, values.summable) for name, dims in shapes.items()})
     wide = "i32" if dtype == "i8" else "f32"
     suite.inputs["bias"] = Input(wide, "6", lambda rng, dtype, shape, _: rng.integers(-9, 9, shape))
@@ -71,8 +71,8 @@ def convolutions(dtype):
         dims="B 6 R//2+1 C//3+1",
     )
     add(
-        f"conv(image, depthwise, {wide}, [1, 1], [1, 1, 1, 1], [1, 1], groups=4)",
-        meaning=lambda image, depthwise: convolved(image, depthwise, [1, 1], [1] * 4, [1, 1], 4),
+        f"conv(image, doubling, {wide}, [1, 1], [1, 1, 1, 1], [1, 1], groups=4)",
+        meaning=lambda image, doubling: convolved(image, doubling, [1, 1], [1] * 4, [1, 1], 4),
         dims="B 8 R C",
     )
     add(
@@ -101,5 +101,10 @@ def convolutions(dtype):
         f"transposed_batchmatmul(slabs, right, {wide})",
         meaning=lambda slabs, right: np.einsum("mbk,bkn->mbn", slabs.astype(float), right),
         dims="R 2 3",
+    )
+    add(
+        f"conv(line, depthwise, {wide}, [2], [6, 0], [2], 6, bias=bias)",
+        meaning=lambda line, depthwise, bias: convolved(line, depthwise, [2], [6, 0], [2], 6) + bias[:, None],
+        dims="B 6 (C+1)//2",
     )
     return suite
