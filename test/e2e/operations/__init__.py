@@ -1,6 +1,21 @@
 """Every operation of the language in every element type, with its meaning in NumPy."""
 
-from operations import conversions, elementwise, indexing, layout, reductions, scalars, slices, statements
+from operations import (
+    aliases,
+    convolutions,
+    functions,
+    random_numbers,
+    rearranging,
+    statistics,
+    conversions,
+    elementwise,
+    indexing,
+    layout,
+    reductions,
+    scalars,
+    slices,
+    statements,
+)
 from tensors import STORAGE
 
 FAMILIES = [
@@ -13,8 +28,15 @@ FAMILIES = [
     reductions.composites,
     layout.layout,
     slices.slices,
+    aliases.aliases,
     indexing.indexing,
     statements.statements,
+    functions.functions,
+    statistics.statistics,
+    rearranging.rearranging,
+    rearranging.updates,
+    random_numbers.random_numbers,
+    convolutions.convolutions,
 ]
 
 SUITES = {
