@@ -16,6 +16,11 @@ inline constexpr std::string_view CoreNames[] = {"vector", "cube", "mixed", "hos
 inline constexpr std::string_view ReductionNames[] = {"sum", "prod", "max", "min"};
 inline constexpr std::string_view RoundingNames[] = {"rint", "round", "floor", "ceil", "trunc"};
 
+/// How a result is rounded to a float type unless the program says otherwise.
+constexpr Rounding nearestIn(DType dtype) {
+  return dtype == DType::HiF8 ? Rounding::TiesAway : Rounding::TiesToEven;
+}
+
 constexpr std::string_view nameOf(Core core) { return CoreNames[static_cast<int>(core)]; }
 constexpr std::string_view nameOf(Rounding rounding) { return RoundingNames[static_cast<int>(rounding)]; }
 

@@ -111,7 +111,7 @@ Value *Builder::cast(Value *x, DType dtype, std::optional<Rounding> mode, bool s
   if (x->type.dtype == dtype)
     return x;
   if (!mode)
-    mode = isFloat(dtype) ? Rounding::TiesToEven : Rounding::TowardZero;
+    mode = isFloat(dtype) ? nearestIn(dtype) : Rounding::TowardZero;
   Value *result = value(OpKind::Cast, {x}, x->type.withDType(dtype), {attr::rounding(*mode)});
   if (saturate)
     result->definer->set(attr::saturate(true));

@@ -111,6 +111,10 @@ struct Parameter {
   Value *buffer = nullptr; ///< For `In`, `Out` and `InOut`.
   Sym scalar = {};         ///< For the others.
   const Location *location = nullptr;
+  /// What the caller passes, once `expand` has made `u8` of a buffer of a coded type.
+  std::optional<Type> declared = {};
+
+  const Type &declaredType() const { return declared ? *declared : buffer->type; }
 };
 llvm::StringRef nameOf(Parameter::Kind kind);
 

@@ -140,6 +140,8 @@ private:
       const llvm::StringRef name = parseNewName('%', values);
       scanner.expect(':');
       values[name] = function->addBuffer(kind, name.str(), parseType(), location);
+      if (scanner.acceptWord("holds"))
+        function->parameters.back().declared = parseType();
       return;
     }
     const llvm::StringRef name = parseNewName('$', variables);

@@ -68,6 +68,8 @@ private:
     out += nameOf(parameter.kind).str() + " ";
     if (parameter.buffer) {
       out += (names[parameter.buffer] = "%" + parameter.name) + ": " + parameter.buffer->type.str();
+      if (parameter.declared)
+        out += " holds " + parameter.declared->str();
     } else {
       out += parameter.scalar.str();
       const Range range = parameter.scalar.range();

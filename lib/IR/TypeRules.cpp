@@ -104,8 +104,20 @@ public:
   }
   void matmul() const { product(result()); }
   void matmulInto() const { product(operand(2)); }
+  void scaledMatmul() const {
+    product(result());
+    need(isFloat(operand(0).dtype) && isCoded(operand(0).dtype), "takes floats of 8 or 4 bits");
+    for (size_t scales : {2, 3})
+      need(operand(scales).dtype == DType::F8E8M0 && operand(scales).rank() == result().rank(),
+           "needs f8e8m0 scales of its own rank");
+  }
 
   void cast() const { stretches(); }
+  void reinterpret() const {
+    const auto is = [&](DType from, DType to) { return operand(0).dtype == from && result().dtype == to; };
+    need(is(DType::I32, DType::F32) || is(DType::F32, DType::I32), "turns i32 into f32, or back");
+    stretches();
+  }
   void where() const {
     need(operand(0).dtype == DType::Bool, "needs a bool condition");
     need(operand(1).dtype == result().dtype && operand(2).dtype == result().dtype, "needs one element type");
@@ -245,7 +257,7 @@ private:
     const DType dtype = operand(widens(0) ? 1 : 0).dtype;
     need(total.rank() >= 2 && operand(0).rank() == total.rank() && operand(1).rank() == total.rank(),
          "needs one rank, of at least 2");
-    need(operand(1).dtype == dtype || widens(1), "needs one element type");
+    need(multipliesWith(dtype, operand(1).dtype) || widens(1), "needs one element type");
     need(total.dtype == workingType(dtype), "has the wrong result type");
   }
 

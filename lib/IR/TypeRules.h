@@ -20,4 +20,10 @@ constexpr bool widensInProduct(DType dtype) {
 enum class Takes : uint8_t { Any, Floats, Numbers, Integers, Bits };
 Takes typesTakenBy(OpKind kind);
 
+/// Whether a product takes these two types: one type, or the two common 8-bit floats.
+constexpr bool multipliesWith(DType left, DType right) {
+  const auto isCommon = [](DType dtype) { return dtype == DType::F8E4M3 || dtype == DType::F8E5M2; };
+  return left == right || (isCommon(left) && isCommon(right));
+}
+
 } // namespace ptoc

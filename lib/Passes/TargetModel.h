@@ -67,6 +67,9 @@ public:
   virtual bool fusesIntoMatmul(const Op &op) const = 0;
   /// Whether one operand of an `f32` product may stay `f16`, `bf16` or `i8` in memory.
   virtual bool widensMatmulOperands() const { return false; }
+  /// Whether `expand` should leave this `matmul` or `scaled_matmul` of coded types to the target. Its
+  /// operands are then bitcasts of their bytes. Otherwise they are decoded for an ordinary product.
+  virtual bool multipliesCodes(const Op &) const { return false; }
   /// Whether its blocks may hold `cumsum` and `sort`. If not, they are written with simpler operations.
   virtual bool scansAndSorts() const { return false; }
   /// Whether it has instructions for a `sort` of `f32` keys, outside any task. It shares a long line among

@@ -23,12 +23,22 @@ struct DTypeInfo {
   /// A `Bool` is one byte that holds 0 or 1.
   enum class Kind : uint8_t { Float, Signed, Unsigned, Bool };
   /// The values are those of DLPack's `DLDataTypeCode`.
-  enum class DLPackCode : uint8_t { Int = 0, UInt = 1, Float = 2, BFloat = 4, Bool = 6 };
+  enum class DLPackCode : uint8_t {
+    Int = 0,
+    UInt = 1,
+    Float = 2,
+    BFloat = 4,
+    Bool = 6,
+    E4M3 = 10,
+    E5M2 = 12,
+    E8M0 = 14,
+    E2M1 = 17
+  };
 
   std::string_view name; ///< In source, graph text and modules.
   Kind kind;
   int bits;
-  int fractionBits;             ///< Of a float. The other bits are its sign and its exponent.
+  int fractionBits;             ///< Of a float; the most, where that varies.
   std::string_view libraryName; ///< In NumPy and PyTorch.
   std::string_view npyCode;     ///< In the header of an .npy file, after the byte order.
   std::string_view safetensorsName;
@@ -55,6 +65,15 @@ constexpr int bitsOf(DType type) { return dtypeInfo(type).bits; }
 /// The bytes that hold one element on its own.
 constexpr int64_t sizeOf(DType type) { return (bitsOf(type) + 7) / 8; }
 
+/// Whether back ends hold it as a code in a `u8`, which they decode to compute (docs/narrow-types.md).
+constexpr bool isCoded(DType type) { return bitsOf(type) < (isFloat(type) ? 16 : 8); }
+/// Whether a kernel's parameter holds two elements in a byte, the first in the low bits.
+constexpr bool isPacked(DType type) { return bitsOf(type) == 4; }
+/// The bytes of a parameter that has `count` elements.
+constexpr int64_t storedBytes(DType type, int64_t count) {
+  return isPacked(type) ? (count + 1) / 2 : count * sizeOf(type);
+}
+
 /// The range of an integer type or `Bool`.
 constexpr int64_t highestInteger(DType type) {
   return isInteger(type) ? static_cast<int64_t>(UINT64_MAX >> (64 - bitsOf(type) + isSigned(type))) : 1;
@@ -74,16 +93,47 @@ constexpr int precisionOf(DType type) {
                            : 1;
 }
 /// The exponents of the greatest and the least normal number of a float type.
-constexpr int highestExponent(DType type) { return (1 << (bitsOf(type) - precisionOf(type) - 1)) - 1; }
-constexpr int lowestExponent(DType type) { return 1 - highestExponent(type); }
+constexpr int highestExponent(DType type) {
+  switch (type) {
+  case DType::F8E4M3: return 8;
+  case DType::F8E8M0: return 127;
+  case DType::HiF8: return 15;
+  case DType::F4E2M1: return 2;
+  default: return (1 << (bitsOf(type) - precisionOf(type) - 1)) - 1;
+  }
+}
+constexpr int lowestExponent(DType type) {
+  switch (type) {
+  case DType::F8E8M0: return -127;
+  case DType::HiF8: return -22;
+  default: return 2 - (1 << (bitsOf(type) - precisionOf(type) - 1));
+  }
+}
+/// The fraction bits of the numbers that have this exponent. Those of `HiF8` taper away from 1.
+constexpr int fractionBitsAt(DType type, int exponent) {
+  const int distance = exponent < 0 ? -exponent : exponent;
+  return dtypeInfo(type).fractionBits -
+         (type == DType::HiF8 ? (distance > 3) + (distance > 7) + (distance > 15) : 0);
+}
+/// The exponent of the least positive number.
+constexpr int leastExponent(DType type) {
+  return lowestExponent(type) - fractionBitsAt(type, lowestExponent(type));
+}
+constexpr bool hasNan(DType type) { return isFloat(type) && type != DType::F4E2M1; }
+constexpr bool hasInfinity(DType type) {
+  return hasNan(type) && type != DType::F8E4M3 && type != DType::F8E8M0;
+}
 double largestFinite(DType type);
 
 /// Whether each value of `narrow` is exactly a value of `wide`.
 constexpr bool holdsAllOf(DType wide, DType narrow) {
   if (precisionOf(wide) < precisionOf(narrow))
     return false;
+  if (isCoded(wide) && isFloat(wide))
+    return wide == narrow;
   if (isFloat(narrow))
-    return isFloat(wide) && highestExponent(wide) >= highestExponent(narrow);
+    return isFloat(wide) && highestExponent(wide) >= highestExponent(narrow) &&
+           leastExponent(wide) <= leastExponent(narrow);
   return isFloat(wide) || lowestInteger(wide) <= lowestInteger(narrow);
 }
 
@@ -91,6 +141,9 @@ constexpr bool holdsAllOf(DType wide, DType narrow) {
 constexpr DType workingType(DType type) {
   return isFloat(type) ? DType::F32 : holdsAllOf(DType::I32, type) ? DType::I32 : DType::I64;
 }
+
+/// How many elements along the depth of a scaled product share one `F8E8M0` scale.
+inline constexpr int64_t ScaleGroup = 32;
 
 constexpr std::string_view nameOf(DType type) { return dtypeInfo(type).name; }
 /// The type that has `spelling` in one column of the table.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Support/Codes.h"
 #include "Support/DType.h"
 #include "Support/Half.h"
 
@@ -23,6 +24,8 @@ void storeAs(std::byte *element, T value) {
 inline float loadFloat(const std::byte *element, DType dtype) {
   if (dtype == DType::F32)
     return loadAs<float>(element);
+  if (isCoded(dtype))
+    return decodeFloat(dtype, loadAs<uint8_t>(element));
   const auto bits = loadAs<uint16_t>(element);
   return dtype == DType::F16 ? f16ToFloat(bits) : bf16ToFloat(bits);
 }
@@ -30,6 +33,8 @@ inline float loadFloat(const std::byte *element, DType dtype) {
 inline void storeFloat(std::byte *element, DType dtype, float value) {
   if (dtype == DType::F32)
     storeAs(element, value);
+  else if (isCoded(dtype))
+    storeAs(element, encodeFloat(dtype, value));
   else
     storeAs(element, dtype == DType::F16 ? floatToF16(value) : floatToBf16(value));
 }
@@ -48,7 +53,9 @@ inline int64_t loadInteger(const std::byte *element, DType dtype) {
 inline void storeInteger(std::byte *element, DType dtype, int64_t value) {
   const int64_t size = sizeOf(dtype);
   if (size == 1)
-    storeAs(element, static_cast<uint8_t>(dtype == DType::Bool ? value != 0 : value));
+    storeAs(element, static_cast<uint8_t>(dtype == DType::Bool ? value != 0
+                                          : isPacked(dtype)    ? value & 15
+                                                               : value));
   else if (size == 2)
     storeAs(element, static_cast<uint16_t>(value));
   else if (size == 4)

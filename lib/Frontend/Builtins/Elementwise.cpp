@@ -198,8 +198,8 @@ void addElementwise(Library &library) {
         return applyBinary(call.emitter, op, a, b);
       });
   for (OpKind kind : AllOpKinds)
-    if (const OpInfo &info = infoOf(kind);
-        info.has(trait::Elementwise) && info.maxOperands == 1 && kind != Cast && kind != Not && kind != Round)
+    if (const OpInfo &info = infoOf(kind); info.has(trait::Elementwise) && info.maxOperands == 1 &&
+                                           !llvm::is_contained({Cast, Reinterpret, Not, Round}, kind))
       library.add(info.spelling, "(x)",
                   [kind](Invocation &call) { return unary(call.emitter, kind, call.operand("x")); });
 

@@ -87,10 +87,8 @@ constexpr auto withLane(DType type, Visitor visit) {
   case DType::I64: return visit(PlainLane<int64_t>());
   case DType::U16: return visit(PlainLane<uint16_t>());
   case DType::U32: return visit(PlainLane<uint32_t>());
-  case DType::U8:
-  case DType::Bool: break;
+  default: return visit(PlainLane<uint8_t>());
   }
-  return visit(PlainLane<uint8_t>());
 }
 
 /// Calls `visit` with a lane that moves the bits of `type` unchanged.
