@@ -111,6 +111,8 @@ kernel k(x: f32[D], out y: f32[D // 2]) {
   assert(D % 2 == 0, "D must be even")
   y[:] = x[D // 2:D // 2 * 2] - x[:D // 2]
 })"},
+{Divergence, "A collective is under a branch or in a loop that depends on `rank()`, so some ranks would wait "
+  "for others that never come. Call it on every rank, and branch on what is done with the result."},
 {OutputNotWritten, "An `out` parameter is never written, or the name of an output is rebound. `y = ...` only "
   "gives the name a new meaning; `y[:] = ...` and `assemble` write.", R"(
 kernel k(x: f32[8], out y: f32[8]) {
@@ -152,6 +154,10 @@ kernel k(inout state: f32[N, 1024], out y: f32[N, 1024]) {
   "would show only sometimes. The exit status is 3."},
 {Mismatch, "With `--expect` or `--verify`, an output differs by more than `--rtol` and `--atol` allow. The message "
   "gives the count, the worst element and the box that holds them. The exit status is 3."},
+{RanksDisagree, "The ranks came to different collectives, or to one collective with different sizes, or one came "
+  "to the end of the kernel while another still had a collective to do. The message shows where each was."},
+{RankLost, "A rank died, or did not come to a collective within the time-out, or the engine failed. The "
+  "communicator cannot be used again."},
 {OutOfMemory, "A tensor or the workspace needs more memory than there is, or than `--max-workspace-kb` allows. "
   "Work on tiles in a loop, so that temporaries are small, or lower `--stitch-max`."},
 {NoProducer, "A local buffer is read where no write can have reached it, or where only a later write in its loop "

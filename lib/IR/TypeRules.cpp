@@ -21,6 +21,10 @@ public:
          "has the wrong number of scalars");
   }
   void call() const { buffersFrom(0); }
+  void exchange() const {
+    buffersFrom(0);
+    need(llvm::is_contained({1, 2, 4, 8}, ExchangeOp(op).bytes()), "takes elements of 1, 2, 4 or 8 bytes");
+  }
 
   void read() const {
     buffersFrom(0);
