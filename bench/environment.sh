@@ -4,7 +4,7 @@ source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../scripts/common.sh"
 
 scripts/build ptoc ptocrt >&2
 environment=$PWD/build/bench/environment
-lists=(bench/packages.txt examples/llm/requirements.txt)
+lists=(bench/packages.txt bench/requirements.txt examples/llm/requirements.txt)
 if ! cat "${lists[@]}" | cmp -s - "$environment/packages.txt"; then
   command -v micromamba >/dev/null || {
     echo "The benchmarks need micromamba, to install PyTorch in build/bench" >&2
@@ -12,7 +12,7 @@ if ! cat "${lists[@]}" | cmp -s - "$environment/packages.txt"; then
   }
   micromamba create --yes --quiet --prefix "$environment" --channel conda-forge --file bench/packages.txt >&2
   "$environment/bin/python" -m pip install --quiet --root-user-action=ignore --no-deps pypto==0.2.0 >&2
-  "$environment/bin/python" -m pip install --quiet --root-user-action=ignore -r examples/llm/requirements.txt >&2
+  "$environment/bin/python" -m pip install --quiet --root-user-action=ignore -r bench/requirements.txt -r examples/llm/requirements.txt >&2
   cat "${lists[@]}" >"$environment/packages.txt"
 fi
 

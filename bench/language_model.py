@@ -12,7 +12,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache, StaticCache
 
 from checkpoint import DEFAULT_MODEL, read_config, read_tensors
-from decoder import Array, Decoder, Sequence
+from decoder import Array, Decoder, Sequence, widened
 
 PROMPT_TOKENS, STEPS, ROUNDS = 256, 32, 5
 TOLERANCE = 1e-3
@@ -62,11 +62,6 @@ def on_pytorch(name: str, dtype: torch.dtype, compiled: bool) -> Callable[[list[
             return timed(lambda: forward(model, prompt), lambda token: forward(step, [token]))
 
     return run
-
-
-def widened(tensor: Array) -> Array:
-    is_bf16 = tensor.dtype == np.uint16
-    return (tensor.astype(np.uint32) << 16).view(np.float32) if is_bf16 else tensor.astype(np.float32)
 
 
 def main() -> int:

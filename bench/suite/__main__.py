@@ -1,4 +1,4 @@
-"""Measures ptoc's host kernels against PyTorch and OpenBLAS, then its compiler, runtime and simulator."""
+"""Measures ptoc's host kernels against their peers, then its compiler, runtime and simulator."""
 
 import argparse
 import os
@@ -6,6 +6,7 @@ import re
 
 from suite.tools import WORK
 
+TABLES = ["host", "narrow", "tools"]
 # Holds the peers to the instructions that ptoc may use.
 AVX2_ONLY = {
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -17,12 +18,12 @@ AVX2_ONLY = {
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("--table", choices=["host", "tools"], help="only this table")
+    parser.add_argument("--table", choices=TABLES, help="only this table")
     parser.add_argument(
         "--rows", type=re.compile, default="", metavar="REGEX", help="only the host rows whose names match"
     )
     parser.add_argument(
-        "--peers", nargs="*", choices=["eager", "compile", "openblas"], help="only these peers, or none"
+        "--peers", nargs="*", choices=["eager", "compile", "openblas", "onnxruntime", "openvino"], help="only these peers, or none"
     )
     parser.add_argument("--cpu", choices=["native", "x86-64-v3"], default="native", help="for all contenders")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
@@ -38,11 +39,14 @@ def main() -> None:
         os.environ.update(AVX2_ONLY)
 
     # The libraries read the environment as they load.
-    from suite import host_table, tools_table
+    from suite import host_table, narrow_table, tools_table
 
-    if options.table != "tools":
+    tables = [options.table] if options.table else ["host"] if options.rows.pattern else TABLES
+    if "host" in tables:
         host_table.report(options)
-    if options.table == "tools" or not (options.table or options.rows.pattern):
+    if "narrow" in tables:
+        narrow_table.report(options)
+    if "tools" in tables:
         tools_table.report()
 
 

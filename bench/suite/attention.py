@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.attention.flex_attention import BlockMask, flex_attention
 from torch.nn.functional import scaled_dot_product_attention as attend
 
-from suite.workload import Workload, normal
+from suite.workload import Graph, Workload, normal
 
 PAGE = 128
 
@@ -17,6 +17,16 @@ def flash(heads: int, length: int, width: int, dtype: str = "f32") -> Workload:
         lambda q, k, v: {"o": attend(q[None], k[None], v[None], is_causal=True)[0]},
         {"D": width, "DT": dtype},
         2 * heads * length * length * width,
+    )
+
+
+def formula(heads: int, length: int) -> Workload:
+    return Workload(
+        "attention_formula",
+        {name: normal(heads, length, 64, scale=0.5) for name in "qkv"},
+        lambda q, k, v: {"o": attend(q[None], k[None], v[None], scale=1.0)[0]},
+        flops=4 * heads * length * length * 64,
+        graph=Graph("t = Transpose<perm = [0, 2, 1]>(k) s = MatMul(q, t) p = Softmax(s) o = MatMul(p, v)"),
     )
 
 

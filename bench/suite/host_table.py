@@ -3,7 +3,7 @@
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from statistics import geometric_mean, median
 from typing import Any
@@ -12,14 +12,22 @@ import torch
 from torch._inductor.cpu_vec_isa import pick_vec_isa
 
 import ptoc
+from suite import engines
 from suite.limits import Limits, measure_limits
 from suite.openblas import openblas_version
-from suite.rows import HEADLINE, KERNELS, VARIATIONS
-from suite.tools import WORK, print_header, print_row, run_ptoc
-from suite.workload import Row, Workload
+from suite.rows import ENGINES, HEADLINE, KERNELS, OPERATORS, VARIATIONS
+from suite.tools import WORK, print_header, print_row, processor, run_ptoc
+from suite.workload import Outputs, Row, Workload
 
-Outputs = dict[str, torch.Tensor]
-PEERS = ("eager", "compile", "openblas")
+PEERS = {
+    "eager": "Eager",
+    "compile": "`torch.compile`",
+    "openblas": "OpenBLAS",
+    "onnxruntime": "ONNX Runtime",
+    "openvino": "OpenVINO",
+}
+# The contenders' threads spin for a while after their work, and would take cores from the next one's.
+PAUSE_SECONDS = 0.05
 TURNS = 5
 # Of the largest magnitude in the result, by the narrowest type of the inputs.
 TOLERANCES = {torch.float32: 2e-5, torch.float16: 2e-3, torch.bfloat16: 1.5e-2}
@@ -36,28 +44,36 @@ def compiled(work: Workload) -> Callable[[], Outputs]:
 
 
 def peers_of(work: Workload, wanted: list[str] | None) -> dict[str, Callable[[], Outputs]]:
-    peers = {"eager": partial(work.function, *work.inputs.values()), "openblas": work.openblas}
-    peers["compile"] = compiled(work) if wanted is None or "compile" in wanted else None
-    return {name: peer for name, peer in peers.items() if peer and (wanted is None or name in wanted)}
+    makers: dict[str, Callable[[], Any]] = {
+        "eager": lambda: partial(work.function, *work.inputs.values()),
+        "compile": lambda: compiled(work) if work.compiles else None,
+        "openblas": lambda: work.openblas,
+        "onnxruntime": lambda: work.graph and engines.on_onnx_runtime(work, work.graph),
+        "openvino": lambda: work.graph and engines.on_openvino(work, work.graph),
+    }
+    return {name: peer for name, make in makers.items() if (wanted is None or name in wanted) and (peer := make())}
 
 
 def check(name: str, contender: Callable[[], Outputs], work: Workload) -> None:
     inputs = work.inputs.values()
+    for state in work.restarts:
+        work.inputs[state].zero_()
     expected = work.function(*(x.double() if is_float(x) else x for x in inputs))
-    tolerance = max(TOLERANCES[x.dtype] for x in inputs if is_float(x))
+    tolerance = max(TOLERANCES[x.dtype] for x in inputs if is_float(x)) if any(map(is_float, inputs)) else 0
     results = contender()
     for key, want in expected.items():
-        error = (results[key].double() - want).abs().max()
-        if not error <= (tolerance * want.abs().max() if is_float(want) else 0):
+        error = (results[key].double() - want).where(results[key] != want, 0).abs().max()
+        if not error <= (tolerance * want[want.isfinite()].abs().max() if is_float(want) else 0):
             sys.exit(f"{work.program}: '{key}' from {name} is off by {error:.3g}")
 
 
-def time_in_turns(contenders: dict[str, Callable[[], Outputs]], seconds: float) -> dict[str, float]:
+def time_in_turns(contenders: Mapping[str, Callable[[], object]], seconds: float) -> dict[str, float]:
     samples: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(TURNS):
         for name, contender in contenders.items():
             if sum(samples[name]) > seconds:
                 continue
+            time.sleep(PAUSE_SECONDS)
             contender()  # The caches hold what the previous contender left.
             now = time.perf_counter()
             deadline = now + seconds / TURNS
@@ -124,10 +140,11 @@ def report(options: Namespace) -> None:
     require_fair_peers(options)
     limits = measure_limits(options.cpu)
     print(f"PyTorch {torch.__version__} ({torch.backends.cpu.get_cpu_capability()}); {openblas_version()}")
+    print(f"{engines.versions()}; {processor()}")
     print(f"{options.threads} threads: {limits.flops / 1e9:.0f} GFLOP/s, {limits.bandwidth / 1e9:.0f} GB/s")
     titles = ("Ratio (target)", "Share of the limit", "Workspace, MiB", "Compiling")
-    for group in (HEADLINE, VARIATIONS, KERNELS):
+    for group in (HEADLINE, ENGINES, VARIATIONS, KERNELS, OPERATORS):
         if rows := [row for row in group if options.rows.search(row.name)]:
-            print_header("Workload", "ptoc, ms", "Eager", "`torch.compile`", "OpenBLAS", *titles)
+            print_header("Workload", "ptoc, ms", *PEERS.values(), *titles)
             if ratios := [ratio for row in rows if (ratio := measure(row, limits, options))]:
                 print(f"\nGeometric mean {geometric_mean(ratios):.2f}, lowest {min(ratios):.2f}.")

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from suite.openblas import openblas_product
-from suite.workload import Workload, normal, rms_norm, rotate
+from suite.workload import Graph, Workload, normal, rms_norm, rotate
 
 
 def gemm(m: int, k: int, n: int, dtype: str = "f32") -> Workload:
@@ -17,6 +17,7 @@ def gemm(m: int, k: int, n: int, dtype: str = "f32") -> Workload:
     if dtype == "f32":
         multiply = openblas_product(a, b)
         work.openblas = lambda: {"c": multiply()}
+        work.graph = Graph("c = MatMul(a, b)", ("b",))
     return work
 
 
@@ -27,6 +28,17 @@ def linear(tokens: int) -> Workload:
         inputs,
         lambda x, w, bias: {"y": functional.gelu(functional.linear(x, w, bias))},
         flops=2 * tokens * 4096 * 4096,
+        graph=Graph("z = Gemm<transB = 1>(x, w, bias) y = Gelu(z)", ("w", "bias")),
+    )
+
+
+def dense_gelu() -> Workload:
+    return Workload(
+        "dense_gelu",
+        {"x": normal(512, 768), "w": normal(768, 3072, scale=0.04), "bias": normal(3072)},
+        lambda x, w, bias: {"y": functional.gelu(torch.addmm(bias, x, w))},
+        flops=2 * 512 * 768 * 3072,
+        graph=Graph("z = Gemm(x, w, bias) y = Gelu(z)", ("w", "bias")),
     )
 
 
@@ -48,7 +60,8 @@ def swiglu(dtype: str = "f32") -> Workload:
 
 def softmax(rows: int, cols: int, dtype: str = "f32") -> Workload:
     inputs = {"x": normal(rows, cols, dtype=dtype)}
-    return Workload("softmax", inputs, lambda x: {"y": x.softmax(-1)}, {"N": cols, "DT": dtype})
+    graph = Graph("y = Softmax(x)") if dtype == "f32" else None
+    return Workload("softmax", inputs, lambda x: {"y": x.softmax(-1)}, {"N": cols, "DT": dtype}, graph=graph)
 
 
 def add_rms_norm(rows: int, cols: int, dtype: str = "f32") -> Workload:
@@ -64,7 +77,8 @@ def add_rms_norm(rows: int, cols: int, dtype: str = "f32") -> Workload:
 def layer_norm(rows: int, cols: int) -> Workload:
     inputs = {"x": normal(rows, cols), "gamma": normal(cols), "beta": normal(cols)}
     return Workload(
-        "layer_norm", inputs, lambda x, gamma, beta: {"y": functional.layer_norm(x, [cols], gamma, beta)}
+        "layer_norm", inputs, lambda x, gamma, beta: {"y": functional.layer_norm(x, [cols], gamma, beta)},
+        graph=Graph("y = LayerNormalization(x, gamma, beta)", ("gamma", "beta")),
     )
 
 

@@ -1,6 +1,6 @@
 """The rows of the host table."""
 
-from suite import attention, kernels, layers
+from suite import attention, kernels, layers, operators
 from suite.workload import Row
 
 HEADLINE = [
@@ -13,6 +13,16 @@ HEADLINE = [
     Row("swiglu 256x1024x2816", layers.swiglu, 1.1),
     Row("flash_attention 8x1024x64", lambda: attention.flash(8, 1024, 64), 1.5),
     Row("paged_decode 8 sequences", lambda: attention.paged(1, 8, "f32"), 2.0),
+]
+
+# Those for which ONNX Runtime and OpenVINO set the targets.
+ENGINES = [
+    Row("engines: linear, bias and GELU 512x768x3072", layers.dense_gelu, 1.2),
+    Row("engines: product 1024³", lambda: layers.gemm(1024, 1024, 1024), 1.2),
+    Row("engines: product 16x4096x4096", lambda: layers.gemm(16, 4096, 4096), 1.5),
+    Row("engines: softmax 4096x1024", lambda: layers.softmax(4096, 1024), 1.5),
+    Row("engines: layer norm 4096x768", lambda: layers.layer_norm(4096, 768), 1.6),
+    Row("engines: attention as a formula 12x1024x64", lambda: attention.formula(12, 1024), 1.5),
 ]
 
 VARIATIONS = [
@@ -52,4 +62,22 @@ KERNELS = [
     Row("select_experts, 1024 tokens", kernels.select_experts),
     Row("triangular_inverse 2048x16x16", kernels.triangular_inverse),
     Row("w8a8_linear 512x2048x2048", kernels.w8a8_linear),
+]
+
+OPERATORS = [
+    Row("operator cache_write, 2048 tokens", operators.cache_write),
+    Row("operator channel_means, 2 million", operators.channel_means),
+    Row("operator expert_offsets, 2048 ids", operators.expert_offsets),
+    Row("operator gated_delta_rule, 256 tokens", operators.gated_delta_rule),
+    Row("operator linear_gelu, 256x1024x4096", operators.linear_gelu),
+    Row("operator mla_prolog_quant, 32 tokens and heads", operators.mla_prolog_quant),
+    Row("operator moe_ffn, 64x2048x512", operators.moe_ffn),
+    Row("operator moe_gate, 64 tokens", operators.moe_gate),
+    Row("operator paged_decode, 8x1024", operators.paged_decode),
+    Row("operator short_convolution, 2x512", operators.short_convolution),
+    Row("operator swiglu_mlp, 32x1024x3584", operators.swiglu_mlp),
+    Row("operator top_p, 151936", operators.top_p),
+    Row("operator topk_rows, 1000 of 512x1024", operators.topk_rows),
+    Row("operator unpack_nibbles, 1024 rows", operators.unpack_nibbles),
+    Row("operator varlen_prefill, 1024 tokens", operators.varlen_prefill),
 ]

@@ -30,6 +30,12 @@ def median_run(*arguments: str | Path) -> Usage:
     return sorted(run_ptoc(*arguments) for _ in range(3))[1]
 
 
+def processor() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    fields = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    return ", ".join(f"{key} {fields[key]}" for key in ("model name", "cpu family", "model") if key in fields)
+
+
 def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 

@@ -10,6 +10,15 @@ import torch
 from suite.tools import ROOT
 
 DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
+Outputs = dict[str, torch.Tensor]
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The same computation for ONNX Runtime and OpenVINO, in f32."""
+
+    nodes: str  # In ONNX's text form.
+    weights: tuple[str, ...] = ()  # The inputs that are constants.
 
 
 @dataclass
@@ -23,6 +32,9 @@ class Workload:
     traffic: float = 0  # In bytes, unless that is all of the inputs and outputs.
     for_compile: Callable[..., dict[str, torch.Tensor]] | None = None  # If `function` does not suit it.
     openblas: Callable[[], dict[str, torch.Tensor]] | None = None
+    graph: Graph | None = None
+    compiles: bool = True  # Not if its shapes depend on its data.
+    restarts: tuple[str, ...] = ()  # The inputs that each call changes, and that a check starts at 0.
 
     def source(self) -> list[str | Path]:
         """The program as arguments of ptoc."""
@@ -37,7 +49,7 @@ class Row:
 
 
 def find_program(stem: str) -> Path:
-    folders = ["bench/programs", "examples", "test/e2e/programs/kernels", "test/e2e/programs/field"]
+    folders = ["bench/programs", "examples", "test/e2e/programs/kernels", "test/e2e/programs/field", "bench"]
     return next(path for folder in folders if (path := ROOT / folder / f"{stem}.pto").exists())
 
 

@@ -14,14 +14,22 @@ import ptoc
 
 Array = NDArray[Any]
 
-# NumPy has no bf16, so those weights are held as their bits.
-ELEMENT_TYPES = {"float32": "f32", "float16": "f16", "uint16": "bf16"}
+# NumPy has no bf16, so those weights are held as their bits. Bytes are the quantised rows of weights.pto.
+ELEMENT_TYPES = {"float32": "f32", "float16": "f16", "uint16": "bf16", "int8": "i8", "uint8": "u8"}
+# For each constant that is an element type, a weight that has it.
+TYPED_BY = {"WEIGHT": "qkv", "EMBEDDING": "embedding", "HEAD": "head", "NORM": "final_norm"}
 
 
 @dataclass
 class Sequence:
     length: int = 0
     pages: list[int] = field(default_factory=list)
+
+
+def widened(tensor: Array) -> Array:
+    """Floats of any type, in f32."""
+    is_bf16 = tensor.dtype == np.uint16
+    return (tensor.astype(np.uint32) << 16).view(np.float32) if is_bf16 else tensor.astype(np.float32)
 
 
 def stacked_weights(config: Mapping[str, Any], tensors: Mapping[str, Array]) -> dict[str, Array]:
@@ -73,11 +81,11 @@ class Decoder:
         threads: int = 0,
     ) -> None:
         weights = stacked_weights(config, tensors)
-        weight_type, d = ELEMENT_TYPES[weights["qkv"].dtype.name], config["head_dim"]
+        d = config["head_dim"]
         layers, kv_heads = config["num_hidden_layers"], config["num_key_value_heads"]
         self.vocabulary, self.page = config["vocab_size"], page
         constants = {
-            "WEIGHT": weight_type,
+            **{constant: ELEMENT_TYPES[weights[name].dtype.name] for constant, name in TYPED_BY.items()},
             "VOCABULARY": self.vocabulary,
             "LAYERS": layers,
             "HIDDEN": config["hidden_size"],
@@ -94,7 +102,7 @@ class Decoder:
         cache = (layers, kv_heads, len(self.free_pages), page, d)
         theta = config["rope_parameters"]["rope_theta"]
         state = {
-            **{name: ptoc.BFloat16Bits(w) if weight_type == "bf16" else w for name, w in weights.items()},
+            **{name: ptoc.BFloat16Bits(w) if w.dtype == np.uint16 else w for name, w in weights.items()},
             "frequencies": (theta ** -(np.arange(0, d, 2) / d)).astype(np.float32),
             "keys": np.zeros(cache, np.float32),
             "values": np.zeros(cache, np.float32),

@@ -11,10 +11,12 @@ from transformers import AutoTokenizer, TextStreamer
 
 from checkpoint import DEFAULT_MODEL, read_config, read_tensors
 from decoder import Decoder
+from gguf_file import read_gguf
 
 parser = argparse.ArgumentParser(prog="generate", description=__doc__)
 parser.add_argument("prompt", nargs="?", default="Why is the sky blue?")
 parser.add_argument("--model", default=DEFAULT_MODEL, help="a name on Hugging Face, or a folder")
+parser.add_argument("--gguf", type=Path, help="take the weights from this file, and only the tokeniser from --model")
 parser.add_argument("--tokens", type=int, default=200, help="the most tokens to generate")
 parser.add_argument("--threads", type=int, default=0, help="one for each core by default")
 parser.add_argument("--target", default="host", choices=["host", "a2a3", "a5"])
@@ -24,7 +26,10 @@ if options.tokens < 1 or not options.prompt:
     parser.error("give a prompt, and at least one token to generate")
 
 try:
-    config, tensors = read_config(options.model), read_tensors(options.model)
+    if options.gguf:
+        config, tensors = read_gguf(options.gguf)
+    else:
+        config, tensors = read_config(options.model), read_tensors(options.model)
     tokenizer = AutoTokenizer.from_pretrained(options.model)
 except (OSError, ValueError) as error:
     sys.exit(f"error: {error}")

@@ -77,7 +77,7 @@ BufferCounts countBufferUses(const Region &region) {
 }
 
 Chain::Chain(Function &kernel, const Region &region, Op &seed, llvm::ArrayRef<Cut> cuts,
-             const BufferCounts &counts)
+             const BufferCounts &counts, llvm::function_ref<bool(const Op &)> admits)
     : kernel(kernel), cuts(cuts), counts(counts) {
   const auto at = llvm::find(region, &seed);
   const auto first = at - std::min(at - region.begin(), FarthestMember);
@@ -93,7 +93,7 @@ Chain::Chain(Function &kernel, const Region &region, Op &seed, llvm::ArrayRef<Cu
   for (bool grew = true; grew;) {
     grew = false;
     for (size_t position = 0; position < window.size(); ++position)
-      grew |= tryToAdd(position);
+      grew |= (!admits || admits(*window[position])) && tryToAdd(position);
   }
 }
 

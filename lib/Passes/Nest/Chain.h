@@ -29,9 +29,9 @@ BufferCounts countBufferUses(const Region &region);
 
 class Chain {
 public:
-  /// Starts from the nest `seed`, and takes in every neighbour that can be cut to match.
+  /// Starts from the nest `seed`, and takes in every neighbour that can be cut to match and that `admits`, if given, allows.
   Chain(Function &kernel, const Region &region, Op &seed, llvm::ArrayRef<Cut> cuts,
-        const BufferCounts &counts);
+        const BufferCounts &counts, llvm::function_ref<bool(const Op &)> admits = {});
 
   /// In the order of the program.
   Region nests() const;

@@ -51,25 +51,14 @@ bool tryToAbsorb(const Builder &builder, Op &loop, const TargetModel &target) {
   if (!work)
     return false;
   const std::vector<Op *> loops = gridLoopsOf(loop);
-  const Syms counts = tripCountsOf(loops);
-  const Sym trips = product(counts);
+  const Sym trips = product(tripCountsOf(loops));
   if (*work > (loops.empty() ? LargestTrivialNest : LargestUnsharedNest) && trips.range().low < PlentyOfTrips)
     return false;
   const std::optional<Region> checks = checksOf(builder.function(), loop);
   if (!checks)
     return false;
   Cloner().clone(builder, *checks);
-
-  Op *grid =
-      builder.binder(OpKind::Grid, "trip", {}, {attr::count(trips), attr::core(target.coreFor(false))});
-  grid->body() = cloneTrip(builder.function(), loop, loops, delinearize(*grid->variable, counts));
-  walk(grid->body(), [](Op &op) {
-    if (op.kind == OpKind::Alloc && !op.result->type.bytes().isConstant()) {
-      Type &type = op.result->type;
-      type = Type::whole(type.dtype, {Sym(mostElements(type.shape))}, Memory::GM);
-    }
-  });
-  buildTaskFootprints(builder.into(grid->regions[1]), loop);
+  buildTask(builder, loop, target.coreFor(false));
   return true;
 }
 
@@ -85,6 +74,21 @@ void absorbIn(Function &kernel, Region &region, const TargetModel &target) {
 }
 
 } // namespace
+
+void buildTask(const Builder &builder, Op &loop, Core core) {
+  const std::vector<Op *> loops = gridLoopsOf(loop);
+  const Syms counts = tripCountsOf(loops);
+  Op *grid =
+      builder.binder(OpKind::Grid, "trip", {}, {attr::count(product(counts)), attr::core(core)});
+  grid->body() = cloneTrip(builder.function(), loop, loops, delinearize(*grid->variable, counts));
+  walk(grid->body(), [](Op &op) {
+    if (op.kind == OpKind::Alloc && !op.result->type.bytes().isConstant()) {
+      Type &type = op.result->type;
+      type = Type::whole(type.dtype, {Sym(mostElements(type.shape))}, Memory::GM);
+    }
+  });
+  buildTaskFootprints(builder.into(grid->regions[1]), loop);
+}
 
 void formTasks(Function &kernel, const TargetModel &target) {
   absorbIn(kernel, kernel.body, target);

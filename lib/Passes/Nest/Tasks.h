@@ -19,4 +19,7 @@ Region cloneTrip(Function &kernel, Op &loop, llvm::ArrayRef<Op *> loops, llvm::A
 /// Touches each buffer from outside that `loop` uses: the whole of it, or the range that the trips write.
 void buildTaskFootprints(const Builder &builder, Op &loop);
 
+/// Builds a grid that does the work of `loop`, without its checks. The loop's temporaries must have bounds.
+void buildTask(const Builder &builder, Op &loop, Core core);
+
 } // namespace ptoc

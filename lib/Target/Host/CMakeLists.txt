@@ -1,5 +1,6 @@
 ptoc_add_library(Host ptocPasses ptocTarget ptocHostImage)
-foreach(part Task Vector Arithmetic Casts Memory Functions Windows Words Matmul Multiply Dots Sort)
+foreach(part Task Vector Arithmetic Casts Memory Functions Windows Words Matmul Multiply Dots Sort Groups)
   string(TOLOWER ${part} stem)
   ptoc_embed(ptocHost host${part}Header Kernels/ptoc_${stem}.h)
 endforeach()
+ptoc_embed(ptocHost hostMultiplyGroupsHeader Kernels/ptoc_multiply_groups.h)

@@ -4,6 +4,7 @@
 #include "Target/Host/Image/Image.h"
 #include "Target/Host/Lower/Blocking.h"
 #include "Target/Host/Lower/CCompiler.h"
+#include "Target/Host/Passes/HostPasses.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -44,6 +45,14 @@ public:
   bool scansAndSorts() const override { return true; }
   size_t largestNest() const override { return 128; }
   bool honoursHints() const override { return false; }
+  Pipeline nestPasses() const override {
+    return {
+        // First, as strips would part these products from their sums.
+        {"form-grouped-products", Stage::Tile, Pass::Optional,
+         "Make scaled sums of i8 products single products, which read packed codes", onKernels(formGroupedProducts)},
+        {"form-strips", Stage::Tile, Pass::Optional,
+         "Run a product in strips with its widened operand or its large result", onKernels(formStrips)}};
+  }
   Pipeline tilePasses() const override { return {}; }
   Pipeline blockPasses() const override { return {}; }
 

@@ -7,9 +7,9 @@
 #include "Support/SharedObject.h"
 #include "Target/Host/Image/CpuLevel.h"
 #include "Target/Host/Image/Image.h"
+#include "Target/Host/Device/Relay.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <random>
 #include <sys/mman.h>
@@ -20,12 +20,14 @@ namespace {
 using namespace host;
 
 // Costs are in cycles.
-constexpr double SmallestSharedWave = 16'000; ///< Below this, waking the other threads takes longer.
+constexpr double SmallestWakingWave = 16'000; ///< Below this, waking the other threads takes longer.
+constexpr double SmallestSharedWave = 6'000;  ///< Once they are awake.
 constexpr double SmallestTask = 2'000;
 constexpr double SmallestStreamingDispatch = 100'000; ///< Streaming stores end with a slow fence.
 constexpr int TasksPerThread = 32;
 constexpr int64_t StreamBytes = 8 << 20;
 constexpr unsigned MostThreads = 1024;
+constexpr size_t MostWavesAtOnce = 256;
 
 struct Free {
   void operator()(std::byte *bytes) const { std::free(bytes); }
@@ -80,34 +82,18 @@ public:
         std::min<unsigned>(options.threads ? options.threads : ThreadTeam::defaultSize(), MostThreads);
     if (workers.size() == threads)
       return;
-    std::vector<Worker> fresh(threads);
-    for (Worker &worker : fresh)
-      worker.scratch = allocateScratch(scratchBytes);
+    std::vector<Scratch> fresh(threads);
+    for (Scratch &scratch : fresh)
+      scratch = allocateScratch(scratchBytes);
     workers = std::move(fresh);
   }
 
   void discard(std::span<std::byte>) override {}
 
   void runBatch(std::span<const Wave> waves) override {
-    for (const Wave wave : waves) {
-      const double cost = estimate(wave);
-      const bool shared = workers.size() > 1 && cost >= SmallestSharedWave;
-      split(wave, shared ? std::max(SmallestTask, cost / (TasksPerThread * workers.size())) : cost);
-      taskCount += std::ssize(shares);
-      if (recorder)
-        recorded.resize(shares.size());
-      if (random)
-        std::ranges::shuffle(shares, *random);
-      if (shared && shares.size() > 1)
-        runOnAllThreads();
-      else
-        for (const Share &share : shares)
-          run(share, workers.front(), false);
-      if (stop)
-        stop->throwIfRequested();
-      if (recorder)
-        recorder->addHostWave(recorded, static_cast<int>(workers.size()), cost < SmallestSharedWave);
-    }
+    // The plan of a long batch would not stay in the cache.
+    for (size_t first = 0; first < waves.size(); first += MostWavesAtOnce)
+      runWaves(waves.subspan(first, std::min(MostWavesAtOnce, waves.size() - first)));
   }
 
   DeviceStats stats() const override { return {.tasks = taskCount}; }
@@ -125,66 +111,80 @@ private:
     bool streams;
   };
 
-  struct alignas(128) Worker {
-    std::atomic<size_t> next; ///< Of `shares`; any thread may take it.
-    size_t end;
-    Scratch scratch;
-  };
-
-  /// The cost of the whole wave. Fills `costs`.
-  double estimate(Wave wave) {
-    costs.clear();
-    double total = 0;
-    for (const Dispatch &dispatch : wave) {
-      const int64_t trip = std::max<int64_t>(1, blocks[dispatch.task].cost(dispatch.scalars.data()));
-      total += costs.emplace_back(static_cast<double>(trip) * static_cast<double>(dispatch.gridSize));
+  void runWaves(std::span<const Wave> waves) {
+    const bool wakesTeam = plan(waves);
+    taskCount += std::ssize(shares);
+    if (recorder)
+      recorded.resize(shares.size());
+    if (wakesTeam) {
+      relay.reset(workers.size());
+      team.run(workers.size(), [this](size_t self) { runShares(self); }, stop);
+    } else {
+      for (const Share &share : shares)
+        run(share, workers.front(), false);
     }
-    return total;
+    if (stop)
+      stop->throwIfRequested();
+    for (size_t i = 0; recorder && i < planned.size(); ++i)
+      recorder->addHostWave(std::span(recorded).subspan(planned[i].begin, planned[i].end - planned[i].begin),
+                            static_cast<int>(workers.size()), waveCosts[i] < SmallestWakingWave);
   }
 
-  /// Fills `shares` with pieces that cost about `shareCost`.
-  void split(Wave wave, double shareCost) {
+  /// Fills `shares` and `planned`. Tells whether some wave is shared.
+  bool plan(std::span<const Wave> waves) {
+    estimate(waves);
+    const bool isWorthWaking = workers.size() > 1 && std::ranges::max(waveCosts) >= SmallestWakingWave;
     shares.clear();
-    for (size_t i = 0; i < wave.size(); ++i) {
-      const int64_t trips = wave[i].gridSize;
-      const int64_t pieces = std::clamp<int64_t>(static_cast<int64_t>(costs[i] / shareCost), 1, trips);
-      for (int64_t piece = 0, begin = 0; piece < pieces; ++piece) {
-        const int64_t end = begin + trips / pieces + (piece < trips % pieces);
-        shares.push_back({&wave[i], begin, end, costs[i] >= SmallestStreamingDispatch});
-        begin = end;
+    planned.clear();
+    const double *cost = costs.data();
+    for (size_t i = 0; i < waves.size(); ++i) {
+      const bool shared = isWorthWaking && waveCosts[i] >= SmallestSharedWave;
+      const double shareCost =
+          shared ? std::max(SmallestTask, waveCosts[i] / (TasksPerThread * workers.size())) : waveCosts[i];
+      const size_t begin = shares.size();
+      for (const Dispatch &dispatch : waves[i])
+        split(dispatch, *cost++, shareCost);
+      if (random)
+        std::ranges::shuffle(std::span(shares).subspan(begin), *random);
+      planned.push_back({begin, shares.size(), shared && shares.size() > begin + 1});
+    }
+    return std::ranges::any_of(planned, &Relay::Wave::isShared);
+  }
+
+  /// Fills `costs` and `waveCosts`.
+  void estimate(std::span<const Wave> waves) {
+    costs.clear();
+    waveCosts.clear();
+    for (const Wave wave : waves) {
+      double &total = waveCosts.emplace_back();
+      for (const Dispatch &dispatch : wave) {
+        const int64_t trip = std::max<int64_t>(1, blocks[dispatch.task].cost(dispatch.scalars.data()));
+        total += costs.emplace_back(static_cast<double>(trip) * static_cast<double>(dispatch.gridSize));
       }
     }
   }
 
-  void runOnAllThreads() {
-    const size_t threads = workers.size();
-    for (size_t i = 0; i < threads; ++i) {
-      workers[i].next.store(shares.size() * i / threads, std::memory_order_relaxed);
-      workers[i].end = shares.size() * (i + 1) / threads;
+  /// Adds pieces that cost about `shareCost` to `shares`.
+  void split(const Dispatch &dispatch, double cost, double shareCost) {
+    const int64_t trips = dispatch.gridSize;
+    const int64_t pieces = std::clamp<int64_t>(static_cast<int64_t>(cost / shareCost), 1, trips);
+    const int64_t least = trips / pieces, longer = trips % pieces;
+    for (int64_t piece = 0, begin = 0; piece < pieces; ++piece) {
+      const int64_t end = begin + least + (piece < longer);
+      shares.push_back({&dispatch, begin, end, cost >= SmallestStreamingDispatch});
+      begin = end;
     }
-    team.run(threads, [this](size_t self) { runShares(self); }, stop);
   }
 
-  /// Each thread starts on neighbouring shares, which keeps its caches warm, and then helps the others.
   void runShares(size_t self) {
     const Dispatch *previous = nullptr;
-    for (size_t i = 0; i < workers.size(); ++i) {
-      Worker &owner = workers[(self + i) % workers.size()];
-      while (const Share *share = take(owner)) {
-        run(*share, workers[self], share->dispatch == previous);
-        previous = share->dispatch;
-      }
-    }
+    relay.join(self, planned, stop, [&](size_t index) {
+      run(shares[index], workers[self], shares[index].dispatch == previous);
+      previous = shares[index].dispatch;
+    });
   }
 
-  const Share *take(Worker &owner) const {
-    if (owner.next.load(std::memory_order_relaxed) >= owner.end)
-      return nullptr;
-    const size_t index = owner.next.fetch_add(1, std::memory_order_relaxed);
-    return index < owner.end ? &shares[index] : nullptr;
-  }
-
-  void run(const Share &share, Worker &worker, bool resumed) {
+  void run(const Share &share, const Scratch &worker, bool resumed) {
     if (isStopRequested(stop))
       return;
     const Dispatch &dispatch = *share.dispatch;
@@ -193,7 +193,7 @@ private:
                     .scalars = dispatch.scalars.data(),
                     .begin = share.begin,
                     .end = share.end,
-                    .scratch = worker.scratch.get(),
+                    .scratch = worker.get(),
                     .streamBytes = share.streams ? StreamBytes : INT64_MAX,
                     .resumed = resumed,
                     .isStopRequested = isStopRequested,
@@ -211,14 +211,16 @@ private:
   std::optional<SharedObject> object;
   std::vector<Block> blocks; ///< Of each task.
   uint64_t scratchBytes = 0;
-  std::vector<Worker> workers;
+  std::vector<Scratch> workers; ///< The scratch of each thread.
   ThreadTeam team;
+  Relay relay;
   int64_t taskCount = 0;
   Recorder *recorder = nullptr;
   StopCheck *stop = nullptr;
   std::optional<std::minstd_rand> random; ///< With a seed, for the order of a wave's tasks.
-  // Of the current wave; members so that a warm launch does not allocate.
-  std::vector<double> costs;
+  // Of the current waves; members so that a warm launch does not allocate.
+  std::vector<double> costs, waveCosts; ///< Of each dispatch, and of each wave.
+  std::vector<Relay::Wave> planned;
   std::vector<Share> shares;
   std::vector<HostTask> recorded; ///< For each share.
 };

@@ -16,8 +16,13 @@ EACH_TYPE(PACKED)
 INLINE vf unpack_f32(packed_f32 x) { return x; }
 INLINE vf unpack_f16(packed_f16 x) { return from_half(x); }
 INLINE vf unpack_bf16(packed_bf16 x) { return (vf)((vu)zero_extend(x) << 16); }
+#if ON_AVX
+INLINE vi unpack_i8(packed_i8 x) { return WIDEN("vpmovsxbd", x); }
+INLINE vi unpack_u8(packed_u8 x) { return WIDEN("vpmovzxbd", x); }
+#else
 INLINE vi unpack_i8(packed_i8 x) { return sign_extend(CONVERT(x, vs)); }
 INLINE vi unpack_u8(packed_u8 x) { return zero_extend(CONVERT(x, vus)); }
+#endif
 INLINE vi unpack_i16(packed_i16 x) { return sign_extend(x); }
 INLINE vi unpack_u16(packed_u16 x) { return zero_extend(x); }
 INLINE vi unpack_i32(packed_i32 x) { return x; }

@@ -43,6 +43,9 @@ private:
       const Domain left = domainOf(op.operands[0]->type), right = domainOf(op.operands[1]->type);
       return CyclesPerCall + (count(left.extent[0]) + 4) * count(left.extent[1]) * vectors(right.extent[1]);
     }
+    if (op.kind == OpKind::Instr) // Its second operand has the codes of each column, four or more to a lane.
+      return CyclesPerCall + count(op.result->type.valid[0]) * count(op.result->type.valid[1]) *
+                                 vectors(op.operands[1]->type.valid[1]);
     if (op.kind == OpKind::Sort)
       return count(SortOp(op).lines()) *
              (CyclesPerCall + count(SortOp(op).length()) + CyclesPerSortedKey * count(SortOp(op).count()));

@@ -10,6 +10,8 @@ namespace {
 constexpr int64_t ShortestStreamedRowBytes = 256;
 /// Floats along a longer row are summed in runs of this many, so that no total drifts.
 constexpr int64_t SummedRun = 2048;
+/// A reduction across rows of up to this many vectors keeps its totals in registers.
+constexpr int64_t MostHeldVectors = 4;
 
 /// Writes one sweep: a loop over rows `r`, around a loop over columns `c` that takes `n` lanes at a time.
 class SweepEmitter {
@@ -62,7 +64,8 @@ public:
       run.append(runEnd);
       row.block(text("for (i64 c = 0, n = LANES; c + n <= {0};)", count), run);
     } else if (cols.range().high >= frame.cpu.lanes) {
-      row.block(text("for (i64 c = 0, n = LANES; c + n <= {0}; c += n)", count), whole);
+      row.block(text("{0} (i64 c = 0, n = LANES; c + n <= {1}; c += n)", isUnrolled ? "for_unrolled" : "for", count),
+                whole);
     }
     if (!provablyDivisible(cols, frame.cpu.lanes)) {
       Code last;
@@ -74,7 +77,11 @@ public:
     if (!whole.empty())
       nest.block(text("for (i64 r = 0; r < {0}; ++r)", frame.scalars(domain.rows())), row);
     nest.append(after);
-    return nest;
+    if (!isUnrolled)
+      return nest;
+    Code scope; // For the totals.
+    scope.block("", nest);
+    return scope;
   }
 
 private:
@@ -269,9 +276,28 @@ private:
     after.line("fold_{0}((v{1} *){2}, {3});", combine, kind, home.base, frame.scalars(domain.rows()));
   }
 
+  bool hasFewVectors() const {
+    return domain.cols().constant() <= MostHeldVectors * frame.cpu.lanes && domain.cols().isConstant() &&
+           provablyDivisible(domain.cols(), frame.cpu.lanes);
+  }
+
+  /// Through memory, each short row would wait for the one before.
+  void reduceInRegisters(const Op &op, const Home &home) {
+    const auto [combine, identity] = reducerOf(op);
+    const std::string totals = fresh('t'), cols = frame.scalars(domain.cols());
+    const std::string each = text("for_unrolled (i64 c = 0; c < {0}; c += LANES)", cols);
+    isUnrolled = true;
+    before.line("v{0} {1}[{2} / LANES];", kindOf(op.result->type.dtype), totals, cols);
+    before.line("{0} {1}[c / LANES] = {2};", each, totals, identity);
+    step("{0}[c / LANES] = {1}({2}, {0}[c / LANES]);", totals, combine, use(op.operands[0]));
+    after.line("{0} store_{1}({2} + c, LANES, {3}[c / LANES]);", each, nameOf(home.dtype), frame.pointer(home), totals);
+  }
+
   void reduceAcrossRows(const Op &op) {
     const auto [combine, identity] = reducerOf(op);
     const Home home = frame.homeOf(op.result);
+    if (hasFewVectors())
+      return reduceInRegisters(op, home);
     const std::string row = rowPointer(home, 0), total = loadExpression(home.dtype, row, 1, "LANES");
     step("{0}",
          storeStatement(home, row,
@@ -312,6 +338,7 @@ private:
   Code before, rowStart, whole, runEnd, tail, rowEnd, after;
   llvm::DenseMap<const Value *, std::string> registers;
   int names = 0;
+  bool isUnrolled = false;
 };
 
 } // namespace
