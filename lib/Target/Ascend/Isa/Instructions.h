@@ -210,11 +210,8 @@ constexpr bool canConvert(DType from, DType to) {
   case U8: return to == F16;
   case I16: return setOf(to) & setOf(F16, F32);
   case I32: return setOf(to) & setOf(F32, I16, I64);
-  case U16:
-  case U32:
-  case Bool: break;
+  default: return false;
   }
-  return false;
 }
 
 constexpr int firstLaneOf(Opcode halfOfLanes) { return halfOfLanes == Opcode::OddLanes ? 1 : 0; }
