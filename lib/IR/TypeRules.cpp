@@ -40,6 +40,8 @@ public:
     covers(operand(0), ExtentOp(op).extent());
   }
   void scatter() const {
+    need(!ScatterOp(op).add() || !isFloat(operand(0).dtype) || !isCoded(operand(0).dtype),
+         "adds no floats of fewer than 16 bits");
     buffersFrom(2);
     need(operand(0).dtype == operand(2).dtype, "needs one element type");
     perAxis({attr::shape, attr::extent}, operand(0).rank());

@@ -26,7 +26,7 @@ inline void store(DType dtype, std::byte *at, double value) {
   const auto single = static_cast<float>(value);
   if (dtype == DType::F32)
     return storeAs(at, single);
-  storeFloat(at, dtype, static_cast<float>(roundToFloatType(double{single}, dtype)));
+  storeFloat(at, dtype, static_cast<float>(roundToFloatType(double{single}, dtype, nearestIn(dtype))));
 }
 
 inline void store(DType dtype, std::byte *at, int64_t value) { storeInteger(at, dtype, value); }

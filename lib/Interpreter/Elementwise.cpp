@@ -159,6 +159,13 @@ Tensor cast(const Tensor &x, Rounding mode, bool saturate, const Layout &result)
   return y;
 }
 
+Tensor reinterpret(const Tensor &x, const Layout &result) {
+  Tensor y = Tensor::allocate(result);
+  forEachElement([&](std::byte *out, const std::byte *in) { std::memcpy(out, in, sizeOf(y.dtype)); }, y,
+                 x.stretched(y.valid));
+  return y;
+}
+
 Tensor full(double value, const Layout &result) { return repeat(value, result); }
 Tensor full(int64_t value, const Layout &result) { return repeat(value, result); }
 

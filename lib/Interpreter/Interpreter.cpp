@@ -172,6 +172,10 @@ Tensor Activation::compute(const Op &op, llvm::ArrayRef<const Tensor *> operands
   case Cumsum: return cumsum(*operands[0], axis(), result);
   case Argsort: return argsort(*operands[0], axis(), ArgsortOp(op).descending(), result);
   case Matmul: return matmul(*operands[0], *operands[1], result);
+  case ScaledMatmul:
+    return matmul(scaled(*operands[0], *operands[2], result.rank() - 1),
+                  scaled(*operands[1], *operands[3], result.rank() - 2), result);
+  case Reinterpret: return reinterpret(*operands[0], result);
   case Iota: return iota(axis(), scalar(IotaOp(op).start()), result);
   case Full: return constant(FullOp(op).value(), result);
   case Cast: return cast(*operands[0], CastOp(op).rounding(), CastOp(op).saturate(), result);
@@ -243,12 +247,29 @@ void ptoc::interpret(const Function &kernel, llvm::ArrayRef<ReferenceArgument> a
   if (settings.strictValid)
     launch.strictValid.emplace(*settings.strictValid);
   Activation activation(launch, kernel);
+  std::vector<Tensor> unpackedParameters;
+  std::vector<std::pair<std::span<std::byte>, std::byte *>> packedOutputs;
   for (const auto &[parameter, argument] : llvm::zip_equal(kernel.parameters, arguments)) {
-    if (parameter.buffer)
-      activation.setBuffer(parameter.buffer, Tensor::wrap(activation.layoutOf(parameter.buffer->type),
-                                                          argument.memory.data(), argument.memory.size()));
-    else
+    if (!parameter.buffer) {
       activation.bind(parameter.scalar, argument.word);
+      continue;
+    }
+    const Layout layout = activation.layoutOf(parameter.buffer->type);
+    if (!isPacked(layout.dtype)) {
+      activation.setBuffer(parameter.buffer,
+                           Tensor::wrap(layout, argument.memory.data(), argument.memory.size()));
+      continue;
+    }
+    const Tensor &tensor = unpackedParameters.emplace_back(Tensor::allocate(layout));
+    const std::span codes(tensor.data, tensor.denseBytes());
+    require(storedBytes(layout.dtype, std::ssize(codes)) <= std::ssize(argument.memory),
+            "a parameter is larger than its argument");
+    unpackCodes(argument.memory.data(), codes);
+    activation.setBuffer(parameter.buffer, tensor);
+    if (parameter.kind != Parameter::Kind::In)
+      packedOutputs.emplace_back(codes, argument.memory.data());
   }
   activation.run(kernel.body);
+  for (const auto &[codes, pairs] : packedOutputs)
+    packCodes(codes, pairs);
 }

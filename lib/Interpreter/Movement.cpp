@@ -53,6 +53,29 @@ Tensor reshapeByPosition(const Tensor &x, const Layout &result) {
   return y;
 }
 
+/// The reference keeps a byte for each four-bit element. These go to and from the bytes that hold two.
+Tensor packed(const Tensor &x) {
+  Layout layout{DType::U8, x.shape, x.valid};
+  layout.shape.back() /= 2;
+  layout.valid.back() /= 2;
+  Tensor pairs = Tensor::allocate(layout), lows = x;
+  lows.strides.back() *= 2;
+  const auto join = [&](std::byte *out, const std::byte *in) {
+    *out = (*in & std::byte{15}) | in[x.strides.back()] << 4;
+  };
+  forEachElement(join, pairs, lows);
+  return pairs;
+}
+
+Tensor unpacked(const Tensor &x, DType dtype) {
+  Layout layout{dtype, x.shape, x.valid};
+  for (int64_t *size : {&layout.shape.back(), &layout.valid.back()})
+    *size *= 2 * sizeOf(x.dtype);
+  Tensor codes = Tensor::allocate(layout);
+  unpackCodes(x.clone().data, {codes.data, static_cast<size_t>(codes.denseBytes())});
+  return codes;
+}
+
 /// Calls `visit` with each element of `dense` and the element of `indexed` that its index selects.
 template <typename Visit>
 void forEachIndexed(const Tensor &dense, const Tensor &indexed, const Indexing &indexing, Visit &&visit) {
@@ -109,6 +132,8 @@ Tensor broadcast(const Tensor &x, const Layout &result) {
 }
 
 Tensor bitcast(const Tensor &x, const Layout &result) {
+  if (isPacked(x.dtype) != isPacked(result.dtype))
+    return bitcast(isPacked(x.dtype) ? packed(x) : unpacked(x, result.dtype), result);
   Tensor y = x.strides.back() == sizeOf(x.dtype) ? x : x.clone();
   y.valid.back() = x.valid.back() * sizeOf(x.dtype) / sizeOf(result.dtype);
   y.strides.back() = sizeOf(result.dtype);

@@ -17,7 +17,7 @@ namespace {
 constexpr double Amplitude = 0x1p-18;
 
 bool isSum(const Op &op) {
-  return op.kind == OpKind::Matmul || op.kind == OpKind::Cumsum ||
+  return op.kind == OpKind::Matmul || op.kind == OpKind::ScaledMatmul || op.kind == OpKind::Cumsum ||
          (op.kind == OpKind::Reduce && ReductionOp(op).reduction() == Reduction::Sum);
 }
 
@@ -71,7 +71,7 @@ Tensor computeWithNoise(const Op &op, llvm::ArrayRef<const Tensor *> operands, c
       store(DType::F32, element, value + error);
   };
   forEachElement(shake, y, scale);
-  return cast(y, Rounding::TiesToEven, false, result);
+  return cast(y, nearestIn(result.dtype), false, result);
 }
 
 } // namespace ptoc::reference

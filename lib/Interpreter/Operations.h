@@ -11,6 +11,7 @@ namespace ptoc::reference {
 // Elementwise.cpp
 Tensor elementwise(OpKind kind, llvm::ArrayRef<const Tensor *> operands, const Layout &result);
 Tensor cast(const Tensor &x, Rounding mode, bool saturate, const Layout &result);
+Tensor reinterpret(const Tensor &x, const Layout &result);
 /// Of a float type, or of an integer type.
 Tensor full(double value, const Layout &result);
 Tensor full(int64_t value, const Layout &result);
@@ -40,5 +41,7 @@ Tensor argReduce(Reduction kind, const Tensor &x, size_t axis, const Layout &res
 Tensor cumsum(const Tensor &x, size_t axis, const Layout &result);
 Tensor argsort(const Tensor &x, size_t axis, bool descending, const Layout &result);
 Tensor matmul(const Tensor &a, const Tensor &b, const Layout &result);
+/// `x` in f32, each group along `axis` multiplied by its scale.
+Tensor scaled(const Tensor &x, const Tensor &scales, size_t axis);
 
 } // namespace ptoc::reference

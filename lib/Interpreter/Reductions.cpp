@@ -118,6 +118,21 @@ Tensor argsort(const Tensor &x, size_t axis, bool descending, const Layout &resu
   });
 }
 
+Tensor scaled(const Tensor &x, const Tensor &scales, size_t axis) {
+  Tensor y = Tensor::allocate({DType::F32, x.shape, x.valid});
+  Extents groups = x.valid;
+  groups[axis] = (groups[axis] + ScaleGroup - 1) / ScaleGroup;
+  const Tensor factors = scales.stretched(groups);
+  const auto scaleLine = [&](std::byte *out, const std::byte *in, const std::byte *factor) {
+    for (int64_t i = 0; i < y.valid[axis]; ++i)
+      store(y.dtype, out + i * y.strides[axis],
+            load<double>(x.dtype, in + i * x.strides[axis]) *
+                load<double>(scales.dtype, factor + i / ScaleGroup * factors.strides[axis]));
+  };
+  forEachElement(scaleLine, y.lineStarts(axis), x, factors);
+  return y;
+}
+
 Tensor matmul(const Tensor &a, const Tensor &b, const Layout &result) {
   Tensor y = Tensor::allocate(result);
   const size_t rows = y.rank() - 2, cols = y.rank() - 1;

@@ -15,8 +15,8 @@ int exponentOf(double x) {
 
 /// The distance between neighbouring values of `dtype` around the finite `x`.
 double spacingAt(double x, DType dtype) {
-  const int64_t biased =
-      std::max(exponentOf(x), lowestExponent(dtype)) - dtypeInfo(dtype).fractionBits + DoubleBias;
+  const int exponent = std::max(exponentOf(x), lowestExponent(dtype));
+  const int64_t biased = exponent - fractionBitsAt(dtype, exponent) + DoubleBias;
   return std::bit_cast<double>(biased << DoubleFractionBits);
 }
 
@@ -40,9 +40,12 @@ double roundToWhole(double x, Rounding mode) {
 double roundToFloatType(double x, DType dtype, Rounding mode) {
   if (!std::isfinite(x))
     return x;
+  // A scale has no sign and no zero.
+  if (dtype == DType::F8E8M0 && x < 0x1p-127)
+    return x > 0 ? 0x1p-127 : NAN;
   const double spacing = spacingAt(x, dtype);
   const double rounded = roundToWhole(x / spacing, mode) * spacing;
-  if (exponentOf(rounded) <= highestExponent(dtype))
+  if (exponentOf(rounded) < highestExponent(dtype) || std::abs(rounded) <= largestFinite(dtype))
     return rounded;
   return std::copysign(overflowsToInfinity(x, mode) ? HUGE_VAL : largestFinite(dtype), x);
 }
@@ -53,7 +56,8 @@ double roundToFloatType(int64_t x, DType dtype, Rounding mode) {
   const int dropped = std::max(0, static_cast<int>(std::bit_width(magnitude)) - DoubleFractionBits - 1);
   const uint64_t kept = magnitude >> dropped;
   const auto sticky = static_cast<double>((kept | (kept << dropped != magnitude)) << dropped);
-  return roundToFloatType(x < 0 ? -sticky : sticky, dtype, mode);
+  const double value = x < 0 ? -sticky : sticky;
+  return roundToFloatType(isCoded(dtype) ? roundToFloatType(value, DType::F32, mode) : value, dtype, mode);
 }
 
 int64_t toIntegerType(double whole, DType dtype, bool saturate) {

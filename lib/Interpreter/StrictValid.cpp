@@ -13,6 +13,7 @@ bool isStretched(const Op &op, size_t operand, size_t axis) {
 /// Whether the operands of `op` meet position by position on `axis`.
 bool pairsUp(const Op &op, size_t axis, size_t rank) {
   switch (op.kind) {
+  case OpKind::ScaledMatmul:
   case OpKind::Matmul: return axis + 2 < rank;
   case OpKind::Concat:
   case OpKind::Gather: return static_cast<int64_t>(axis) != AxisOp(op).axis();
@@ -27,7 +28,7 @@ void StrictValid::inspect(const Op &op, llvm::ArrayRef<const Tensor *> operands)
   if (operands.size() < 2)
     return;
   const size_t rank = operands.front()->rank();
-  if (op.kind == OpKind::Matmul)
+  if (op.kind == OpKind::Matmul || op.kind == OpKind::ScaledMatmul)
     compare(op, *operands[0], rank - 1, *operands[1], rank - 2);
   for (size_t axis = 0; axis < rank; ++axis) {
     const Tensor *earlier = nullptr;

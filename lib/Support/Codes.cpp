@@ -68,11 +68,9 @@ double nearestMagnitude(DType type, double magnitude) {
 uint8_t encodeScale(float value) {
   if (!(value > 0))
     return ScaleNan;
-  // Between the two least scales, `ml_dtypes` always goes up.
-  if (value < 0x1p-126F)
-    return value > 0x1p-127F;
-  return static_cast<uint8_t>(
-      std::min<uint32_t>((std::bit_cast<uint32_t>(value) + (1 << 22)) >> 23, ScaleNan));
+  const double rounded = nearestMagnitude(DType::F8E8M0, std::max(value, 0x1p-127F));
+  return rounded > largestFinite(DType::F8E8M0) ? ScaleNan
+                                                : std::ilogb(rounded) - lowestExponent(DType::F8E8M0);
 }
 
 } // namespace
@@ -91,7 +89,7 @@ uint8_t encodeFloat(DType type, float value) {
     return encodeScale(value);
   const int sign = std::signbit(value) ? signBitOf(type) : 0;
   if (std::isnan(value))
-    return type == DType::HiF8 ? TaperedNan : type == DType::F4E2M1 ? 0 : type == DType::F8E5M2 ? 0x7E : 0x7F;
+    return type == DType::HiF8 ? TaperedNan : !hasNan(type) ? 0 : sign | (hasInfinity(type) ? 0x7E : 0x7F);
   const double rounded = nearestMagnitude(type, std::abs(value)), largest = largestFinite(type);
   const int code = codeOfMagnitude(type, std::min(rounded, largest)) + (rounded > largest && hasNan(type));
   return static_cast<uint8_t>(type == DType::HiF8 && code == 0 ? 0 : sign | code);

@@ -240,8 +240,8 @@ Signature buildSignature(const Function &kernel) {
     ParameterInfo info{
         .name = parameter.name, .kind = kindOf(parameter), .where = pointOf(parameter.location)};
     if (parameter.buffer) {
-      info.dtype = parameter.buffer->type.dtype;
-      for (Sym size : parameter.buffer->type.shape)
+      info.dtype = parameter.declaredType().dtype;
+      for (Sym size : parameter.declaredType().shape)
         info.shape.push_back({scalars.lower(size), withoutSigils(size)});
     }
     signature.parameters.push_back(std::move(info));

@@ -129,6 +129,13 @@ Object cast(Invocation &call) {
     call.emitter.fail(ErrorCode::BadCall, "'cast' has no mode \"", call.text("mode"), "\"",
                       Fix{R"(the modes are "rint", "round", "floor", "ceil" and "trunc")"});
   const bool saturates = call.flag("saturate");
+  // What has overflowed may be NaN, which a later clip would keep.
+  if (saturates && isFloat(dtype) && isCoded(dtype) && x->type.dtype != dtype) {
+    const double largest = largestFinite(dtype);
+    const double least = dtype == DType::F8E8M0 ? 1 / largest : -largest;
+    x = clip(call.emitter, call.emitter.build().cast(x, DType::F32, mode), least, largest).tensor();
+    return call.emitter.build().cast(x, dtype, mode);
+  }
   Value *result = call.emitter.build().cast(x, dtype, mode, saturates && isInteger(dtype));
   if (saturates && isFloat(dtype) && result != x)
     return clip(call.emitter, result, -largestFinite(dtype), largestFinite(dtype));

@@ -1,6 +1,7 @@
 #include "Frontend/Builtins/Builtins.h"
 #include "Frontend/Builtins/Operations.h"
 #include "Frontend/Semantics/Shapes.h"
+#include "IR/TypeRules.h"
 
 namespace ptoc::frontend {
 namespace {
@@ -51,6 +52,35 @@ Value *operandOf(Invocation &call, llvm::StringRef name, llvm::StringRef transpo
   return call.flag(transposeFlag) && rank > 1 ? transposed(call.emitter, x, rank - 2, rank - 1) : x;
 }
 
+/// The part of `x` that has valid scales, each of which serves a group along `axis`.
+Value *coveredBy(Emitter &emitter, Value *x, const Value *scales, int axis) {
+  Syms valid = x->type.valid;
+  const Syms covered = stretchedValid(scales->type, x->type.shape);
+  for (int i = 0; i < x->type.rank(); ++i)
+    valid[i] = min(valid[i], i == axis ? scales->type.valid[i] * ScaleGroup : covered[i]);
+  return corner(emitter, x, x->type.shape, valid);
+}
+
+/// The prelude's `scaled_mm` has checked the operands, and has given their scales the same axes.
+Object scaledMatmulCall(Invocation &call) {
+  Emitter &emitter = call.emitter;
+  Value *operands[] = {call.tensor("a"), call.tensor("b"), call.tensor("scale_a"), call.tensor("scale_b")};
+  if (!multipliesWith(operands[0]->type.dtype, operands[1]->type.dtype))
+    requireSameDType(emitter, operands[0], operands[1]);
+  const Sym depth = operands[0]->type.shape.back(), otherDepth = operands[1]->type.shape.end()[-2];
+  emitter.require(equalTo(depth, otherDepth), ErrorCode::MatmulShape,
+                  "scaled_mm needs equal inner sizes, but got ", depth, " and ", otherDepth, " in ",
+                  operands[0]->type.shape, " @ ", operands[1]->type.shape);
+  broadcastTogether(emitter, operands, 2);
+  for (int side : {0, 1})
+    operands[side] =
+        coveredBy(emitter, operands[side], operands[2 + side], operands[side]->type.rank() - 1 - side);
+  Value *result = emitter.value(OpKind::ScaledMatmul, operands, productType(operands[0], operands[1]));
+  result->definer->hint = {};
+  result->definer->cubeHint = emitter.cubeHint;
+  return result;
+}
+
 Object matmulCall(Invocation &call) {
   Value *a = operandOf(call, "a", "a_trans"), *b = operandOf(call, "b", "b_trans");
   return matmul(call.emitter, a, b,
@@ -60,7 +90,7 @@ Object matmulCall(Invocation &call) {
 } // namespace
 
 Value *matmul(Emitter &emitter, Value *a, Value *b, std::optional<DType> resultType) {
-  if (!mixesSigns(a, b))
+  if (!mixesSigns(a, b) && !multipliesWith(a->type.dtype, b->type.dtype))
     requireSameDType(emitter, a, b);
   const DType dtype = mixesSigns(a, b) ? DType::I8 : a->type.dtype;
   if (dtype == DType::Bool || resultType == DType::Bool)
@@ -85,7 +115,8 @@ Value *matmul(Emitter &emitter, Value *a, Value *b, std::optional<DType> resultT
   b = resized(emitter, operands[1], row, agreed);
 
   Value *result = mixesSigns(a, b) ? productOfMixedSigns(emitter, a, b) : multiplied(emitter, a, b);
-  result = emitter.build().cast(result, resultType.value_or(dtype == DType::I8 ? DType::I32 : dtype));
+  result = emitter.build().cast(
+      result, resultType.value_or(dtype == DType::I8 || isCoded(dtype) ? workingType(dtype) : dtype));
   llvm::SmallVector<int, 2> added;
   if (left.size() == 1)
     added.push_back(row);
@@ -94,6 +125,9 @@ Value *matmul(Emitter &emitter, Value *a, Value *b, std::optional<DType> resultT
   return withoutAxes(emitter, result, added);
 }
 
-void addMatmul(Library &library) { library.add("matmul(a, b, out_dtype=, a_trans=, b_trans=)", matmulCall); }
+void addMatmul(Library &library) {
+  library.add("matmul(a, b, out_dtype=, a_trans=, b_trans=)", matmulCall);
+  library.add("__scaled_matmul(a, b, scale_a, scale_b)", scaledMatmulCall);
+}
 
 } // namespace ptoc::frontend

@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <bit>
+
 namespace ptoc::frontend {
 namespace {
 
@@ -20,6 +22,10 @@ bool holds(const Object &x, bool (*test)(DType)) { return x.tensor() && test(x.t
 
 bool isNumber(DType dtype) { return dtype != DType::Bool; }
 
+bool isMicroscaled(DType dtype) {
+  return llvm::is_contained({DType::F8E4M3, DType::F8E5M2, DType::F4E2M1}, dtype);
+}
+
 /// The prelude names a kind of argument by the words of its message.
 struct ArgumentKind {
   llvm::StringLiteral words;
@@ -31,6 +37,11 @@ constexpr ArgumentKind ArgumentKinds[] = {
     {"a float tensor", [](const Object &x) { return holds(x, isFloat); }},
     {"an integer tensor", [](const Object &x) { return holds(x, isInteger); }},
     {"an integer or float tensor", [](const Object &x) { return holds(x, isNumber); }},
+    {"a tensor of f8e4m3, f8e5m2 or f4e2m1", [](const Object &x) { return holds(x, isMicroscaled); }},
+    {"a tensor of f8e8m0",
+     [](const Object &x) { return x.tensor() && x.tensor()->type.dtype == DType::F8E8M0; }},
+    {"f8e4m3, f8e5m2 or f4e2m1",
+     [](const Object &x) { return x.is<DType>() && isMicroscaled(*x.as<DType>()); }},
     {"a float tensor or a number", [](const Object &x) { return holds(x, isFloat) || x.isScalar(); }},
     {"a number", [](const Object &x) { return x.isScalar(); }},
     {"an integer", isIntegerScalar},
@@ -163,6 +174,13 @@ void addPreludeSupport(Library &library) {
   });
   library.add("__bits(dtype)", [](Invocation &call) { return Sym(bitsOf(call.dtype("dtype"))); });
   library.add("__precision(dtype)", [](Invocation &call) { return Sym(precisionOf(call.dtype("dtype"))); });
+  library.add("__bits_of_largest(dtype)", [](Invocation &call) {
+    return Sym(std::bit_cast<int32_t>(static_cast<float>(largestFinite(call.dtype("dtype")))));
+  });
+  library.add("__reinterpret(x, dtype)", [](Invocation &call) {
+    Value *x = call.tensor("x");
+    return call.emitter.value(OpKind::Reinterpret, {x}, x->type.withDType(call.dtype("dtype")));
+  });
   library.add("__widen(x)", widen);
   library.add("__exactly(x, shape, offsets=, steps=)", exactWindow);
   library.add("__pair(a, b, kind)", operandPair);

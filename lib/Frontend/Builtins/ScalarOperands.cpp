@@ -58,6 +58,8 @@ private:
   }
 
   Value *onFloats(Sym single) const {
+    if (isCoded(dtype))
+      return applyIn(DType::F32, single);
     // Rounding keeps the order, so it may come before a choice as well as after it.
     if (dtype == DType::F32 || kind == Maximum || kind == Minimum)
       return apply(kind, x, single);

@@ -32,12 +32,13 @@ Value *reinterpret(Emitter &emitter, Value *x, DType dtype) {
     return emitter.build().cast(bytes, dtype);
   }
   Type type = x->type.withDType(dtype);
-  const int64_t from = sizeOf(x->type.dtype), to = sizeOf(dtype);
-  emitter.require(equalTo(floorMod(type.shape.back() * from, to), 0), ErrorCode::InvalidValue, "a row of ",
-                  x->type, " has ", type.shape.back() * from, " bytes, which is no whole number of ", dtype,
-                  " elements");
+  const int64_t from = bitsOf(x->type.dtype), to = bitsOf(dtype), unit = std::min({from, to, int64_t{8}});
+  const Sym length = type.shape.back() * (from / unit);
+  emitter.require(equalTo(floorMod(length, to / unit), 0), ErrorCode::InvalidValue, "a row of ", x->type,
+                  " has ", length, unit == 8 ? " bytes" : " half bytes", ", which is no whole number of ",
+                  dtype, " elements");
   for (Sym *size : {&type.shape.back(), &type.valid.back()})
-    *size = floorDiv(*size * from, to);
+    *size = floorDiv(*size * (from / unit), to / unit);
   return emitter.value(OpKind::Bitcast, {x}, std::move(type));
 }
 

@@ -15,6 +15,7 @@ std::string_view functionsPrelude();
 std::string_view indexingPrelude();
 std::string_view layersPrelude();
 std::string_view layoutPrelude();
+std::string_view microscalingPrelude();
 std::string_view randomPrelude();
 } // namespace ptoc
 
@@ -40,8 +41,9 @@ Unit::Unit(Program &program, const FrontendOptions &options, Reporter &reporter,
            std::vector<std::string> &filesRead)
     : program(program), options(options), reporter(reporter), filesRead(filesRead),
       preludeName(program.save("<prelude>")), origins(program, filesRead) {
-  for (const std::string_view text : {convolutionPrelude(), functionsPrelude(), indexingPrelude(),
-                                      layersPrelude(), layoutPrelude(), randomPrelude()})
+  for (const std::string_view text :
+       {convolutionPrelude(), functionsPrelude(), indexingPrelude(), layersPrelude(), layoutPrelude(),
+        microscalingPrelude(), randomPrelude()})
     for (const Declaration &helper :
          Parser(files.emplace_back(preludeName, text), arena, reporter).parseFile())
       declare(composites, helper);

@@ -27,9 +27,13 @@ Sym floatElementOf(Emitter &emitter, const Object &scalar, DType dtype) {
   if (!number)
     return scalar.runTimeFloat();
   const float single = singleFor(dtype, *number);
-  if (std::isfinite(*number) && !std::isfinite(roundedTo(dtype, single)))
+  // A type without NaN has no way to show that it overflowed.
+  const bool overflows = hasNan(dtype) ? std::isfinite(*number) && !std::isfinite(roundedTo(dtype, single))
+                                       : !(std::abs(*number) <= largestFinite(dtype));
+  if (overflows)
     emitter.fail(ErrorCode::InvalidValue, scalar.describe(), " does not fit in ", dtype,
-                 Fix{"use a smaller number or inf, or cast the tensor to a wider type"});
+                 Fix{hasInfinity(dtype) ? "use a smaller number or inf, or cast the tensor to a wider type"
+                                        : "use a number in its range, or a wider type"});
   return Sym::ofFloat(single);
 }
 

@@ -10,11 +10,12 @@
 //                                      }
 //                                      %1 = read %sums
 //
-// ExpandOrdering.cpp has the sorts and the arg-reductions.
+// ExpandOrdering.cpp has the sorts and the arg-reductions, and Codes/ the types of eight bits and fewer.
 #include "Passes/Tensor/Expand.h"
 
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
+#include "Passes/Tensor/Codes/LowerCodes.h"
 #include "Passes/Tensor/ExpandSort.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -198,6 +199,7 @@ Sym identityOf(Reduction kind, DType dtype) {
 }
 
 void expandComposites(Function &kernel, const TargetModel &target) {
+  lowerCodedTypes(kernel, target);
   llvm::DenseMap<Value *, Value *> expansions;
   SortUnit sortUnit;
   expandRegion(kernel, kernel.body, target, expansions, sortUnit);

@@ -163,10 +163,16 @@ void Arguments::bindTensor(size_t parameter) {
                      ", but `" + expected.text() + "` needs " + std::to_string(size));
     shape[axis] = size;
   }
-  const std::optional<int64_t> bytes = denseBytes(shape, sizeOf(expected.dtype));
+  if (isPacked(expected.dtype) && shape.back() % 2)
+    refuseAxis(parameter, shape.size() - 1,
+               "is " + std::to_string(shape.back()) + ", but must be even, as two " +
+                   std::string(nameOf(expected.dtype)) + " share a byte");
+  std::optional<int64_t> bytes = denseBytes(shape, sizeOf(expected.dtype));
   if (!bytes)
     throw argumentError(expected, "'" + expected.name + "' would have shape " + formatShape(shape) +
                                       ", whose size overflows 64 bits");
+  if (isPacked(expected.dtype))
+    *bytes /= 2;
   int64_t elements = 1;
   for (int64_t size : shape)
     elements *= std::max<int64_t>(size, 1);

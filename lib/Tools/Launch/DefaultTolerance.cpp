@@ -36,6 +36,9 @@ std::vector<Group> joinNeighbours(const std::map<int, Group> &byExponent) {
 double defaultRtol(DType dtype) {
   if (!isFloat(dtype))
     return 0;
+  // One step of the type, where its numbers lie farthest apart.
+  if (isCoded(dtype))
+    return std::ldexp(1.0, -fractionBitsAt(dtype, highestExponent(dtype)));
   return dtype == DType::F32 ? 1e-4 : dtype == DType::F16 ? 3e-3 : 2e-2;
 }
 

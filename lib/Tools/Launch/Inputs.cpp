@@ -2,6 +2,7 @@
 
 #include "Support/Elements.h"
 #include "Tools/Launch/Numbers.h"
+#include "Tools/Launch/StandIns.h"
 
 #include <cmath>
 #include <random>
@@ -50,42 +51,29 @@ int64_t readScalar(const ParameterInfo &parameter, const TensorSource &source) {
                                      "`");
 }
 
-Error typeError(const ParameterInfo &parameter, const TensorSource &source) {
+std::string conversionAdvice(const ParameterInfo &parameter) {
   const std::string wanted(dtypeInfo(parameter.dtype).libraryName);
   const std::string inTorch = parameter.name + ".to(torch." + wanted + ")";
+  if (isCoded(parameter.dtype))
+    return "save its bytes as uint8, or in an .npy file numbers that it holds exactly, as " +
+           std::string(isFloat(parameter.dtype) ? "float32" : "int8");
+  if (parameter.dtype == DType::BF16)
+    return "convert it with " + inTorch + ", and save it as safetensors";
+  return "convert it before saving, with " + parameter.name + ".astype(\"" + wanted + "\") or " + inTorch;
+}
+
+Error typeError(const ParameterInfo &parameter, const TensorSource &source) {
   return argumentError(parameter,
                        "'" + parameter.name + "' is " + source.stored->type + " in '" + source.file->path() +
                            "', but the kernel takes " + std::string(nameOf(parameter.dtype)),
-                       parameter.dtype == DType::BF16
-                           ? "convert it with " + inTorch + ", and save it as safetensors"
-                           : "convert it before saving, with " + parameter.name + ".astype(\"" + wanted +
-                                 "\") or " + inTorch);
-}
-
-/// NumPy cannot name bf16, so its files hold such values as f32.
-bool standsForBf16(const ParameterInfo &parameter, const TensorSource &source) {
-  return parameter.dtype == DType::BF16 && source.file->format() != TensorFile::Format::Safetensors &&
-         source.stored->type == "f32";
+                       conversionAdvice(parameter));
 }
 
 Tensor readTensor(const ParameterInfo &parameter, const TensorSource &source) {
-  Tensor tensor = source.file->read(*source.stored, parameter.name);
-  if (!standsForBf16(parameter, source))
-    return tensor;
-  Tensor narrow(tensor.name, DType::BF16, tensor.shape);
-  for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
-    const auto value = loadAs<float>(tensor.element(i));
-    storeFloat(narrow.element(i), DType::BF16, value);
-    if (narrow.valueAt(i) != value && !std::isnan(value))
-      throw typeError(parameter, source);
-  }
-  return narrow;
-}
-
-/// Wider integers get the range of a byte too, so that they still fit when a kernel multiplies or casts them.
-void storeByte(const Tensor &tensor, int64_t index, int32_t bits) {
-  const int64_t value = isSigned(tensor.dtype) ? bits >> 24 : bits >> 24 & 0xFF;
-  std::memcpy(tensor.element(index), &value, sizeOf(tensor.dtype)); // The low bytes come first.
+  std::optional<Tensor> tensor = readAs(parameter.dtype, source, parameter.name);
+  if (!tensor)
+    throw typeError(parameter, source);
+  return std::move(*tensor);
 }
 
 /// The values depend on the name alone, so no other option changes them.
@@ -97,9 +85,13 @@ void fillRandomly(Tensor &tensor) {
     if (tensor.dtype == DType::Bool)
       storeAs(tensor.element(i), bits < 0);
     else if (isInteger(tensor.dtype))
-      storeByte(tensor, i, bits);
+      // Wider integers get the range of a byte too, so that they still fit when a kernel multiplies or casts
+      // them.
+      tensor.setBits(i, isSigned(tensor.dtype) ? bits >> 24 : bits >> 24 & 0xFF);
+    else if (tensor.dtype == DType::F8E8M0)
+      tensor.setValue(i, std::ldexp(1.0F, bits >> 30));
     else
-      storeFloat(tensor.element(i), tensor.dtype, static_cast<float>(bits >> 8) * 0x1p-23F);
+      tensor.setValue(i, static_cast<float>(bits >> 8) * 0x1p-23F);
   }
 }
 
@@ -110,9 +102,10 @@ void describeInput(size_t index, const TensorSources &sources, bool mayBeRandom,
     if (source.stored && !arguments.isGiven(index))
       arguments.setScalar(index, readScalar(parameter, source));
   } else if (source.stored) {
-    if (source.stored->type != nameOf(parameter.dtype) && !standsForBf16(parameter, source))
+    const std::optional<std::vector<int64_t>> shape = shapeAs(parameter.dtype, source);
+    if (!shape)
       throw typeError(parameter, source);
-    arguments.setShape(index, source.stored->shape);
+    arguments.setShape(index, *shape);
   } else if (parameter.kind != ParameterKind::Out && !mayBeRandom) {
     throw Error({ErrorCode::BadArgument, "the input '" + parameter.name + "' is missing", parameter.where,
                  sources.contents,

@@ -4,6 +4,7 @@
 #include "Tools/Launch/Compare.h"
 #include "Tools/Launch/FileOption.h"
 #include "Tools/Launch/Outputs.h"
+#include "Tools/Launch/StandIns.h"
 
 #include <chrono>
 #include <cstring>
@@ -39,9 +40,10 @@ size_t chooseKernel(const std::vector<Signature> &signatures, const std::string 
 std::vector<Expectation> readExpectations(const TensorSources &sources, const Signature &signature) {
   std::vector<Expectation> expectations;
   for (size_t i = 0; i < signature.parameters.size(); ++i)
-    if (const auto &[file, stored] = sources.byParameter[i]; stored)
+    if (const TensorSource &source = sources.byParameter[i]; source.stored)
       expectations.push_back(
-          {i, file->readValues(*stored, signature.parameters[i].name), "'" + file->path() + "'"});
+          {i, readValuesFor(signature.parameters[i].dtype, source, signature.parameters[i].name),
+           "'" + source.file->path() + "'"});
   return expectations;
 }
 

@@ -55,9 +55,12 @@ private:
       return;
     }
     stored.elementSize = size;
-    const std::string kind = code[0] == 'c' ? "complex" : code[0] == 'V' ? "void" : std::string(1, code[0]);
+    // That is how `ml_dtypes` saves its small types, and so it does not say which.
+    const bool isVoid = code[0] == 'V' || code == "f1";
+    const std::string kind = code[0] == 'c' ? "complex" : isVoid ? "void" : std::string(1, code[0]);
     const std::optional<DType> known = parseDType(code, &DTypeInfo::npyCode);
-    stored.type = known ? std::string(nameOf(*known)) : kind + std::to_string(8 * size);
+    const bool isNamed = known && !isCoded(*known);
+    stored.type = isNamed ? std::string(nameOf(*known)) : kind + std::to_string(8 * size);
   }
 
   void parseShape() {
@@ -152,8 +155,8 @@ StoredTensor readNpyHeader(const std::string &path, uint64_t totalBytes,
 }
 
 void writeNpy(OutputFile &file, const Tensor &tensor) {
-  if (tensor.dtype == DType::BF16)
-    return writeNpy(file, tensor.widened());
+  if (npyTypeFor(tensor.dtype) != tensor.dtype)
+    return writeNpy(file, tensor.widened(npyTypeFor(tensor.dtype)));
   file.write(headerOf(tensor));
   file.write(tensor.characters());
 }

@@ -42,12 +42,16 @@ StoredTensor parseEntry(const InputFile &file, const std::string &name, const Js
                                       " of the data, which has " + std::to_string(present));
 
   StoredTensor stored{name, entry["dtype"].get<std::string>()};
-  std::ranges::transform(stored.type, stored.type.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (const std::optional<DType> dtype = parseDType(stored.type, &DTypeInfo::safetensorsName))
+    stored.type = nameOf(*dtype);
+  else
+    std::ranges::transform(stored.type, stored.type.begin(), [](unsigned char c) { return std::tolower(c); });
   stored.elementSize = elementSizeOf(stored.type);
   stored.shape = entry["shape"].get<std::vector<int64_t>>();
   stored.offset = dataStart + begin;
   stored.bytes = end - begin;
-  if (stored.elementSize != 0) // Other types cannot be read, but do no harm in a tensor that is not used.
+  // Other types cannot be read, but do no harm in a tensor that is not used.
+  if (stored.elementSize != 0 || parseDType(stored.type))
     requireSize(file.path(), stored);
   return stored;
 }
@@ -73,6 +77,28 @@ TensorFile::Metadata parseMetadata(const Json &entry) {
   return metadata;
 }
 
+/// The format has no name for some types, which go as their bytes.
+StoredTensor describe(const std::string &name, const Tensor &tensor) {
+  const DType dtype =
+      parseDType(dtypeInfo(tensor.dtype).safetensorsName, &DTypeInfo::safetensorsName).value();
+  StoredTensor stored{.name = name,
+                      .type = std::string(nameOf(dtype)),
+                      .elementSize = sizeOf(dtype),
+                      .shape = tensor.shape,
+                      .bytes = tensor.bytes().size()};
+  if (isPacked(tensor.dtype) && !isPacked(dtype))
+    stored.shape.back() /= 2;
+  return stored;
+}
+
+std::string spellingOf(std::string type) {
+  const std::optional<DType> dtype = parseDType(type);
+  if (dtype && isFloat(*dtype) && dtype != DType::HiF8)
+    return std::string(dtypeInfo(*dtype).safetensorsName);
+  std::ranges::transform(type, type.begin(), [](unsigned char c) { return std::toupper(c); });
+  return type;
+}
+
 /// A tensor on its way into a file: a new one, or one that stays from the older file.
 struct Piece {
   StoredTensor stored;
@@ -88,12 +114,9 @@ std::vector<Piece> gatherPieces(const NamedTensors &tensors, const TensorFile *o
     const auto [entry, isNew] = byName.try_emplace(name);
     const bool staysRankZero =
         !isNew && entry->second.stored.shape.empty() && tensor->shape == std::vector<int64_t>{1};
-    entry->second = {{.name = name,
-                      .type = std::string(dtypeInfo(tensor->dtype).safetensorsName),
-                      .elementSize = sizeOf(tensor->dtype),
-                      .shape = staysRankZero ? std::vector<int64_t>() : tensor->shape,
-                      .bytes = tensor->bytes().size()},
-                     tensor};
+    entry->second = {describe(name, *tensor), tensor};
+    if (staysRankZero)
+      entry->second.stored.shape.clear();
   }
   std::vector<Piece> pieces;
   pieces.reserve(byName.size());
@@ -150,10 +173,9 @@ void writeSafetensors(OutputFile &file, const NamedTensors &tensors, TensorFile 
     header[MetadataKey] = *older->metadata();
   uint64_t offset = 0;
   for (const auto &[stored, tensor] : pieces) {
-    std::string type = stored.type;
-    std::ranges::transform(type, type.begin(), [](unsigned char c) { return std::toupper(c); });
-    header[stored.name] = {
-        {"dtype", type}, {"shape", stored.shape}, {"data_offsets", {offset, offset + stored.bytes}}};
+    header[stored.name] = {{"dtype", spellingOf(stored.type)},
+                           {"shape", stored.shape},
+                           {"data_offsets", {offset, offset + stored.bytes}}};
     offset += stored.bytes;
   }
   std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -9,7 +9,9 @@ void refuseTensorFile(const std::string &path, const std::string &problem, std::
 }
 
 void requireSize(const std::string &path, const StoredTensor &stored) {
-  const std::optional<int64_t> needed = denseBytes(stored.shape, stored.elementSize);
+  std::optional<int64_t> needed = denseBytes(stored.shape, std::max<int64_t>(stored.elementSize, 1));
+  if (const std::optional<DType> dtype = parseDType(stored.type); needed && dtype && isPacked(*dtype))
+    needed = *needed - *needed / 2;
   if (needed == static_cast<int64_t>(stored.bytes))
     return;
   const std::string tensor = (stored.name.empty() ? "" : "'" + stored.name + "', ") + "a tensor of " +

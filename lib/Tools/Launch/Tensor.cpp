@@ -8,7 +8,7 @@ namespace ptoc::launch {
 
 Tensor::Tensor(std::string name, DType dtype, std::vector<int64_t> shape)
     : Values(std::move(shape)), name(std::move(name)), dtype(dtype),
-      byteCount(denseBytes(this->shape, sizeOf(dtype)).value()), pages(byteCount) {}
+      count(denseBytes(this->shape, 1).value()), byteCount(storedBytes(dtype, count)), pages(byteCount) {}
 
 Tensor Tensor::clone() const {
   Tensor copy(name, dtype, shape);
@@ -16,26 +16,57 @@ Tensor Tensor::clone() const {
   return copy;
 }
 
-Tensor Tensor::widened() const {
-  Tensor wide(name, DType::F32, shape);
-  for (int64_t i = 0, count = size(); i < count; ++i)
-    storeAs(wide.element(i), loadFloat(element(i), dtype));
-  return wide;
+Tensor Tensor::widened(DType wide) const {
+  Tensor copy(name, wide, shape);
+  for (int64_t i = 0; i < count; ++i)
+    copy.setValue(i, valueAt(i));
+  return copy;
+}
+
+uint64_t Tensor::bitsAt(int64_t index) const {
+  if (isPacked(dtype))
+    return loadAs<uint8_t>(pages.data() + index / 2) >> (index % 2 * 4) & 15;
+  uint64_t bits = 0;
+  std::memcpy(&bits, element(index), sizeOf(dtype)); // The low bytes come first.
+  return bits;
+}
+
+void Tensor::setBits(int64_t index, uint64_t bits) const {
+  if (!isPacked(dtype)) {
+    std::memcpy(element(index), &bits, sizeOf(dtype));
+    return;
+  }
+  std::byte &pair = pages.data()[index / 2];
+  const int64_t shift = index % 2 * 4;
+  pair = (pair & ~(std::byte{15} << shift)) | (static_cast<std::byte>(bits & 15) << shift);
 }
 
 long double Tensor::valueAt(int64_t index) const {
+  const auto code = static_cast<std::byte>(isPacked(dtype) ? bitsAt(index) : 0);
+  const std::byte *at = isPacked(dtype) ? &code : element(index);
   if (isFloat(dtype))
-    return loadFloat(element(index), dtype);
-  return loadInteger(element(index), dtype);
+    return loadFloat(at, dtype);
+  return loadInteger(at, dtype);
+}
+
+void Tensor::setValue(int64_t index, long double value) const {
+  std::byte code{};
+  std::byte *at = isPacked(dtype) ? &code : element(index);
+  if (isFloat(dtype))
+    storeFloat(at, dtype, static_cast<float>(value));
+  else
+    storeInteger(at, dtype, static_cast<int64_t>(value));
+  if (isPacked(dtype))
+    setBits(index, std::to_integer<uint64_t>(code));
 }
 
 std::string Tensor::textAt(int64_t index) const {
   if (!isFloat(dtype)) {
-    const int64_t value = loadInteger(element(index), dtype);
+    const auto value = static_cast<int64_t>(valueAt(index));
     return dtype != DType::Bool ? std::to_string(value) : value ? "true" : "false";
   }
   char text[32];
-  return {text, std::to_chars(text, std::end(text), loadFloat(element(index), dtype)).ptr};
+  return {text, std::to_chars(text, std::end(text), static_cast<float>(valueAt(index))).ptr};
 }
 
 std::string Tensor::heading() const { return name + ": " + std::string(nameOf(dtype)) + formatShape(shape); }

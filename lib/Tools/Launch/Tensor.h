@@ -27,13 +27,19 @@ public:
   Tensor(std::string name, DType dtype, std::vector<int64_t> shape);
 
   Tensor clone() const;
-  /// As f32, which holds every f16 and bf16 exactly.
-  Tensor widened() const;
+  /// In a type that holds every value of its own.
+  Tensor widened(DType wide) const;
 
-  int64_t size() const { return bytes().size() / sizeOf(dtype); }
+  int64_t size() const { return count; }
   std::span<std::byte> bytes() const { return {pages.data(), byteCount}; }
   std::string_view characters() const { return {reinterpret_cast<const char *>(pages.data()), byteCount}; }
+  /// Not for a type of four bits, beyond the first.
   std::byte *element(int64_t index) const { return pages.data() + index * sizeOf(dtype); }
+  /// An element's bits, at the low end.
+  uint64_t bitsAt(int64_t index) const;
+  void setBits(int64_t index, uint64_t bits) const;
+  /// Rounds or wraps.
+  void setValue(int64_t index, long double value) const;
   long double valueAt(int64_t index) const override;
   std::string textAt(int64_t index) const override;
   /// Such as "y: f32[2, 3]".
@@ -43,6 +49,7 @@ public:
   DType dtype;
 
 private:
+  int64_t count;
   size_t byteCount;
   runtime::Pages pages;
 };

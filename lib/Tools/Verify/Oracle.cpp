@@ -5,7 +5,6 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <cmath>
-#include <cstring>
 
 namespace ptoc {
 namespace {
@@ -78,7 +77,7 @@ Oracle::Outputs Oracle::excusing(const Outputs &got) const {
     const launch::Tensor &copy = excused.emplace_back(wanted.clone());
     for (const auto [i, farthest] : llvm::enumerate(moves))
       if (distance(output.valueAt(i), wanted.valueAt(i)) <= SpreadMargin * farthest)
-        std::memcpy(copy.element(i), output.element(i), sizeOf(copy.dtype));
+        copy.setBits(i, output.bitsAt(i));
   }
   return excused;
 }

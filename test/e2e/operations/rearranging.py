@@ -79,8 +79,8 @@ def updates(dtype):
     )
     add(
         "gather_in_l1(cache, tokens, table, n + 1, min(C, 5), true, true)",
-        meaning=lambda cache, table, tokens: cache[paged(table[0], tokens[0]), :5].T,
-        dims="min(C,5) R",
+        meaning=lambda cache, table, tokens: cache[paged(table[0], tokens[0]), :5],
+        dims="R min(C,5)",
     )
     add = partial(add, whole=True)
     add("Y[:] = x; scatter_(Y, 0, down, src)", meaning=lambda x, down, src: scattered(x, 0, down, src))

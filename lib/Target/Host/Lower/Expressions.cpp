@@ -77,6 +77,8 @@ std::string splatExpression(DType dtype, const std::string &scalar) {
 std::string elementwiseExpression(const Op &op, llvm::ArrayRef<std::string> operands) {
   if (op.kind == OpKind::Cast)
     return castExpression(op, operands[0]);
+  if (op.kind == OpKind::Reinterpret)
+    return text("(v{0})({1})", kindOf(op.result->type.dtype), operands[0]);
   if (const int factors = op.kind == OpKind::Pow ? smallExponent(*op.operands[1]) : 0)
     return fitted(op.result->type.dtype, llvm::join(std::vector(factors, operands[0]), " * "));
   const std::string call = text("{0}_{1}({2})", op.info().spelling, kindOf(op.operands.back()->type.dtype),

@@ -85,6 +85,8 @@ private:
       return iota(op);
     if (op.kind == OpKind::Reduce)
       return reduce(op);
+    if (op.kind == OpKind::Reinterpret)
+      return reinterpretTile(operand(op, 0), op.result->type.dtype);
     if (op.kind == OpKind::Cast)
       return convertAnySign(operand(op, 0), operandType, writtenTypes.lookup(op.result),
                             CastOp(op).rounding(), CastOp(op).saturate());
@@ -108,6 +110,12 @@ private:
     // An unsigned word lies in a signed tile, but is ordered otherwise.
     if (op.kind == OpKind::Iota || operandType == DType::I32)
       masks.note(op, result.value);
+  }
+
+  /// The result shares its operand's memory, so that must be a real tile, which does not change.
+  Expr reinterpretTile(Expr x, DType dtype) {
+    const bool needsCopy = isSplat(x) || x.value->definer->kind == OpKind::Variable;
+    return reinterpret(needsCopy ? in.stretch(x, x.type()) : x, dtype);
   }
 
   Expr iota(const Op &op) {
