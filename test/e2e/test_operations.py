@@ -83,6 +83,8 @@ TYPES_BY_RULE = {
     "numbers": FLOATS | INTEGERS,
     "bits": [*INTEGERS, "bool"],
     "element": INTEGERS,
+    "reinterpret": ["f32"],
+    "scaledMatmul": [],  # test_microscaling.py runs it.
 } | dict.fromkeys(["reduce", "argReduce", "cumsum", "indices", "matmul"], FLOATS | INTEGERS)
 
 
@@ -121,4 +123,5 @@ def test_every_function_of_the_language_is_called():
     assert {"view", "softmax"} <= defined
     sources = [suite.source(DYNAMIC) for suite in SUITES.values()]
     sources += [program.read_text() for program, _ in CASES.values()]
+    sources += [(ROOT / "test/e2e/test_microscaling.py").read_text()]
     assert defined - {"print"} - set(re.findall(r"(\w+)\(", "".join(sources))) == set()

@@ -75,7 +75,7 @@ void replaceSlices(Emitter &emitter, const SliceWrite &write) { scatter(emitter,
 void addSlices(Emitter &emitter, const SliceWrite &write) {
   const DType dtype = write.buffer->type.dtype;
   const Sym count = write.extent[write.axis];
-  if (!isFloat(dtype) || dtype == DType::F32 || provablyLessOrEqual(count, 1))
+  if (!isFloat(dtype) || dtype == DType::F32 || (!isCoded(dtype) && provablyLessOrEqual(count, 1)))
     return scatter(emitter, write, /*adds=*/true);
   // The work stays in proportion to the source, however large the buffer is.
   const Sym isSparse = logicalAnd(lessThan(2 * count, write.shape[write.axis]), fitsIn(count, DType::I32));

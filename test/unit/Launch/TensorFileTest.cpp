@@ -1,6 +1,7 @@
 #include "Folder.h"
 #include "Tools/Launch/Npy.h"
 #include "Tools/Launch/Safetensors.h"
+#include "Tools/Launch/StandIns.h"
 
 #include <numeric>
 #include <random>
@@ -48,30 +49,33 @@ TEST_CASE_METHOD(Folder, ".npy files are read in every version, order and byte o
 
 TEST_CASE_METHOD(Folder, "safetensors may hold metadata, scalars, empty tensors and foreign types") {
   put("a", safetensors(R"({"__metadata__":{"format":"pt"},)" + entry("x", "I8", "[]", "[2,3]") + "," +
-                           entry("none", "F32", "[4,0]", "[1,1]") + "," + entry("fp4", "F4", "[4]", "[0,2]") +
+                           entry("none", "F32", "[4,0]", "[1,1]") + "," + entry("fp6", "F6_E2M3", "[4]", "[0,2]") +
                            "}  ",
                        "abc"));
   CHECK(valuesIn("a") == Numbers{'c'});
   CHECK(valuesIn("a", "none").empty());
-  CHECK_THAT(errorOf([] { valuesIn("a", "fp4"); }), Contains("element type f4"));
-  CHECK_THAT(errorOf([] { valuesIn("a", "y"); }), Contains("no tensor named 'y'") && Contains("'fp4'"));
+  CHECK_THAT(errorOf([] { valuesIn("a", "fp6"); }), Contains("element type f6_e2m3"));
+  CHECK_THAT(errorOf([] { valuesIn("a", "y"); }), Contains("no tensor named 'y'") && Contains("'fp6'"));
 }
 
 TEST_CASE_METHOD(Folder, "what is written reads back, in every element type") {
   const Tensor tensor("x", GENERATE(from_range(std::begin(AllDTypes), std::end(AllDTypes))), {3, 2});
-  tensor.bytes().back() = std::byte{1};
-  const Numbers expected = {0, 0, 0, 0, 0, static_cast<double>(tensor.valueAt(5))};
+  tensor.setBits(5, 1);
+  Numbers expected(6, static_cast<double>(tensor.valueAt(0)));
+  expected.back() = static_cast<double>(tensor.valueAt(5));
+  REQUIRE(expected.back() != expected.front());
   OutputFile first("a.npy"), second("a.safetensors");
   writeNpy(first, tensor);
   writeSafetensors(second, {{"x", &tensor}});
   first.commit();
   second.commit();
   CHECK(valuesIn("a.npy") == expected);
-  CHECK(valuesIn("a.safetensors") == expected);
   CHECK(TensorFile("a.npy").tensors().front().offset % 64 == 0);
-  CHECK(TensorFile("a.npy").tensors().front().type ==
-        (tensor.dtype == DType::BF16 ? "f32" : nameOf(tensor.dtype)));
-  CHECK(TensorFile("a.safetensors").tensors().front().type == nameOf(tensor.dtype));
+  CHECK(TensorFile("a.npy").tensors().front().type == nameOf(npyTypeFor(tensor.dtype)));
+  const auto file = std::make_shared<TensorFile>("a.safetensors");
+  const Tensor back = readAs(tensor.dtype, {file, &file->tensors().front()}, "x").value();
+  CHECK(back.heading() == tensor.heading());
+  CHECK(back.characters() == tensor.characters());
 }
 
 TEST_CASE_METHOD(Folder, "a truncated file is refused wherever it ends") {
