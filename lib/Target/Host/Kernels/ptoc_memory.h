@@ -145,3 +145,32 @@ INLINE void prefetch_to_write(const void *address) { __builtin_prefetch(address,
   }
 
 EACH_TYPE(ACCESSES)
+
+// store_pairs_<type> writes `lanes` elements of `even`, each followed by one of `odd`.
+#define BYTE_PAIRS(T, mask)                                            \
+  INLINE void store_pairs_##T(T##_t *to, i64 lanes, vi even, vi odd) { \
+    store_u16((u16_t *)to, lanes, (even & mask) | (odd & mask) << 8);  \
+  }
+BYTE_PAIRS(i8, 0xff)
+BYTE_PAIRS(u8, 0xff)
+BYTE_PAIRS(bool, 1)
+
+#define SHORT_PAIRS(T, kind)                                                                            \
+  INLINE void store_pairs_##T(T##_t *to, i64 lanes, v##kind even, v##kind odd) {                        \
+    store_i32((i32_t *)to, lanes, zero_extend((vus)pack_##T(even)) | zero_extend((vus)pack_##T(odd)) << 16); \
+  }
+SHORT_PAIRS(f16, f)
+SHORT_PAIRS(bf16, f)
+SHORT_PAIRS(i16, i)
+SHORT_PAIRS(u16, i)
+
+#define FIRST_PAIRS(i) i / 2 + i % 2 * LANES
+#define LAST_PAIRS(i) FIRST_PAIRS(i) + LANES / 2
+#define WORD_PAIRS(T, kind)                                                      \
+  INLINE void store_pairs_##T(T##_t *to, i64 lanes, v##kind even, v##kind odd) { \
+    store_##T(to, scalar_min(2 * lanes, LANES), SHUFFLE(even, odd, FIRST_PAIRS)); \
+    if (2 * lanes > LANES)                                                       \
+      store_##T(to + LANES, 2 * lanes - LANES, SHUFFLE(even, odd, LAST_PAIRS));  \
+  }
+WORD_PAIRS(f32, f)
+WORD_PAIRS(i32, i)

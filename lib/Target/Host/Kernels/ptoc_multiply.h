@@ -66,9 +66,10 @@ struct strip {
   i64 ahead_stride;
 };
 
-// `rows` and `vectors` are constants, so that the loops unroll and `sum` lives in registers.
+// `rows` and `vectors` are constants, so that the loops unroll and `sum` lives in registers. If `packs`, the
+// panel is copied to `packed` on the way.
 INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c_stride, const int rows,
-                          const int vectors) {
+                          const int vectors, const int packs, float *packed) {
   vf sum[TILE_ROWS][PANEL_VECTORS];
   i64 row_offset[TILE_ROWS] = {0};
   for_unrolled (int r = 1; r < rows; ++r) // Spare rows repeat the last.
@@ -90,6 +91,8 @@ INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c
     vf right[PANEL_VECTORS];
     for_unrolled (int v = 0; v < vectors; ++v)
       right[v] = load_f32(b + v * LANES, LANES);
+    for_unrolled (int v = 0; v < vectors && packs; ++v, packed += LANES)
+      *(vf *)packed = right[v];
     for_unrolled (int element = 0; element < GROUP; ++element, ahead += s->ahead_stride)
       for_unrolled (int i = 0; i < AHEAD_BYTES; i += CACHE_LINE)
         prefetch(ahead + i);
@@ -110,13 +113,17 @@ INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c
 
 #define TILE_KERNEL(name, rows, vectors)                                             \
   OUTLINE void name(const struct strip *s, const float *b, float *c, i64 c_stride) { \
-    multiply_tile(s, b, c, c_stride, rows, vectors);                                 \
+    multiply_tile(s, b, c, c_stride, rows, vectors, 0, 0);                                 \
   }
 TILE_KERNEL(multiply_6_rows, 6, PANEL_VECTORS)
 TILE_KERNEL(multiply_4_rows, 4, PANEL_VECTORS)
 TILE_KERNEL(multiply_2_rows, 2, PANEL_VECTORS)
 TILE_KERNEL(multiply_2_vectors, 6, 2)
 TILE_KERNEL(multiply_1_vector, 6, 1)
+
+OUTLINE void multiply_and_pack(const struct strip *s, float *c, i64 c_stride, float *packed) {
+  multiply_tile(s, s->b, c, c_stride, TILE_ROWS, PANEL_VECTORS, 1, packed);
+}
 
 INLINE void multiply_floats(const struct strip *s, float *c, i64 c_stride, i64 cols) {
   if (cols > PANEL - LANES) {
@@ -259,12 +266,23 @@ INLINE struct backlog backlog_of(const struct window *b, i64 k, i64 depth, i64 c
 }
 
 INLINE void take_share(struct backlog *backlog, struct strip *s) {
-  fetch_nothing(s, s);
   if (backlog->next < backlog->end && --backlog->wait <= 0) {
     fetch_from(s, backlog->next, backlog->stride);
     backlog->next += AHEAD_BYTES;
     backlog->wait = backlog->interval;
   }
+}
+
+// The first panels of a strip each fetch one row of A for the next. After the last strip comes the next block of
+// the depth, or the next tile of rows.
+INLINE void fetch_next_left(const struct product *p, struct strip *s, i64 row, i64 k, i64 panel) {
+  if (panel >= TILE_ROWS || (TRANSPOSES && p->a.is_transposed))
+    return fetch_nothing(s, s);
+  if (row >= p->rows && k + s->depth < p->depth)
+    row -= p->rows, k += s->depth;
+  else if (row >= p->rows)
+    k = 0;
+  fetch_from(s, element_at(&p->a, row, k), GROUP == 1 ? p->a.element_bytes : 1);
 }
 
 // Whether an earlier trip has left all of this B packed in scratch.
@@ -312,6 +330,7 @@ INLINE void multiply_many_rows(const struct product *p, int was_packed) {
         s.rows = next_rows(end - row);
         for (i64 col = 0; col < p->cols; col += PANEL) {
           s.b = in_place ? element_at(&p->b, k, col) : panels + col * panel_steps;
+          fetch_next_left(p, &s, row + s.rows + col / PANEL, k, col / PANEL);
           take_share(&backlog, &s);
           multiply_strip(p, &s, row, col);
         }
@@ -340,7 +359,9 @@ INLINE void multiply_few_rows(const struct product *p) {
       const i64 cols = scalar_min(PANEL, p->cols - col);
       s.b = element_at(b, k, col);
       s.b_stride = b->row_stride;
-      if (!b->is_plain || collides || cols % LANES != 0) {
+      // The first strip can pack the panel for the others, at no cost.
+      const int packs_in_passing = collides && b->is_plain && cols == PANEL && next_rows(p->rows) == TILE_ROWS;
+      if (!packs_in_passing && (!b->is_plain || collides || cols % LANES != 0)) {
         b->copy(p->b_scratch, PANEL, s.b, b->row_stride, s.depth, cols);
         s.b = p->b_scratch;
         s.b_stride = PANEL;
@@ -354,13 +375,69 @@ INLINE void multiply_few_rows(const struct product *p) {
           fetch_from(&s, wanted, row_bytes);
         else
           fetch_nothing(&s, p);
-        multiply_strip(p, &s, row, col);
+        if (packs_in_passing && row == 0) {
+          multiply_and_pack(&s, p->c + col, p->c_stride, p->b_scratch);
+          s.b = p->b_scratch;
+          s.b_stride = PANEL;
+        } else {
+          multiply_strip(p, &s, row, col);
+        }
         advance_left(&s, s.rows);
         wanted += AHEAD_BYTES;
       }
       advance_left(&s, -p->rows);
       if (wanted < end)
         prefetch_lines(wanted, row_bytes, s.depth, end - wanted);
+    }
+  }
+}
+
+// Transposing a B that few rows use would take as long as the product. So the operands change places: the rows of A
+// are packed as columns, and the lines of B stream past in the place of rows.
+enum { MOST_SWAPPED_ROWS = 32, LEAST_SWAPPED_DEPTH = 256 };
+
+INLINE int is_worth_swapping(const struct product *p) {
+  const i64 width = round_up(p->rows, PANEL);
+  return TRANSPOSES && GROUP == 1 && !IS_INTEGER && p->b.is_transposed && !p->a.is_transposed &&
+         width <= MOST_SWAPPED_ROWS && 4 * p->rows >= 3 * round_up(p->rows, LANES) && p->cols >= 4 * width &&
+         p->depth >= LEAST_SWAPPED_DEPTH && p->b_capacity >= LEAST_SWAPPED_DEPTH * width;
+}
+
+INLINE void multiply_swapped(const struct product *p) {
+  const struct window *lines = &p->b;
+  const struct window a = {p->a.data, p->a.col_stride, p->a.row_stride, p->a.element_bytes, 1, p->a.is_plain, p->a.copy};
+  const i64 width = round_up(p->rows, PANEL), line_bytes = lines->col_stride * lines->element_bytes;
+  const i64 block = scalar_min(p->b_capacity, BLOCK_FLOATS) / width & -LANES;
+  for (i64 first = 0; first < p->depth; first += block) {
+    const i64 depth = scalar_min(block, p->depth - first), panel_floats = round_up(depth, LANES) * PANEL;
+    pack_right(p->b_scratch, panel_floats, &a, first, depth, p->rows);
+    for (i64 line = 0; line < p->cols; line += TILE_ROWS) {
+      vf sums[TILE_ROWS][MOST_SWAPPED_ROWS / LANES];
+      struct strip s = {.a_depth_stride = sizeof(float), .b_stride = PANEL, .rows = scalar_min(TILE_ROWS, p->cols - line)};
+      for (i64 k = 0; k < depth; k += DEPTH_BLOCK) {
+        s.depth = scalar_min(DEPTH_BLOCK, depth - k);
+        s.is_fresh = k == 0;
+        s.a = element_at(lines, first + k, line);
+        s.a_row_stride = line_bytes;
+        if (!lines->is_plain) {
+          lines->copy(p->a_scratch, LEFT_PITCH, s.a, lines->col_stride, s.rows, s.depth);
+          s.a = (const char *)p->a_scratch;
+          s.a_row_stride = LEFT_PITCH * sizeof(float);
+        }
+        // If the lines adjoin, the first panel fetches as much of the next ones as it reads of these.
+        const i64 step_bytes = TILE_ROWS * lines->element_bytes;
+        fetch_from(&s, (const char *)element_at(lines, first, line + TILE_ROWS) + k * step_bytes, step_bytes);
+        for (i64 row = 0; row < p->rows; row += PANEL, s.ahead_stride = 0) {
+          s.b = p->b_scratch + row / PANEL * panel_floats + k * PANEL;
+          multiply_floats(&s, (float *)sums + row, MOST_SWAPPED_ROWS, scalar_min(PANEL, p->rows - row));
+        }
+      }
+      const int is_fresh = p->is_fresh && first == 0;
+      for (i64 row = 0; row < p->rows; ++row)
+        for (i64 i = 0; i < s.rows; ++i) {
+          float *const c = p->c + row * p->c_stride + line + i;
+          *c = is_fresh ? ((float *)sums[i])[row] : *c + ((float *)sums[i])[row];
+        }
     }
   }
 }
@@ -372,7 +449,9 @@ void MULTIPLY(const struct product *p) {
   const int was_packed = is_packed(p);
   if (p->kept) // The scratch may be overwritten now. `multiply_many_rows` records what it leaves there.
     p->kept->data = 0;
-  if (p->rows <= FEW_ROWS && !p->b.is_transposed && !was_packed)
+  if (is_worth_swapping(p))
+    multiply_swapped(p);
+  else if (p->rows <= FEW_ROWS && !p->b.is_transposed && !was_packed)
     multiply_few_rows(p);
   else
     multiply_many_rows(p, was_packed);

@@ -17,7 +17,7 @@ constexpr int64_t MostHeldVectors = 4;
 class SweepEmitter {
 public:
   SweepEmitter(const Sweep &sweep, const Prefetches &prefetches, Frame &frame)
-      : domain(sweep.domain), lane(domain.laneAxis()), prefetches(prefetches), frame(frame),
+      : ops(sweep.ops), domain(sweep.domain), lane(domain.laneAxis()), prefetches(prefetches), frame(frame),
         reductions(llvm::count_if(sweep.ops, [](const Op *op) { return op->kind == OpKind::Reduce; })) {}
 
   void emit(const Op &op) {
@@ -25,7 +25,7 @@ public:
     case OpKind::Load:
       return isTransposingLoad(op) ? transpose(op) : define(op, read(frame.accessedBy(op), op.result->type));
     case OpKind::LoadIndexed: return define(op, loadIndexed(op));
-    case OpKind::Store: return store(op);
+    case OpKind::Store: return isPaired(op) ? storePair(op) : store(op);
     case OpKind::StoreIndexed: return storeIndexed(op);
     case OpKind::Assign: return write(frame.homeOf(op.operands[1]), use(op.operands[0]), op.operands[1]);
     case OpKind::Reduce: return AxisOp(op).axis() == lane ? reduceAlongRows(op) : reduceAcrossRows(op);
@@ -188,6 +188,39 @@ private:
     step("stream_{0}({1} + c, n, {2}, {3});", nameOf(home.dtype), row, streams, vector);
   }
 
+  /// The other store, if two alone touch a buffer in this sweep, and fill its even and its odd elements.
+  const Op *partnerOf(const Op &store) const {
+    const Value *buffer = store.operands[1];
+    const auto touches = [&](const Op *op) {
+      return op != &store && llvm::any_of(op->operands, [&](const Value *operand) {
+               return operand == buffer || (operand->definer && llvm::is_contained(operand->definer->operands, buffer));
+             });
+    };
+    const auto *other = llvm::find_if(ops, touches);
+    if (other == ops.end() || (*other)->kind != OpKind::Store || llvm::count_if(ops, touches) != 1)
+      return nullptr;
+    const Home own = frame.accessedBy(store), others = frame.accessedBy(**other);
+    const Sym gap = others.offset - own.offset;
+    return own.dtype == others.dtype && own.strides == others.strides && (gap == 1 || gap == -1) ? *other : nullptr;
+  }
+
+  /// The planner has seen to it that such stores do not overlap.
+  bool isPaired(const Op &store) const {
+    return StridedOp(store).strides()[lane] == 2 && domain.cols() != 1 &&
+           workingType(store.operands[0]->type.dtype) != DType::I64 && partnerOf(store);
+  }
+
+  void storePair(const Op &op) {
+    const Op &other = *partnerOf(op);
+    const std::string own = held[&op] = use(op.operands[0]);
+    if (!held.contains(&other))
+      return;
+    const bool isEven = StridedOp(other).offset() - StridedOp(op).offset() == 1;
+    const Home home = frame.accessedBy(isEven ? op : other);
+    step("store_pairs_{0}({1} + 2 * c, n, {2}, {3});", nameOf(home.dtype), rowPointer(home, home.strides[1 - lane]),
+         isEven ? own : held[&other], isEven ? held[&other] : own);
+  }
+
   /// The arguments that `gather_*` and `scatter_*` start with.
   std::string indexedLanes(const Op &op, const std::string &row, Sym stride) {
     const std::string index = name(DType::I64, text("CONVERT({0}, vl)", use(op.operands[1])));
@@ -329,6 +362,7 @@ private:
                 stride, window, rows, frame.scalars(domain.cols()));
   }
 
+  llvm::ArrayRef<const Op *> ops;
   const Domain &domain;
   const int lane;
   const Prefetches &prefetches;
@@ -339,6 +373,7 @@ private:
   llvm::DenseMap<const Value *, std::string> registers;
   int names = 0;
   bool isUnrolled = false;
+  llvm::DenseMap<const Op *, std::string> held; ///< The values of paired stores.
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "IR/OpViews.h"
 #include "Target/Host/Lower/Code.h"
+#include "Target/Host/Lower/Bounds.h"
 
 namespace ptoc::host {
 namespace {
@@ -34,7 +35,7 @@ std::string castExpression(const Op &op, std::string x) {
   const DType to = op.result->type.dtype;
   const std::string mode = text("MODE_{0}", nameOf(CastOp(op).rounding()));
   const bool saturate = CastOp(op).saturate();
-  if (from == to)
+  if (from == to || staysInType(op))
     return x;
   if (to == DType::Bool)
     return text("ne_{0}({1}, splat_{0}(0))", kindOf(from), x);
@@ -79,11 +80,18 @@ std::string elementwiseExpression(const Op &op, llvm::ArrayRef<std::string> oper
     return castExpression(op, operands[0]);
   if (op.kind == OpKind::Reinterpret)
     return text("(v{0})({1})", kindOf(op.result->type.dtype), operands[0]);
+  // Written plainly, so that the C compiler can merge neighbouring shifts.
+  if (op.kind == OpKind::ShiftRight && constantCountOf(op))
+    return text("{0} >> {1}", operands[0], *constantCountOf(op));
+  if (const DType dtype = op.result->type.dtype; op.kind == OpKind::ShiftLeft && constantCountOf(op) && sizeOf(dtype) <= 2) {
+    const std::string shifted = text("(vi)((vu){0} << {1})", operands[0], *constantCountOf(op));
+    return staysInType(op) ? shifted : fitted(dtype, shifted);
+  }
   if (const int factors = op.kind == OpKind::Pow ? smallExponent(*op.operands[1]) : 0)
     return fitted(op.result->type.dtype, llvm::join(std::vector(factors, operands[0]), " * "));
   const std::string call = text("{0}_{1}({2})", op.info().spelling, kindOf(op.operands.back()->type.dtype),
                                 llvm::join(operands, ", "));
-  return op.kind == OpKind::Where ? call : fitted(op.result->type.dtype, call);
+  return op.kind == OpKind::Where || staysInType(op) ? call : fitted(op.result->type.dtype, call);
 }
 
 Reducer reducerOf(const Op &reduce) {

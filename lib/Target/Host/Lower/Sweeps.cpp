@@ -37,9 +37,14 @@ struct StorageAccess {
     return isParallelTo(other) && strides[1] == 1 && provablyLessOrEqual(cols, gap) &&
            (domain.extent[0] == 1 || provablyLessOrEqual(gap + cols, strides[0]));
   }
+  /// Such as the even and the odd elements.
+  bool interleavesWith(const StorageAccess &other) const {
+    const auto isEven = [](Sym stride) { return provablyDivisible(stride, 2); };
+    return isParallelTo(other) && llvm::all_of(strides, isEven) && other.offset - offset == 1;
+  }
   bool conflictsWith(const StorageAccess &other) const {
     return storage == other.storage && (isWrite || other.isWrite) && !liesBeside(other) &&
-           !other.liesBeside(*this);
+           !other.liesBeside(*this) && !interleavesWith(other) && !other.interleavesWith(*this);
   }
   bool sharesSweepWith(const StorageAccess &other) const {
     return isParallelTo(other) && offset == other.offset;

@@ -22,15 +22,11 @@ struct Element {
   std::array<int64_t, ByteValues> values = {}; ///< For each value of the byte at that address.
 };
 
-int64_t wrappedTo(DType dtype, int64_t x) {
-  const int64_t lowest = lowestInteger(dtype);
-  return dtype == DType::Bool ? x != 0 : ((x - lowest) & ((int64_t{1} << 8 * sizeOf(dtype)) - 1)) + lowest;
-}
-
 std::optional<int64_t> evaluate(const Op &op, llvm::ArrayRef<int64_t> x) {
-  const bool isShift = x.size() == 2 && x[1] >= 0 && x[1] < 8 * sizeOf(op.result->type.dtype);
+  const DType dtype = op.result->type.dtype;
+  const bool isShift = x.size() == 2 && x[1] >= 0 && x[1] < 8 * sizeOf(dtype);
   switch (op.kind) {
-  case OpKind::Cast: return CastOp(op).saturate() ? std::nullopt : std::optional(x[0]);
+  case OpKind::Cast: return CastOp(op).saturate() && dtype != DType::Bool ? std::clamp(x[0], lowestInteger(dtype), highestInteger(dtype)) : x[0];
   case OpKind::Add: return x[0] + x[1];
   case OpKind::Sub: return x[0] - x[1];
   case OpKind::Mul: return static_cast<uint32_t>(x[0]) * static_cast<uint32_t>(x[1]);

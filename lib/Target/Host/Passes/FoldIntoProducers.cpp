@@ -40,7 +40,7 @@ public:
     for (const auto &[producer, store] : producersOf(operand.operands[0], region, region.size() - 1)) {
       const std::optional<Placement> placement = place(store);
       std::vector<Placement> &others = placements[producer];
-      if (!placement || sweptAxisOf(*producer) || matmulOf(*producer) || store.extent != NestOp(producer).extent() ||
+      if (!placement || sweptAxisOf(*producer) || matmulOf(*producer) || NestOp(producer).extent() != llvm::ArrayRef(store.extent) ||
           (!others.empty() && others.front().lineAxis != placement->lineAxis) ||
           isWrittenBetween(row.operands[0], region, producer, region[region.size() - 2]))
         return false;

@@ -184,7 +184,7 @@ private:
         extent[rows].range().high <= OwnRows || extent.back().range().high <= LongestShortSide)
       return;
     const auto chainOf = [&](const Cuts &cuts) {
-      return Chain(kernel, region, nest, cuts, counts, [](const Op &op) { return !matmulOf(op) || hasShortSide(op); });
+      return Chain(kernel, region, nest, cuts, counts, [](const Op &op) { return op.kind == OpKind::Nest && (!matmulOf(op) || hasShortSide(op)); });
     };
     Value *result = nest.body().back()->operands.back();
     const Chain shared = chainOf({{rows, SharedRows}});
