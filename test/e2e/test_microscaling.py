@@ -11,13 +11,16 @@ EVERYWHERE = [*EXECUTORS, "a5"]
 PRODUCTS = """
 kernel k(a: A[M, K], b: B[K, N], at: A[K, M], bt: B[N, K], sa: f8e8m0[M, P, 2], sb: f8e8m0[P, N, 2],
          sat: f8e8m0[P, M, 2], sbt: f8e8m0[N, P, 2], bias: f16[1, N],
-         out plain: f32[M, N], out scaled: f32[M, N], out turned: f32[M, N], out tiled: f32[M, N], out batched: f32[2, M // 2, N]) {
+         out plain: f32[M, N], out scaled: f32[M, N], out turned: f32[M, N],
+         out tiled: f32[M, N], out batched: f32[2, M // 2, N]) {
   plain[:] = matmul(a, bt, b_trans=true)
   scaled[:] = scaled_mm(a, b, f32, sa, sb, bias=bias)
-  turned[:] = scaled_mm(at, bt, f32, sat, sbt, a_trans=true, b_trans=true, scale_a_trans=true, scale_b_trans=true)
+  turned[:] = scaled_mm(at, bt, f32, sat, sbt, a_trans=true, b_trans=true,
+                        scale_a_trans=true, scale_b_trans=true)
   for i in loop(0, M, 16) {
     for j in loop(0, K, 128) {
-      part = scaled_mm(a[i:i + 16, j:j + 128], b[j:j + 128], f32, sa[i:i + 16, j // 64:j // 64 + 2], sb[j // 64:j // 64 + 2])
+      p = j // 64
+      part = scaled_mm(a[i:i + 16, j:j + 128], b[j:j + 128], f32, sa[i:i + 16, p:p + 2], sb[p:p + 2])
       atomic_add(part, [i, 0], tiled)
     }
   }
@@ -59,7 +62,8 @@ def test_scaled_products(work, executor, left, right, constants):
 @pytest.mark.parametrize("executor", EVERYWHERE)
 def test_plain_products(work, executor):
     (work.folder / "k.pto").write_text("""
-kernel k(a: i4[M, K], b: i4[K, N], c: u4[N, K], h: hif8[M, K], out y: i32[M, N], out z: i32[N, N], out w: f32[M, M]) {
+kernel k(a: i4[M, K], b: i4[K, N], c: u4[N, K], h: hif8[M, K],
+         out y: i32[M, N], out z: i32[N, N], out w: f32[M, M]) {
   y[:] = a @ b
   z[:] = matmul(c, c, b_trans=true)
   w[:] = matmul(h, h, b_trans=true)
@@ -97,7 +101,8 @@ def quantised(x, dtype, mode):
 @pytest.mark.parametrize("executor", EXECUTORS)
 def test_quant_mx(work, executor, source, dtype, mode, length):
     (work.folder / "k.pto").write_text(f"""
-kernel k(x: {source}[R, {length}], xt: {source}[{length}, R], out q: {dtype}[R, {length}], out qt: {dtype}[{length}, R],
+kernel k(x: {source}[R, {length}], xt: {source}[{length}, R],
+         out q: {dtype}[R, {length}], out qt: {dtype}[{length}, R],
          out s: f8e8m0[R, ({length} + 63) // 64, 2], out st: f8e8m0[({length} + 63) // 64, R, 2]) {{
   for i in loop(0, R, 8) {{
     elements, scales = quant_mx(x[i:i + 8], {dtype}, "{mode}")

@@ -18,7 +18,7 @@ def assigned(y, where, x):
     return y
 
 
-# Statements that write Y, which starts as y, and their meaning. The offset a and the length n are any numbers.
+# Statements that write Y, which starts as y, and their meaning. a is an offset, and n a length.
 MOVES = {
     "Y[:] = x": lambda x, y, a, n: x,
     "Y[1:3, 4:20] = x[2:4, 10:26]": lambda x, y, a, n: assigned(y, np.s_[1:3, 4:20], x[2:4, 10:26]),
@@ -124,7 +124,8 @@ def test_arithmetic_rounds_or_wraps_once(work, executor, dtype):
 @pytest.mark.parametrize("executor", EXECUTORS)
 def test_printing(work, executor):
     (work.folder / "k.pto").write_text(
-        "kernel k(x: i4[4], out y: f8e4m3[3]) { y[:] = cast(cast(x[1:], f32) / 4.0, f8e4m3); print(x[1:], y) }"
+        "kernel k(x: i4[4], out y: f8e4m3[3]) { y[:] = cast(cast(x[1:], f32) / 4.0, f8e4m3)\n"
+        "print(x[1:], y) }"
     )
     np.save(work.folder / "x.npy", np.array([0, -8, 7, 2], np.int8))
     printed = work.ptoc("run", "k.pto", executor_flag(executor), "--in=x=x.npy")

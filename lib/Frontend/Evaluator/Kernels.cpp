@@ -41,6 +41,19 @@ llvm::StringSet<> wholeDimensionsOf(const Declaration &kernel) {
   return names;
 }
 
+/// Whether `name` is the last size of a parameter that names a four-bit type. A launch refuses an odd one.
+bool countsPackedRow(const Declaration &kernel, llvm::StringRef name,
+                     llvm::function_ref<bool(llvm::StringRef)> isHidden) {
+  return llvm::any_of(kernel.parameters, [&](const ParameterDecl &parameter) {
+    const llvm::ArrayRef<const Expr *> dimensions = dimensionsOf(parameter);
+    if (dimensions.empty() || !dimensions.back()->is(Expr::Kind::Name) || dimensions.back()->text != name)
+      return false;
+    const Expr &type = *parameter.type->parts[0];
+    const std::optional<DType> dtype = type.is(Expr::Kind::Name) ? parseDType(type.text) : std::nullopt;
+    return dtype && isPacked(*dtype) && !isHidden(type.text);
+  });
+}
+
 Sym declareScalar(Emitter &emitter, Function &function, const ParameterDecl &parameter, bool isDimension) {
   if (!parameter.direction.empty())
     emitter.fail(ErrorCode::InvalidType, "a scalar cannot be '", parameter.direction, "'",
@@ -167,13 +180,18 @@ void Evaluator::declareSizes(Function &function, const Declaration &kernel) {
   llvm::StringSet<> taken;
   for (const ParameterDecl &parameter : kernel.parameters)
     taken.insert(parameter.name);
+  const auto isConstant = [&](llvm::StringRef name) { return findConstant(name) != nullptr; };
   for (const ParameterDecl &parameter : kernel.parameters)
     for (const Expr *dimension : dimensionsOf(parameter))
       forEachOperandName(dimension, [&](const Expr &name) {
-        if (findConstant(name.text) || parseDType(name.text) || !taken.insert(name.text).second)
+        // Such names as `i4` suit a size as well as a type.
+        const std::optional<DType> dtype = parseDType(name.text);
+        if (findConstant(name.text) || (dtype && !isCoded(*dtype)) || !taken.insert(name.text).second)
           return;
         focus(name);
-        const Sym size = function.addScalar(Parameter::Kind::Size, name.text.str(), emitter->location());
+        const Sym size =
+            function.addScalar(Parameter::Kind::Size, name.text.str(), emitter->location(),
+                               {.divisor = countsPackedRow(kernel, name.text, isConstant) ? 2 : 1});
         frame->scopes.back()[name.text] = {size, name.at};
       });
 }
@@ -196,6 +214,9 @@ Value *Evaluator::declareTensor(Function &function, const ParameterDecl &paramet
     shape.push_back(sizeInSignature(function, *dimension));
   frame->activation.at = parameter.at;
   Type whole = Type::whole(*element.as<DType>(), shape);
+  if (isPacked(whole.dtype) && floorMod(shape.back(), 2) == 1)
+    emitter->fail(ErrorCode::InvalidValue, "the last size of '", parameter.name, "' is ", shape.back(),
+                  ", but must be even, as two ", whole.dtype, " share a byte");
   emitter->requireAddressable(whole);
   emitter->noteParameterShape(shape);
 

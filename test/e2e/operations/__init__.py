@@ -2,19 +2,19 @@
 
 from operations import (
     aliases,
-    convolutions,
-    functions,
-    random_numbers,
-    rearranging,
-    statistics,
     conversions,
+    convolutions,
     elementwise,
+    functions,
     indexing,
     layout,
+    random_numbers,
+    rearranging,
     reductions,
     scalars,
     slices,
     statements,
+    statistics,
 )
 from tensors import STORAGE
 

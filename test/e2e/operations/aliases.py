@@ -35,7 +35,8 @@ def aliases(dtype):
     add = partial(suite.add, dtype=dtype, whole=True)
     add("a = alias(Y, [B * R, C]); a[:] = reshape(cube, a.shape)", meaning=lambda cube: cube, dims="B R C")
     add(
-        "a = alias(Y, [B * R, C]); for t in loop(0, B * R, 400) { a[t:t + 400] = alias(cube_in, a.shape)[t:t + 400] }",
+        "a = alias(Y, [B * R, C]); "
+        "for t in loop(0, B * R, 400) { a[t:t + 400] = alias(cube_in, a.shape)[t:t + 400] }",
         meaning=lambda cube: cube,
         dims="B R C",
     )

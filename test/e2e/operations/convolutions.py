@@ -17,7 +17,9 @@ def convolved(x, weight, strides, paddings, dilations, groups=1):
     channels = weight.shape[1]
     for out, channel, *tap in np.ndindex(weight.shape):
         source = x[:, out // (len(weight) // groups) * channels + channel]
-        result[:, out] += weight[out, channel, *tap] * source[:, *taps_at(tap, dilations, sizes, strides)]
+        result[:, out] += (
+            weight[(out, channel, *tap)] * source[(..., *taps_at(tap, dilations, sizes, strides))]
+        )
     return result
 
 
@@ -28,11 +30,11 @@ def transposed(x, weight, strides, paddings, dilations, groups=1, extra=0):
     result = np.zeros((len(x), outs * groups, *sizes))
     for channel, out, *tap in np.ndindex(weight.shape):
         target = result[:, channel // (len(weight) // groups) * outs + out]
-        target[:, *taps_at(tap, dilations, x.shape[2:], strides)] += (
-            float(weight[channel, out, *tap]) * x[:, channel]
+        target[(..., *taps_at(tap, dilations, x.shape[2:], strides))] += (
+            float(weight[(channel, out, *tap)]) * x[:, channel]
         )
     kept = zip(paddings[::2], np.maximum(sizes - paddings[1::2], 0), strict=True)
-    return result[:, :, *(slice(*ends) for ends in kept)]
+    return result[(..., *(slice(*ends) for ends in kept))]
 
 
 def taps_at(tap, dilations, sizes, strides):

@@ -17,7 +17,7 @@ def variance(x, axis, correction=1, keepdims=False):
 
 
 def factors(rng, dtype, shape, _):
-    """Their products are exact. Two neighbours can overflow f32, but no running product of the first line does."""
+    """Their products are exact. Two neighbours can overflow f32, but no running product of line 0 does."""
     if dtype not in FLOATS:
         return values.anything(rng, dtype, shape) | 1
     steps = np.indices(shape).sum(0) % 4
