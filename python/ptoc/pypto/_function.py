@@ -1,0 +1,74 @@
+"""The older style: `with pypto.function(...)` traces by running, and a host launcher runs the result."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ptoc.pypto import _kinds
+from ptoc.pypto._arguments import Argument, add_parameter, address_of, dtype_of, is_array
+from ptoc.pypto._control import each_path
+from ptoc.pypto._current import refuse, unsupported
+from ptoc.pypto._diagnostics import user_location
+from ptoc.pypto._enums import DataType, TileOpFormat
+from ptoc.pypto._launch import Program
+from ptoc.pypto._pruning import finish
+from ptoc.pypto._session import session
+from ptoc.pypto._tensor import Tensor, is_dynamic
+from ptoc.pypto._trace import Trace
+
+
+def from_torch(
+    tensor: Any,
+    name: str = "",
+    *,
+    dynamic_axis: Sequence[int] | None = None,
+    tensor_format: TileOpFormat | None = None,
+    dtype: DataType | None = None,
+) -> Tensor:
+    if not is_array(tensor):
+        raise refuse(_kinds.BAD_ARGUMENT, f"`from_torch` takes a tensor, but got {type(tensor).__name__}")
+    actual = list(tensor.shape) or [1]
+    dynamic = {axis % len(actual) for axis in dynamic_axis or ()}
+    shape = [-1 if axis in dynamic else size for axis, size in enumerate(actual)]
+    device = getattr(tensor, "device", None)
+    wrapped = Tensor([...], dtype or dtype_of(tensor), name, tensor_format, address_of(tensor), device, actual)
+    wrapped.declared_shape, wrapped.data = shape, tensor
+    return wrapped
+
+
+class _Recording:
+    """Iterating over it repeats the function's body for each outcome of its branches."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+
+    def __iter__(self) -> Iterator[None]:
+        return each_path(self._trace)
+
+
+@contextlib.contextmanager
+def function(name: str, *tensors: Any) -> Iterator[_Recording]:
+    trace = Trace(name, user_location())
+    with trace.active():
+        for place, tensor in enumerate(each for each in tensors if isinstance(each, Tensor)):
+            if not tensor.dtype.spelling:
+                raise unsupported(f"the element type {tensor.dtype.name}")
+            shape = tuple(None if is_dynamic(size) else int(size) for size in tensor.declared_shape)
+            add_parameter(trace, tensor.name or f"tensor{place}", Argument(tensor.dtype, shape), tensor)
+        yield _Recording(trace)
+        session().last_function = Program(finish(trace))
+
+
+def run_last_function(*tensors: Tensor) -> None:
+    if (program := session().last_function) is None:
+        raise refuse(_kinds.BAD_CALL, "there is no `pypto.function` to run")
+    if not all(isinstance(each, Tensor) and each.data is not None for each in tensors):
+        raise refuse(_kinds.BAD_ARGUMENT, "every argument must be a result of `pypto.from_torch`")
+    # The host launcher takes each tensor as plain memory.
+    shapes = dict(enumerate(program.fixed_shapes))
+    program.launch([_in_shape(each.data, shapes.get(place)) for place, each in enumerate(tensors)])
+
+
+def _in_shape(array: Any, shape: list[int] | None) -> Any:
+    return array.reshape(shape) if shape and math.prod(shape) == math.prod(array.shape) else array

@@ -1,0 +1,13 @@
+"""The diagnostics of docs/errors.md that tracing can give."""
+
+from ptoc.pypto._diagnostics import Kind
+
+BAD_CALL = Kind("F00003", "BAD_CALL")
+UNSUPPORTED = Kind("F00008", "BAD_USAGE")
+INVALID_TYPE = Kind("F21003", "INVALID_TYPE")
+INVALID_VAL = Kind("F21004", "INVALID_VAL")
+NOT_CONSTANT = Kind("F21005", "NOT_CONSTANT")
+NAME_CARRIED = Kind("F21006", "NAME_CARRIED")
+OUTPUT_NOT_WRITTEN = Kind("F21020", "OUTPUT_NOT_WRITTEN")
+BAD_ARGUMENT = Kind("F70002", "BAD_ARGUMENT")
+WRITE_TO_VALUE = Kind("FC9003", "WRITE_TO_VALUE")

@@ -1,0 +1,40 @@
+"""The methods and operators of `Tensor`, most of which repeat a function."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ptoc.pypto import _writes
+from ptoc.pypto._elementwise import PLAIN
+from ptoc.pypto._enums import DataType
+from ptoc.pypto._products import matmul
+from ptoc.pypto._subscripts import get_item, set_item
+from ptoc.pypto._tensor import Tensor
+
+_ARITHMETIC = {"add": "add", "sub": "sub", "mul": "mul", "truediv": "div", "mod": "remainder", "pow": "pow"}
+
+
+def _reflected(operation: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return lambda self, other: operation(other, self)
+
+
+def _product(self: Tensor, other: Tensor) -> Tensor:
+    return matmul(self, other, other.dtype if other.dtype.is_float else DataType.DT_INT32)
+
+
+def assemble(self: Tensor, input: Tensor, offsets: Any) -> None:
+    _writes.assemble(input, offsets, self)
+
+
+def attach(methods: Mapping[str, Callable[..., Any]]) -> None:
+    operators = {
+        **{name: PLAIN[operation] for name, operation in _ARITHMETIC.items()},
+        **{f"r{name}": _reflected(PLAIN[operation]) for name, operation in _ARITHMETIC.items()},
+        **{name: PLAIN[name] for name in ("eq", "ne", "lt", "le", "gt", "ge", "neg")},
+        "floordiv": PLAIN["floor_div"],
+        "pos": lambda self: self,
+        "matmul": _product,
+        "getitem": get_item,
+        "setitem": set_item,
+    }
+    for name, method in {**methods, **{f"__{name}__": each for name, each in operators.items()}}.items():
+        setattr(Tensor, name, method)
