@@ -4,6 +4,7 @@ Run a script with `python -m ptoc.pypto SCRIPT`, or write `import ptoc.pypto as 
 """
 
 import sys as _sys
+from importlib.util import find_spec as _find_spec
 from types import ModuleType as _ModuleType
 from typing import Any as _Any
 
@@ -27,9 +28,13 @@ __all__ += _contents
 
 
 def install() -> None:
-    """Makes `import pypto` get this package."""
+    """Makes `import pypto` get this package, and stands in for torch_npu if PyTorch lacks it."""
     for suffix in ("", *(f".{name}" for name in _names.submodule_names())):
         _sys.modules[f"pypto{suffix}"] = _sys.modules[__name__ + suffix]
+    if _find_spec("torch") and not _find_spec("torch_npu"):
+        from ptoc.pypto._stand_in import stand_in
+
+        stand_in()
 
 
 def __getattr__(name: str) -> _Any:

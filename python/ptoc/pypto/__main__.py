@@ -1,7 +1,6 @@
 """Runs a Python script or module whose `import pypto` gets ptoc."""
 
 import argparse
-import importlib.util
 import os
 import runpy
 import sys
@@ -56,10 +55,6 @@ def main() -> None:
     settings.target, settings.emit, settings.profile = given.target, given.emit, given.profile
     settings.tile_hints, settings.launches = given.tile_hints, not given.no_launch
     ptoc.pypto.install()
-    if importlib.util.find_spec("torch") and not importlib.util.find_spec("torch_npu"):
-        from ptoc.pypto._stand_in import stand_in
-
-        stand_in()
     sys.argv, sys.excepthook = words, _report
     if given.module:
         runpy.run_module(words[0], run_name="__main__", alter_sys=True)

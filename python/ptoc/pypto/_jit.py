@@ -17,6 +17,7 @@ from ptoc.pypto._launch import Program
 from ptoc.pypto._options import overridden, section
 from ptoc.pypto._pruning import finish
 from ptoc.pypto._session import session
+from ptoc.pypto._spelling import RESERVED
 from ptoc.pypto._syntax import definition_of
 from ptoc.pypto._tensor import Tensor
 from ptoc.pypto._trace import Trace
@@ -91,7 +92,9 @@ class JitFunction:
         location = Location(code.co_filename, definition.lineno if definition else code.co_firstlineno)
         if definition is None:
             raise error_at(location, _kinds.UNSUPPORTED, "a kernel must be a plain `def` whose source is in a file")
-        trace = Trace(code.co_name, location)
+        # A factory's inner function is often called `kernel`, which is a word of .pto.
+        names = self._function.__qualname__.split(".<locals>.")
+        trace = Trace(next((each for each in reversed(names) if each not in RESERVED), names[-1]), location)
         trace.line = location
         with overridden(self._settings), trace.active():
             tensors = parameters_for(trace, self._annotations, arguments)

@@ -43,7 +43,7 @@ class Program:
 
     def __init__(self, kernel: Kernel) -> None:
         lines = lines_of(kernel)
-        self.name, self.location = kernel_name(kernel), kernel.location
+        self.traced, self.name = kernel, kernel_name(kernel)
         self.text, self.located_text = page(lines, with_locations=False), page(lines, with_locations=True)
         self.options = {name: section(name) for name in ("debug", "host", "runtime", "verify")}
         self.file_name = self._choose_file_name()

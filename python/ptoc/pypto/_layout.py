@@ -9,8 +9,8 @@ from ptoc.pypto._current import active_trace, refuse, unsupported
 from ptoc.pypto._elementwise import broadcast, element
 from ptoc.pypto._enums import DataType
 from ptoc.pypto._ir import Binding, Role, Value, expression
-from ptoc.pypto._scalar import Size, ceildiv, least, product, same, size_of, sizes_of
-from ptoc.pypto._tensor import Tensor, axis_of, is_whole, like, per_axis, read, replaced, result, valid_extent
+from ptoc.pypto._scalar import Size, all_same, ceildiv, least, product, same, size_of, sizes_of
+from ptoc.pypto._tensor import Tensor, axis_of, extent_of, is_whole, like, per_axis, read, replaced, result, valid_extent
 
 
 def window_extents(x: Value, shape: list[Size], offsets: list[Size]) -> list[Size]:
@@ -95,9 +95,14 @@ def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
 
 def _padded_along(x: Value, axis: int) -> Value:
-    limits = narrowed(x.shape, replaced(x.valid, axis, x.shape[axis]))[1]
     whole = expression("fillpad", x)
-    return expression("view", whole, x.shape, [0] * len(x.shape), valid_shape=limits) if limits else whole
+    if all_same(replaced(x.valid, axis), replaced(x.shape, axis)):
+        return whole
+    limits = [
+        size if other == axis or same(size, extent) else extent_of(x, other)
+        for other, (size, extent) in enumerate(zip(x.shape, x.valid, strict=True))
+    ]
+    return expression("view", whole, x.shape, [0] * len(x.shape), valid_shape=limits)
 
 
 def _require_constant_mode(mode: str) -> None:

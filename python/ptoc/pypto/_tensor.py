@@ -188,8 +188,12 @@ class Tensor(Traced):
         raise AttributeError(f"PyPTO's Tensor has no attribute '{name}'")
 
 
+def extent_of(value: Value, axis: int) -> Value:
+    return Value("{0}.valid_shape[{1}]", [value, axis], (Binding.ATOM,))
+
+
 def valid_extent(value: Value, axis: int) -> SymbolicScalar:
-    node = active_trace().add(Value("{0}.valid_shape[{1}]", [value, axis], (Binding.ATOM,)))
+    node = active_trace().add(extent_of(value, axis))
     return unknown(node, (0, SymbolicScalar(value.shape[axis]).form.bounds[1]))
 
 

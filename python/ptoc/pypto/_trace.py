@@ -22,7 +22,6 @@ from ptoc.pypto._ir import (
     Statement,
     Value,
     Write,
-    map_values,
     unplaced,
     values_in,
 )
@@ -160,10 +159,8 @@ class Trace:
         if value.block is None and value.role is Role.PARAMETER:
             raise refuse(_kinds.INVALID_TYPE, f"no tensor parameter has the dynamic size '{value.name}'")
         if value.block is None or value.role in (Role.FORMULA, Role.ALIAS):
-            operands = map_values(value.operands, self.reach)
-            if value.role is Role.ALIAS:
-                return self.add(unplaced(value, operands))
-            return value if value.block is None and operands == value.operands else unplaced(value, operands)
+            again = unplaced(value, self.lower(value.operands))
+            return self.add(again) if value.role is Role.ALIAS else again
         if not (value.escaped and value.escaped.block and value.escaped.block.encloses(self.block)):
             value.escaped = self._escape(value)
         return value.escaped if value.dtype else self.load_scalar(value.escaped)

@@ -107,7 +107,7 @@ class _Writer:
             name
             for name in itertools.chain([wanted], numbered)
             if name not in self._reserved and name not in scope.outer and name not in avoiding
-            if scope.free_from.get(name, 0) <= position
+            if scope.free_from.get(name, position) <= position
         )
 
     def _bind(self, value: Value, scope: _Scope, position: int, for_good: bool = False, fallback: str = "") -> str:

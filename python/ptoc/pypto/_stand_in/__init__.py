@@ -82,9 +82,9 @@ def _stand_in_for_compilers() -> None:
 def _register_npu_kernels_for_cpu(devices: Devices) -> None:
     original = torch.library.impl
 
-    def impl(library: Any, name: Any, dispatch_key: Any = "", *args: Any, **kwargs: Any) -> Any:
-        if dispatch_key not in ("NPU", "PrivateUse1"):
-            return original(library, name, dispatch_key, *args, **kwargs)
+    def impl(library: Any, name: Any, *args: Any, **kwargs: Any) -> Any:
+        if not {"NPU", "PrivateUse1"} & {*args[:1], kwargs.get("dispatch_key")}:
+            return original(library, name, *args, **kwargs)
 
         def register(function: Callable[..., Any]) -> Callable[..., Any]:
             def on_npu(*args: Any, **kwargs: Any) -> Any:
