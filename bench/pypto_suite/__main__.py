@@ -8,20 +8,14 @@ import re
 import sys
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import ptoc.pypto
 from pypto_suite import cases, floors, kernels, scripts, system_tests
 from pypto_suite.children import Report, in_child
+from pypto_suite.floors import Timing
 
 _TARGETS = ["host", "a2a3", "a5"]
-
-
-class Timing(NamedTuple):
-    script: str
-    kernel: str
-    microseconds: float
-    floor: float
 
 
 def _options() -> argparse.Namespace:

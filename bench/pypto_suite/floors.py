@@ -6,7 +6,7 @@ elements that it reads or writes of each parameter. No parameter counts for more
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,13 @@ _COST = {DataType.DT_INT8: 2, DataType.DT_FP16: 4, DataType.DT_BF16: 4, DataType
 _PRODUCTS = ("matmul(", "transposed_batchmatmul(")
 _GATHERS = ("gather(", "gather_in_l1(", "gather_in_ub(", "index_select(")
 _RESHAPES = ("reshape(", "alias(", "unsqueeze(")
+
+
+class Timing(NamedTuple):
+    script: str
+    kernel: str
+    microseconds: float
+    floor: float
 
 
 def _elements(value: Value) -> Operand:

@@ -7,7 +7,7 @@ from ptoc.pypto import _kinds
 from ptoc.pypto._creation import range_of
 from ptoc.pypto._current import active_trace, refuse, unsupported
 from ptoc.pypto._ir import Branch, Effect, Loop, Unrolling, Value, expression
-from ptoc.pypto._scalar import Size, SymbolicScalar, at_most, combine, opaque, same, sizes_of, unknown
+from ptoc.pypto._scalar import Size, SymbolicScalar, at_most, combine, index_within, opaque, same, sizes_of
 from ptoc.pypto._tensor import Tensor
 from ptoc.pypto._trace import Trace, known_before
 
@@ -25,7 +25,7 @@ def loop(
     start, stop, step = sizes_of(range_of(bounds))
     if isinstance(step, int) and step < 0:
         raise refuse(_kinds.INVALID_VAL, f"a run-time loop needs a positive step, but got {step}")
-    for index in _trips(start, stop, step, None):
+    for index in _trips(start, stop, step, stop - 1):
         if index.is_concrete():
             index.trip_tests = SymbolicScalar(1), SymbolicScalar(1)
         else:
@@ -45,13 +45,14 @@ def loop_unroll(*bounds: Size, unroll_list: Sequence[int] = (), **options: Any) 
         stride = step * factor
         origin = start if all(larger % factor == 0 for larger in factors if larger > factor) else begin
         end = stop if factor == 1 else origin + SymbolicScalar(stop - origin).max(0) // stride * stride
-        for index in _trips(begin, end, stride, unrolling):
+        for index in _trips(begin, end, stride, stop - (1 if factor == 1 else stride), unrolling):
             index.trip_tests = combine("==", index, start), combine(">=", index + stride, stop)
             yield index, factor
         begin = end
 
 
-def _trips(start: Size, stop: Size, step: Size, unrolling: Unrolling | None) -> Iterator[SymbolicScalar]:
+def _trips(start: Size, stop: Size, step: Size, last: Size, unrolling: Unrolling | None = None) -> Iterator[SymbolicScalar]:
+    """The index is sure not to exceed `last`."""
     trace = active_trace()
     if at_most(stop, start):
         return
@@ -63,12 +64,11 @@ def _trips(start: Size, stop: Size, step: Size, unrolling: Unrolling | None) -> 
     statement = trace.add(Loop(call.template, call.operands, unrolling=unrolling))
     index = statement.index
     index.block, index.serial, index.regions = trace.new_block(statement), statement.serial, statement.regions
-    low, high = SymbolicScalar(start).form.bounds[0], SymbolicScalar(stop).form.bounds[1] - 1
     if all(SymbolicScalar(each).is_concrete() for each in (start, stop, step)):
-        high = range(start, stop, step)[-1]
+        last = range(start, stop, step)[-1]
     with trace.at(index.block):
         for _ in [None] if trace.line else each_path(trace):
-            yield unknown(index, (low, high))
+            yield index_within(index, start, last)
 
 
 def each_path(trace: Trace) -> Iterator[None]:

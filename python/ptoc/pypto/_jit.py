@@ -43,8 +43,10 @@ def _tensor_annotations(function: Callable[..., Any], scope: Mapping[str, Any]) 
         annotation = parameter.annotation
         if isinstance(annotation, str) and "ensor" in annotation:  # Postponed by `from __future__`.
             annotation = eval(annotation, function.__globals__, dict(scope))
-        if isinstance(annotation, Tensor) or annotation is Tensor:
-            found[name] = annotation if isinstance(annotation, Tensor) else Tensor([...])
+        if isinstance(annotation, Tensor):
+            found[name] = annotation
+        elif annotation in (Tensor, Tensor | None):
+            found[name] = Tensor([...])
     return found
 
 
@@ -75,19 +77,21 @@ class JitFunction:
             raise refuse(_kinds.BAD_CALL, f"{self._function.__name__}(): {error}") from None
         bound.apply_defaults()
         constants = dict(bound.arguments)
-        arrays = [constants.pop(name) for name in self._annotations]
+        # A tensor that is left out is the constant None, and no parameter of the compiled kernel.
+        annotations = {name: each for name, each in self._annotations.items() if constants[name] is not None}
+        arrays = [constants.pop(name) for name in annotations]
         for name, constant in constants.items():
             if hasattr(constant, "data_ptr"):
                 raise refuse(_kinds.BAD_ARGUMENT, f"'{name}' is a tensor, but has no `pypto.Tensor` annotation")
-        checked = [argument_for(*named, x) for named, x in zip(self._annotations.items(), arrays, strict=True)]
+        checked = [argument_for(*named, x) for named, x in zip(annotations.items(), arrays, strict=True)]
         arguments = with_twins(checked, arrays)
         in_force = [section(name) for name in ("debug", "host", "runtime", "verify")]
         key = arguments, _fingerprint([constants, in_force, session().target, session().tile_hints])
         if key not in self._programs:
-            self._programs[key] = self._trace(arguments, constants)
+            self._programs[key] = self._trace(annotations, arguments, constants)
         self._programs[key].launch([x for x, each in zip(arrays, arguments, strict=True) if each.twin_of is None])
 
-    def _trace(self, arguments: tuple[Argument, ...], constants: dict[str, Any]) -> Program:
+    def _trace(self, annotations: dict[str, Tensor], arguments: tuple[Argument, ...], constants: dict[str, Any]) -> Program:
         code, definition = self._function.__code__, definition_of(self._function)
         location = Location(code.co_filename, definition.lineno if definition else code.co_firstlineno)
         if definition is None:
@@ -97,8 +101,8 @@ class JitFunction:
         trace = Trace(next((each for each in reversed(names) if each not in RESERVED), names[-1]), location)
         trace.line = location
         with overridden(self._settings), trace.active():
-            tensors = parameters_for(trace, self._annotations, arguments)
-            variables = constants | dict(zip(self._annotations, tensors, strict=True))
+            tensors = parameters_for(trace, annotations, arguments)
+            variables = constants | dict(zip(annotations, tensors, strict=True))
             if Interpreted(self._function, definition).run(variables) is not None:
                 problem = "a kernel cannot return anything. Write to a parameter, as in `out[:] = ...`."
                 raise error_at(location, _kinds.OUTPUT_NOT_WRITTEN, problem)

@@ -14,6 +14,8 @@ class Atom:
 
     key: Hashable
     bounds: Bounds = field(default=(-math.inf, math.inf), compare=False)
+    # For the index of a loop: its first value, and one that it never exceeds.
+    limits: "tuple[Polynomial, Polynomial] | None" = field(default=None, compare=False)
 
 
 # Atoms with their powers.
@@ -72,6 +74,27 @@ class Polynomial:
                     term = _product(term, atom.bounds)
             low, high = low + term[0], high + term[1]
         return low, high
+
+    def is_never_positive(self) -> bool:
+        """It also tries each loop index at the end of its range that is worst."""
+        if self.bounds[1] <= 0:
+            return True
+        for atom in {atom for monomial in self._terms for atom, _ in monomial}:
+            if atom.limits and (split := self._linear_in(atom)):
+                slope, rest = split
+                low, high = slope.bounds
+                if (low >= 0 or high <= 0) and (rest + slope * atom.limits[low >= 0]).is_never_positive():
+                    return True
+        return False
+
+    def _linear_in(self, atom: Atom) -> "tuple[Polynomial, Polynomial] | None":
+        """The `a` and `b` of `a * atom + b`."""
+        if any(each == atom and power > 1 for monomial in self._terms for each, power in monomial):
+            return None
+        single = (atom, 1)
+        slope = {monomial - {single}: factor for monomial, factor in self._terms.items() if single in monomial}
+        rest = {monomial: factor for monomial, factor in self._terms.items() if single not in monomial}
+        return Polynomial(slope), Polynomial(rest)
 
     def exact_quotient(self, divisor: "Polynomial") -> "Polynomial | None":
         """The quotient by a single term that divides every term."""

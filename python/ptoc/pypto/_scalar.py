@@ -157,6 +157,11 @@ def unknown(node: Value, bounds: Bounds = UNBOUNDED) -> SymbolicScalar:
     return scalar_of(node, Polynomial.of(Atom(node, bounds)))
 
 
+def index_within(node: Value, first: Size, last: Size) -> SymbolicScalar:
+    low, high = SymbolicScalar(first).form, SymbolicScalar(last).form
+    return scalar_of(node, Polynomial.of(Atom(node, (low.bounds[0], high.bounds[1]), (low, high))))
+
+
 def _formula(operation: str, operands: list[SymbolicScalar], form: Polynomial) -> SymbolicScalar:
     node = expression(operation, *(each.node for each in operands))
     node.role = Role.FORMULA
@@ -207,7 +212,9 @@ def _divide(a: SymbolicScalar, b: SymbolicScalar, remainder: bool) -> SymbolicSc
     if (quotient := a.form.exact_quotient(b.form)) is not None:
         return SymbolicScalar(0) if remainder else a if divisor == 1 else _formula("//", [a, b], quotient)
     if not divisor or divisor < 0:
-        return opaque("%" if remainder else "//", a, b)
+        is_natural = a.form.bounds[0] >= 0 and b.form.bounds[0] >= 0
+        bounds = (0, a.form.bounds[1]) if is_natural else UNBOUNDED
+        return opaque("%" if remainder else "//", a, b, bounds=bounds)
     if remainder:
         return opaque("%", a, b, bounds=(0, divisor - 1))
     low, high = (end if math.isinf(end) else end // divisor for end in a.form.bounds)
@@ -238,7 +245,7 @@ def all_same(a: list[Size], b: list[Size]) -> bool:
 def at_most(a: Size, b: Size) -> bool:
     """Whether `a` is sure not to exceed `b`."""
     a, b = SymbolicScalar(a), SymbolicScalar(b)
-    return any((each.form - b.form).bounds[1] <= 0 for each in (a, *a.least_of))
+    return any((each.form - b.form).is_never_positive() for each in (a, *a.least_of))
 
 
 def least(first: Size, *others: Size) -> Size:

@@ -43,7 +43,8 @@ def identifiers_in(text: str) -> set[str]:
 def _without_zeros(text: str) -> str:
     """`+ 0` is kept until loops are rolled up, as it makes the first trip look like the others."""
     zeros = r" [-+] 0(?=[,:\])]|$| [-+{])|(?:(?<=[(\[:])|(?<=[,=] ))0 \+ "
-    return re.sub(f"({STRING})|{zeros}", lambda match: match[1] or "", text)
+    text = re.sub(f"({STRING})|{zeros}", lambda match: match[1] or "", text)
+    return re.sub(rf"({STRING})|(?<![\w\])])\((\w+)\)", lambda match: match[1] or match[2], text)
 
 
 def _wrapped(indent: str, text: str) -> list[str]:

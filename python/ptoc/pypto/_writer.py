@@ -177,17 +177,26 @@ class _Writer:
             inner = scope.inner()
             self._bind(loop.index, inner, self._uses.position[loop], for_good=True)
             bodies.append(self._run(loop.blocks[0].statements, len(loop.regions), inner))
-        first = loops[0]
-        if (unrolling := first.unrolling) and 1 < len(loops) == len(unrolling.factors):
-            index = scope.spelled[first.index]
-            words = frozenset(word for line in bodies[0] for word in identifiers_in(line.text)) | {index}
-            count = self._free_name(identifier(unrolling.variable, "n"), scope.inner(), 0, words)
-            if body := rolled(bodies, lambda column: linear(column, unrolling.factors, count)):
-                bounds = self._text([first.operands[0], loops[-1].operands[1]], scope)[1:-1].removeprefix("0, ")
-                head = f"for {index}, {count} in loop_unroll({bounds}, unroll_list={unrolling.factors})"
-                return _braced(Line(0, head, first.location), body)
-        heads = [f"for {scope.spelled[each.index]} in {self._filled(each, scope)}" for each in loops]
-        return [line for head, body in zip(heads, bodies, strict=True) for line in _braced(Line(0, head, first.location), body)]
+        lines: list[Line] = []
+        for place, loop in enumerate(loops):
+            # The largest factors often take another path through the body.
+            if unrolled := self._as_loop_unroll(loops[place:], bodies[place:], scope):
+                return lines + unrolled
+            head = f"for {scope.spelled[loop.index]} in {self._filled(loop, scope)}"
+            lines += _braced(Line(0, head, loop.location), bodies[place])
+        return lines
+
+    def _as_loop_unroll(self, loops: list[Loop], bodies: list[list[Line]], scope: _Scope) -> list[Line] | None:
+        first, steps = loops[0], [each.operands[2] if len(each.operands) > 2 else 1 for each in loops]
+        if not first.unrolling or len(loops) < 2 or steps != first.unrolling.factors[-len(loops) :]:
+            return None
+        index = scope.spelled[first.index]
+        words = frozenset(word for line in bodies[0] for word in identifiers_in(line.text)) | {index}
+        count = self._free_name(identifier(first.unrolling.variable, "n"), scope.inner(), 0, words)
+        body = rolled(bodies, lambda column: linear(column, steps, count))
+        bounds = self._text([first.operands[0], loops[-1].operands[1]], scope)[1:-1].removeprefix("0, ")
+        head = f"for {index}, {count} in loop_unroll({bounds}, unroll_list={steps})"
+        return body and _braced(Line(0, head, first.location), body)
 
     def _trips(self, statements: list[Statement], depth: int, scope: _Scope) -> list[Line]:
         """`range` has no scope and only repeats its text, so any trips that read alike can be rolled up."""
@@ -200,7 +209,7 @@ class _Writer:
         before = _Scope(scope.helper, outer=scope.outer, free_from=held)
         variable = self._free_name(identifier(trips[0][0].variable, "i"), before, start, words)
         # The first trip often reads what came before the loop, and the last leaves its results.
-        for head, tail in ((0, 0), (1, 0), (0, 1), (1, 1)):
+        for head, tail in ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0)):
             middle = trips[head : len(trips) - tail]
             if loop := _as_range(middle, variable):
                 scope.free_from.setdefault(variable, 0)
