@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-_PLACE = r"(?:(?P<file>.+?)(?::(?P<line>\d+):(?P<column>\d+))?: )??"
+_PLACE = r"(?:(?P<file>.+?)(?::(?P<line>\d+)(?::(?P<column>\d+))?)?: )??"
 _HEADING = re.compile(_PLACE + r"(?P<kind>error|warning): (?P<code>F\w{5}) (?P<name>\w+): (?P<message>.*)")
 _NOTE = re.compile(_PLACE + r"(?P<kind>note|fix): (?P<message>.*)")
 _CARET = re.compile(r"[ \t]*\^")

@@ -116,6 +116,36 @@ def test_names_are_carried_through_loops_and_merged_after_branches():
     assert_array_equal(launched(run, (4, 4), x, flags), [a, b, last, [count] * 4])
 
 
+def test_a_symbol_stands_for_the_variable_of_its_name():
+    @pypto.jit
+    def run(x: Tensor([DYNAMIC], DT_INT32), y: Tensor()):
+        count = pypto.SymbolicScalar(0)
+        for i in pypto.loop(x.shape[0]):
+            if x[i] > 0:
+                count = pypto.SymbolicScalar("count") + 1
+        y[0] = count
+
+    x = numbers(20, dtype=np.int32)
+    assert launched(run, 1, x, dtype=np.int32) == (x > 0).sum()
+
+
+def test_a_tensor_that_only_the_first_trip_sets():
+    @pypto.jit
+    def run(x: ROWS, y: ROWS):
+        first, earlier, never = (pypto.tensor([1, 4], DT_FP32) for _ in range(3))
+        for i in pypto.loop(x.shape[0]):
+            row, other = pypto.tensor([1, 4], DT_FP32), never
+            if pypto.is_loop_begin(i):
+                first = x[0:1] + 1.0
+            else:
+                row[:], other = earlier, x[i : i + 1]
+                y[i : i + 1] = first + row + other
+            earlier[:] = x[i : i + 1] * 2.0
+
+    x = numbers(5, 4)
+    assert_array_equal(launched(run, x.shape, x)[1:], x[0] + 1 + x[:-1] * 2 + x[1:])
+
+
 def test_a_value_outlives_its_loop():
     @pypto.jit
     def last_row(x: ROWS, y: Tensor()):
@@ -190,6 +220,29 @@ def test_one_cache_as_input_and_output():
     want.reshape(12, 8)[[9, 2]] = new
     write(new, slots, cache, cache)
     assert_array_equal(cache, want)
+
+
+def test_one_tensor_as_two_inputs_leaves_two_parameters(session):
+    @pypto.jit
+    def add(a: Tensor(), b: Tensor(), y: Tensor()):
+        y[:] = a + b * 2.0
+
+    x = numbers(8)
+    assert_array_equal(launched(add, 8, x, x), x * 3)
+    assert "(a: f32[8], b: f32[8], out y" in (session.emit / "add.pto").read_text()
+    add(x, x, x)
+    assert_array_equal(x, numbers(8) * 3)
+
+
+def test_a_paged_gather_reaches_beyond_its_view():
+    @pypto.jit
+    def run(cache: Tensor(), picks: Tensor(), pages: Tensor(), y: Tensor()):
+        window = pypto.view(cache, [2, 8], [0, 0], valid_shape=[2, 4])
+        y[:] = pypto.experimental.gather_in_ub(window, picks, pages, 2, -2).reshape([24, 1])
+
+    cache = numbers(6, 4)
+    got = launched(run, (24, 1), cache, np.int32([[3, 0, 1]]), np.int32([[2, 1]]))
+    assert_array_equal(got.reshape(3, 8)[:, :4], cache[[3, 4, 5]])
 
 
 def test_a_reshape_packs_the_valid_elements():

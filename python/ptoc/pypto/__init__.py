@@ -8,14 +8,18 @@ from importlib.util import find_spec as _find_spec
 from types import ModuleType as _ModuleType
 from typing import Any as _Any
 
-from ptoc.pypto import _methods, _names
+from ptoc.pypto import _current, _methods, _names
 from ptoc.pypto._diagnostics import Error
 from ptoc.pypto._session import session
 
 
 def _submodule(name: str) -> _ModuleType:
     module = _sys.modules[f"{__name__}.{name}"] = _ModuleType(f"{__name__}.{name}")
-    vars(module).update(_names.members_of(name))
+
+    def refuse(member: str) -> _Any:
+        raise _current.missing(f"{name}.{member}")
+
+    vars(module).update(_names.members_of(name), __getattr__=refuse)
     return module
 
 
@@ -38,4 +42,4 @@ def install() -> None:
 
 
 def __getattr__(name: str) -> _Any:
-    raise AttributeError(f"ptoc does not support `pypto.{name}`")
+    raise _current.missing(name)

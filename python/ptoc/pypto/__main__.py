@@ -10,6 +10,7 @@ from types import TracebackType
 
 import ptoc.pypto
 from ptoc.pypto._diagnostics import without_our_frames
+from ptoc.pypto._names import markdown_table
 from ptoc.pypto._session import TARGETS, session
 
 
@@ -26,6 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--profile", metavar="DIR", type=_folder, help="write a profile of each kernel's first launch there")
     add("--tile-hints", action="store_true", help="use the script's tile shapes instead of choosing them")
     add("--no-launch", action="store_true", help="compile the kernels, but leave their outputs untouched")
+    add("--names", action="store_true", help="list PyPTO's names, each with its status, and stop")
     add("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, such as pytest")
     add("script", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     return parser
@@ -46,6 +48,9 @@ def _report(kind: type[BaseException], error: BaseException, frames: TracebackTy
 def main() -> None:
     parser = _parser()
     given = parser.parse_args()
+    if given.names:
+        print(*markdown_table(), sep="\n")
+        return
     words = [*(given.module or []), *given.script]
     if not words:
         parser.error("name a script, or a module with -m")

@@ -1,6 +1,6 @@
 """Checks the arrays of a call against the kernel's annotations, and makes its parameters from them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -71,13 +71,17 @@ def argument_for(name: str, annotation: Tensor, array: Any) -> Argument:
     return Argument(dtype, tuple(None if is_dynamic(e) else size for e, size in zip(entries, shape, strict=True)))
 
 
-def with_twins(arguments: list[Argument], arrays: Sequence[Any]) -> tuple[Argument, ...]:
-    """PyPTO's kernels often take one tensor both as an input and as an output. It is one parameter here."""
+def with_twins(checked: Sequence[Argument], arrays: Sequence[Any], apart: Container[int] = ()) -> tuple[Argument, ...]:
+    """PyPTO's kernels often take one tensor both as an input and as an output. It is one parameter here.
+
+    The arguments at the places in `apart` get no twins.
+    """
+    arguments = list(checked)
     firsts: dict[object, int] = {}
     for place, array in enumerate(arrays):
         memory = address_of(array), array.nbytes, arguments[place].dtype
         first = firsts.setdefault(memory, place) if array.nbytes else place
-        if first == place:
+        if first == place or first in apart:
             continue
         if array.shape == arrays[first].shape:
             sizes = zip(arguments[first].shape, arguments[place].shape, strict=True)

@@ -114,9 +114,16 @@ class Hooks:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
 
-    @staticmethod
-    def callee(function: Any) -> Any:
+    def callee(self, function: Any) -> Any:
+        if function is SymbolicScalar:
+            return self._scalar
         return _BUILT_INS.get(id(function)) or interpreted(function)
+
+    def _scalar(self, *args: Any, **kwargs: Any) -> SymbolicScalar:
+        """PyPTO's symbols are told apart by name, so `SymbolicScalar("n")` is the kernel's variable `n`."""
+        if len(args) == 1 and isinstance(args[0], str) and args[0] in self._frame:
+            return SymbolicScalar(self._frame[args[0]])
+        return SymbolicScalar(*args, **kwargs)
 
     @staticmethod
     def negate(operand: Any) -> Any:

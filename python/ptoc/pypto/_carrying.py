@@ -8,7 +8,7 @@ from typing import Any
 from ptoc.pypto import _kinds
 from ptoc.pypto._current import active_trace, refuse
 from ptoc.pypto._enums import DataType
-from ptoc.pypto._frames import MISSING, Container, Frame, containers_in, entries_of, is_same
+from ptoc.pypto._frames import MISSING, Container, Frame, Undecided, containers_in, entries_of, is_same
 from ptoc.pypto._ir import Loop, Role, Value, Write
 from ptoc.pypto._scalar import SymbolicScalar, same, unknown
 from ptoc.pypto._tensor import Tensor, is_unwritten
@@ -82,6 +82,7 @@ class Carrier:
         self._read: dict[str, Any] = {}
         for slot in _assigned_slots(source, frame):
             self._prepare(slot)
+        self._lengths = {name: (each, len(each)) for name, each in frame.items() if isinstance(each, list)}
         carried = {(id(slot.container), slot.key) for slot, _ in self._tensors}
         # A helper may assign to these.
         self._unforeseen = [
@@ -180,8 +181,16 @@ class Carrier:
 
     def after_loop(self) -> None:
         self._load_integers()
+        self._spoil_grown_lists()
         for slot, state, value in self._reshaped:
             slot.set(Tensor.of(alias_in_shape(state, value.shape)))
+
+    def _spoil_grown_lists(self) -> None:
+        """The body was traced once, so a list that it appends to has only one trip's items."""
+        reason = f"the run-time loop at line {self._loop.location.line} changes its length"
+        for name, (items, length) in self._lengths.items():
+            if self._frame.get(name) is items and len(items) != length:
+                self._frame[name] = Undecided(reason)
 
 
 def _passes_through(value: Value, state: Value) -> bool:

@@ -4,7 +4,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from ptoc.pypto import _kinds
-from ptoc.pypto._diagnostics import Error, Kind, error_at, user_location
+from ptoc.pypto._diagnostics import Error, Kind, MissingName, error_at, user_location
 
 if TYPE_CHECKING:
     from ptoc.pypto._trace import Trace
@@ -20,6 +20,11 @@ def refuse(kind: Kind, message: str) -> Error:
 
 def unsupported(what: str) -> Error:
     return refuse(_kinds.UNSUPPORTED, f"ptoc does not support {what}")
+
+
+def missing(name: str) -> MissingName:
+    error = unsupported(f"`pypto.{name}`")
+    return MissingName(error.code, error.name, error.message)
 
 
 def active_trace() -> "Trace":

@@ -28,6 +28,10 @@ class Error(ptoc.Error):
     """What is wrong with a kernel or its arguments. It stands for all of PyPTO's exception classes."""
 
 
+class MissingName(Error, AttributeError):
+    """A name that the package lacks, which `hasattr` must be able to ask for."""
+
+
 def is_ours(frame: FrameType) -> bool:
     return frame.f_code.co_filename.startswith(_PACKAGE_FOLDER)
 

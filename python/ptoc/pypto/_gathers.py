@@ -6,6 +6,7 @@ from typing import Any
 from ptoc.pypto._current import unsupported
 from ptoc.pypto._elementwise import element
 from ptoc.pypto._ir import Value, expression
+from ptoc.pypto._layout import view
 from ptoc.pypto._reshape import reshaped
 from ptoc.pypto._scalar import least, product, same
 from ptoc.pypto._tensor import Tensor, axis_of, like, read, replaced, result, write
@@ -80,7 +81,7 @@ def _whole_cache(cache: Tensor) -> Value:
     shape = [parent.shape[0] - row, window.shape[1]]
     if same(row, 0) and same(column, 0) and same(shape[1], parent.shape[1]):
         return parent
-    return result(expression("view", parent, shape, [row, column]), parent.dtype, shape).value
+    return view(Tensor.of(parent), shape, [row, column], valid_shape=[shape[0], window.valid[1]]).value
 
 
 def gather_in_ub(param: Tensor, indices: Tensor, block_table: Tensor, block_size: int, axis: int) -> Tensor:

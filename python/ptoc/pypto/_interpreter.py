@@ -88,7 +88,7 @@ class Interpreter:
         return ending
 
     def _if(self, node: ast.If, rest: Sequence[ast.stmt], ending: Jump | None) -> Jump | None:
-        condition = self._test(node.test)
+        condition = self.evaluate(node.test)
         first, second = [*node.body, *rest], [*node.orelse, *rest]
         if not is_run_time(condition):
             return self._block(first if condition else second, ending)
@@ -102,11 +102,6 @@ class Interpreter:
         if isinstance(jump, Undecided):
             raise unsupported("leaving a loop by `break`, `continue` or `return` in this run-time branch")
         return jump
-
-    def _test(self, node: ast.expr) -> Any:
-        if isinstance(condition := self.evaluate(node), Tensor) and isinstance(node, ast.Compare):
-            raise refuse(_kinds.INVALID_TYPE, "this test is a tensor; index it to get a scalar")
-        return condition
 
     def _statement(self, node: ast.stmt) -> Jump | None:
         match node:
@@ -236,7 +231,7 @@ class Interpreter:
     def _while(self, node: ast.While) -> Jump | None:
         for _ in range(_MOST_TRIPS):
             self._stand_at(node)
-            if is_run_time(condition := self._test(node.test)):
+            if is_run_time(condition := self.evaluate(node.test)):
                 raise unsupported("`while` on a run-time scalar; use `pypto.loop`")
             if not condition:
                 return self._block(node.orelse)
@@ -269,7 +264,7 @@ class Interpreter:
             self._block(node.finalbody)
 
     def _assert(self, node: ast.Assert) -> None:
-        if is_run_time(condition := self._test(node.test)):
+        if is_run_time(condition := self.evaluate(node.test)):
             text = str(self.evaluate(node.msg)) if node.msg else ast.unparse(node.test)
             self._trace.add(Effect("assert({0}, {1})", [condition, text]))
         elif not condition:

@@ -13,6 +13,7 @@ from ptoc.pypto._calls import Interpreted, interpreted
 from ptoc.pypto._current import TRACE, refuse
 from ptoc.pypto._diagnostics import Location, error_at, without_our_frames
 from ptoc.pypto._frames import container_of, entries_of
+from ptoc.pypto._ir import Kernel
 from ptoc.pypto._launch import Program
 from ptoc.pypto._options import overridden, section
 from ptoc.pypto._pruning import finish
@@ -50,6 +51,10 @@ def _tensor_annotations(function: Callable[..., Any], scope: Mapping[str, Any]) 
     return found
 
 
+def _own_places(arguments: tuple[Argument, ...]) -> list[int]:
+    return [place for place, each in enumerate(arguments) if each.twin_of is None]
+
+
 class JitFunction:
     """Traced and compiled at the first call with each combination of types, fixed sizes and constants."""
 
@@ -58,7 +63,7 @@ class JitFunction:
         self._function, self._settings = inspect.unwrap(function), settings
         self._signature = inspect.signature(function)
         self._annotations = _tensor_annotations(self._function, scope)
-        self._programs: dict[Hashable, Program] = {}
+        self._programs: dict[Hashable, tuple[Program, list[int]]] = {}
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if TRACE.get():
@@ -84,14 +89,29 @@ class JitFunction:
             if hasattr(constant, "data_ptr"):
                 raise refuse(_kinds.BAD_ARGUMENT, f"'{name}' is a tensor, but has no `pypto.Tensor` annotation")
         checked = [argument_for(*named, x) for named, x in zip(annotations.items(), arrays, strict=True)]
-        arguments = with_twins(checked, arrays)
         in_force = [section(name) for name in ("debug", "host", "runtime", "verify")]
-        key = arguments, _fingerprint([constants, in_force, session().target, session().tile_hints])
+        key = tuple(checked), with_twins(checked, arrays), _fingerprint([constants, in_force, session().target, session().tile_hints])
         if key not in self._programs:
-            self._programs[key] = self._trace(annotations, arguments, constants)
-        self._programs[key].launch([x for x, each in zip(arrays, arguments, strict=True) if each.twin_of is None])
+            self._programs[key] = self._program(annotations, checked, arrays, constants)
+        program, places = self._programs[key]
+        program.launch([arrays[place] for place in places])
 
-    def _trace(self, annotations: dict[str, Tensor], arguments: tuple[Argument, ...], constants: dict[str, Any]) -> Program:
+    def _program(
+        self, annotations: dict[str, Tensor], checked: list[Argument], arrays: list[Any], constants: dict[str, Any]
+    ) -> tuple[Program, list[int]]:
+        """Also gives the places of the arrays that the program takes."""
+        arguments = with_twins(checked, arrays)
+        with overridden(self._settings):
+            kernel = self._trace(annotations, arguments, constants)
+            # Two inputs that happen to be one tensor stay two parameters.
+            pairs = zip(_own_places(arguments), kernel.parameters, strict=True)
+            inputs = {place for place, parameter in pairs if not parameter.writes}
+            if any(each.twin_of in inputs for each in arguments):
+                arguments = with_twins(checked, arrays, apart=inputs)
+                kernel = self._trace(annotations, arguments, constants)
+            return Program(kernel), _own_places(arguments)
+
+    def _trace(self, annotations: dict[str, Tensor], arguments: tuple[Argument, ...], constants: dict[str, Any]) -> Kernel:
         code, definition = self._function.__code__, definition_of(self._function)
         location = Location(code.co_filename, definition.lineno if definition else code.co_firstlineno)
         if definition is None:
@@ -100,13 +120,13 @@ class JitFunction:
         names = self._function.__qualname__.split(".<locals>.")
         trace = Trace(next((each for each in reversed(names) if each not in RESERVED), names[-1]), location)
         trace.line = location
-        with overridden(self._settings), trace.active():
+        with trace.active():
             tensors = parameters_for(trace, annotations, arguments)
             variables = constants | dict(zip(annotations, tensors, strict=True))
             if Interpreted(self._function, definition).run(variables) is not None:
                 problem = "a kernel cannot return anything. Write to a parameter, as in `out[:] = ...`."
                 raise error_at(location, _kinds.OUTPUT_NOT_WRITTEN, problem)
-            return Program(finish(trace))
+            return finish(trace)
 
 
 def jit(func: Callable[..., Any] | None = None, *, new_ir: bool = True, **settings: Any) -> Any:

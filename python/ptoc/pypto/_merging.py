@@ -9,7 +9,7 @@ from ptoc.pypto._enums import DataType
 from ptoc.pypto._frames import MISSING, Frame, Undecided, containers_in, entries_of, is_same, refill
 from ptoc.pypto._ir import Branch, Operand, Role, Value
 from ptoc.pypto._scalar import SymbolicScalar, all_same, opaque, same, unknown
-from ptoc.pypto._tensor import Tensor, is_unwritten
+from ptoc.pypto._tensor import Tensor, is_fresh, is_unwritten
 from ptoc.pypto._trace import known_before
 
 
@@ -82,7 +82,7 @@ class _Merger:
             return self._undecided(a, b)
         buffer = self._declare(a.value.shape, a.dtype, name)
         for arm, tensor in zip(self._branch.blocks, (a, b), strict=True):
-            if not is_unwritten(tensor.value):
+            if not is_fresh(tensor.value):
                 with self._trace.at(arm):
                     self._trace.fill(buffer, tensor.read())
         merged = Tensor.of(buffer)

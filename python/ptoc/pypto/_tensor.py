@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ptoc.pypto import _kinds
-from ptoc.pypto._current import TRACE, active_trace, refuse, unsupported
+from ptoc.pypto._current import TRACE, active_trace, missing, refuse, unsupported
 from ptoc.pypto._enums import DataType, StatusType, TileOpFormat
 from ptoc.pypto._ir import Binding, Branch, Role, Value, Write
 from ptoc.pypto._scalar import Size, SymbolicScalar, all_same, same, sizes_of, unknown
@@ -178,6 +178,12 @@ class Tensor(Traced):
     def get_cache_policy(self, policy: object) -> bool:
         return self._cache_policies.get(policy, False)
 
+    def __bool__(self) -> bool:
+        """`if bias:` asks whether there is a tensor, but a comparison has a truth for each element."""
+        if self._is_bound and self.dtype is DataType.DT_BOOL:
+            raise refuse(_kinds.INVALID_TYPE, "this test is a tensor; index it to get a scalar")
+        return True
+
     def __iter__(self) -> Any:
         raise refuse(_kinds.INVALID_TYPE, "a tensor cannot be iterated over; index it in a `pypto.loop`")
 
@@ -185,7 +191,7 @@ class Tensor(Traced):
         return f"Tensor({self.shape}, {self.dtype.name})"
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"PyPTO's Tensor has no attribute '{name}'")
+        raise missing(f"Tensor.{name}")
 
 
 def extent_of(value: Value, axis: int) -> Value:
@@ -225,6 +231,14 @@ def is_whole(value: Value) -> bool:
 
 def is_unwritten(value: Value) -> bool:
     return value.root.role is Role.BUFFER and not value.root.writes
+
+
+def is_fresh(value: Value) -> bool:
+    """Unwritten, and no earlier trip of a loop can have written it further down the loop's body."""
+    block = active_trace().block
+    while block is not value.root.block and isinstance(block.owner, Branch) and block.parent:
+        block = block.parent
+    return is_unwritten(value) and block is value.root.block
 
 
 def axis_of(dim: Any, rank: int) -> int:

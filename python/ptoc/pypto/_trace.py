@@ -50,6 +50,7 @@ class Trace:
         # For the older style, innermost last: how each loop answers a test on a run-time scalar.
         self.deciders: list[Callable[[SymbolicScalar], bool]] = []
         self.rebound_parameters: dict[Value, Location] = {}
+        self.emptied_parameters: dict[Value, Location] = {}
         self.moved_views: list[Value] = []
         self.elements: dict[object, SymbolicScalar] = {}
         self._anchor: Statement | None = None

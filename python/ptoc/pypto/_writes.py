@@ -12,7 +12,7 @@ from ptoc.pypto._ir import Role, Value, expression
 from ptoc.pypto._layout import tril, triu
 from ptoc.pypto._reshape import reshaped
 from ptoc.pypto._scalar import Size, all_same, product, same
-from ptoc.pypto._tensor import Tensor, is_unwritten, is_whole, per_axis, read, write
+from ptoc.pypto._tensor import Tensor, is_fresh, is_unwritten, is_whole, per_axis, read, write
 from ptoc.pypto._trace import known_before
 
 
@@ -50,11 +50,11 @@ def move(self: Tensor, other: Tensor) -> None:
     root = target.root
     if root.role is Role.PARAMETER:
         _move_to_parameter(self, source)
-    elif is_unwritten(source) or (source.role is Role.ALIAS and (is_unwritten(root) or source.root is root)):
-        if root.block is trace.block or not is_unwritten(source):
-            self.denote(source)
-        elif is_unwritten(root):
+    elif is_fresh(source) and root.block is not trace.block:
+        if is_unwritten(root):
             _retype(root, source)
+    elif is_fresh(source) or (source.role is Role.ALIAS and (is_fresh(root) or source.root is root)):
+        self.denote(source)
     elif root.block is trace.block:
         self.denote(trace.copy(source))
         self.value.names.update(target.names)
@@ -66,7 +66,10 @@ def move(self: Tensor, other: Tensor) -> None:
 
 def _move_to_parameter(tensor: Tensor, source: Value) -> None:
     target = tensor.value
-    if source.root is target.root or is_unwritten(source):
+    if source.root is target.root:
+        return
+    if is_fresh(source):  # PyPTO's way to give an output its shape, before it is assembled.
+        active_trace().emptied_parameters.setdefault(target.root, active_trace().location)
         return
     if len(source.shape) != len(target.shape) or (fits(source, target) and is_whole(source)):
         source = in_shape(source, target.shape)
