@@ -268,6 +268,21 @@ def test_a_moved_tail_tile_keeps_its_extent():
     assert launched(run, 1, x) == x[16:].sum()
 
 
+def test_a_branch_chooses_an_extent_too(session):
+    @pypto.jit
+    def run(x: Tensor([DYNAMIC], DT_FP32), y: Tensor()):
+        for i in pypto.loop(3):
+            if i == 1:
+                tile = pypto.ones(8)
+            else:
+                tile = x[i * 4 % 16 : i * 4 % 16 + 8]
+            y[i : i + 1] = (tile + 1.0).sum(0)
+
+    x = numbers(11)
+    assert_array_equal(launched(run, 3, x), [x[:8].sum() + 8, 16, x[8:].sum() + 3])
+    assert "i64" not in (session.emit / "run.pto").read_text()
+
+
 def test_a_window_that_overhangs_only_on_some_trips_is_still_clipped():
     @pypto.jit
     def run(x: Tensor([DYNAMIC], DT_FP32), y: Tensor([DYNAMIC], DT_INT32)):

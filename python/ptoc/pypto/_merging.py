@@ -2,14 +2,15 @@
 
 import numbers
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from ptoc.pypto._current import active_trace, unsupported
 from ptoc.pypto._enums import DataType
 from ptoc.pypto._frames import MISSING, Frame, Undecided, containers_in, entries_of, is_same, refill
 from ptoc.pypto._ir import Branch, Operand, Role, Value
-from ptoc.pypto._scalar import SymbolicScalar, all_same, opaque, same, unknown
-from ptoc.pypto._tensor import Tensor, is_fresh, is_unwritten
+from ptoc.pypto._polynomial import Bounds
+from ptoc.pypto._scalar import SymbolicScalar, all_same, opaque, same, size_of, unknown
+from ptoc.pypto._tensor import Tensor, is_fresh, is_unwritten, replaced
 from ptoc.pypto._trace import known_before
 
 
@@ -42,6 +43,11 @@ def _can_fail(node: Operand) -> bool:
         return False
     divides = node.template in ("{0} // {1}", "{0} % {1}") and isinstance(node.operands[1], Value)
     return divides or any(map(_can_fail, node.operands))
+
+
+def _bounds_of(a: SymbolicScalar, b: SymbolicScalar) -> Bounds:
+    ends = [*a.form.bounds, *b.form.bounds]
+    return min(ends), max(ends)
 
 
 class _Merger:
@@ -81,27 +87,37 @@ class _Merger:
         if any(known_before(size, self._branch) is None for size in a.shape):
             return self._undecided(a, b)
         buffer = self._declare(a.value.shape, a.dtype, name)
+        moves = []
         for arm, tensor in zip(self._branch.blocks, (a, b), strict=True):
             if not is_fresh(tensor.value):
                 with self._trace.at(arm):
-                    self._trace.fill(buffer, tensor.read())
+                    moves.append(self._trace.fill(buffer, tensor.read()))
+        if len(moves) == 2:  # An extent that is a formula needs no cell of its own.
+            for axis, pair in enumerate(zip(moves[0].extents, moves[1].extents, strict=True)):
+                if (chosen := self._formula(*map(SymbolicScalar, pair))) is not None:
+                    for move in moves:
+                        move.extents = replaced(move.extents, axis, size_of(chosen))
         merged = Tensor.of(buffer)
         if Role.PARAMETER in (a.value.root.role, b.value.root.role):
             merged.why_read_only = "is a parameter in only one arm of a run-time branch"
         return merged
 
-    def _scalars(self, a: SymbolicScalar, b: SymbolicScalar, name: str) -> SymbolicScalar | Undecided:
+    def _formula(self, a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar | None:
+        """The choice between two scalars, if both can be computed before the branch."""
         if same(a, b):
             return a
-        ends = [*a.form.bounds, *b.form.bounds]
         early = [known_before(each, self._branch) for each in (a, b)]
-        if None not in early and not any(map(_can_fail, early)):
-            chosen = opaque("where", self._condition, a, b, bounds=(min(ends), max(ends)))
-            return self._trace.named(chosen, name) if name else chosen  # type: ignore[no-any-return]
+        if None in early or any(map(_can_fail, early)):
+            return None
+        return opaque("where", self._condition, a, b, bounds=_bounds_of(a, b))
+
+    def _scalars(self, a: SymbolicScalar, b: SymbolicScalar, name: str) -> SymbolicScalar | Undecided:
+        if (chosen := self._formula(a, b)) is not None:
+            return cast(SymbolicScalar, self._trace.named(chosen, name)) if name and chosen is not a else chosen
         if a.is_float or b.is_float:
             return self._undecided(a, b)
         cell = self._declare([1], DataType.DT_INT64, name)
         for arm, scalar in zip(self._branch.blocks, (a, b), strict=True):
             with self._trace.at(arm):
                 self._trace.store_scalar(cell, scalar)
-        return unknown(self._trace.load_scalar(cell), (min(ends), max(ends)))
+        return unknown(self._trace.load_scalar(cell), _bounds_of(a, b))

@@ -75,6 +75,10 @@ class Polynomial:
             low, high = low + term[0], high + term[1]
         return low, high
 
+    @property
+    def common_factor(self) -> int:
+        return math.gcd(*self._terms.values())
+
     def is_never_positive(self) -> bool:
         """It also tries each loop index at the end of its range that is worst."""
         if self.bounds[1] <= 0:

@@ -216,7 +216,7 @@ def _divide(a: SymbolicScalar, b: SymbolicScalar, remainder: bool) -> SymbolicSc
         bounds = (0, a.form.bounds[1]) if is_natural else UNBOUNDED
         return opaque("%" if remainder else "//", a, b, bounds=bounds)
     if remainder:
-        return opaque("%", a, b, bounds=(0, divisor - 1))
+        return opaque("%", a, b, bounds=(0, divisor - math.gcd(divisor, a.form.common_factor)))
     low, high = (end if math.isinf(end) else end // divisor for end in a.form.bounds)
     return opaque("//", a, b, bounds=(low, high))
 
