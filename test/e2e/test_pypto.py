@@ -256,6 +256,17 @@ def test_a_reshape_packs_the_valid_elements():
     assert_array_equal(launched(run, 32, x), [*x.ravel(), *[0] * 17])
 
 
+def test_a_reshape_unpacks_them_again():
+    @pypto.jit
+    def run(x: Tensor([DYNAMIC, DYNAMIC], DT_FP32), y: Tensor()):
+        rows, columns = x.shape
+        flat = pypto.reshape(pypto.view(x, [4, 8], [0, 0]), [32], valid_shape=[rows * columns])
+        pypto.assemble(pypto.reshape(flat * 2.0, [4, 8], valid_shape=[rows, columns]), [0, 0], y)
+
+    x = numbers(3, 5)
+    assert_array_equal(launched(run, (4, 8), x), np.pad(x * 2, [(0, 1), (0, 3)]))
+
+
 def test_a_moved_tail_tile_keeps_its_extent():
     @pypto.jit
     def run(x: Tensor([DYNAMIC], DT_FP32), y: Tensor()):

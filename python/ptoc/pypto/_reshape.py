@@ -59,6 +59,8 @@ def reshaped(x: Value, shape: list[Size], valid_shape: list[Size] | None = None)
             valid[news[0]] = size_of(x.valid[olds[0]] * (inner_old // inner_new))
         elif partial and valid_shape and len(news) == 1 and not _divides(inner_old, valid_shape[news[0]]):
             return _packed(x, shape, valid_shape)
+        elif partial and valid_shape and _was_packed(x, olds, [valid_shape[axis] for axis in news]):
+            return _packed(x, shape, valid_shape)
         elif partial:
             is_box = False
     within, limits = narrowed(valid if is_box else shape, valid_shape or (None if is_box else valid))
@@ -68,8 +70,14 @@ def reshaped(x: Value, shape: list[Size], valid_shape: list[Size] | None = None)
     return result(expression("reshape", source, shape, valid_shape=limits), x.dtype, shape, within)
 
 
+def _was_packed(x: Value, olds: list[int], extents: list[Size]) -> bool:
+    """Whether one axis is split into several, which are to hold just its valid elements."""
+    have = SymbolicScalar(x.valid[olds[0]])
+    return len(olds) == 1 < len(extents) and any(same(each, product(extents)) for each in (have, *have.least_of))
+
+
 def _packed(x: Value, shape: list[Size], valid_shape: list[Size]) -> Tensor:
-    """PyPTO closes the gaps between valid elements when it merges partly valid axes."""
+    """PyPTO closes the gaps between valid elements when it merges partly valid axes, and opens them to split one."""
     exact = expression("view", x, x.valid, [0] * len(x.shape))
     node = expression("view", expression("reshape", exact, valid_shape), shape, [0] * len(shape))
     return result(node, x.dtype, shape, narrowed(shape, valid_shape)[0])
