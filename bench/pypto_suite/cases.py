@@ -13,7 +13,7 @@ Call = tuple[Any, ...]
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """Without `calls`, the script runs as `__main__`. Scripts whose own main needs many gigabytes have some."""
+    """Without `calls`, the script runs as `__main__`. Some mains need many gigabytes."""
 
     script: str
     calls: Sequence[Call] = ()
@@ -84,7 +84,9 @@ MODELS = [
 
 # These reach the kernels that nothing above calls, and that are no variant of one that it does.
 FOR_OTHER_KERNELS = [
-    Case("examples/01_beginner/compute/elementwise_ops.py", [("test_exp2_basic", 0), ("test_expm1_basic", 0)]),
+    Case(
+        "examples/01_beginner/compute/elementwise_ops.py", [("test_exp2_basic", 0), ("test_expm1_basic", 0)]
+    ),
     Case("models/qwen3_next/qwen3_next_gated_delta_rule.py", [("test_b1_nqk2_nv4_s1026",)]),
     # Its own check wants the trace of PyPTO's simulator.
     Case("examples/03_advanced/cost_model/cost_model.py", [("softmax", *torch.zeros(2, 32, 32, 1, 256))]),

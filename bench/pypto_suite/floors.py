@@ -4,14 +4,13 @@ A traced kernel is rewritten to count, instead of compute: the arithmetic of its
 elements that it reads or writes of each parameter. No parameter counts for more than its whole size.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import ptoc
-from model.operators import Operator
+from operators import Operator
 from ptoc.pypto._enums import DataType
 from ptoc.pypto._ir import Block, Kernel, Operand, Role, Statement, Value, Write, expression
 from ptoc.pypto._spelling import page
@@ -55,7 +54,9 @@ def _passes_on(statement: Statement) -> bool:
 def _parameter_of(operand: Operand) -> Value | None:
     while isinstance(operand, Value) and _passes_on(operand):
         operand = operand.operands[0]
-    return operand if isinstance(operand, Value) and operand.role is Role.PARAMETER and operand.dtype else None
+    return (
+        operand if isinstance(operand, Value) and operand.role is Role.PARAMETER and operand.dtype else None
+    )
 
 
 def _tensors_in(operand: Operand) -> Iterator[Value]:
@@ -83,15 +84,12 @@ def _accesses(statement: Statement) -> Iterator[tuple[Value | None, Operand]]:
 def _count_in(block: Block, parameters: list[Value], counts: Value) -> None:
     rewritten: list[Statement] = []
     for statement in block.statements:
-        amounts: dict[int, list[Operand]] = defaultdict(list)
-        for parameter, amount in _accesses(statement):
-            if parameter:
-                amounts[parameters.index(parameter)].append(amount)
+        amounts = [(parameters.index(each), amount) for each, amount in _accesses(statement) if each]
         if isinstance(statement, Value) and statement.template.startswith(_PRODUCTS):
-            amounts[len(parameters)].append(_arithmetic(statement))
+            amounts.append((len(parameters), _arithmetic(statement)))
         if not (isinstance(statement, Write) and _parameter_of(statement.operands[0])):
             rewritten.append(statement)
-        for place, each in ((place, each) for place in amounts for each in amounts[place]):
+        for place, each in amounts:
             counts.writes.append(Write("{0}[{1}] = {0}[{1}] + {2}", [counts, place, each], accumulates=True))
             rewritten.append(counts.writes[-1])
         for inner in statement.blocks:

@@ -29,7 +29,7 @@ def _family(kernel: Any) -> tuple[str, ...]:
 
 
 class Variants:
-    """Models keep a kernel for each chip or size. All take the same parameters, so one call serves for all."""
+    """Models keep a kernel for each chip or size. They take the same parameters, so one call serves all."""
 
     def __init__(self) -> None:
         self._calls: dict[JitFunction, tuple[Any, Any]] = {}
@@ -39,7 +39,7 @@ class Variants:
             self._calls.setdefault(kernel, (args, kwargs))
             return self._call(kernel, *args, **kwargs)
 
-        JitFunction.__call__ = noting  # type: ignore[method-assign, assignment]
+        JitFunction.__call__ = noting  # type: ignore[method-assign]
 
     def compile_the_uncalled(self) -> None:
         ptoc.pypto.session().launches = False

@@ -31,9 +31,9 @@ def _close_but_for(outliers: float, a: Any, b: Any, name: str = "", *, rtol: flo
     assert (errors <= _OUTLIER_STEPS * _BF16_STEP * scale).all(), f"an element is off by {errors.max()}"
 
 
-def _asserting_allclose(a: Any, b: Any, **tolerances: float) -> None:
+def _asserting_allclose(a: Any, b: Any, rtol: float, atol: float) -> None:
     """The script's tolerance is under one step of bf16, which is why it cannot insist on it."""
-    _close_but_for(a.numel() * _SHARE_OF_OUTLIERS, a.cpu().float(), b.cpu().float(), **tolerances)
+    _close_but_for(a.numel() * _SHARE_OF_OUTLIERS, a.cpu().float(), b.cpu().float(), rtol=rtol, atol=atol)
 
 
 def _written(launch: Any) -> Sequence[Any]:

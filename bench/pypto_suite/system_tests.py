@@ -80,7 +80,8 @@ def run(root: Path, target: str, wanted: str, logs: Path) -> None:
                 print(f"FAILED {name}: {error:.400}", flush=True)
                 causes[next(_CAUSES[each] for each in _CAUSES if re.search(each, error))][file.stem] += 1
     run_count = outcomes["passed"] + outcomes["failed"]
-    print(f"\n{outcomes['passed']} of {run_count} tests pass on {target}; {outcomes['skipped']} skip themselves\n")
+    print(f"\n{outcomes['passed']} of {run_count} tests pass on {target}.")
+    print(f"{outcomes['skipped']} more skip themselves.\n")
     print("| Cause | Tests | Files |\n|---|---|---|")
     for cause, files in sorted(causes.items(), key=lambda pair: -pair[1].total()):
         print(f"| {cause} | {files.total()} | {', '.join(files)} |")

@@ -10,8 +10,8 @@ import pytest
 import ptoc.pypto
 
 
-@pytest.fixture(autouse=True)
-def session(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True, name="session")
+def fresh_session(tmp_path, monkeypatch):
     """Fresh settings, for the target that compiles soonest. Kernels are emitted to the test's folder."""
     monkeypatch.setenv("PTOC_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ptoc.pypto as pypto
 from ptoc.pypto import DT_FP32, DT_INT32, DYNAMIC, STATIC, Tensor
-from pypto_fixtures import numbers, session  # noqa: F401
+from pypto_fixtures import fresh_session, numbers  # noqa: F401
 
 ROWS = Tensor([DYNAMIC, STATIC], DT_FP32)
 
@@ -211,7 +211,9 @@ def test_a_store_disregards_where_its_slice_stops():
 
 def test_one_cache_as_input_and_output():
     @pypto.jit
-    def write(new: Tensor(), slots: Tensor(), cache: Tensor([DYNAMIC, 4, 8]), result: Tensor([DYNAMIC, 4, 8])):
+    def write(
+        new: Tensor(), slots: Tensor(), cache: Tensor([DYNAMIC, 4, 8]), result: Tensor([DYNAMIC, 4, 8])
+    ):
         flat = pypto.reshape(cache, [cache.shape[0] * 4, 8], inplace=True)
         result[:] = pypto.scatter_update(flat, -2, slots, new)
 
@@ -283,10 +285,7 @@ def test_a_branch_chooses_an_extent_too(session):
     @pypto.jit
     def run(x: Tensor([DYNAMIC], DT_FP32), y: Tensor()):
         for i in pypto.loop(3):
-            if i == 1:
-                tile = pypto.ones(8)
-            else:
-                tile = x[i * 4 % 16 : i * 4 % 16 + 8]
+            tile = pypto.ones(8) if i == 1 else x[i * 4 % 16 : i * 4 % 16 + 8]
             y[i : i + 1] = (tile + 1.0).sum(0)
 
     x = numbers(11)

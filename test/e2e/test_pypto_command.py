@@ -10,7 +10,7 @@ import ptoc
 import ptoc.pypto
 from harness import ROOT
 from ptoc.pypto import _names
-from pypto_fixtures import defined, numbers, session  # noqa: F401
+from pypto_fixtures import defined, fresh_session, numbers  # noqa: F401
 
 SCRIPT = """\
 import sys
@@ -148,6 +148,13 @@ def test_each_text_of_a_kernel_has_its_own_file(tmp_path):
 def test_the_porting_page_holds_the_table_of_names():
     """After a change, paste in what `python -m ptoc.pypto --names` prints."""
     assert "\n".join(_names.markdown_table()) + "\n" in (ROOT / "docs/porting.md").read_text()
+
+
+def test_the_page_shows_what_its_example_emits(python, work):
+    blocks = dict(re.findall(r"```(python|pto)\n(.*?)```", (ROOT / "docs/pypto.md").read_text(), re.DOTALL))
+    (work.folder / "centre.py").write_text(blocks["python"])
+    python("--target=a2a3", "--emit=.", "centre.py")
+    assert (work.folder / "centre.pto").read_text() == blocks["pto"]
 
 
 def test_what_the_table_refuses_is_refused_by_name():

@@ -7,7 +7,7 @@ import pytest
 
 import ptoc
 import ptoc.pypto as pypto
-from pypto_fixtures import defined, numbers, session  # noqa: F401
+from pypto_fixtures import defined, fresh_session, numbers  # noqa: F401
 
 HEAD = "@pypto.jit\ndef run(x: pypto.Tensor([pypto.DYNAMIC, 4]), y: pypto.Tensor([6, 4], pypto.DT_FP32)):\n"
 LOOP = "for i in pypto.loop(x.shape[0]):\n    "
@@ -28,8 +28,14 @@ WRONG = [
     (LOOP + "y[i:i + 1] = x[0:1] * [1.0, 2.0][i] #!", "F21005 "),
     (LOOP + "if i == 2: #!\n        break\n    y[:] = x", "`break`"),
     ("while x.shape[0] > 2: #!\n    y[:] = x", "`while`"),
-    ("gain = 1.0\nfor i in pypto.loop(x.shape[0]): #!\n    gain = gain * 0.5\ny[:] = x * gain", "F21006 .*'gain'"),
-    ("rows = []\nfor i in pypto.loop(6):\n    rows.append(x[i:i + 1])\ny[:] = pypto.concat(rows, 0) #!", "F21006 .*'rows'"),
+    (
+        "gain = 1.0\nfor i in pypto.loop(x.shape[0]): #!\n    gain = gain * 0.5\ny[:] = x * gain",
+        "F21006 .*'gain'",
+    ),
+    (
+        "rows = []\nfor i in pypto.loop(6):\n    rows.append(x[i:i + 1])\ny[:] = pypto.concat(rows, 0) #!",
+        "F21006 .*'rows'",
+    ),
     ("t = x[0:1]\nfor i in pypto.loop(6): #!\n    t = pypto.concat([t, t], 0)\ny[:] = t", "F21006 .*'t'"),
     ("t = x[0:1]\nif x.shape[0] > 2:\n    t = x[0:2]\ny[:] = t #!", "F21006 .*branch at line 4"),
     ("if x > 0.0: #!\n    y[:] = x", "F21003 .*tensor"),
@@ -88,7 +94,7 @@ def test_arguments_are_checked_at_the_call(tmp_path, x, y, said):
 
 
 def test_an_operation_outside_a_kernel():
-    with pytest.raises(ptoc.Error, match="only inside a `pypto.jit` kernel"):
+    with pytest.raises(ptoc.Error, match=r"only inside a `pypto\.jit` kernel"):
         pypto.zeros(4)
 
 

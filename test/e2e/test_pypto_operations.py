@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import ptoc.pypto as pypto
 from ptoc.pypto import DT_FP32, Tensor
-from pypto_fixtures import numbers, session  # noqa: F401
+from pypto_fixtures import fresh_session, numbers  # noqa: F401
 
 X, Y = numbers(4, 8) / 5, numbers(4, 8, seed=1) / 5 + 2
 N, INDEX = numbers(4, 8, dtype=np.int32, seed=2), np.int32([2, 0, 3])
@@ -42,7 +42,9 @@ GROUPS = {
         "erfc(x) + erf(x)": np.ones_like(X),
         "erf(x)": f32(np.vectorize(math.erf)(X)),
         "rsqrt(y)": Y**-0.5,
-        "sigmoid(x) + relu(x) + lrelu(x, 0.5)": 1 / (1 + np.exp(-X)) + np.maximum(X, 0) + np.maximum(X, X / 2),
+        "sigmoid(x) + relu(x) + lrelu(x, 0.5)": 1 / (1 + np.exp(-X))
+        + np.maximum(X, 0)
+        + np.maximum(X, X / 2),
         "round(y / 3.0, decimals=1)": np.round(Y / 3, 1),
         "expand_exp_dif(x, y[0:1])": np.exp(X - Y[:1]),
     },
@@ -134,7 +136,9 @@ GROUPS = {
 def test_group(group):
     """Each result has its own part of one output, so that one kernel serves the group."""
     wanted = GROUPS[group]
-    starts = dict(zip(wanted, np.cumsum([0, *(each.size for each in wanted.values())]).tolist(), strict=False))
+    starts = dict(
+        zip(wanted, np.cumsum([0, *(each.size for each in wanted.values())]).tolist(), strict=False)
+    )
 
     @pypto.jit
     def run(x: Tensor(), y: Tensor(), n: Tensor(), index: Tensor(), picks: Tensor(), out: Tensor()):

@@ -7,7 +7,7 @@ import types
 import numpy as np
 import pytest
 
-from pypto_fixtures import defined, numbers, session  # noqa: F401
+from pypto_fixtures import defined, fresh_session, numbers  # noqa: F401
 
 PRELUDE = """
 def mixed(p, q, k):
@@ -44,11 +44,15 @@ class Writer:
 
     def tensor(self, indices):
         p, q, k = self.pick(*"abc"), self.pick(*"abc"), self.integer(indices)
-        return self.pick(f"{p} + {q}", f"{p} - x[{k} % 4]", f"{p} + {k} % 5", f"mixed({p}, {q}, {k})", f"y[{k} % 4] + 1")
+        return self.pick(
+            f"{p} + {q}", f"{p} - x[{k} % 4]", f"{p} + {k} % 5", f"mixed({p}, {q}, {k})", f"y[{k} % 4] + 1"
+        )
 
     def test(self, indices):
         p, q = self.integer(indices), self.integer(indices)
-        return self.pick(f"{p} % 2 == 0", f"{p} < {q}", f"{p} > 1 and not {q} > 3", f"0 < {p} < 3 or {q} == 1")
+        return self.pick(
+            f"{p} % 2 == 0", f"{p} < {q}", f"{p} > 1 and not {q} > 3", f"0 < {p} < 3 or {q} == 1"
+        )
 
     def block(self, depth, indices):
         lines = [line for _ in range(self.random.randint(1, 3)) for line in self.statement(depth, indices)]
@@ -58,15 +62,25 @@ class Writer:
         kind, index = self.random.randrange(9 if depth else 5), f"i{depth}"
         p, q = self.random.sample("abc", 2)
         if kind == 5:
-            return [f"for {index} in pypto.loop({self.integer(indices)} % 4):", *self.block(depth - 1, [*indices, index])]
+            return [
+                f"for {index} in pypto.loop({self.integer(indices)} % 4):",
+                *self.block(depth - 1, [*indices, index]),
+            ]
         if kind == 6:
-            return [f"for {index} in {self.pick('range', 'pypto.loop')}(3):", *self.block(depth - 1, [*indices, index])]
+            return [
+                f"for {index} in {self.pick('range', 'pypto.loop')}(3):",
+                *self.block(depth - 1, [*indices, index]),
+            ]
         if kind >= 7:
             otherwise = ["else:", *self.block(depth - 1, indices)] if kind == 8 else []
             return [f"if {self.test(indices)}:", *self.block(depth - 1, indices), *otherwise]
         return [
             [f"{p} = {self.tensor(indices)}"],
-            [f"{p}[:] = {self.tensor(indices)}" if self.moves else self.pick(f"{p} = {q}", f"{p}, {q} = {q}, {p}")],
+            [
+                f"{p}[:] = {self.tensor(indices)}"
+                if self.moves
+                else self.pick(f"{p} = {q}", f"{p}, {q} = {q}, {p}")
+            ],
             [f"{self.pick(*'mn')} = {self.integer(indices)} % 11"],
             [f"y[{self.integer(indices)} % 4] = {self.tensor(indices)}"],
             [f"{p}, {q} = paired({self.pick(*'abc')}, {self.integer(indices)} % 5)"],

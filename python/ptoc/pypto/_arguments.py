@@ -46,7 +46,9 @@ class Argument:
 def _spread(annotation: Tensor, rank: int) -> list[Any]:
     """One entry for each axis. A list with no fixed sizes of its own may be shorter than the tensor's."""
     entries = [each for each in annotation.declared_shape if each is not ...]
-    is_open = not entries or ... in annotation.declared_shape or any(isinstance(e, StatusType) for e in entries)
+    is_open = (
+        not entries or ... in annotation.declared_shape or any(isinstance(e, StatusType) for e in entries)
+    )
     return entries + [StatusType.STATIC] * (rank - len(entries)) * is_open
 
 
@@ -68,10 +70,14 @@ def argument_for(name: str, annotation: Tensor, array: Any) -> Argument:
     ):
         problem = f"is {shape}, which does not match the shape {annotation.declared_shape} of its annotation"
         raise refuse(_kinds.BAD_ARGUMENT, f"'{name}' {problem}")
-    return Argument(dtype, tuple(None if is_dynamic(e) else size for e, size in zip(entries, shape, strict=True)))
+    return Argument(
+        dtype, tuple(None if is_dynamic(e) else size for e, size in zip(entries, shape, strict=True))
+    )
 
 
-def with_twins(checked: Sequence[Argument], arrays: Sequence[Any], apart: Container[int] = ()) -> tuple[Argument, ...]:
+def with_twins(
+    checked: Sequence[Argument], arrays: Sequence[Any], apart: Container[int] = ()
+) -> tuple[Argument, ...]:
     """PyPTO's kernels often take one tensor both as an input and as an output. It is one parameter here.
 
     The arguments at the places in `apart` get no twins.
@@ -105,13 +111,17 @@ def add_parameter(trace: Trace, name: str, argument: Argument, tensor: Tensor) -
         else:
             shape.append(unknown(Value("", [], role=Role.PARAMETER, block=body), (0, _LARGEST_SIZE)))
     sizes: list[Size] = [int(each) if each.is_concrete() else each for each in shape]
-    parameter = Value("", [each.node for each in shape], role=Role.PARAMETER, block=body, dtype=argument.dtype)
+    parameter = Value(
+        "", [each.node for each in shape], role=Role.PARAMETER, block=body, dtype=argument.dtype
+    )
     parameter.shape, parameter.valid, parameter.names = sizes, sizes, {None: name}
     trace.kernel.parameters.append(parameter)
     tensor.denote(parameter)
 
 
-def parameters_for(trace: Trace, annotations: dict[str, Tensor], arguments: Sequence[Argument]) -> list[Tensor]:
+def parameters_for(
+    trace: Trace, annotations: dict[str, Tensor], arguments: Sequence[Argument]
+) -> list[Tensor]:
     tensors: list[Tensor] = []
     for (name, annotation), argument in zip(annotations.items(), arguments, strict=True):
         tensor = Tensor([...], argument.dtype, name, annotation.explicit_format)

@@ -1,7 +1,18 @@
 """Decides, once a kernel is traced, which of its tensors are buffers."""
 
 from ptoc.pypto._enums import DataType
-from ptoc.pypto._ir import COPY, Binding, Operand, Role, Statement, Value, Write, expression, map_values, unplaced
+from ptoc.pypto._ir import (
+    COPY,
+    Binding,
+    Operand,
+    Role,
+    Statement,
+    Value,
+    Write,
+    expression,
+    map_values,
+    unplaced,
+)
 from ptoc.pypto._scalar import Size, same
 from ptoc.pypto._trace import Trace, known_before, steady_extents
 
@@ -17,10 +28,15 @@ def make_buffers(trace: Trace) -> None:
             extents = steady_extents(value)
             if value.role is not Role.BUFFER:
                 _promote(trace, value)
-            if any(known is None or not same(known, size) for known, size in zip(extents, value.shape, strict=True)):
+            if any(
+                known is None or not same(known, size)
+                for known, size in zip(extents, value.shape, strict=True)
+            ):
                 narrowed[value] = _valid_part(trace, value, extents)
     for statement in trace.kernel.body.walk():
-        is_target = isinstance(statement, Write) or (isinstance(statement, Value) and statement.role is Role.ALIAS)
+        is_target = isinstance(statement, Write) or (
+            isinstance(statement, Value) and statement.role is Role.ALIAS
+        )
         statement.operands[is_target:] = _replaced(statement.operands[is_target:], narrowed)
 
 
@@ -46,7 +62,9 @@ def _replaced(operand: Operand, changes: dict[Value, Operand]) -> Operand:
 def _substitute(trace: Trace, copies: dict[Value, Value]) -> None:
     for copy, source in copies.items():  # Sources come first.
         copies[copy] = source = copies.get(source, source)
-        source.names = source.names | {helper: name for helper, name in copy.names.items() if helper not in source.names}
+        source.names = source.names | {
+            helper: name for helper, name in copy.names.items() if helper not in source.names
+        }
     for statement in trace.kernel.body.walk():
         statement.operands = _replaced(statement.operands, copies)
 

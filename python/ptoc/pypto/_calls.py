@@ -51,7 +51,9 @@ class _Cells(MutableMapping[str, Any]):
 class Interpreted:
     """A function whose statements the interpreter runs."""
 
-    def __init__(self, function: FunctionType, definition: ast.FunctionDef, outer: Frame | None = None) -> None:
+    def __init__(
+        self, function: FunctionType, definition: ast.FunctionDef, outer: Frame | None = None
+    ) -> None:
         self.__name__ = definition.name
         self._function, self._definition, self._outer = function, definition, outer
 
@@ -102,7 +104,9 @@ _BUILT_INS: dict[int, Callable[..., Any]] = {
     id(min): _extreme(min, SymbolicScalar.min),
     id(max): _extreme(max, SymbolicScalar.max),
     id(range): lambda *bounds: loop(*bounds) if any(map(is_run_time, bounds)) else range(*bounds),
-    id(int): lambda *args, **kwargs: args[0] if args and _is_run_time_integer(args[0]) else int(*args, **kwargs),
+    id(int): lambda *args, **kwargs: (
+        args[0] if args and _is_run_time_integer(args[0]) else int(*args, **kwargs)
+    ),
 }
 
 

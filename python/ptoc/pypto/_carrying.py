@@ -48,6 +48,16 @@ def _base_name(target: ast.AST) -> str:
     return target.id if isinstance(target, ast.Name) else ""
 
 
+def _updated_by(node: ast.AST) -> ast.expr | None:
+    """The entry or attribute that a statement sets from its own value."""
+    match node:
+        case ast.AugAssign(target=ast.Subscript() | ast.Attribute() as target):
+            return target
+        case ast.Assign(targets=[ast.Subscript() | ast.Attribute() as target, *_], value=value):
+            return target if ast.unparse(target) in map(ast.unparse, ast.walk(value)) else None
+    return None
+
+
 def _assigned_slots(source: ast.For, frame: Frame) -> list[_Slot]:
     """The variables that the body assigns to, and what it may assign to in their lists, dicts and objects."""
     names: dict[str, None] = {}
@@ -57,16 +67,15 @@ def _assigned_slots(source: ast.For, frame: Frame) -> list[_Slot]:
             names[node.id] = None
         elif isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
             holders.setdefault(_base_name(node), False)
-        if isinstance(node, ast.AugAssign) and not isinstance(node.target, ast.Name):
-            holders[_base_name(node.target)] = True
-        elif isinstance(node, ast.Assign) and not isinstance(node.targets[0], ast.Name):
-            if ast.unparse(node.targets[0]) in map(ast.unparse, ast.walk(node.value)):
-                holders[_base_name(node.targets[0])] = True
+        if target := _updated_by(node):
+            holders[_base_name(target)] = True
     own = {node.id for node in ast.walk(source.target) if isinstance(node, ast.Name)}
     slots = [_Slot(frame, name, frame.get(name)) for name in names if name in frame and name not in own]
     for name, updates_numbers in holders.items():
         inner = _slots_in(frame.get(name))
-        slots += [s for s in inner if isinstance(s.initial, Tensor) or (updates_numbers and _is_integer(s.initial))]
+        slots += [
+            s for s in inner if isinstance(s.initial, Tensor) or (updates_numbers and _is_integer(s.initial))
+        ]
     return list({(id(slot.container), slot.key): slot for slot in slots}.values())
 
 
@@ -118,7 +127,10 @@ class Carrier:
         # All are read before any is written, as in `a, b = b, a`.
         finals = [slot.get() for slot, _ in self._tensors]
         values = [self._trace.copy(x.read()) if isinstance(x, Tensor) and x.shape else None for x in finals]
-        is_own = [value and _passes_through(final.value, state) for final, value, (_, state) in zip(finals, values, self._tensors, strict=True)]
+        is_own = [
+            value and _passes_through(final.value, state)
+            for final, value, (_, state) in zip(finals, values, self._tensors, strict=True)
+        ]
         for (slot, state), final, value, stays in zip(self._tensors, finals, values, is_own, strict=True):
             if stays:
                 slot.set(slot.initial if final.value is state else final)
@@ -135,7 +147,9 @@ class Carrier:
         lost += [
             slot
             for slot in self._unforeseen
-            if isinstance(slot.get(), Tensor) and slot.get() is not slot.initial and mentions(self._loop, slot.initial.value)
+            if isinstance(slot.get(), Tensor)
+            and slot.get() is not slot.initial
+            and mentions(self._loop, slot.initial.value)
         ]
         if lost:
             what = f"'{lost[0].name}'" if lost[0].name else "an entry of a list"
@@ -152,26 +166,30 @@ class Carrier:
             return
         writes = [write for write in state.root.writes if _passes_through(write.operands[0], state)]
         if writes and state.root.role is Role.PARAMETER:
-            raise refuse(_kinds.NAME_CARRIED, f"this loop both writes to the parameter '{slot.name}' and rebinds it")
+            raise refuse(
+                _kinds.NAME_CARRIED, f"this loop both writes to the parameter '{slot.name}' and rebinds it"
+            )
         state.root.writes = [write for write in state.root.writes if write not in writes]
         state.role, state.writes = Role.RESULT, writes
         if is_unwritten(initial):
             state.role, state.template = Role.BUFFER, "tensor({0}, {1})"
             state.operands = self._trace.lower([state.shape, state.dtype])
         if value is None or not fits(value, state):
-            problem = f"this run-time loop reads '{slot.name}' as {slot.initial!r}, and then changes it to {final!r:.60}"
-            self._trace.add(Write("", [state], problem=problem))
+            self._forbid_reading(state, slot, repr(slot.initial))
         else:
             if not is_unwritten(final.value):
                 self._trace.fill(state, in_shape(value, state.shape))
             self._reshaped.append((slot, state, value))
 
+    def _forbid_reading(self, state: Value, slot: _Slot, old: str) -> None:
+        problem = f"this run-time loop reads '{slot.name}' as {old}, and then changes it to "
+        self._trace.add(Write("", [state], problem=f"{problem}{slot.get()!r:.60}"))
+
     def _store(self, slot: _Slot, cell: Value) -> bool:
         """Gives whether the slot has to be read from its cell after the loop."""
         final = slot.get()
         if not _is_integer(final):
-            problem = f"this run-time loop reads '{slot.name}' as an integer, and then changes it to {final!r:.60}"
-            self._trace.add(Write("", [cell], problem=problem))
+            self._forbid_reading(cell, slot, "an integer")
             return False
         if same(final, slot.initial):
             slot.set(slot.initial)

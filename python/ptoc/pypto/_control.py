@@ -34,11 +34,15 @@ def loop(
         yield index
 
 
-def loop_unroll(*bounds: Size, unroll_list: Sequence[int] = (), **options: Any) -> Iterator[tuple[SymbolicScalar, int]]:
+def loop_unroll(
+    *bounds: Size, unroll_list: Sequence[int] = (), **options: Any
+) -> Iterator[tuple[SymbolicScalar, int]]:
     start, stop, step = sizes_of(range_of(bounds))
     factors = sorted({*(unroll_list or ()), 1}, reverse=True)
     if factors[-1] < 1:
-        raise refuse(_kinds.INVALID_VAL, f"the factors of `unroll_list` must be positive, but got {factors[-1]}")
+        raise refuse(
+            _kinds.INVALID_VAL, f"the factors of `unroll_list` must be positive, but got {factors[-1]}"
+        )
     unrolling = Unrolling(factors) if same(step, 1) else None
     begin = start
     for factor in factors:
@@ -51,15 +55,28 @@ def loop_unroll(*bounds: Size, unroll_list: Sequence[int] = (), **options: Any) 
         begin = end
 
 
-def _trips(start: Size, stop: Size, step: Size, last: Size, unrolling: Unrolling | None = None) -> Iterator[SymbolicScalar]:
+def _trips(
+    start: Size, stop: Size, step: Size, last: Size, unrolling: Unrolling | None = None
+) -> Iterator[SymbolicScalar]:
     """The index is sure not to exceed `last`."""
     trace = active_trace()
     if at_most(stop, start):
         return
-    if trace.line and SymbolicScalar(start).is_concrete() and at_most(start + 1, stop) and at_most(stop, start + step):
+    if (
+        trace.line
+        and SymbolicScalar(start).is_concrete()
+        and at_most(start + 1, stop)
+        and at_most(stop, start + step)
+    ):
         yield SymbolicScalar(int(start))  # PyPTO needs such a loop around any operation; it is no scope here.
         return
-    bounds = [start, stop, step] if not same(step, 1) else [stop] if same(start, 0) and not unrolling else [start, stop]
+    bounds = (
+        [start, stop, step]
+        if not same(step, 1)
+        else [stop]
+        if same(start, 0) and not unrolling
+        else [start, stop]
+    )
     call = expression("loop", *bounds)
     statement = trace.add(Loop(call.template, call.operands, unrolling=unrolling))
     index = statement.index
@@ -136,7 +153,9 @@ def is_run_time(thing: Any) -> bool:
 
 def pass_verify_print(*values: Any, cond: Any = 1) -> None:
     trace = active_trace()
-    call = expression("print", *(each if isinstance(each, Tensor | SymbolicScalar) else str(each) for each in values))
+    call = expression(
+        "print", *(each if isinstance(each, Tensor | SymbolicScalar) else str(each) for each in values)
+    )
     if is_run_time(cond):
         with trace.at(trace.new_block(trace.add(Branch("{0}", [cond])))):
             trace.add(Effect(call.template, call.operands))

@@ -31,7 +31,9 @@ class Definitions:
         self._names: dict[tuple[Line, ...], str] = {}
         self.lines: list[Line] = []
 
-    def call(self, name: str, parameters: list[str], sizes: dict[str, int], body: list[Line]) -> tuple[str, list[int]]:
+    def call(
+        self, name: str, parameters: list[str], sizes: dict[str, int], body: list[Line]
+    ) -> tuple[str, list[int]]:
         """Gives the name to call, and the integers to pass after the arguments."""
         pattern, integers = Pattern.of(body)
         shape, sample = Shape(name, tuple(parameters), pattern), (integers, tuple(sizes.items()))
@@ -50,7 +52,9 @@ class Definitions:
             texts.append(text)
         header = Line(0, f"({', '.join([*parameters, *extras])}) {{", body[0].location)
         lines = [line._replace(depth=line.depth + 1) for line in pattern.filled(texts)]
-        return self._define(name, header, lines), [column[samples.index(sample)] for column in extras.values()]
+        return self._define(name, header, lines), [
+            column[samples.index(sample)] for column in extras.values()
+        ]
 
     def _define(self, name: str, header: Line, body: list[Line]) -> str:
         key = (header._replace(text=name + header.text), *body)
@@ -65,7 +69,11 @@ class Definitions:
 
 def _shared_sizes(samples: list[Sample]) -> dict[str, Column]:
     tables = [dict(sizes) for _, sizes in samples]
-    return {size: tuple(table[size] for table in tables) for size in tables[0] if all(size in each for each in tables)}
+    return {
+        size: tuple(table[size] for table in tables)
+        for size in tables[0]
+        if all(size in each for each in tables)
+    }
 
 
 def _best(options: Iterable[str | None], exact: bool) -> str | None:

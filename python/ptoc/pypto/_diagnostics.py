@@ -28,7 +28,7 @@ class Error(ptoc.Error):
     """What is wrong with a kernel or its arguments. It stands for all of PyPTO's exception classes."""
 
 
-class MissingName(Error, AttributeError):
+class MissingName(Error, AttributeError):  # type: ignore[misc]
     """A name that the package lacks, which `hasattr` must be able to ask for."""
 
 

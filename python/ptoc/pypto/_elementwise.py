@@ -31,7 +31,9 @@ def element(number: Any, dtype: DataType | None) -> Any:
     if not math.isfinite(number):
         raise refuse(_kinds.INVALID_VAL, f"{dtype.name} cannot hold {number}")
     lowest = 0 if "UINT" in dtype.name else -(1 << dtype.bits - 1)
-    return (int(float(number) if isinstance(number, float) else math.floor(number)) - lowest) % (1 << dtype.bits) + lowest
+    return (int(float(number) if isinstance(number, float) else math.floor(number)) - lowest) % (
+        1 << dtype.bits
+    ) + lowest
 
 
 def broadcast(operands: list[tuple[list[Size], list[Size]]]) -> tuple[list[Size], list[Size]]:
@@ -57,7 +59,13 @@ def _operand(given: Any, dtype: DataType) -> Any:
         return given.read()
     number = given.value if isinstance(given, Element) else given
     # Floats keep their own value, which is closer to what was meant than PyPTO's rounded one.
-    return element(number, _FP32) if dtype.is_float else element(number, dtype) if type(number) is int else number
+    return (
+        element(number, _FP32)
+        if dtype.is_float
+        else element(number, dtype)
+        if type(number) is int
+        else number
+    )
 
 
 def apply(operation: str, *operands: Any, dtype: DataType | None = None, **keywords: Any) -> Tensor:
@@ -73,7 +81,9 @@ def _operation(spelling: str, count: int, dtype: DataType | None = None) -> Oper
         """The operands have many names in PyPTO, so any keywords will do. A precision may follow them."""
         given = [*operands[:count], *(named[key] for key in sorted(named, key=lambda key: key == "other"))]
         if len(given) != count or len(operands) > count + 1:
-            raise refuse(_kinds.BAD_CALL, f"`{spelling}` takes {count} operands, but got {len(operands) + len(named)}")
+            raise refuse(
+                _kinds.BAD_CALL, f"`{spelling}` takes {count} operands, but got {len(operands) + len(named)}"
+            )
         return apply(spelling, *given, dtype=dtype)
 
     return function

@@ -65,7 +65,9 @@ AtomicRMWMode = Enum("AtomicRMWMode", "ADD MIN MAX")
 AtomicType = Enum("AtomicType", "SET ADD")
 CachePolicy = Enum("CachePolicy", "NONE_CACHEABLE")
 CompStage = Enum(
-    "CompStage", "ALL_COMPLETE TENSOR_GRAPH TILE_GRAPH EXECUTE_GRAPH CODEGEN_INSTRUCTION CODEGEN_BINARY", start=0
+    "CompStage",
+    "ALL_COMPLETE TENSOR_GRAPH TILE_GRAPH EXECUTE_GRAPH CODEGEN_INSTRUCTION CODEGEN_BINARY",
+    start=0,
 )
 DequantScaleRoundingMode = Enum("DequantScaleRoundingMode", "ROUND_UP ROUND_DOWN")
 OpType = Enum("OpType", "EQ NE LT LE GT GE")

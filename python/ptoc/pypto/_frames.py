@@ -74,7 +74,13 @@ def containers_in(thing: Any, seen: set[int], depth: int = 0) -> Iterator[Contai
     if container is not None:
         seen.add(id(thing))
         yield container
-    inner = list(thing) if isinstance(thing, tuple) else [] if container is None else entries_of(container).values()
+    inner = (
+        list(thing)
+        if isinstance(thing, tuple)
+        else []
+        if container is None
+        else entries_of(container).values()
+    )
     for each in inner:
         yield from containers_in(each, seen, depth + 1)
     if isinstance(thing, Frame) and isinstance(thing.outer, Frame):

@@ -32,7 +32,9 @@ def from_torch(
     dynamic = {axis % len(actual) for axis in dynamic_axis or ()}
     shape = [-1 if axis in dynamic else size for axis, size in enumerate(actual)]
     device = getattr(tensor, "device", None)
-    wrapped = Tensor([...], dtype or dtype_of(tensor), name, tensor_format, address_of(tensor), device, actual)
+    wrapped = Tensor(
+        [...], dtype or dtype_of(tensor), name, tensor_format, address_of(tensor), device, actual
+    )
     wrapped.declared_shape, wrapped.data = shape, tensor
     return wrapped
 

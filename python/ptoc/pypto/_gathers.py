@@ -30,7 +30,9 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     chosen = result(expression("index_select", x, dim, flat), x.dtype, shape, valid)
     if flat is picks:
         return chosen
-    return reshaped(chosen.value, replaced(x.shape, axis, *picks.shape), replaced(x.valid, axis, *picks.valid))
+    return reshaped(
+        chosen.value, replaced(x.shape, axis, *picks.shape), replaced(x.valid, axis, *picks.valid)
+    )
 
 
 def scatter(input: Tensor, dim: int, index: Tensor, src: Any, *, reduce: str | None = None) -> Tensor:

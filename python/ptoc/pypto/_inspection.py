@@ -42,7 +42,9 @@ def inspect(program: "Program", kernel: ptoc.Kernel, target: str, arrays: Sequen
         reports = ["--profile", f"--trace={folder / 'trace.json'}", f"--stats={folder / 'stats.json'}"]
         stitch = program.options["runtime"].get("stitch_function_max_num")
         limit = [f"--stitch-max={min(stitch, 1024)}"] if stitch else []
-        save(folder / "profile.txt", _run(program, folder, timed, "run", *estimate, *inputs, *limit, *reports))
+        save(
+            folder / "profile.txt", _run(program, folder, timed, "run", *estimate, *inputs, *limit, *reports)
+        )
         print(f"ptoc: the profile of {program.name} is in {folder / 'profile.txt'}", file=sys.stderr)
     if (verify := program.options["verify"]).get("enable_pass_verify"):
         tolerances = zip(("rtol", "atol"), verify.get("pass_verify_error_tol") or (), strict=False)
@@ -65,9 +67,14 @@ def _inputs(kernel: ptoc.Kernel, arrays: Sequence[Any], folder: Path, with_float
     """Saves the arguments, and gives the launch options that name them."""
     import numpy as np
 
-    saved, sizes = {}, {}
+    saved: dict[str, Any] = {}
+    sizes: dict[str, int] = {}
     for parameter, array in zip(kernel.parameters, arrays, strict=True):
-        sizes |= {name: size for name, size in zip(parameter.shape, array.shape, strict=False) if name in kernel.sizes}
+        sizes |= {
+            name: size
+            for name, size in zip(parameter.shape, array.shape, strict=False)
+            if name in kernel.sizes
+        }
         if parameter.kind != "out" and (with_floats or parameter.dtype not in ("f32", "f16", "bf16")):
             if hasattr(array, "cpu"):
                 array = (array.float() if parameter.dtype == "bf16" else array).cpu().numpy()

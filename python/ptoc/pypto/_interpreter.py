@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any
 
@@ -22,7 +22,7 @@ Jump = Enum("Jump", "BREAK CONTINUE RETURN")
 # A variable, so that the arms of a branch merge it like any other.
 _RESULT = "the result"
 _MOST_TRIPS = 1_000_000
-_IN_PLACE = {
+_IN_PLACE: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.iadd,
     ast.Sub: operator.isub,
     ast.Mult: operator.imul,
@@ -98,7 +98,9 @@ class Interpreter:
             self._stand_at(node)
             return jump
 
-        jump: Jump | Undecided | None = trace_branch(condition, self.frame, lambda: arm(first), lambda: arm(second))
+        jump: Jump | Undecided | None = trace_branch(
+            condition, self.frame, lambda: arm(first), lambda: arm(second)
+        )
         if isinstance(jump, Undecided):
             raise unsupported("leaving a loop by `break`, `continue` or `return` in this run-time branch")
         return jump
@@ -131,7 +133,9 @@ class Interpreter:
                 return Jump.BREAK if isinstance(node, ast.Break) else Jump.CONTINUE
             case ast.Assert():
                 self._assert(node)
-            case ast.FunctionDef() if not any(isinstance(each, ast.Yield | ast.YieldFrom) for each in ast.walk(node)):
+            case ast.FunctionDef() if not any(
+                isinstance(each, ast.Yield | ast.YieldFrom) for each in ast.walk(node)
+            ):
                 self.frame[node.name] = self.frame[HOOKS].define(node, self)
             case ast.Global() | ast.Nonlocal():
                 self._send_outwards(node)
@@ -174,7 +178,9 @@ class Interpreter:
             if isinstance(target, ast.Starred) and (end := len(values) - len(targets) + place + 1) >= place:
                 values[place:end] = [values[place:end]]
         if len(values) != len(targets):
-            raise refuse(_kinds.INVALID_VAL, f"expected {len(targets)} values to unpack, but got {len(values)}")
+            raise refuse(
+                _kinds.INVALID_VAL, f"expected {len(targets)} values to unpack, but got {len(values)}"
+            )
         for target, value in zip(targets, values, strict=True):
             self._assign(target.value if isinstance(target, ast.Starred) else target, value)
 
@@ -201,7 +207,7 @@ class Interpreter:
             with trace.at(outer, before=statement) if statement else contextlib.nullcontext():
                 if carrier:
                     carrier.after_loop()
-                carrier = Carrier(statement, node, self.frame) if statement else None
+                carrier = Carrier(statement, node, self.frame) if isinstance(statement, Loop) else None
             if carrier:
                 self._run_time_trip(node, item, carrier)
                 continue

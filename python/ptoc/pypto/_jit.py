@@ -26,7 +26,7 @@ from ptoc.pypto._trace import Trace
 _DEEPEST = 8
 
 
-def _fingerprint(thing: Any, depth: int = 0) -> Hashable:
+def _fingerprint(thing: Any, depth: int = 0) -> tuple[Any, ...]:
     """Changes whenever a constant argument does, also if it is a record that was edited in place."""
     container = None if isinstance(thing, Enum) else container_of(thing)
     if depth > _DEEPEST or (container is None and not isinstance(thing, tuple)):
@@ -34,7 +34,9 @@ def _fingerprint(thing: Any, depth: int = 0) -> Hashable:
     entries = dict(enumerate(thing)) if container is None else entries_of(container)
     if not isinstance(thing, list | dict | tuple):
         shared = vars(type(thing)).items()
-        entries = {key: each for key, each in shared if not key.startswith("_") and not callable(each)} | entries
+        entries = {
+            key: each for key, each in shared if not key.startswith("_") and not callable(each)
+        } | entries
     return type(thing), tuple((key, _fingerprint(each, depth + 1)) for key, each in entries.items())
 
 
@@ -58,7 +60,9 @@ def _own_places(arguments: tuple[Argument, ...]) -> list[int]:
 class JitFunction:
     """Traced and compiled at the first call with each combination of types, fixed sizes and constants."""
 
-    def __init__(self, function: Callable[..., Any], settings: dict[str, Any], scope: Mapping[str, Any]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], settings: dict[str, Any], scope: Mapping[str, Any]
+    ) -> None:
         functools.update_wrapper(self, function)
         self._function, self._settings = inspect.unwrap(function), settings
         self._signature = inspect.signature(function)
@@ -87,17 +91,27 @@ class JitFunction:
         arrays = [constants.pop(name) for name in annotations]
         for name, constant in constants.items():
             if hasattr(constant, "data_ptr"):
-                raise refuse(_kinds.BAD_ARGUMENT, f"'{name}' is a tensor, but has no `pypto.Tensor` annotation")
+                raise refuse(
+                    _kinds.BAD_ARGUMENT, f"'{name}' is a tensor, but has no `pypto.Tensor` annotation"
+                )
         checked = [argument_for(*named, x) for named, x in zip(annotations.items(), arrays, strict=True)]
         in_force = [section(name) for name in ("debug", "host", "runtime", "verify")]
-        key = tuple(checked), with_twins(checked, arrays), _fingerprint([constants, in_force, session().target, session().tile_hints])
+        key = (
+            tuple(checked),
+            with_twins(checked, arrays),
+            _fingerprint([constants, in_force, session().target, session().tile_hints]),
+        )
         if key not in self._programs:
             self._programs[key] = self._program(annotations, checked, arrays, constants)
         program, places = self._programs[key]
         program.launch([arrays[place] for place in places])
 
     def _program(
-        self, annotations: dict[str, Tensor], checked: list[Argument], arrays: list[Any], constants: dict[str, Any]
+        self,
+        annotations: dict[str, Tensor],
+        checked: list[Argument],
+        arrays: list[Any],
+        constants: dict[str, Any],
     ) -> tuple[Program, list[int]]:
         """Also gives the places of the arrays that the program takes."""
         arguments = with_twins(checked, arrays)
@@ -111,11 +125,15 @@ class JitFunction:
                 kernel = self._trace(annotations, arguments, constants)
             return Program(kernel), _own_places(arguments)
 
-    def _trace(self, annotations: dict[str, Tensor], arguments: tuple[Argument, ...], constants: dict[str, Any]) -> Kernel:
+    def _trace(
+        self, annotations: dict[str, Tensor], arguments: tuple[Argument, ...], constants: dict[str, Any]
+    ) -> Kernel:
         code, definition = self._function.__code__, definition_of(self._function)
         location = Location(code.co_filename, definition.lineno if definition else code.co_firstlineno)
         if definition is None:
-            raise error_at(location, _kinds.UNSUPPORTED, "a kernel must be a plain `def` whose source is in a file")
+            raise error_at(
+                location, _kinds.UNSUPPORTED, "a kernel must be a plain `def` whose source is in a file"
+            )
         # A factory's inner function is often called `kernel`, which is a word of .pto.
         names = self._function.__qualname__.split(".<locals>.")
         trace = Trace(next((each for each in reversed(names) if each not in RESERVED), names[-1]), location)
@@ -132,7 +150,11 @@ class JitFunction:
 def jit(func: Callable[..., Any] | None = None, *, new_ir: bool = True, **settings: Any) -> Any:
     scope = dict(sys._getframe(1).f_locals)
     settings = {key: given for key, given in settings.items() if key.endswith("_options")}
-    return JitFunction(func, settings, scope) if func else lambda function: JitFunction(function, settings, scope)
+    return (
+        JitFunction(func, settings, scope)
+        if func
+        else lambda function: JitFunction(function, settings, scope)
+    )
 
 
 def helper(func: Callable[..., Any] | None = None, **settings: Any) -> Any:

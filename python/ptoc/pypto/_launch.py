@@ -48,7 +48,9 @@ class Program:
         self.options = {name: section(name) for name in ("debug", "host", "runtime", "verify")}
         self.file_name = self._choose_file_name()
         shapes = (parameter.operands for parameter in kernel.parameters)
-        self.fixed_shapes = [shape if all(isinstance(size, int) for size in shape) else None for shape in shapes]
+        self.fixed_shapes = [
+            shape if all(isinstance(size, int) for size in shape) else None for shape in shapes
+        ]
         self._kernels: dict[tuple[str, str | None], ptoc.Kernel] = {}
         if folder := session().emit:
             _inspection.save(folder / f"{self.file_name}.pto", self.text)
@@ -79,11 +81,16 @@ class Program:
         if npu := _real_npu(arrays):
             target = settings.target or ("a5" if npu.npu.get_soc_version() >= _FIRST_A5_SOC else "a2a3")
             device = "npu"
-            arrays = [npu.npu_format_cast(x, _ND) if npu.get_npu_format(x) == _FRACTAL_NZ else x for x in arrays]
+            arrays = [
+                npu.npu_format_cast(x, _ND) if npu.get_npu_format(x) == _FRACTAL_NZ else x for x in arrays
+            ]
         try:
             is_first = (target, device) not in self._kernels
             kernel = self._compiled(target, device)
-            runs = settings.launches and self.options["host"].get("compile_stage") in (None, CompStage.ALL_COMPLETE)
+            runs = settings.launches and self.options["host"].get("compile_stage") in (
+                None,
+                CompStage.ALL_COMPLETE,
+            )
             if is_first:
                 _inspection.inspect(self, kernel, target, arrays)
             stats = kernel(*arrays) if runs else None

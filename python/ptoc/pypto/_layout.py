@@ -10,7 +10,18 @@ from ptoc.pypto._elementwise import broadcast, element
 from ptoc.pypto._enums import DataType
 from ptoc.pypto._ir import Binding, Role, Value, expression
 from ptoc.pypto._scalar import Size, all_same, ceildiv, least, product, same, size_of, sizes_of
-from ptoc.pypto._tensor import Tensor, axis_of, extent_of, is_whole, like, per_axis, read, replaced, result, valid_extent
+from ptoc.pypto._tensor import (
+    Tensor,
+    axis_of,
+    extent_of,
+    is_whole,
+    like,
+    per_axis,
+    read,
+    replaced,
+    result,
+    valid_extent,
+)
 
 
 def window_extents(x: Value, shape: list[Size], offsets: list[Size]) -> list[Size]:
@@ -137,7 +148,9 @@ def triu(input: Tensor, diagonal: Size = 0) -> Tensor:
     return like(expression("triu", x, diagonal), x)
 
 
-def items_of(node: Value, dtypes: list[DataType | None], shape: list[Size], valid: list[Size]) -> list[Tensor]:
+def items_of(
+    node: Value, dtypes: list[DataType | None], shape: list[Size], valid: list[Size]
+) -> list[Tensor]:
     """The results of an operation that gives a list."""
     both = active_trace().add(node)
     return [
@@ -162,14 +175,18 @@ def deinterleave(input: Tensor, other: Tensor | None = None) -> list[Tensor]:
     sources = [read(each) for each in (input, other) if each is not None]
     x = sources[0]
     last = size_of(x.shape[-1] * len(sources) // 2)
-    halves = items_of(expression("deinterleave", *sources), [x.dtype] * 2, [*x.shape[:-1], last], [*x.valid[:-1], last])
+    halves = items_of(
+        expression("deinterleave", *sources), [x.dtype] * 2, [*x.shape[:-1], last], [*x.valid[:-1], last]
+    )
     return [_with_traced_last_extent(half, sources) for half in halves]
 
 
 def gathermask(self: Tensor, pattern_mode: int) -> Tensor:
     x = read(self)
     last = size_of(ceildiv(x.shape[-1], 1 if pattern_mode == 7 else 2 if pattern_mode <= 2 else 4))
-    kept = result(expression("gathermask", x, pattern_mode), x.dtype, [*x.shape[:-1], last], [*x.valid[:-1], last])
+    kept = result(
+        expression("gathermask", x, pattern_mode), x.dtype, [*x.shape[:-1], last], [*x.valid[:-1], last]
+    )
     return _with_traced_last_extent(kept, [x])
 
 

@@ -31,7 +31,10 @@ def trace_branch(condition: SymbolicScalar, frame: Frame, *arms: Callable[[], An
     for (container, entries), first, second in zip(before, *after, strict=True):
         if isinstance(container, list) and len(first) != len(second):
             raise unsupported("changing the length of a list in one arm of a run-time branch")
-        merged = {key: merger.merge(first.get(key, MISSING), second.get(key, MISSING), key) for key in first | second}
+        merged = {
+            key: merger.merge(first.get(key, MISSING), second.get(key, MISSING), key)
+            for key in first | second
+        }
         if merged.keys() != entries.keys() or any(merged[key] is not entries[key] for key in merged):
             refill(container, merged)
     return merger.merge(results[0], results[1], None)
@@ -78,7 +81,9 @@ class _Merger:
             return self._trace.declare(shape, dtype, name)
 
     def _tensors(self, a: Tensor, b: Tensor, name: str) -> Tensor | Undecided:
-        if is_unwritten(a.value) != is_unwritten(b.value) and (a.dtype is not b.dtype or not all_same(a.shape, b.shape)):
+        if is_unwritten(a.value) != is_unwritten(b.value) and (
+            a.dtype is not b.dtype or not all_same(a.shape, b.shape)
+        ):
             return b if is_unwritten(a.value) else a
         if a.dtype is not b.dtype or not all_same(a.shape, b.shape):
             return self._undecided(a, b)
@@ -93,10 +98,10 @@ class _Merger:
                 with self._trace.at(arm):
                     moves.append(self._trace.fill(buffer, tensor.read()))
         if len(moves) == 2:  # An extent that is a formula needs no cell of its own.
-            for axis, pair in enumerate(zip(moves[0].extents, moves[1].extents, strict=True)):
+            for axis, pair in enumerate(zip(*(move.extents or [] for move in moves), strict=True)):
                 if (chosen := self._formula(*map(SymbolicScalar, pair))) is not None:
                     for move in moves:
-                        move.extents = replaced(move.extents, axis, size_of(chosen))
+                        move.extents = replaced(move.extents or [], axis, size_of(chosen))
         merged = Tensor.of(buffer)
         if Role.PARAMETER in (a.value.root.role, b.value.root.role):
             merged.why_read_only = "is a parameter in only one arm of a run-time branch"
@@ -113,7 +118,9 @@ class _Merger:
 
     def _scalars(self, a: SymbolicScalar, b: SymbolicScalar, name: str) -> SymbolicScalar | Undecided:
         if (chosen := self._formula(a, b)) is not None:
-            return cast(SymbolicScalar, self._trace.named(chosen, name)) if name and chosen is not a else chosen
+            return (
+                cast(SymbolicScalar, self._trace.named(chosen, name)) if name and chosen is not a else chosen
+            )
         if a.is_float or b.is_float:
             return self._undecided(a, b)
         cell = self._declare([1], DataType.DT_INT64, name)

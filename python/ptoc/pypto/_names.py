@@ -79,12 +79,21 @@ def _check(condition: object, message: str) -> None:
 
 
 _LOG = logging.getLogger("pypto")
-_LEVELS = {"debug": "debug", "info": "info", "event": "info", "warn": "warning", "error": "error", "fatal": "critical"}
+_LEVELS = {
+    "debug": "debug",
+    "info": "info",
+    "event": "info",
+    "warn": "warning",
+    "error": "error",
+    "fatal": "critical",
+}
 _ACCESS = _options.SECTION_ACCESS
-_ENUMERATIONS = """AtomicRMWMode AtomicType CachePolicy CastMode CompStage DataType DequantScaleRoundingMode OpType
-    OutType PrecisionType ReduceMode ReLuType RunMode SaturationMode ScatterMode StatusType TileOpFormat TopKAlgo
-    TransMode"""
-_ERRORS = "PyptoError PyptoGeneralError ParserError RenderedParserError FeError PyptoRtError PassError VerifyError"
+_ENUMERATIONS = """AtomicRMWMode AtomicType CachePolicy CastMode CompStage DataType DequantScaleRoundingMode
+    OpType OutType PrecisionType ReduceMode ReLuType RunMode SaturationMode ScatterMode StatusType
+    TileOpFormat TopKAlgo TransMode"""
+_ERRORS = (
+    "PyptoError PyptoGeneralError ParserError RenderedParserError FeError PyptoRtError PassError VerifyError"
+)
 _SHMEM = """create_shmem_signal create_shmem_tensor my_symbolic_pe shmem_barrier_all shmem_clear_data
     shmem_clear_signal shmem_get shmem_put shmem_signal shmem_view shmem_wait_until"""
 
@@ -100,7 +109,7 @@ _FUNCTIONS = [
         {"runtime._device_run_once_data_from_host": _function.run_last_function},
     ),
     _works(
-        "`name`, `idx_name`, `parallel`, `submit_before_loop` and the `unroll_list` of `loop` change nothing.",
+        "The options of `loop` change nothing, as ptoc works out dependences itself.",
         _of(_control, "loop loop_unroll is_loop_begin is_loop_end cond"),
     ),
     _works(
@@ -109,9 +118,16 @@ _FUNCTIONS = [
     ),
     _works(
         "Integers have 64 bits, and `/`, `//` and `%` round down.",
-        dict.fromkeys(["SymbolicScalar", "symbolic_scalar", "symbolic_scalar.SymbolicScalar"], _scalar.SymbolicScalar),
+        dict.fromkeys(
+            ["SymbolicScalar", "symbolic_scalar", "symbolic_scalar.SymbolicScalar"], _scalar.SymbolicScalar
+        ),
         dict.fromkeys(["SymInt", "symbolic_scalar.SymInt"], _scalar.Size),
-        {"min": _scalar.minimum, "max": _scalar.maximum, "ceildiv": _scalar.ceildiv, "bytes_of": _enums.bytes_of},
+        {
+            "min": _scalar.minimum,
+            "max": _scalar.maximum,
+            "ceildiv": _scalar.ceildiv,
+            "bytes_of": _enums.bytes_of,
+        },
     ),
     _works("", {each.name: each for each in DataType if each.spelling}),
     _works(
@@ -153,11 +169,16 @@ _FUNCTIONS = [
     _works(
         "[Some options](pypto.md#options) map to ptoc's. The others are kept, and can be read back.",
         _of(_options, "options set_options reset_options set_semantic_label"),
-        _of(_ACCESS, " ".join(f"{verb}_{x}_options" for x in ("debug", "host", "verify") for verb in ("set", "get"))),
+        _of(
+            _ACCESS,
+            " ".join(f"{verb}_{x}_options" for x in ("debug", "host", "verify") for verb in ("set", "get")),
+        ),
     ),
     _works("It prints when the kernel runs.", _of(_control, "pass_verify_print")),
     _works("`npuarch` is `DAV_3510` for `a5`, and otherwise `DAV_2201`.", {"platform": _options.Platform()}),
-    _works("All are one class, a kind of `ptoc.Error`.", {f"error.{name}": Error for name in _ERRORS.split()}),
+    _works(
+        "All are one class, a kind of `ptoc.Error`.", {f"error.{name}": Error for name in _ERRORS.split()}
+    ),
     _works(
         "Messages go to Python's logger `pypto`.",
         {f"log_{name}": getattr(_LOG, level) for name, level in _LEVELS.items()},
@@ -174,13 +195,19 @@ _FUNCTIONS = [
     ),
     _ignored(
         "ptoc chooses the tiles. `--tile-hints` passes on those for vectors and the cube.",
-        tiles=_of(_options, " ".join(f"{verb}_{x}_tile_shapes" for x in ("vec", "cube", "conv") for verb in ("set", "get"))),
+        tiles=_of(
+            _options,
+            " ".join(f"{verb}_{x}_tile_shapes" for x in ("vec", "cube", "conv") for verb in ("set", "get")),
+        ),
         records=dict.fromkeys(["pypto_impl.TileL0Info", "pypto_impl.TileL1Info"], types.SimpleNamespace),
     ),
     _ignored(
         "They steer PyPTO's own compiler.",
         "set_matrix_size set_pass_config set_pass_default_config set_log_level",
-        sections=_of(_ACCESS, "set_pass_options get_pass_options set_codegen_options get_codegen_options set_print_options"),
+        sections=_of(
+            _ACCESS,
+            "set_pass_options get_pass_options set_codegen_options get_codegen_options set_print_options",
+        ),
         operations=_of(_ACCESS, "set_operation_options get_operation_options", "experimental."),
         config=_of(_options, "set_global_config get_global_config"),
         monitor={"pypto_impl.GetCompilerMonitorTotalElapsed": lambda: 0.0},
@@ -198,7 +225,8 @@ _FUNCTIONS = [
     _refused("It needs types below 16 bits.", "quant_mx scaled_mm"),
     _refused(
         "ptoc has no collectives.",
-        " ".join(f"distributed.{name}" for name in _SHMEM.split()) + " experimental.shmem_load experimental.shmem_store",
+        " ".join(f"distributed.{name}" for name in _SHMEM.split())
+        + " experimental.shmem_load experimental.shmem_store",
     ),
     _refused("Use `topk` or `argsort`.", "sort32 mrgsort"),
     _refused("Write the tensor to a parameter.", "pass_verify_save"),
@@ -212,11 +240,11 @@ _FUNCTIONS = [
     ),
 ]
 
-_REPEATED = """acosh add amax amin argmax argmin asinh axpy_ ceil clone cos cosh cumprod cumsum div erfc exp exp2
-    expand_clone expm1 fillpad floor fmod gather gathermask gcd greater hypot index_add index_add_ log log10 log1p
-    log2 logical_not lrelu matmul maximum mul pad permute prelu reciprocal relu remainder reshape round rsqrt
-    scatter scatter_ scatter_update sigmoid sign signbit sin sinh softmax sqrt sub sum tanh topk transpose tril
-    triu trunc unsqueeze var view where"""
+_REPEATED = """acosh add amax amin argmax argmin asinh axpy_ ceil clone cos cosh cumprod cumsum div erfc exp
+    exp2 expand_clone expm1 fillpad floor fmod gather gathermask gcd greater hypot index_add index_add_ log
+    log10 log1p log2 logical_not lrelu matmul maximum mul pad permute prelu reciprocal relu remainder
+    reshape round rsqrt scatter scatter_ scatter_update sigmoid sign signbit sin sinh softmax sqrt sub sum
+    tanh topk transpose tril triu trunc unsqueeze var view where"""
 _PROPERTIES = "shape valid_shape dtype dim id format copy is_empty get_cache_policy set_cache_policy"
 _BY_NAME = {name: each for row in _FUNCTIONS for name, each in row.names.items()}
 
@@ -229,7 +257,9 @@ ROWS = [
         _of(_methods, "assemble", "Tensor."),
         _of(Tensor, _PROPERTIES, "Tensor."),
     ),
-    Row(Status.REFUSED, _of(_BY_NAME, "mrgsort quant_mx sort32", "Tensor."), "As the functions of these names"),
+    Row(
+        Status.REFUSED, _of(_BY_NAME, "mrgsort quant_mx sort32", "Tensor."), "As the functions of these names"
+    ),
 ]
 
 

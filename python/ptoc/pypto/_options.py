@@ -30,7 +30,9 @@ def section(name: str) -> dict[str, Any]:
 
 def _setter(name: str) -> Callable[..., None]:
     def set_section(**settings: Any) -> None:
-        set_options(**{f"{name}_options": {key: given for key, given in settings.items() if given is not None}})
+        set_options(
+            **{f"{name}_options": {key: given for key, given in settings.items() if given is not None}}
+        )
 
     return set_section
 
@@ -124,7 +126,9 @@ def get_global_config(key: str) -> Any:
 class Platform:
     @property
     def npuarch(self) -> str:
-        return str(session().options.get("npuarch") or ("DAV_3510" if session().target == "a5" else "DAV_2201"))
+        return str(
+            session().options.get("npuarch") or ("DAV_3510" if session().target == "a5" else "DAV_2201")
+        )
 
     @npuarch.setter
     def npuarch(self, name: str) -> None:

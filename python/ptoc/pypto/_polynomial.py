@@ -96,7 +96,9 @@ class Polynomial:
         if any(each == atom and power > 1 for monomial in self._terms for each, power in monomial):
             return None
         single = (atom, 1)
-        slope = {monomial - {single}: factor for monomial, factor in self._terms.items() if single in monomial}
+        slope = {
+            monomial - {single}: factor for monomial, factor in self._terms.items() if single in monomial
+        }
         rest = {monomial: factor for monomial, factor in self._terms.items() if single not in monomial}
         return Polynomial(slope), Polynomial(rest)
 

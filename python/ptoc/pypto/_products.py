@@ -95,5 +95,8 @@ def conv(
     dtype = _FP32 if extras else out_dtype
     options = {"transposed": transposed, "output_paddings": output_paddings or None, "bias": bias}
     node = expression("conv", x, w, dtype, steps, margins, gaps, groups=groups, **options)
-    shape, valid = ([a[0], size_of(b[1] * groups) if transposed else b[0], *sizes] for a, b in ((x.shape, w.shape), (x.valid, w.valid)))
+    shape, valid = (
+        [a[0], size_of(b[1] * groups) if transposed else b[0], *sizes]
+        for a, b in ((x.shape, w.shape), (x.valid, w.valid))
+    )
     return _finished(result(node, dtype, shape, valid), extras, out_dtype)

@@ -99,11 +99,15 @@ def _check_outputs(trace: Trace, live: set[Statement]) -> None:
     for parameter, location in trace.rebound_parameters.items():
         if parameter not in live:
             name = parameter.name
-            problem = f"this rebinds the name '{name}', so the tensor is never written. Write `{name}[:] = ...`."
+            problem = (
+                f"this rebinds the name '{name}', so the tensor is never written. Write `{name}[:] = ...`."
+            )
             _report(kernel, location, _kinds.OUTPUT_NOT_WRITTEN, problem)
     for parameter, location in trace.emptied_parameters.items():
         if not parameter.writes:
             problem = f"nothing has written the tensor that this moves into '{parameter.name}'"
             _report(kernel, location, _kinds.NO_PRODUCER, problem)
     if not _has_effect(kernel):
-        raise error_at(kernel.location, _kinds.OUTPUT_NOT_WRITTEN, f"'{kernel.name}' writes none of its tensors")
+        raise error_at(
+            kernel.location, _kinds.OUTPUT_NOT_WRITTEN, f"'{kernel.name}' writes none of its tensors"
+        )

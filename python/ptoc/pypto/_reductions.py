@@ -51,7 +51,9 @@ def cumprod(input: Tensor, dim: int) -> Tensor:
     return _running("cumprod", input, dim)
 
 
-def topk(input: Tensor, k: int, dim: int | None = None, largest: bool = True, algo: object = None) -> list[Tensor]:
+def topk(
+    input: Tensor, k: int, dim: int | None = None, largest: bool = True, algo: object = None
+) -> list[Tensor]:
     x, dim = read(input), -1 if dim is None else dim
     axis = axis_of(dim, len(x.shape))
     shape, valid = replaced(x.shape, axis, size_of(k)), replaced(x.valid, axis, least(k, x.valid[axis]))

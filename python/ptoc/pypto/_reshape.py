@@ -21,7 +21,9 @@ def _groups(old: list[Size], new: list[Size]) -> Iterator[tuple[list[int], list[
     while olds and news:
         left, right = [olds.pop()], [news.pop()]
         while not same(have := product(old[a] for a in left), want := product(new[a] for a in right)):
-            grows_left = have < want if isinstance(have, int) and isinstance(want, int) else isinstance(have, int)
+            grows_left = (
+                have < want if isinstance(have, int) and isinstance(want, int) else isinstance(have, int)
+            )
             if olds and (grows_left or not news):
                 left.insert(0, olds.pop())
             elif news:
@@ -57,9 +59,7 @@ def reshaped(x: Value, shape: list[Size], valid_shape: list[Size] | None = None)
         partial = [axis for axis in olds if not same(x.valid[axis], x.shape[axis])]
         if partial == olds[:1] and _divides(inner_new, inner_old):
             valid[news[0]] = size_of(x.valid[olds[0]] * (inner_old // inner_new))
-        elif partial and valid_shape and len(news) == 1 and not _divides(inner_old, valid_shape[news[0]]):
-            return _packed(x, shape, valid_shape)
-        elif partial and valid_shape and _was_packed(x, olds, [valid_shape[axis] for axis in news]):
+        elif partial and valid_shape and _repacks(x, olds, [valid_shape[axis] for axis in news]):
             return _packed(x, shape, valid_shape)
         elif partial:
             is_box = False
@@ -70,14 +70,16 @@ def reshaped(x: Value, shape: list[Size], valid_shape: list[Size] | None = None)
     return result(expression("reshape", source, shape, valid_shape=limits), x.dtype, shape, within)
 
 
-def _was_packed(x: Value, olds: list[int], extents: list[Size]) -> bool:
-    """Whether one axis is split into several, which are to hold just its valid elements."""
+def _repacks(x: Value, olds: list[int], extents: list[Size]) -> bool:
+    """Whether the new extents ask for the valid elements of those axes to be laid out afresh."""
+    if len(extents) == 1:
+        return not _divides(product(x.shape[axis] for axis in olds[1:]), extents[0])
     have = SymbolicScalar(x.valid[olds[0]])
-    return len(olds) == 1 < len(extents) and any(same(each, product(extents)) for each in (have, *have.least_of))
+    return len(olds) == 1 and any(same(each, product(extents)) for each in (have, *have.least_of))
 
 
 def _packed(x: Value, shape: list[Size], valid_shape: list[Size]) -> Tensor:
-    """PyPTO closes the gaps between valid elements when it merges partly valid axes, and opens them to split one."""
+    """PyPTO closes the gaps between valid elements to merge axes, and opens them to split one."""
     exact = expression("view", x, x.valid, [0] * len(x.shape))
     node = expression("view", expression("reshape", exact, valid_shape), shape, [0] * len(shape))
     return result(node, x.dtype, shape, narrowed(shape, valid_shape)[0])

@@ -22,7 +22,9 @@ class Pattern:
     @staticmethod
     def of(lines: Sequence[Line]) -> "tuple[Pattern, tuple[int, ...]]":
         integers = tuple(int(found) for line in lines for _, found in _INTEGER.findall(line.text) if found)
-        holed = (line._replace(text=_INTEGER.sub(lambda match: match[1] or _HOLE, line.text)) for line in lines)
+        holed = (
+            line._replace(text=_INTEGER.sub(lambda match: match[1] or _HOLE, line.text)) for line in lines
+        )
         return Pattern(tuple(holed)), integers
 
     def filled(self, texts: Sequence[str]) -> list[Line]:

@@ -65,7 +65,7 @@ class SymbolicScalar:
     __and__, __rand__ = _binary("&"), _binary("&", True)
     __or__, __ror__ = _binary("|"), _binary("|", True)
     __lt__, __le__, __gt__, __ge__ = _binary("<"), _binary("<="), _binary(">"), _binary(">=")
-    __eq__, __ne__ = _binary("=="), _binary("!=")  # type: ignore[assignment]
+    __eq__, __ne__ = _binary("=="), _binary("!=")
 
     def __hash__(self) -> int:
         return hash(self.form)

@@ -14,7 +14,7 @@ TARGETS = ("host", "a2a3", "a5")
 
 @dataclass
 class Session:
-    """What `python -m ptoc.pypto` takes as options. Without a target, an NPU tensor's own is used, or `host`."""
+    """What `python -m ptoc.pypto` takes as options. The default target is the NPU's, or `host`."""
 
     target: str | None = None
     emit: Path | None = None

@@ -8,7 +8,9 @@ from ptoc.pypto._enums import DataType
 
 _WIDTH = 110
 STRING = r'"(?:[^"\\]|\\.)*"'
-_WORDS = "and or not if else for in def return true false none inf nan kernel const include out inout int float"
+_WORDS = (
+    "and or not if else for in def return true false none inf nan kernel const include out inout int float"
+)
 RESERVED = frozenset([*_WORDS.split(), "range", "loop_unroll", *(each.spelling for each in DataType)])
 
 

@@ -44,7 +44,11 @@ class _Window:
             if entry is None or isinstance(entry, Tensor | list):
                 raise unsupported(f"a {type(entry).__name__} as an index")
             start = position(entry, 0)
-            self.offsets, self.sizes, self._parts = [*self.offsets, start], [*self.sizes, 1], [*self._parts, start]
+            self.offsets, self.sizes, self._parts = (
+                [*self.offsets, start],
+                [*self.sizes, 1],
+                [*self._parts, start],
+            )
             return
         if entry.step is not None and not same(entry.step, 1):
             raise unsupported("a slice with a step, which PyPTO lacks too")
@@ -94,7 +98,9 @@ def get_item(self: Tensor, key: Any) -> Any:
 def _scalar_at(node: Value, tensor: Tensor, position: list[Size]) -> SymbolicScalar:
     """Two reads of an unchanged element are one scalar."""
     if tensor.dtype.is_float:
-        raise refuse(_kinds.INVALID_TYPE, f"only an integer can be read as a scalar, not a {tensor.dtype.name}")
+        raise refuse(
+            _kinds.INVALID_TYPE, f"only an integer can be read as a scalar, not a {tensor.dtype.name}"
+        )
     trace, x = active_trace(), node.operands[0]
     key = trace.block, x, len(x.root.writes), *(SymbolicScalar(each).form for each in position)
     scalar = unknown(trace.add(node))
@@ -118,6 +124,8 @@ def set_item(self: Tensor, key: Any, value: Any) -> None:
     else:  # PyPTO disregards where a slice stops.
         sizes = iter(value.shape)
         if value.dim != len(window.kept):
-            raise refuse(_kinds.INVALID_VAL, f"a tensor of rank {value.dim} cannot fill {len(window.kept)} slices")
+            raise refuse(
+                _kinds.INVALID_VAL, f"a tensor of rank {value.dim} cannot fill {len(window.kept)} slices"
+            )
         shape = [next(sizes) if axis in window.kept else 1 for axis in range(self.dim)]
         assemble(Tensor.of(in_shape(read(value), shape)), window.offsets, self)

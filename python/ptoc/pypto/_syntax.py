@@ -17,11 +17,14 @@ _LIBRARIES = sys.stdlib_module_names | {"ptoc", "numpy", "torch", "torch_npu"}
 @functools.lru_cache(maxsize=64)
 def _definitions_in(text: str) -> dict[tuple[int, str], ast.FunctionDef]:
     found = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
-    return {(min(each.lineno for each in (node, *node.decorator_list)), node.name): node for node in found}
+    return {
+        (min([node.lineno, *(each.lineno for each in node.decorator_list)]), node.name): node
+        for node in found
+    }
 
 
 def definition_of(function: Any) -> ast.FunctionDef | None:
-    """None for what must run by itself: a library, a generator, a user of `super()`, or one without source."""
+    """None for what must run by itself: a library, a generator, a user of `super()`, or built-ins."""
     if not isinstance(function, FunctionType):
         return None
     code = function.__code__
@@ -58,10 +61,14 @@ class _Hooks(ast.NodeTransformer):
                 name = "both" if isinstance(node.op, ast.And) else "either"
                 return ast.copy_location(_hook(name, *map(_thunk, node.values)), node)
             case ast.IfExp():
-                return ast.copy_location(_hook("choose", node.test, _thunk(node.body), _thunk(node.orelse)), node)
+                return ast.copy_location(
+                    _hook("choose", node.test, _thunk(node.body), _thunk(node.orelse)), node
+                )
             case ast.Compare(ops=[_, _, *_]):
                 sides = [node.left, *node.comparators]
-                links = [ast.Compare(a, [op], [b]) for a, op, b in zip(sides, node.ops, sides[1:], strict=False)]
+                links = [
+                    ast.Compare(a, [op], [b]) for a, op, b in zip(sides, node.ops, sides[1:], strict=False)
+                ]
                 return ast.copy_location(_hook("both", *map(_thunk, links)), node)
         return node
 

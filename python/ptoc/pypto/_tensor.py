@@ -15,10 +15,11 @@ from ptoc.pypto._trace import Trace, Traced, steady_extents
 class Element:
     """A number with an element type."""
 
-    def __init__(self, dtype: DataType, data: float) -> None:
+    def __init__(self, dtype: DataType, data: Any) -> None:
         if not isinstance(data, numbers.Real):
             raise refuse(_kinds.INVALID_TYPE, f"an Element holds a number, not a {type(data).__name__}")
-        self.dtype, self.value = dtype, data
+        self.dtype: DataType = dtype
+        self.value: Any = data
 
 
 def is_dynamic(axis: Any) -> bool:
@@ -54,14 +55,18 @@ class Tensor(Traced):
         self._cache_policies: dict[object, bool] = {}
         self._value: Value | None = None
         self._trace: Trace | None = None
-        if TRACE.get() and not any(isinstance(each, StatusType) or each is ... for each in self.declared_shape):
+        if TRACE.get() and not any(
+            isinstance(each, StatusType) or each is ... for each in self.declared_shape
+        ):
             self._declare()
 
     def __class_getitem__(cls, given: Any) -> "Tensor":
         kinds = {"shape": (list, tuple), "dtype": (DataType,), "format": (TileOpFormat,), "name": (str,)}
         fields: dict[str, Any] = {}
         for each in given if isinstance(given, tuple) else [given]:
-            fields |= each if isinstance(each, dict) else {k: each for k in kinds if isinstance(each, kinds[k])}
+            fields |= (
+                each if isinstance(each, dict) else {k: each for k in kinds if isinstance(each, kinds[k])}
+            )
         return cls(**fields)
 
     @classmethod
@@ -110,7 +115,9 @@ class Tensor(Traced):
         if value.root.shape is not value.shape and not all_same(value.root.shape, value.shape):
             return value
         steady = steady_extents(value.root)
-        if all(known is not None and same(known, old) for known, old in zip(steady, value.valid, strict=True)):
+        if all(
+            known is not None and same(known, old) for known, old in zip(steady, value.valid, strict=True)
+        ):
             return value
         snapshot = trace.copy(value)
         snapshot.valid = [

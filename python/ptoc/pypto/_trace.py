@@ -123,7 +123,9 @@ class Trace:
 
     def copy(self, value: Value, role: Role = Role.RESULT) -> Value:
         """A snapshot, or with `Role.ALIAS` another name."""
-        return self.add(Value(COPY, [value], role=role, dtype=value.dtype, shape=value.shape, valid=value.valid))
+        return self.add(
+            Value(COPY, [value], role=role, dtype=value.dtype, shape=value.shape, valid=value.valid)
+        )
 
     def fill(self, buffer: Value, value: Value) -> Write:
         """Moves in a tensor of the same shape."""
@@ -207,7 +209,7 @@ class Trace:
         if self.line or not self.deciders:
             raise refuse(
                 _kinds.NOT_CONSTANT,
-                "this test is decided only when the kernel runs, so it must be that of an `if` or an `assert`",
+                "only an `if` or an `assert` can test this, as it is decided when the kernel runs",
             )
         return self.deciders[-1](condition)
 
@@ -249,7 +251,9 @@ def steady_extents(buffer: Value) -> list[Size | None]:
     steady: list[Size | None] = []
     for extents in map(list, zip(*left, strict=True)):
         agreed = all_same(extents, extents[:1] * len(extents))
-        steady.append(extents[0] if agreed and known_before(extents[0], first, buffer.block) is not None else None)
+        steady.append(
+            extents[0] if agreed and known_before(extents[0], first, buffer.block) is not None else None
+        )
     return steady
 
 

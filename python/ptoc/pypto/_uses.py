@@ -37,7 +37,12 @@ class Uses:
     def _is_temporary(self, value: Value, user: Statement) -> bool:
         is_memory = value.role is Role.BUFFER or value.template.startswith("alias(")
         is_beside = value.regions == user.regions and value.location == user.location
-        return is_beside and not is_memory and len(self._users[value]) == 1 and helper_of(value.regions) not in value.names
+        return (
+            is_beside
+            and not is_memory
+            and len(self._users[value]) == 1
+            and helper_of(value.regions) not in value.names
+        )
 
     def named_in(self, statement: Statement) -> Iterator[Value]:
         """The values whose names the statement's own line holds."""
@@ -66,4 +71,6 @@ class Uses:
         own = {*inside, *(each.index for each in inside if isinstance(each, Loop))}
         taken = dict.fromkeys(value for each in inside for value in self.named_in(each) if value not in own)
         end = self.position[inside[-1]]
-        return list(taken), [each for each in statements if isinstance(each, Value) and self.last_use(each) > end]
+        return list(taken), [
+            each for each in statements if isinstance(each, Value) and self.last_use(each) > end
+        ]

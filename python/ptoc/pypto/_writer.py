@@ -100,7 +100,9 @@ class _Writer:
         mode = "" if not parameter.writes else "inout " if self._uses.is_read(parameter) else "out "
         return f"{mode}{name}: {literal(parameter.dtype)}{self._text(parameter.operands, scope)}"
 
-    def _free_name(self, wanted: str, scope: _Scope, position: int, avoiding: frozenset[str] = frozenset()) -> str:
+    def _free_name(
+        self, wanted: str, scope: _Scope, position: int, avoiding: frozenset[str] = frozenset()
+    ) -> str:
         wanted += "_" * (wanted in self._reserved)
         numbered = (f"{wanted.removesuffix('_')}_{number}" for number in itertools.count(2))
         return next(
@@ -110,9 +112,13 @@ class _Writer:
             if scope.free_from.get(name, position) <= position
         )
 
-    def _bind(self, value: Value, scope: _Scope, position: int, for_good: bool = False, fallback: str = "") -> str:
+    def _bind(
+        self, value: Value, scope: _Scope, position: int, for_good: bool = False, fallback: str = ""
+    ) -> str:
         fallback = fallback or ("i" if value.role is Role.INDEX else "t" if value.dtype else "n")
-        name = self._free_name(identifier(value.names.get(scope.helper) or value.name, fallback), scope, position)
+        name = self._free_name(
+            identifier(value.names.get(scope.helper) or value.name, fallback), scope, position
+        )
         scope.spelled[value] = name
         scope.free_from[name] = float("inf") if for_good else max(self._uses.last_use(value), position + 1)
         return name
@@ -131,7 +137,9 @@ class _Writer:
 
     def _filled(self, statement: Statement, scope: _Scope) -> str:
         needs = itertools.chain(statement.needs, itertools.repeat(Binding.ANY))
-        return statement.template.format(*(self._text(each, scope, next(needs)) for each in statement.operands))
+        return statement.template.format(
+            *(self._text(each, scope, next(needs)) for each in statement.operands)
+        )
 
     def _run(self, statements: list[Statement], depth: int, scope: _Scope) -> list[Line]:
         """Statements that share their first `depth` regions."""
@@ -186,7 +194,9 @@ class _Writer:
             lines += _braced(Line(0, head, loop.location), bodies[place])
         return lines
 
-    def _as_loop_unroll(self, loops: list[Loop], bodies: list[list[Line]], scope: _Scope) -> list[Line] | None:
+    def _as_loop_unroll(
+        self, loops: list[Loop], bodies: list[list[Line]], scope: _Scope
+    ) -> list[Line] | None:
         first, steps = loops[0], [each.operands[2] if len(each.operands) > 2 else 1 for each in loops]
         if not first.unrolling or len(loops) < 2 or steps != first.unrolling.factors[-len(loops) :]:
             return None
@@ -213,7 +223,10 @@ class _Writer:
             middle = trips[head : len(trips) - tail]
             if loop := _as_range(middle, variable):
                 scope.free_from.setdefault(variable, 0)
-                around = [[line for _, lines in part for line in lines] for part in (trips[:head], trips[len(trips) - tail :])]
+                around = [
+                    [line for _, lines in part for line in lines]
+                    for part in (trips[:head], trips[len(trips) - tail :])
+                ]
                 return [*around[0], *loop, *around[1]]
         return [line for _, lines in trips for line in lines]
 
@@ -222,15 +235,30 @@ class _Writer:
         end = max(each.serial for statement in statements for each in statement.walk())
         # A helper returns a buffer as a snapshot.
         returns_memory = any(write.serial >= end for each in results for write in each.root.writes)
-        if returns_memory or not any(each.blocks or not isinstance(each, Value) or each.dtype for each in statements):
+        if returns_memory or not any(
+            each.blocks or not isinstance(each, Value) or each.dtype for each in statements
+        ):
             return self._run(statements, depth + 1, scope)
-        taken.sort(key=lambda each: call.parameters.index(name) if (name := each.names.get(call)) in call.parameters else len(call.parameters))
+        taken.sort(
+            key=lambda each: (
+                call.parameters.index(name)
+                if (name := each.names.get(call)) in call.parameters
+                else len(call.parameters)
+            )
+        )
         inner, start = _Scope(call), self._uses.position[statements[0]]
-        parameters = [self._bind(each, inner, start - 1, for_good=bool(each.root.writes) or not each.dtype) for each in taken]
+        parameters = [
+            self._bind(each, inner, start - 1, for_good=bool(each.root.writes) or not each.dtype)
+            for each in taken
+        ]
         body = self._run(statements, depth + 1, inner)
         if results:
             returned = ", ".join(inner.spelled[each] for each in results)
-            last = body.pop() if results == statements[-1:] and body[-1].text.startswith(f"{returned} = ") else None
+            last = (
+                body.pop()
+                if results == statements[-1:] and body[-1].text.startswith(f"{returned} = ")
+                else None
+            )
             returned = last.text.partition(" = ")[2] if last else returned
             body.append(Line(0, f"return {returned}", (last or body[-1]).location))
         rebound = {line.text.partition(" = ")[0] for line in body}
@@ -249,7 +277,9 @@ class _Writer:
 
 def _as_range(trips: list[tuple[Trip, list[Line]]], variable: str) -> list[Line] | None:
     numbers = [trip.number for trip, _ in trips]
-    if len(numbers) < 2 or numbers != list(range(numbers[0], numbers[-1] + (step := numbers[1] - numbers[0]), step)):
+    if len(numbers) < 2 or numbers != list(
+        range(numbers[0], numbers[-1] + (step := numbers[1] - numbers[0]), step)
+    ):
         return None
     body = rolled([lines for _, lines in trips], lambda column: linear(column, numbers, variable))
     bounds = f"{numbers[0]}, {numbers[-1] + step}"

@@ -18,13 +18,17 @@ from ptoc.pypto._trace import known_before
 
 def assemble(*arguments: Any, parallel: bool = False) -> None:
     if len(arguments) != (2 if arguments and isinstance(arguments[0], Sequence) else 3):
-        raise refuse(_kinds.BAD_CALL, "`assemble` takes (tensor, offsets, target) or ([(tensor, offsets)], target)")
+        raise refuse(
+            _kinds.BAD_CALL, "`assemble` takes (tensor, offsets, target) or ([(tensor, offsets)], target)"
+        )
     for source, offsets in arguments[0] if len(arguments) == 2 else [arguments[:2]]:
         write("assemble({1}, {2}, {0})", arguments[-1], read(source), list(offsets))
 
 
 def atomic_add(src: Tensor, offsets: Sequence[Size], dst: Tensor) -> None:
-    write("atomic_add({1}, {2}, {0})", dst, read(src), per_axis("offsets", offsets, dst.dim), accumulates=True)
+    write(
+        "atomic_add({1}, {2}, {0})", dst, read(src), per_axis("offsets", offsets, dst.dim), accumulates=True
+    )
 
 
 def fits(value: Value, buffer: Value) -> bool:
@@ -96,7 +100,8 @@ def _move_across_blocks(tensor: Tensor, source: Value) -> None:
     if not fits(source, root):
         raise refuse(
             _kinds.NAME_CARRIED,
-            f"a run-time loop or branch cannot change {tensor!r}, which was made outside it, to {Tensor.of(source)!r}",
+            f"a run-time loop or branch cannot change {tensor!r}, which was made outside it, "
+            f"to {Tensor.of(source)!r}",
         )
     snapshot = trace.copy(source)
     holder = tensor.value if all_same(tensor.shape, root.shape) else alias_in_shape(tensor.value, root.shape)

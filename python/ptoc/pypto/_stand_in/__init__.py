@@ -42,10 +42,10 @@ def _runtime(devices: Devices) -> ModuleType:
             raise ValueError(f"{device!r} is no NPU")
         devices.current = parsed.index
 
-    idle = "synchronize empty_cache manual_seed manual_seed_all set_compile_mode set_device_limit set_stream_limit"
+    idle = "synchronize empty_cache manual_seed manual_seed_all set_compile_mode"
     return _module(
         "torch_npu.npu",
-        **dict.fromkeys(idle.split(), _nothing),
+        **dict.fromkeys([*idle.split(), "set_device_limit", "set_stream_limit"], _nothing),
         set_device=set_device,
         current_device=lambda: devices.current,
         device_count=lambda: 1,
@@ -102,11 +102,16 @@ def _register_npu_kernels_for_cpu(devices: Devices) -> None:
 def stand_in() -> None:
     target = session().target or "host"
     where = "this CPU" if target == "host" else f"the {target} simulator"
-    print(f"ptoc: there is no torch_npu, so CPU tensors stand in for the NPU's, and kernels run on {where}", file=sys.stderr)
+    print(
+        f"ptoc: there is no torch_npu, so CPU tensors stand in for the NPU's, and kernels run on {where}",
+        file=sys.stderr,
+    )
     os.environ.setdefault("TILE_FWK_DEVICE_ID", "0")
     devices = Devices()
     torch.npu = runtime = _runtime(devices)
-    operators = {name: each for name, each in vars(_operators).items() if name.startswith(("npu_", "get_", "Format"))}
+    operators = {
+        name: each for name, each in vars(_operators).items() if name.startswith(("npu_", "get_", "Format"))
+    }
     _module("torch_npu", npu=runtime, stands_in=True, **operators)
     torch.Tensor.npu = lambda self, device=None, **options: self.to(device or device_of(self) or "npu")
     torch.Tensor.is_npu = property(lambda self: device_of(self) is not None)

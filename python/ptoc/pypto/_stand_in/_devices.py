@@ -55,14 +55,18 @@ class Devices(TorchFunctionMode):  # type: ignore[misc]
             return Device(device if ":" in device else f"npu:{self.current}")
         return device_of(device) if isinstance(device, torch.Tensor) else None
 
-    def __torch_function__(self, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
+    ) -> Any:
         kwargs = dict(kwargs or {})
         name = getattr(func, "__name__", "")
         if name == "__get__" and func.__self__ is _Tensor.device:
             return device_of(args[0]) or func(*args)
         if func is torch.device:
             parts = [*args, *kwargs.values()]
-            return self.parse(":".join(map(str, parts)) if len(parts) > 1 else parts[0]) or func(*args, **kwargs)
+            return self.parse(":".join(map(str, parts)) if len(parts) > 1 else parts[0]) or func(
+                *args, **kwargs
+            )
         if func is torch._C._nn._parse_to:
             return self._parse_to(func, args, kwargs)
         if name in ("to", "cpu") and isinstance(args[0], torch.Tensor):

@@ -33,7 +33,9 @@ def _to_int8(x: Any) -> Any:
     return x.round().clamp(-128, 127).to(torch.int8)
 
 
-def npu_quantize(input: Any, scales: Any, zero_points: Any, dtype: Any, axis: int = 1, div_mode: bool = True) -> Any:
+def npu_quantize(
+    input: Any, scales: Any, zero_points: Any, dtype: Any, axis: int = 1, div_mode: bool = True
+) -> Any:
     if dtype not in (torch.qint8, torch.int8):
         raise NotImplementedError(f"the NPU stand-in cannot quantize to {dtype}")
     along = [-1 if each == axis % input.dim() else 1 for each in range(input.dim())]
@@ -42,7 +44,9 @@ def npu_quantize(input: Any, scales: Any, zero_points: Any, dtype: Any, axis: in
     return _to_int8(scaled if zero_points is None else scaled + zero_points.float().reshape(along))
 
 
-def npu_dynamic_quant(input: Any, *, smooth_scales: Any = None, dst_type: Any = torch.int8) -> tuple[Any, Any]:
+def npu_dynamic_quant(
+    input: Any, *, smooth_scales: Any = None, dst_type: Any = torch.int8
+) -> tuple[Any, Any]:
     if dst_type is not torch.int8:
         raise NotImplementedError(f"the NPU stand-in cannot quantize to {dst_type}")
     x = input.float() if smooth_scales is None else input.float() * smooth_scales.float()
@@ -51,7 +55,13 @@ def npu_dynamic_quant(input: Any, *, smooth_scales: Any = None, dst_type: Any = 
 
 
 def npu_quant_matmul(
-    x1: Any, x2: Any, scale: Any, *, pertoken_scale: Any = None, bias: Any = None, output_dtype: Any = torch.int8
+    x1: Any,
+    x2: Any,
+    scale: Any,
+    *,
+    pertoken_scale: Any = None,
+    bias: Any = None,
+    output_dtype: Any = torch.int8,
 ) -> Any:
     product = x1.double() @ x2.double()  # Exact, and far quicker than PyTorch's integer product.
     adds_first = bias is not None and not bias.is_floating_point()
