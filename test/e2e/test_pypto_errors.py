@@ -93,6 +93,14 @@ def test_arguments_are_checked_at_the_call(tmp_path, x, y, said):
         defined(tmp_path, HEAD + "    y[:] = x\n")["run"](x, y)
 
 
+def test_an_older_function_that_writes_nothing_fails_only_when_it_is_run():
+    x = pypto.from_torch(numbers(4))
+    with pypto.function("main", x):
+        assert pypto.unsqueeze(x, 0).shape == [1, 4]
+    with pytest.raises(ptoc.Error, match="F21020"):
+        pypto.runtime._device_run_once_data_from_host(x)
+
+
 def test_an_operation_outside_a_kernel():
     with pytest.raises(ptoc.Error, match=r"only inside a `pypto\.jit` kernel"):
         pypto.zeros(4)

@@ -43,7 +43,7 @@ assert torch_npu.get_npu_format(torch_npu.npu_format_cast(x, 29)) == 29
 assert torch.ones(40).npu().topk(3).indices.tolist() == [0, 1, 2]
 codes, scale = torch_npu.npu_dynamic_quant(torch.tensor([[254.0, -3.0, 100.0]]).npu())
 assert (codes.tolist(), scale.tolist()) == ([[127, -2, 50]], [2])
-product = torch_npu.npu_quant_matmul(codes, codes.T, torch.ones(1), pertoken_scale=scale, output_dtype=torch.float32)
+product = torch_npu.npu_quant_matmul(codes, codes.T, scale, output_dtype=torch.float32)
 assert product.item() == 2 * (127**2 + 4 + 2500)
 """
 

@@ -9,7 +9,7 @@ from ptoc.pypto import _kinds
 from ptoc.pypto._arguments import Argument, add_parameter, address_of, dtype_of, is_array
 from ptoc.pypto._control import each_path
 from ptoc.pypto._current import refuse, unsupported
-from ptoc.pypto._diagnostics import user_location
+from ptoc.pypto._diagnostics import Error, user_location
 from ptoc.pypto._enums import DataType, TileOpFormat
 from ptoc.pypto._launch import Program
 from ptoc.pypto._pruning import finish
@@ -59,12 +59,20 @@ def function(name: str, *tensors: Any) -> Iterator[_Recording]:
             shape = tuple(None if is_dynamic(size) else int(size) for size in tensor.declared_shape)
             add_parameter(trace, tensor.name or f"tensor{place}", Argument(tensor.dtype, shape), tensor)
         yield _Recording(trace)
-        session().last_function = Program(finish(trace))
+        try:
+            session().last_function = Program(finish(trace))
+        except Error as error:
+            # A function that only asks for shapes is fine, as long as it is never run.
+            session().last_function = error
+            if any(parameter.writes for parameter in trace.kernel.parameters):
+                raise
 
 
 def run_last_function(*tensors: Tensor) -> None:
     if (program := session().last_function) is None:
         raise refuse(_kinds.BAD_CALL, "there is no `pypto.function` to run")
+    if isinstance(program, Exception):
+        raise program
     if not all(isinstance(each, Tensor) and each.data is not None for each in tensors):
         raise refuse(_kinds.BAD_ARGUMENT, "every argument must be a result of `pypto.from_torch`")
     # The host launcher takes each tensor as plain memory.

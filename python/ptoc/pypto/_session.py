@@ -25,7 +25,7 @@ class Session:
     observers: "list[Callable[[Launch], None]]" = field(default_factory=list)
     # PyPTO's options and tile shapes, by section.
     options: dict[str, Any] = field(default_factory=dict)
-    last_function: "Program | None" = None
+    last_function: "Program | Exception | None" = None
     # The text that each file name stands for.
     file_names: dict[str, str] = field(default_factory=dict)
     # While the stand-in captures a graph: takes each launch instead.
