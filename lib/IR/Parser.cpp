@@ -119,7 +119,7 @@ private:
     Type type;
     if (parseEnum(scanner.peekWord(), Memory::L0C))
       type.memory = expectEnum(Memory::L0C, "a memory");
-    type.dtype = expectEnum(DType::Bool, "an element type");
+    type.dtype = expectEnum(std::end(AllDTypes)[-1], "an element type");
     type.shape = parseSizes();
     type.valid = scanner.acceptWord("valid") ? parseSizes() : type.shape;
     return type;

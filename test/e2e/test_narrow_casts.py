@@ -125,6 +125,6 @@ def test_no_conversion_is_left_to_the_scalar_unit(work, dtype):
     body = "".join(f"{t}_out[:] = cast({t}_io, {dtype}); {t}_io[:] = cast(x, {t})\n" for t in others)
     (work.folder / "k.pto").write_text(f"kernel k(x: {dtype}[R, 256]{parameters}) {{\n{body}}}\n")
     blocks = work.ptoc("k.pto", "--target=a2a3", "--emit=block", "-o", "-").stdout
-    assert "TCVT" in blocks
+    assert 'op="Convert"' in blocks
     assert "GetValue" not in blocks
     assert "SetValue" not in blocks
