@@ -18,6 +18,7 @@ struct grouped_product {
   const void *b_scales;
   float *c; // Its rows are padded to a multiple of 16.
   i64 a_stride, b_stride, a_scales_stride, b_scales_stride, c_stride;
+  i64 a_pitch;           // From one group of A to the next.
   i64 rows, depth, cols; // At most GROUPED_ROWS rows.
   char *scratch;         // GROUPED_SCRATCH_BYTES.
 };

@@ -113,7 +113,7 @@ INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c
 
 #define TILE_KERNEL(name, rows, vectors)                                             \
   OUTLINE void name(const struct strip *s, const float *b, float *c, i64 c_stride) { \
-    multiply_tile(s, b, c, c_stride, rows, vectors, 0, 0);                                 \
+    multiply_tile(s, b, c, c_stride, rows, vectors, 0, 0);                           \
   }
 TILE_KERNEL(multiply_6_rows, 6, PANEL_VECTORS)
 TILE_KERNEL(multiply_4_rows, 4, PANEL_VECTORS)
@@ -273,8 +273,8 @@ INLINE void take_share(struct backlog *backlog, struct strip *s) {
   }
 }
 
-// The first panels of a strip each fetch one row of A for the next. After the last strip comes the next block of
-// the depth, or the next tile of rows.
+// The first panels of a strip each fetch one row of A for the next. After the last strip comes the next block
+// of the depth, or the next tile of rows.
 INLINE void fetch_next_left(const struct product *p, struct strip *s, i64 row, i64 k, i64 panel) {
   if (panel >= TILE_ROWS || (TRANSPOSES && p->a.is_transposed))
     return fetch_nothing(s, s);
@@ -360,7 +360,8 @@ INLINE void multiply_few_rows(const struct product *p) {
       s.b = element_at(b, k, col);
       s.b_stride = b->row_stride;
       // The first strip can pack the panel for the others, at no cost.
-      const int packs_in_passing = collides && b->is_plain && cols == PANEL && next_rows(p->rows) == TILE_ROWS;
+      const int packs_in_passing =
+          collides && b->is_plain && cols == PANEL && next_rows(p->rows) == TILE_ROWS;
       if (!packs_in_passing && (!b->is_plain || collides || cols % LANES != 0)) {
         b->copy(p->b_scratch, PANEL, s.b, b->row_stride, s.depth, cols);
         s.b = p->b_scratch;
@@ -392,20 +393,21 @@ INLINE void multiply_few_rows(const struct product *p) {
   }
 }
 
-// Transposing a B that few rows use would take as long as the product. So the operands change places: the rows of A
-// are packed as columns, and the lines of B stream past in the place of rows.
+// Transposing a B that few rows use would take as long as the product. So the operands change places: the
+// rows of A are packed as columns, and the lines of B stream past in the place of rows.
 enum { MOST_SWAPPED_ROWS = 32, LEAST_SWAPPED_DEPTH = 256 };
 
 INLINE int is_worth_swapping(const struct product *p) {
   const i64 width = round_up(p->rows, PANEL);
   return TRANSPOSES && GROUP == 1 && !IS_INTEGER && p->b.is_transposed && !p->a.is_transposed &&
-         width <= MOST_SWAPPED_ROWS && 4 * p->rows >= 3 * round_up(p->rows, LANES) && p->cols >= 4 * width &&
-         p->depth >= LEAST_SWAPPED_DEPTH && p->b_capacity >= LEAST_SWAPPED_DEPTH * width;
+         width <= MOST_SWAPPED_ROWS && p->cols >= 4 * width && p->depth >= LEAST_SWAPPED_DEPTH &&
+         p->b_capacity >= LEAST_SWAPPED_DEPTH * width;
 }
 
 INLINE void multiply_swapped(const struct product *p) {
   const struct window *lines = &p->b;
-  const struct window a = {p->a.data, p->a.col_stride, p->a.row_stride, p->a.element_bytes, 1, p->a.is_plain, p->a.copy};
+  const struct window a = {p->a.data, p->a.col_stride, p->a.row_stride, p->a.element_bytes,
+                           1,         p->a.is_plain,   p->a.copy};
   const i64 width = round_up(p->rows, PANEL), line_bytes = lines->col_stride * lines->element_bytes;
   const i64 block = scalar_min(p->b_capacity, BLOCK_FLOATS) / width & -LANES;
   for (i64 first = 0; first < p->depth; first += block) {
@@ -413,7 +415,8 @@ INLINE void multiply_swapped(const struct product *p) {
     pack_right(p->b_scratch, panel_floats, &a, first, depth, p->rows);
     for (i64 line = 0; line < p->cols; line += TILE_ROWS) {
       vf sums[TILE_ROWS][MOST_SWAPPED_ROWS / LANES];
-      struct strip s = {.a_depth_stride = sizeof(float), .b_stride = PANEL, .rows = scalar_min(TILE_ROWS, p->cols - line)};
+      struct strip s = {
+          .a_depth_stride = sizeof(float), .b_stride = PANEL, .rows = scalar_min(TILE_ROWS, p->cols - line)};
       for (i64 k = 0; k < depth; k += DEPTH_BLOCK) {
         s.depth = scalar_min(DEPTH_BLOCK, depth - k);
         s.is_fresh = k == 0;

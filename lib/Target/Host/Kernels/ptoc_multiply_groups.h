@@ -1,4 +1,5 @@
-// The products that ptoc_groups.h describes. A module compiles this once for each kind of them, after defining:
+// The products that ptoc_groups.h describes. A module compiles this once for each kind of them, after
+// defining:
 //   MULTIPLY     the function's name
 //   GROUP        the elements that share a scale, a multiple of 32
 //   SPAN         0 if a code is a byte; else how far an element is from the one in its byte's high nibble
@@ -32,7 +33,9 @@ typedef JOIN(SCALE, _t) scale_t;
 
 // Each gives the sums of the products of neighbours. `multiply_bytes` takes unsigned and signed bytes.
 #if ON_AVX
-INLINE vi multiply_bytes(vi a, vi b) { return (vi)__builtin_ia32_pmaddubsw256((BYTES_OF(char))a, (BYTES_OF(char))b); }
+INLINE vi multiply_bytes(vi a, vi b) {
+  return (vi)__builtin_ia32_pmaddubsw256((BYTES_OF(char))a, (BYTES_OF(char))b);
+}
 INLINE vi multiply_shorts(vi a, vi b) { return __builtin_ia32_pmaddwd256((shorts)a, (shorts)b); }
 INLINE vi join(chunk first, chunk second) { return __builtin_shufflevector(first, second, EACH_LANE()); }
 #else
@@ -102,9 +105,10 @@ struct left_step {
 };
 
 #define EVERY_SECOND(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
-INLINE void read_left_block(chunk *halves, const char *row, u64 block) {
+INLINE void read_left_block(chunk *halves, const char *row, i64 pitch, u64 block) {
   enum { RUN = SPAN > CHUNK ? SPAN : CHUNK };
-  const char *start = row + block * CHUNK / RUN * 2 * RUN + block * CHUNK % RUN;
+  const u64 inner = block % (GROUP / BLOCK) * CHUNK;
+  const char *start = row + group_of(block) * pitch + inner / RUN * 2 * RUN + inner % RUN;
   const chunk_bytes a = *(const chunk_bytes *)start, b = *(const chunk_bytes *)(start + RUN);
   halves[0] = (chunk)(SPAN == 1 ? __builtin_shufflevector(a, b, EVERY_SECOND(0), EVERY_SECOND(16)) : a);
   halves[1] = (chunk)(SPAN == 1 ? __builtin_shufflevector(a, b, EVERY_SECOND(1), EVERY_SECOND(17)) : b);
@@ -113,7 +117,8 @@ INLINE void read_left_block(chunk *halves, const char *row, u64 block) {
 INLINE chunk splat_chunk(const float *x) { return *(const int *)x - (chunk){0}; }
 
 // Each row takes `pitch` steps. A last step that is short repeats its block.
-OUTLINE void prepare_left(struct left_step *to, i64 pitch, const struct grouped_product *p, i64 first, i64 end) {
+OUTLINE void prepare_left(struct left_step *to, i64 pitch, const struct grouped_product *p, i64 first,
+                          i64 end) {
   for (i64 row = 0; row < p->rows; ++row, to += pitch) {
     const char *from = p->a + row * p->a_stride;
     const float *scales = p->a_scales + row * p->a_scales_stride;
@@ -121,7 +126,7 @@ OUTLINE void prepare_left(struct left_step *to, i64 pitch, const struct grouped_
     for (i64 block = first; block < end; block += STEP_BLOCKS, ++step) {
       const i64 next = scalar_min(block + 1, end - 1);
       chunk own[2], other[2];
-      read_left_block(own, from, block), read_left_block(other, from, next);
+      read_left_block(own, from, p->a_pitch, block), read_left_block(other, from, p->a_pitch, next);
       vi sums = {0};
       for_unrolled (int half = 0; half < 2; ++half) {
         const vi bytes = join(own[half], other[half]);
@@ -139,7 +144,8 @@ OUTLINE void prepare_left(struct left_step *to, i64 pitch, const struct grouped_
   }
 }
 
-// The scales of LINES lines of B: a chunk for each group from `first` on, in the order that `scales_at` knows.
+// The scales of LINES lines of B: a chunk for each group from `first` on, in the order that `scales_at`
+// knows.
 struct line_scales {
   vi transposed[STREAMED_BLOCKS / LANES + 1][LINES];
 };
@@ -151,7 +157,8 @@ INLINE const void *scales_at(const struct line_scales *scales, u64 group) {
 OUTLINE vf load_last_scales(const scale_t *from, i64 count) { return JOIN(load_, SCALE)(from, count); }
 
 // Lines past the last repeat it. Whole vectors may reach into the next line, but never past the last.
-INLINE void read_scales(struct line_scales *to, const struct grouped_product *p, i64 line, i64 first, i64 end) {
+INLINE void read_scales(struct line_scales *to, const struct grouped_product *p, i64 line, i64 first,
+                        i64 end) {
   const scale_t *const all = p->b_scales;
   const scale_t *const limit = all + (p->cols - 1) * p->b_scales_stride + (u64)p->depth / GROUP;
   const scale_t *lines[LINES];
@@ -173,15 +180,17 @@ INLINE void read_scales(struct line_scales *to, const struct grouped_product *p,
 }
 
 // One step of LINES lines of B. `second` is the distance in blocks of the step's other block.
-INLINE vf multiply_step(const struct left_step *left, const char *const *lines, i64 at, i64 lead, const int second) {
+INLINE vf multiply_step(const struct left_step *left, const char *const *lines, i64 at, i64 lead,
+                        const int second) {
   vi sums[LINES];
   for_unrolled (int i = 0; i < LINES; ++i) {
     const char *codes = lines[i] + at;
     __builtin_prefetch(codes + lead);
     vi parts[PARTS];
     for_unrolled (int c = 0; c < CHUNKS; ++c)
-      split_codes(parts + 2 * c, SPAN && second ? (vi) * (const unaligned_vf *)codes
-                                                : load_chunks(codes + c * CHUNK, codes + (c + second * CHUNKS) * CHUNK));
+      split_codes(parts + 2 * c, SPAN && second
+                                     ? (vi) * (const unaligned_vf *)codes
+                                     : load_chunks(codes + c * CHUNK, codes + (c + second * CHUNKS) * CHUNK));
     sums[i] = multiply_part(parts[0], left->parts[0]);
     for_unrolled (int part = 1; part < PARTS; ++part)
       sums[i] = add_sums(sums[i], multiply_part(parts[part], left->parts[part]));
@@ -197,7 +206,8 @@ INLINE void multiply_few_rows(const struct grouped_product *p, i64 first, i64 en
   _Static_assert(MOST_STREAMED_ROWS * PITCH * sizeof *left <= GROUPED_SCRATCH_BYTES, "");
   prepare_left(left, PITCH, p, first, end);
   const i64 lines_bytes = scalar_max(LINES * p->b_stride, 1), group = group_of(first);
-  const i64 lead = (unsigned)LEAD_BYTES / (unsigned)scalar_min(lines_bytes, LEAD_BYTES + 1) * lines_bytes + lines_bytes;
+  const i64 lead =
+      (unsigned)LEAD_BYTES / (unsigned)scalar_min(lines_bytes, LEAD_BYTES + 1) * lines_bytes + lines_bytes;
   struct line_scales scales;
   for (i64 line = 0; line < p->cols; line += LINES) {
     read_scales(&scales, p, line, group, group_of(end - 1) + 1);
@@ -215,7 +225,8 @@ INLINE void multiply_few_rows(const struct grouped_product *p, i64 first, i64 en
                         total);
       if (STEP_BLOCKS > 1 && block < end) {
         const void *last = scales_at(&scales, group_of(block) - group);
-        const vf scaled = multiply_step(step, lines, block * BLOCK_BYTES, lead, 0) * (vf)load_chunks(last, last);
+        const vf scaled =
+            multiply_step(step, lines, block * BLOCK_BYTES, lead, 0) * (vf)load_chunks(last, last);
         total += (vf)((vi)scaled & first_lanes(LINES));
       }
       typedef __attribute__((vector_size(CHUNK))) float four;
@@ -234,7 +245,8 @@ struct packed_block {
   vf scales[TILE_VECTORS];
 };
 
-OUTLINE void pack_right(struct packed_block *to, const struct grouped_product *p, i64 line, i64 first, i64 end) {
+OUTLINE void pack_right(struct packed_block *to, const struct grouped_product *p, i64 line, i64 first,
+                        i64 end) {
   const i64 group = group_of(first);
   for_rolled (int v = 0; v < TILE_VECTORS; ++v, line += LANES) {
     struct line_scales scales[STEP_BLOCKS];
@@ -271,7 +283,8 @@ OUTLINE void multiply_tile(vf totals[TILE_ROWS][TILE_VECTORS], const struct left
                            const struct packed_block *right, u64 blocks, const char *ahead) {
   for (u64 block = 0; block < blocks; ++block, ++right) {
     // From here, the first lane of each field is that of this block.
-    const struct left_step *const own = (const void *)((const chunk *)(left + block / STEP_BLOCKS) + block % STEP_BLOCKS);
+    const struct left_step *const own =
+        (const void *)((const chunk *)(left + block / STEP_BLOCKS) + block % STEP_BLOCKS);
 #define LANE(row, field, lane) splat_i(((const int *)&own[row * PACKED_PITCH].field)[lane])
     prefetch(ahead + block * CHUNKS * CHUNK);
     vi sums[TILE_ROWS][TILE_VECTORS] = {0};
@@ -297,7 +310,9 @@ OUTLINE void multiply_tile(vf totals[TILE_ROWS][TILE_VECTORS], const struct left
 INLINE void multiply_many_rows(const struct grouped_product *p, i64 first, i64 end) {
   struct packed_block *const right = (struct packed_block *)p->scratch;
   struct left_step *const left = (struct left_step *)(right + PACKED_BLOCKS);
-  _Static_assert(PACKED_BLOCKS * sizeof *right + GROUPED_ROWS * PACKED_PITCH * sizeof *left <= GROUPED_SCRATCH_BYTES, "");
+  _Static_assert(PACKED_BLOCKS * sizeof *right + GROUPED_ROWS * PACKED_PITCH * sizeof *left <=
+                     GROUPED_SCRATCH_BYTES,
+                 "");
   prepare_left(left, PACKED_PITCH, p, first, end);
   for (i64 i = p->rows * PACKED_PITCH; i < round_up(p->rows, TILE_ROWS) * PACKED_PITCH; ++i)
     left[i].scale = splat_f(0); // What is left there might be slow to multiply.

@@ -11,6 +11,8 @@ constexpr int64_t MostKeptFloats = 1 << 20;
 /// With less depth, adding up the lanes of dot products costs more than transposing. Each line beyond
 /// `thinLines` needs more.
 constexpr int64_t ShortestDot = 64, DotDepthPerLine = 24;
+/// When the operands of a thin product change places: see `is_worth_swapping` in ptoc_multiply.h.
+constexpr int64_t WidestSwappedPanel = 32, ShortestSwap = 256, SwappedRows = 8;
 /// A float product that is deeper than two such pieces is summed piece by piece.
 constexpr int64_t PieceDepth = 4096;
 
@@ -148,7 +150,12 @@ Sym ProductEmitter::usesDots(const Op &product, bool leftIsThin) const {
     return 0;
   const Sym lines = product.operands[2]->type.valid[leftIsThin ? 0 : 1];
   // Packing is cheap for words, and for a thin right operand.
-  const int64_t most = leftIsThin && kindOf(product).group == 1 ? blocking.dotRows : blocking.thinLines;
+  int64_t most = leftIsThin && kindOf(product).group == 1 ? blocking.dotRows : blocking.thinLines;
+  // With more rows, ptoc_multiply.h does better by swapping the operands.
+  if (blocking.panel <= WidestSwappedPanel && kindOf(product).name == "floats" &&
+      product.operands[2]->type.shape[1].range().high >= 4 * blocking.panel &&
+      depthOf(product).range().high >= ShortestSwap)
+    most = std::min(most, SwappedRows - 1);
   const Sym leastDepth = ShortestDot + DotDepthPerLine * max(lines - blocking.thinLines, 0);
   return logicalAnd(lessOrEqual(lines, most), lessOrEqual(leastDepth, depthOf(product)));
 }

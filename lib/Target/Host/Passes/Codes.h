@@ -6,12 +6,13 @@
 
 namespace ptoc::host {
 
-/// The block operation that Kernels/ptoc_groups.h describes. Its operands are the left integers, the right
-/// codes, and the scales of each, all as tiles with a row for each line.
+/// The block operation that Kernels/ptoc_groups.h describes. Its operands are the first group of the left
+/// integers, the right codes, and the scales of each, all as tiles with a row for each line.
 namespace grouped {
 inline constexpr attr::Text op{"op"};
 inline constexpr llvm::StringLiteral Name = "multiply_groups";
 inline constexpr attr::Constant group{"group"}, span{"span"}, flip{"flip"}, offset{"offset"};
+inline constexpr attr::Scalar pitch{"pitch"}; ///< From one group of the left integers to the next.
 /// A group is a multiple of this many elements, and a span of nibbles is 1 or a multiple of half as many.
 inline constexpr int64_t Block = 32;
 /// The result has room for a multiple of this many columns.
@@ -19,7 +20,8 @@ inline constexpr int64_t Panel = 16;
 inline constexpr int64_t MostRows = 64, ScratchBytes = 128 << 10;
 } // namespace grouped
 
-/// Lines of codes in memory. An element is `(code ^ flip) - offset`, where a byte is signed and a nibble is not.
+/// Lines of codes in memory. An element is `(code ^ flip) - offset`, where a byte is signed and a nibble is
+/// not.
 struct Codes {
   Value *buffer;
   Sym start, lineStride; ///< In bytes.
@@ -27,9 +29,9 @@ struct Codes {
   int64_t flip = 0, offset = 0;
 };
 
-/// `operand` is a load of [groups, group, lines] in the nest `product`. If nests of the region only unpack it,
-/// this gives what they read, provided that it is still there at `user`. Otherwise it gives the operand itself.
-/// None if a line is not contiguous.
+/// `operand` is a load of [groups, group, lines] in the nest `product`. If nests of the region only unpack
+/// it, this gives what they read, provided that it is still there at `user`. Otherwise it gives the operand
+/// itself. None if a line is not contiguous.
 std::optional<Codes> codesOf(const Op &operand, const Region &region, const Op &product, const Op &user);
 
 } // namespace ptoc::host

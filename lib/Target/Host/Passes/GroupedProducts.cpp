@@ -2,7 +2,8 @@
 //
 //   nest [$N, 18, 16] { %w = nibbles of %codes }          grid $tile {
 //   nest [18, $M, $N] { %dots = %x @ %w }                   %0 = instr %x, %codes, %xs, %ws
-//   nest [18, $M, $N] axis=0 {                       =>          op="multiply_groups" group=32 span=16 offset=8
+//   nest [18, $M, $N] axis=0 {                       =>          op="multiply_groups" group=32 span=16
+//   offset=8
 //     %y = sum(cast(%dots) * %xs * %ws)                     store %0, %y
 //   }                                                     }
 //
@@ -32,7 +33,7 @@ constexpr int64_t WantedTrips = 12, LeastCols = 2 * grouped::Panel, MostCols = 8
 /// One `reduce` of the summing nest.
 struct GroupedSum {
   const Op *reduce;
-  const Op *dots = nullptr;                             ///< The load of the products.
+  const Op *dots = nullptr;                              ///< The load of the products.
   std::array<llvm::SmallVector<Value *>, 2> scales = {}; ///< The left and the right factors.
   const Op *left = nullptr;
   Codes right = {};
@@ -64,7 +65,8 @@ bool collectFactors(Value *value, GroupedSum &sum) {
   const auto holdsDots = [](const Op &inner) {
     return inner.kind == OpKind::Load && inner.result->type.dtype == DType::I32;
   };
-  if (op.kind == OpKind::Mul && (dependsOn(value, holdsDots) || !llvm::is_contained(value->type.shape, Sym(1))))
+  if (op.kind == OpKind::Mul &&
+      (dependsOn(value, holdsDots) || !llvm::is_contained(value->type.shape, Sym(1))))
     return collectFactors(op.operands[0], sum) && collectFactors(op.operands[1], sum);
   const bool isLeft = value->type.shape[Cols] == 1;
   sum.scales[isLeft ? 0 : 1].push_back(value);
@@ -110,7 +112,8 @@ public:
       buildTouches(builder.into(trips->regions[1]));
     const Builder body = builder.into(trips->body());
     const Syms at = delinearize(*trips->variable, counts);
-    const Spans spans{Span{}, Span::of(extent[Rows], sizes[Rows], at[1]), Span::of(extent[Cols], sizes[Cols], at[0])};
+    const Spans spans{Span{}, Span::of(extent[Rows], sizes[Rows], at[1]),
+                      Span::of(extent[Cols], sizes[Cols], at[0])};
     TileEmitter epilogue(body, spans);
     for (const GroupedSum &sum : sums)
       epilogue.provide(sum.reduce->result, multiply(body.like(*sum.reduce), sum, spans));
@@ -121,8 +124,9 @@ public:
 
 private:
   bool matchSum(GroupedSum &sum) const {
-    if (ReductionOp(sum.reduce).reduction() != Reduction::Sum || sum.reduce->result->type.dtype != DType::F32 ||
-        !collectFactors(sum.reduce->operands[0], sum) || !sum.dots)
+    if (ReductionOp(sum.reduce).reduction() != Reduction::Sum ||
+        sum.reduce->result->type.dtype != DType::F32 || !collectFactors(sum.reduce->operands[0], sum) ||
+        !sum.dots)
       return false;
     const std::vector<Producer> producers = producersOf(sum.dots->operands[0], region, position);
     if (producers.size() != 1 || isWrittenBetween(sum.dots->operands[0], region, &original, &original))
@@ -130,7 +134,8 @@ private:
     const auto &[product, store] = producers.front();
     const Op *matmul = matmulOf(*product);
     const std::vector<Access> accesses = accessesOf(nest);
-    const Access &read = *llvm::find_if(accesses, [&](const Access &access) { return access.op == sum.dots; });
+    const Access &read =
+        *llvm::find_if(accesses, [&](const Access &access) { return access.op == sum.dots; });
     if (!matmul || store.op->operands[0] != matmul->result || operandTypeOf(*matmul) != DType::I8 ||
         NestOp(product).extent() != llvm::ArrayRef(extent) || !coincide(store, read))
       return false;
@@ -139,22 +144,25 @@ private:
     sum.group = sum.left->result->type.valid.back().constant().value_or(0);
     const llvm::ArrayRef<Sym> strides = StridedOp(sum.left).strides();
     const Op &right = *matmul->operands[1]->definer;
-    if (sum.group == 0 || sum.group % grouped::Block != 0 || sum.group > LargestGroup || strides[0] != sum.group ||
-        strides[2] != 1 || sum.left->result->type.valid != Syms{extent[Groups], extent[Rows], sum.group} ||
+    if (sum.group == 0 || sum.group % grouped::Block != 0 || sum.group > LargestGroup || strides[2] != 1 ||
+        sum.left->result->type.valid != Syms{extent[Groups], extent[Rows], sum.group} ||
         right.result->type.valid != Syms{extent[Groups], sum.group, extent[Cols]} ||
         isWrittenBetween(sum.left->operands[0], region, product, &original))
       return false;
     const std::optional<Codes> codes = codesOf(right, region, *product, original);
     sum.right = codes.value_or(Codes{});
     // Only now could a factor be the products themselves.
-    const auto readsDots = [&](const Op &op) { return llvm::is_contained(op.operands, sum.dots->operands[0]); };
+    const auto readsDots = [&](const Op &op) {
+      return llvm::is_contained(op.operands, sum.dots->operands[0]);
+    };
     return codes && llvm::none_of(llvm::concat<Value *>(sum.scales[0], sum.scales[1]),
                                   [&](const Value *scale) { return dependsOn(scale, readsDots); });
   }
 
   int64_t colsOfTile() const {
     const int64_t cols = std::min(extent[Cols].range().high, WantedTrips * MostCols);
-    const int64_t share = std::clamp(cols / WantedTrips / grouped::Panel * grouped::Panel, LeastCols, MostCols);
+    const int64_t share =
+        std::clamp(cols / WantedTrips / grouped::Panel * grouped::Panel, LeastCols, MostCols);
     return std::min(share, roundUp(std::max<int64_t>(cols, 1), grouped::Panel));
   }
 
@@ -200,19 +208,22 @@ private:
 
   Value *multiply(const Builder &builder, const GroupedSum &sum, const Spans &spans) const {
     const auto bytes = [&](Value *buffer, Sym start, Sym stride, const Span &lines, Sym length) {
-      return builder.value(OpKind::Load, {buffer}, {DType::I8, {lines.capacity, length}, {lines.valid, length}},
+      return builder.value(OpKind::Load, {buffer},
+                           {DType::I8, {lines.capacity, length}, {lines.valid, length}},
                            {attr::offset(start + lines.start * stride), attr::strides(Syms{stride, 1})});
     };
     const Sym depth = extent[Groups] * sum.group;
     const Codes &codes = sum.right;
     Value *leftScales = scalesOf(builder, sum, 0, spans), *rightScales = scalesOf(builder, sum, 1, spans);
     Value *a = bytes(sum.left->operands[0], StridedOp(sum.left).offset(), StridedOp(sum.left).strides()[Rows],
-                     spans[Rows], depth);
-    Value *b = bytes(codes.buffer, codes.start, codes.lineStride, spans[Cols], codes.span ? floorDiv(depth, 2) : depth);
+                     spans[Rows], sum.group);
+    Value *b = bytes(codes.buffer, codes.start, codes.lineStride, spans[Cols],
+                     codes.span ? floorDiv(depth, 2) : depth);
     return builder.value(OpKind::Instr, {a, b, leftScales, rightScales},
                          TileEmitter(builder, spans).typeSpanning(DType::F32, {0, 0}),
                          {grouped::op(grouped::Name), grouped::group(sum.group), grouped::span(codes.span),
-                          grouped::flip(codes.flip), grouped::offset(codes.offset)});
+                          grouped::flip(codes.flip), grouped::offset(codes.offset),
+                          grouped::pitch(StridedOp(sum.left).strides()[Groups])});
   }
 
   const Region &region;

@@ -69,8 +69,8 @@ public:
 
   void run() {
     for (Op *op : Region(region))
-      if (op->kind == OpKind::Nest && matmulOf(*op) && llvm::is_contained(region, op) && !cutOperand(*op, 1) &&
-          !cutOperand(*op, 0))
+      if (op->kind == OpKind::Nest && matmulOf(*op) && llvm::is_contained(region, op) &&
+          !cutOperand(*op, 1) && !cutOperand(*op, 0))
         cutResult(*op);
   }
 
@@ -87,7 +87,8 @@ private:
   /// The nests that compute `buffer` for `reader`, and the bits that they read from elsewhere.
   void collectProducers(Value *buffer, const Op &reader, llvm::SmallSetVector<const Op *, 4> &nests,
                         double &bytesRead) const {
-    for (const Producer &producer : producersOf(buffer, region, llvm::find(region, &reader) - region.begin())) {
+    for (const Producer &producer :
+         producersOf(buffer, region, llvm::find(region, &reader) - region.begin())) {
       if (matmulOf(*producer.nest) || !nests.insert(producer.nest))
         continue;
       for (const Access &access : accessesOf(*producer.nest)) {
@@ -110,13 +111,12 @@ private:
 
   /// Lines that lie along the depth can be few. Those that lie across it should fill cache lines when narrow.
   static int64_t linesOfStrip(const Op &nest, const Op &operand, int side, bool isFolded) {
-    constexpr int64_t FewRows = 24, Narrowest = 16;
+    constexpr int64_t Narrowest = 16;
     const int lineAxis = operand.result->type.rank() - 2 + side;
     const bool liesAcross = StridedOp(operand).strides()[lineAxis] == 1;
     if (isFolded)
       return liesAcross ? 256 : 32;
-    const Sym others = NestOp(nest).extent().take_back(2)[1 - side];
-    int64_t lines = liesAcross ? 128 : others.range().high <= FewRows ? Narrowest : others.constant() ? 64 : 32;
+    int64_t lines = liesAcross ? 128 : 64;
     while (lines > Narrowest && mostElements({lines, depthOf(nest)}) > MostPrivate)
       lines /= 2;
     return lines;
@@ -164,7 +164,8 @@ private:
     const Value *operand = matmulOf(*body.back())->operands[side];
     walk({body.back()}, [&](Op &op) {
       if (op.result != operand)
-        forEachExtent(op, [&](Syms &sizes) { sizes[1 - side] = sizes[1 - side] == others ? 1 : sizes[1 - side]; });
+        forEachExtent(
+            op, [&](Syms &sizes) { sizes[1 - side] = sizes[1 - side] == others ? 1 : sizes[1 - side]; });
     });
     if (!foldIntoProducers(kernel, body, side))
       return false;
@@ -172,7 +173,8 @@ private:
     Value *stored = operand->definer->operands[0];
     for (Op *op : body)
       if (op->kind == OpKind::Nest)
-        llvm::erase_if(op->body(), [&](const Op *inner) { return !inner->result && inner->operands.back() == stored; });
+        llvm::erase_if(op->body(),
+                       [&](const Op *inner) { return !inner->result && inner->operands.back() == stored; });
     llvm::erase(body, stored->definer);
     return true;
   }
@@ -184,7 +186,9 @@ private:
         extent[rows].range().high <= OwnRows || extent.back().range().high <= LongestShortSide)
       return;
     const auto chainOf = [&](const Cuts &cuts) {
-      return Chain(kernel, region, nest, cuts, counts, [](const Op &op) { return op.kind == OpKind::Nest && (!matmulOf(op) || hasShortSide(op)); });
+      return Chain(kernel, region, nest, cuts, counts, [](const Op &op) {
+        return op.kind == OpKind::Nest && (!matmulOf(op) || hasShortSide(op));
+      });
     };
     Value *result = nest.body().back()->operands.back();
     const Chain shared = chainOf({{rows, SharedRows}});
@@ -215,7 +219,8 @@ private:
       return builder.append(loop);
     }
     buildEither(
-        builder, fitsTask(loop), [&](const Builder &b) {
+        builder, fitsTask(loop),
+        [&](const Builder &b) {
           Region copy;
           buildBoundedTask(b, *Cloner().clone(b.into(copy), loop));
         },
@@ -224,7 +229,8 @@ private:
 
   static void boundTemporaries(const Op &loop, int64_t most) {
     for (Value *buffer : temporariesOf(loop))
-      buffer->type = Type::whole(buffer->type.dtype, {std::min(mostElements(buffer->type.shape), most)}, Memory::GM);
+      buffer->type =
+          Type::whole(buffer->type.dtype, {std::min(mostElements(buffer->type.shape), most)}, Memory::GM);
   }
 
   static void buildBoundedTask(const Builder &builder, Op &loop) {
@@ -251,8 +257,9 @@ private:
 
 void formStrips(Function &kernel) {
   const BufferCounts counts = countBufferUses(kernel.body);
-  walkRegionsOfNests(kernel.body,
-                     [&](Region &region, bool insideTask) { StripFormer(kernel, region, insideTask, counts).run(); });
+  walkRegionsOfNests(kernel.body, [&](Region &region, bool insideTask) {
+    StripFormer(kernel, region, insideTask, counts).run();
+  });
   eraseDeadCode(kernel);
 }
 
