@@ -26,7 +26,7 @@ include(cmake/Targets.cmake)
 file(GLOB_RECURSE components CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} lib/*/CMakeLists.txt
      tools/*/CMakeLists.txt bench/*/CMakeLists.txt)
 if(PTOC_RUNTIME_ONLY)
-  list(FILTER components INCLUDE REGEX "^lib/(Support|Runtime|Target/[A-Za-z]+/(Isa|Image|Simulator|Emulator|Device|Emit|Build))/")
+  list(FILTER components INCLUDE REGEX "^lib/(Support|Runtime|Tools/Profile|Target/[A-Za-z]+/(Isa|Image|Simulator|Emulator|Device|Emit|Build))/")
 endif()
 foreach(component IN LISTS components)
   get_filename_component(folder ${component} DIRECTORY)

@@ -3,7 +3,8 @@
  * Errors.    A function that can fail returns a ptoc_status, which is NULL on success. Otherwise it describes
  *            the error, and the caller must release it. No function exits, aborts or throws.
  * Ownership. A module is created and released by the caller. Its kernels, parameters and strings belong to it
- *            and live as long as it does. The runtime keeps no pointer to anything that the caller passes.
+ *            and live as long as it does. The runtime keeps no pointer to anything that the caller passes,
+ *            except that work on a stream uses the NPU memory of its tensors and workspace until it has run.
  * Threads.   Every function may be called from several threads at once, also on the same kernel, except that
  *            a module must not be released while it is in use.
  * Growth.    A struct that the caller allocates begins with `struct_size`, which the caller sets to its
@@ -49,8 +50,13 @@ typedef struct ptoc_kernel ptoc_kernel;
 
 PTOC_API ptoc_status ptoc_module_load_file(const char *path, ptoc_module **out_module);
 PTOC_API ptoc_status ptoc_module_load_memory(const void *bytes, size_t size, ptoc_module **out_module);
-/* Accepts NULL. */
+/* Accepts NULL. Waits for the module's work on streams. A graph that has captured some must not run again. */
 PTOC_API void ptoc_module_release(ptoc_module *module);
+/* Takes the layouts (see `--layout`) of another module that was compiled from the same program. */
+PTOC_API ptoc_status ptoc_module_add_layouts(ptoc_module *module, const void *bytes, size_t size);
+/* Waits for the launches that were put on streams, and gives the first failure that is not yet reported. That
+ * includes one in the last replay of a graph; the caller waits for replays before it calls this. */
+PTOC_API ptoc_status ptoc_module_wait(ptoc_module *module);
 
 /* Such as "a2a3" or "host". */
 PTOC_API const char *ptoc_module_target(const ptoc_module *module);
@@ -77,6 +83,7 @@ typedef struct ptoc_parameter {
   int32_t rank;                  /* 0 for a scalar. */
   const int64_t *shape;          /* -1 where a dimension is dynamic. */
   const char *const *dimensions; /* As text, such as "2*N". */
+  int32_t is_optional;           /* A launch may leave it out, or give it as a NULL tensor. */
 } ptoc_parameter;
 
 PTOC_API const char *ptoc_kernel_name(const ptoc_kernel *kernel);
@@ -98,9 +105,12 @@ typedef enum ptoc_argument_kind {
   PTOC_ARGUMENT_FLOAT = 2
 } ptoc_argument_kind;
 
-/* Arguments are matched by name, in any order. A tensor lies in CPU memory, is dense and row-major, and is
- * aligned to its element size. One of rank 0 serves for the shape [1]. An output shares no memory with
- * another argument. */
+/* Arguments are matched by name, in any order. A tensor is aligned to its element size, and one of rank 0
+ * serves for the shape [1]. It lies in CPU memory or, for a module that was built with --device=npu, on an
+ * NPU: kDLExtDev, with ACL's number for the device. The launch then runs on that NPU.
+ *
+ * A tensor is dense and row-major, and an output shares no memory with another argument, unless the module
+ * has a layout for that. */
 typedef struct ptoc_argument {
   const char *name;
   int32_t kind; /* A ptoc_argument_kind. */
@@ -148,12 +158,24 @@ typedef struct ptoc_launch_options {
   void *print_context;            /* Passed to `print`. */
   ptoc_stop_function should_stop; /* By default, a launch runs to its end. */
   void *stop_context;             /* Passed to `should_stop`. */
+  /* An aclrtStream of the NPU that the tensors are on. The launch is put on it, and not waited for. A check
+   * that fails on the device is then the error of a later launch, which does not run, or of ptoc_module_wait.
+   * Without a tensor on an NPU it is ignored. */
+  void *stream;
+  void *workspace; /* Memory for the temporaries, where the kernel runs. By default, the module's own. */
+  int64_t workspace_bytes;     /* Its size; see ptoc_kernel_workspace_bytes. */
+  ptoc_print_function profile; /* Receives the report of --profile. */
+  void *profile_context;       /* Passed to `profile`. */
+  const char *trace_path;      /* Where to write the timeline of --trace. */
 } ptoc_launch_options;
 
 /* The simulator does not report hazards. */
 #define PTOC_LAUNCH_NO_CHECK 1u
 /* The kernel's `print` statements do nothing, and cost nothing. */
 #define PTOC_LAUNCH_NO_PRINT 2u
+/* Only the modelled time is wanted: no tensor is written. One may be left out or have NULL data, unless it is
+ * an input that the time depends on. */
+#define PTOC_LAUNCH_ESTIMATE 4u
 
 typedef struct ptoc_launch_stats {
   size_t struct_size;
@@ -173,8 +195,16 @@ PTOC_API ptoc_status ptoc_kernel_infer_shape(const ptoc_kernel *kernel, const pt
                                              size_t argument_count, const char *parameter,
                                              int64_t *out_shape);
 
-/* Runs the kernel to its end. `options` and `out_stats` may be NULL. Elements of an output that the kernel
- * does not write keep their contents. After a run-time error, outputs may be partly written. */
+/* The size of a workspace with which the launch runs as it does in the module's own. A smaller one ends
+ * batches sooner, or is refused. Nothing is run, and tensors may be left out as for ptoc_kernel_infer_shape.
+ * It is an error if the host would have to read an element that is not in an input in CPU memory. */
+PTOC_API ptoc_status ptoc_kernel_workspace_bytes(const ptoc_kernel *kernel, const ptoc_argument *arguments,
+                                                 size_t argument_count, const ptoc_launch_options *options,
+                                                 int64_t *out_bytes);
+
+/* Runs the kernel to its end, or puts it on a stream. `options` and `out_stats` may be NULL. Elements of an
+ * output that the kernel does not write keep their contents. After a run-time error, outputs may be partly
+ * written. */
 PTOC_API ptoc_status ptoc_kernel_launch(const ptoc_kernel *kernel, const ptoc_argument *arguments,
                                         size_t argument_count, const ptoc_launch_options *options,
                                         ptoc_launch_stats *out_stats);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <thread>
 #include <utility>
 
 namespace ptoc::runtime {
@@ -40,6 +41,7 @@ public:
       while (!pool.first.compare_exchange_weak(slot->next, slot)) {
       }
     }
+    explicit Loan(Slot &taken) : slot(&taken) {}
     Loan(const Loan &) = delete;
     Loan &operator=(const Loan &) = delete;
     ~Loan() { slot->isLent = false; }
@@ -50,6 +52,16 @@ public:
   private:
     Slot *slot;
   };
+
+  /// Borrows each object in turn, waiting for those that are in use.
+  void forEach(auto &&visit) {
+    for (Slot *slot = first; slot; slot = slot->next) {
+      while (slot->isLent.exchange(true))
+        std::this_thread::yield();
+      Loan loan(*slot);
+      visit(*loan);
+    }
+  }
 
 private:
   std::atomic<Slot *> first = nullptr;

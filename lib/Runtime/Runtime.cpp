@@ -1,6 +1,7 @@
 #include "Runtime/Runtime.h"
 
 #include "Runtime/Schedule/ControlRunner.h"
+#include "Runtime/Schedule/IdleDevice.h"
 
 namespace ptoc::runtime {
 namespace {
@@ -38,7 +39,8 @@ Runtime::~Runtime() = default;
 
 LaunchStats Runtime::launch(size_t kernel, const Arguments &arguments, LaunchSettings settings) {
   settings.stitchMax = settings.stitchMax.value_or(loaded.stitchMax);
-  Pool<Engine>::Loan engine(engines, createDevice, loaded.code);
+  const std::optional<int> card = settings.device.queue.card;
+  Pool<Engine>::Loan engine(card ? enginesOfCard.at(*card) : engines, createDevice, loaded.code);
   if (settings.device.estimate) {
     engine->device->planEstimate(loaded.kernels[kernel].program);
     settings.print = {}; // There are no values to show.
@@ -52,6 +54,32 @@ LaunchStats Runtime::launch(size_t kernel, const Arguments &arguments, LaunchSet
   LaunchStats stats = engine->runner.launch(loaded.kernels[kernel].program, arguments, settings);
   stats.blocks = blockCounts[kernel];
   return stats;
+}
+
+int64_t Runtime::measureWorkspace(size_t kernel, const Arguments &arguments, LaunchSettings settings) const {
+  IdleDevice device;
+  settings.stitchMax = settings.stitchMax.value_or(loaded.stitchMax);
+  settings.workspace = device.endlessMemory();
+  const bool prints = static_cast<bool>(std::exchange(settings.print, {}));
+  ControlRunner runner(device);
+  int64_t bytes = runner.launch(loaded.kernels[kernel].program, arguments, settings).workspaceBytes;
+  if (const std::optional<control::Program> &twin = loaded.kernels[kernel].printingTwin; twin && prints)
+    bytes = std::max(bytes, runner.launch(*twin, arguments, settings).workspaceBytes);
+  return bytes;
+}
+
+void Runtime::wait() {
+  std::exception_ptr failure;
+  for (Pool<Engine> &pool : enginesOfCard)
+    pool.forEach([&](Engine &engine) {
+      try {
+        engine.device->wait();
+      } catch (const Error &) {
+        failure = failure ? failure : std::current_exception();
+      }
+    });
+  if (failure)
+    std::rethrow_exception(failure);
 }
 
 std::optional<std::vector<bool>> Runtime::planEstimate(size_t kernel) {

@@ -5,6 +5,7 @@
 #include "Runtime/Module/Module.h"
 #include "Runtime/Pool.h"
 
+#include <array>
 #include <functional>
 #include <memory>
 
@@ -26,6 +27,11 @@ public:
   const Module &module() const { return loaded; }
   /// `arguments` are bound to the kernel's signature. After an error, outputs may be partly written.
   LaunchStats launch(size_t kernel, const Arguments &arguments, LaunchSettings settings);
+  /// The size of a lent workspace with which the launch runs as it does with none. Nothing is run, and only
+  /// read-only tensors that are not marked as on the device are read.
+  int64_t measureWorkspace(size_t kernel, const Arguments &arguments, LaunchSettings settings) const;
+  /// For the launches that were left on streams. Throws the first failure that is not yet reported.
+  void wait();
   /// As `Device::planEstimate`.
   std::optional<std::vector<bool>> planEstimate(size_t kernel);
 
@@ -35,7 +41,8 @@ private:
   Module loaded;
   DeviceFactory createDevice;
   std::vector<int64_t> blockCounts;
-  Pool<Engine> engines;
+  Pool<Engine> engines;                              ///< For launches whose tensors are all the host's.
+  std::array<Pool<Engine>, MostCards> enginesOfCard; ///< For the others.
 };
 
 } // namespace ptoc::runtime

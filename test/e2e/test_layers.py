@@ -31,6 +31,7 @@ ALLOWED = {
     | {"Runtime/Schedule", "Target/Ascend/Simulator", "Target/Ascend/Device", "Target/Host/Device"}
     | {"Target/Ascend/Emulator", "Target/Ascend/Build"},
     "Tools/Profile": DEVICE | {"Target/Ascend/Isa"},
+    "Runtime/CApi": DEVICE | {"Runtime", "Runtime/Schedule", "Tools/Profile"},
     "Tools/Faults": DEVICE | {"Runtime/Schedule"},
     "Tools/Launch": DEVICE | {"Tools/Profile", "Tools/Faults", "Runtime", "Target/Ascend/Build"},
     "tools/launcher": MODULE | {"Tools/Launch", "Runtime"},

@@ -1,9 +1,9 @@
-ptoc_add_library(CApi ptocRuntime)
+ptoc_add_library(CApi ptocRuntime ptocProfile)
 target_compile_definitions(ptocCApi PRIVATE PTOC_VERSION="${PROJECT_VERSION}")
 
 # Each form of libptocrt holds every part of the runtime, so that a user links one file.
 set(parts ptocCApi ptocRuntime ptocSimulator ptocVendorDevice ptocEmulator ptocAscendBuild ptocAscendEmit
-          ptocAscendIsa ptocDevice ptocHostDevice ptocHostImage ptocModule ptocSupport)
+          ptocAscendIsa ptocDevice ptocHostDevice ptocHostImage ptocModule ptocSupport ptocProfile)
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 
 add_library(ptocrt-static STATIC ${objects})

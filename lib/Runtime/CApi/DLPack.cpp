@@ -1,6 +1,7 @@
 #include "Runtime/CApi/DLPack.h"
 
-#include "Runtime/Module/Arguments.h"
+#include "Runtime/Device/Device.h"
+#include "Support/SizeLimit.h"
 
 namespace ptoc::capi {
 namespace {
@@ -25,6 +26,36 @@ bool isRowMajor(const DLTensor &tensor) {
   throw argumentError(parameter, "'" + parameter.name + "' " + problem, std::move(fix));
 }
 
+std::optional<int> cardOf(const DLTensor &tensor, const ParameterInfo &parameter) {
+  const auto [type, number] = tensor.device;
+  // Memory that another device's driver has pinned is still the CPU's.
+  if (type == kDLCPU || type == kDLCUDAHost || type == kDLROCMHost)
+    return std::nullopt;
+  if (type != kDLExtDev)
+    refuse(parameter,
+           "is on DLPack device type " + std::to_string(type) + ", not in CPU memory or on an NPU");
+  if (number < 0 || number >= MostCards)
+    refuse(parameter, "is on NPU " + std::to_string(number) + ", which cannot exist");
+  return number;
+}
+
+void takeStrides(const DLTensor &tensor, const ParameterInfo &parameter, Placement &place) {
+  const std::span<const int64_t> strides(tensor.strides, place.rank);
+  const std::optional<Placement::Sizes> whole = wholeAround(place.sizes(), strides);
+  const std::optional<int64_t> elements =
+      whole ? denseBytes(std::span(*whole).first(place.rank), 1) : std::nullopt;
+  if (!whole || !elements || *elements > LargestSize || bitsOf(parameter.dtype) < 8)
+    refuse(parameter,
+           "is not contiguous, nor a slice with contiguous rows: it has shape " + formatShape(place.sizes()) +
+               " and strides " + formatShape(strides),
+           "pass a dense row-major copy");
+  place.whole = *whole;
+  int64_t last = 0;
+  for (int axis = 0; axis < place.rank; ++axis)
+    last += (place.shape[axis] - 1) * (place.shape[axis] > 1 ? strides[axis] : 0);
+  place.bytes = (last + 1) * place.elementSize;
+}
+
 } // namespace
 
 DLDataType toDLPack(DType dtype) {
@@ -40,26 +71,23 @@ std::span<const int64_t> shapeOf(const DLTensor &tensor, const ParameterInfo &pa
   return {tensor.shape, static_cast<size_t>(tensor.ndim)};
 }
 
-std::byte *dataOf(const DLTensor &tensor, const ParameterInfo &parameter) {
-  const std::span<const int64_t> shape(tensor.shape, tensor.ndim);
-  // Memory that another device's driver has pinned is still the CPU's.
-  if (const auto device = tensor.device.device_type;
-      device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost)
-    refuse(parameter, "is on DLPack device type " + std::to_string(device) + ", not in CPU memory");
-  if (std::ranges::count(shape, 0) > 0)
-    return nullptr;
-  if (!tensor.data)
-    refuse(parameter, "has no data");
+Placement placementOf(const DLTensor &tensor, const ParameterInfo &parameter, const TensorArgument &bound) {
+  Placement place{.card = cardOf(tensor, parameter),
+                  .rank = static_cast<int>(bound.shape.size()),
+                  .bytes = bound.bytes,
+                  .elementSize = sizeOf(parameter.dtype)};
+  std::ranges::copy(bound.shape, place.shape.begin());
+  place.whole = place.shape;
+  if (bound.bytes == 0)
+    return place;
   if (!isRowMajor(tensor))
+    takeStrides(tensor, parameter, place);
+  if (tensor.data)
+    place.data = static_cast<std::byte *>(tensor.data) + tensor.byte_offset;
+  if (reinterpret_cast<uintptr_t>(place.data) % place.elementSize != 0)
     refuse(parameter,
-           "is not contiguous: it has shape " + formatShape(shape) + " and strides " +
-               formatShape({tensor.strides, shape.size()}),
-           "pass a dense row-major copy");
-  std::byte *data = static_cast<std::byte *>(tensor.data) + tensor.byte_offset;
-  if (reinterpret_cast<uintptr_t>(data) % sizeOf(parameter.dtype) != 0)
-    refuse(parameter,
-           "is not aligned to its element size of " + std::to_string(sizeOf(parameter.dtype)) + " bytes");
-  return data;
+           "is not aligned to its element size of " + std::to_string(place.elementSize) + " bytes");
+  return place;
 }
 
 } // namespace ptoc::capi

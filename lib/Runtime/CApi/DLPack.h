@@ -1,6 +1,7 @@
 #pragma once
 
-#include "Runtime/Module/Signature.h"
+#include "Runtime/CApi/Placement.h"
+#include "Runtime/Module/Arguments.h"
 #include "ptocrt.h"
 
 namespace ptoc::capi {
@@ -9,7 +10,8 @@ DLDataType toDLPack(DType dtype);
 
 /// Refuses a tensor of another element type than the parameter's.
 std::span<const int64_t> shapeOf(const DLTensor &tensor, const ParameterInfo &parameter);
-/// Refuses a tensor that kernels cannot use where it lies. Its size must be known not to overflow.
-std::byte *dataOf(const DLTensor &tensor, const ParameterInfo &parameter);
+/// Refuses a tensor that no layout could use where it lies. `bound` has its checked shape. Null data are let
+/// through.
+Placement placementOf(const DLTensor &tensor, const ParameterInfo &parameter, const TensorArgument &bound);
 
 } // namespace ptoc::capi

@@ -1,33 +1,37 @@
 #pragma once
 
-#include "Runtime/Runtime.h"
+#include "Runtime/CApi/Compiled.h"
 #include "ptocrt.h"
 
 #include <array>
 #include <deque>
+#include <mutex>
 
 struct ptoc_kernel {
-  ptoc_kernel(ptoc::runtime::Runtime &runtime, size_t index);
+  explicit ptoc_kernel(const ptoc::capi::Compiled &whole);
 
   struct Dimensions {
     std::array<int64_t, ptoc::MaxRank> sizes;
     std::array<const char *, ptoc::MaxRank> texts;
   };
 
-  ptoc::runtime::Runtime &runtime;
-  size_t index;
   const ptoc::Signature &signature;
   std::string text;
   std::vector<Dimensions> dimensions;
   std::vector<ptoc_parameter> parameters;
-  mutable ptoc::runtime::Pool<ptoc::Arguments> arguments;
+  std::vector<const char *> optionalNames;
+  /// A bit of the index is set if the version lacks that one of `optionalNames`.
+  std::vector<const ptoc::capi::Compiled *> versions;
 };
 
 struct ptoc_module {
   explicit ptoc_module(ptoc::Module module);
+  void addLayouts(std::vector<ptoc::Module> layouts);
 
-  ptoc::runtime::Runtime runtime;
   std::string target;
+  std::mutex growing;                          ///< Guards the next two. Launches need no lock.
+  std::deque<ptoc::runtime::Runtime> runtimes; ///< The dense kernels, then each layout.
+  std::deque<ptoc::capi::Compiled> compiled;   ///< In that order.
   std::deque<ptoc_kernel> kernels;
 };
 

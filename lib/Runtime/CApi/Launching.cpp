@@ -1,86 +1,19 @@
-#include "Runtime/CApi/DLPack.h"
-#include "Runtime/CApi/Handles.h"
+#include "Runtime/CApi/Binding.h"
 #include "Runtime/Device/StopCheck.h"
+#include "Runtime/Schedule/Workspace.h"
+#include "Tools/Profile/Profiler.h"
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <sstream>
 
 using namespace ptoc;
 using namespace ptoc::capi;
 
 namespace {
 
-using ArgumentList = std::span<const ptoc_argument>;
-
-ArgumentList listOf(const ptoc_argument *arguments, size_t count) {
-  return {count ? nonNull(arguments, "arguments") : nullptr, count};
-}
-
-Reg lookUp(const Signature &signature, const char *name) {
-  if (const std::optional<Reg> reg = signature.find(nonNull(name, "an argument's name")))
-    return *reg;
-  throw signatureError(signature, std::string("there is no parameter or dynamic size named '") + name + "'");
-}
-
-void describe(const ptoc_argument &given, Arguments &arguments) {
-  const Signature &signature = arguments.signature();
-  const Reg reg = lookUp(signature, given.name);
-  if (arguments.isGiven(reg))
-    throw signatureError(signature, std::string("'") + given.name + "' is given twice");
-  const ParameterKind kind = signature.isSize(reg) ? ParameterKind::Int : signature.parameters[reg].kind;
-  const bool isInt = kind == ParameterKind::Int, isFloat = kind == ParameterKind::Float;
-
-  if (given.kind == PTOC_ARGUMENT_TENSOR && !isInt && !isFloat)
-    arguments.setShape(reg, shapeOf(*nonNull(given.value.tensor, given.name), signature.parameters[reg]));
-  else if (given.kind == PTOC_ARGUMENT_INT && (isInt || isFloat))
-    arguments.setScalar(reg,
-                        isInt ? given.value.integer : floatToWord(static_cast<float>(given.value.integer)));
-  else if (given.kind == PTOC_ARGUMENT_FLOAT && isFloat)
-    arguments.setScalar(reg, floatToWord(static_cast<float>(given.value.real)));
-  else
-    throw signatureError(signature, std::string("'") + given.name + "' must be given as " +
-                                        (isInt     ? "an integer"
-                                         : isFloat ? "a number"
-                                                   : "a tensor"));
-}
-
-void describe(ArgumentList list, Arguments &arguments) {
-  arguments.clear();
-  for (const ptoc_argument &given : list)
-    describe(given, arguments);
-}
-
-void requireSeparateOutputs(const Arguments &arguments) {
-  const std::vector<ParameterInfo> &parameters = arguments.signature().parameters;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    for (size_t j = 0; parameters[i].isOutput() && j < parameters.size(); ++j) {
-      const TensorArgument &a = arguments.tensor(i), &b = arguments.tensor(j);
-      if (i != j && std::less()(a.data, b.data + b.bytes) && std::less()(b.data, a.data + a.bytes))
-        throw argumentError(parameters[i],
-                            "the output '" + parameters[i].name + "' shares memory with '" +
-                                parameters[j].name + "'",
-                            "to update a tensor in place, declare it `inout` and pass it once");
-    }
-  }
-}
-
-void bindForLaunch(ArgumentList list, Arguments &arguments) {
-  const Signature &signature = arguments.signature();
-  describe(list, arguments);
-  for (size_t i = 0; i < signature.parameters.size(); ++i)
-    if (const ParameterInfo &parameter = signature.parameters[i];
-        parameter.isTensor() && !arguments.isGiven(i))
-      throw argumentError(parameter, "no tensor was given for `" + parameter.text() + "`");
-  arguments.bind();
-  for (const ptoc_argument &given : list) {
-    if (given.kind != PTOC_ARGUMENT_TENSOR)
-      continue;
-    const Reg reg = lookUp(signature, given.name);
-    arguments.setData(reg, dataOf(*given.value.tensor, signature.parameters[reg]));
-  }
-  requireSeparateOutputs(arguments);
-}
+constexpr int64_t Alignment = runtime::Workspace::Alignment;
 
 void require(bool holds, const char *problem) {
   if (!holds)
@@ -106,13 +39,22 @@ void printToStandardOutput(void *, const char *text, size_t size) {
                 std::string("cannot write to standard output: ") + std::strerror(errno));
 }
 
+LentMemory alignedWorkspace(const ptoc_launch_options &options) {
+  const auto skipped = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(options.workspace) % Alignment);
+  return {static_cast<std::byte *>(options.workspace) + skipped,
+          std::max<int64_t>(options.workspace_bytes - skipped, 0)};
+}
+
 LaunchSettings settingsOf(const ptoc_launch_options &options) {
   require(options.stitch_max >= 0 && options.stitch_max <= LargestStitchMax,
           "options->stitch_max must be from 1 to 1024, or 0 for the default");
   require(options.threads >= 0 && options.threads <= MaxThreads,
           "options->threads must be from 1 to 1024, or 0 for the default");
   require(options.max_workspace_bytes >= 0, "options->max_workspace_bytes is negative");
-  require((options.flags & ~uint64_t{PTOC_LAUNCH_NO_CHECK | PTOC_LAUNCH_NO_PRINT}) == 0,
+  require(options.workspace_bytes >= 0, "options->workspace_bytes is negative");
+  require(options.workspace || options.workspace_bytes == 0, "options->workspace is NULL, but has a size");
+  require((options.flags & ~uint64_t{PTOC_LAUNCH_NO_CHECK | PTOC_LAUNCH_NO_PRINT | PTOC_LAUNCH_ESTIMATE}) ==
+              0,
           "options->flags needs a newer runtime");
   LaunchSettings settings;
   if (options.stitch_max)
@@ -120,13 +62,39 @@ LaunchSettings settingsOf(const ptoc_launch_options &options) {
   if (options.max_workspace_bytes)
     settings.maxWorkspaceBytes = options.max_workspace_bytes;
   settings.device = {static_cast<unsigned>(options.threads), options.seed,
-                     !(options.flags & PTOC_LAUNCH_NO_CHECK)};
+                     !(options.flags & PTOC_LAUNCH_NO_CHECK), (options.flags & PTOC_LAUNCH_ESTIMATE) != 0};
+  if (options.workspace && !settings.device.estimate)
+    settings.workspace = alignedWorkspace(options);
   if (!(options.flags & PTOC_LAUNCH_NO_PRINT))
     settings.print = [print = options.print ? options.print : printToStandardOutput,
                       context = options.print_context](std::string_view text) {
       print(context, std::string(text).c_str(), text.size());
     };
   return settings;
+}
+
+LaunchStats launchProfiled(const Binding &binding, LaunchSettings settings,
+                           const ptoc_launch_options &options) {
+  const Compiled &kernel = binding.kernel();
+  profile::Profiler profiler(&kernel.runtime.module(), kernel.index, options.trace_path != nullptr,
+                             "a profile");
+  std::optional<OutputFile> trace;
+  if (options.trace_path)
+    trace.emplace(options.trace_path);
+  profiler.beginLaunch(settings);
+  LaunchStats stats = kernel.runtime.launch(kernel.index, binding.arguments(), settings);
+  profiler.endLaunch(stats, std::chrono::steady_clock::now());
+  if (trace) {
+    profiler.writeTrace(*trace);
+    trace->commit();
+  }
+  if (options.profile) {
+    std::ostringstream report;
+    profiler.printReport(report);
+    const std::string text = report.str();
+    options.profile(options.profile_context, text.c_str(), text.size());
+  }
+  return stats;
 }
 
 void writeStats(const LaunchStats &stats, ptoc_launch_stats *out) {
@@ -148,14 +116,21 @@ void writeStats(const LaunchStats &stats, ptoc_launch_stats *out) {
 ptoc_status ptoc_kernel_infer_shape(const ptoc_kernel *kernel, const ptoc_argument *arguments,
                                     size_t argument_count, const char *parameter, int64_t *out_shape) {
   return guarded([&] {
-    const Signature &signature = nonNull(kernel, "kernel")->signature;
-    const Reg reg = lookUp(signature, parameter);
-    if (signature.isSize(reg) || !signature.parameters[reg].isTensor())
-      throw signatureError(signature, std::string("'") + parameter + "' is not a tensor");
-    runtime::Pool<Arguments>::Loan bound(kernel->arguments, signature);
-    describe(listOf(arguments, argument_count), *bound);
-    bound->bindShapes();
-    std::ranges::copy(bound->tensor(reg).shape, nonNull(out_shape, "out_shape"));
+    Binding binding(*nonNull(kernel, "kernel"), arguments, argument_count);
+    std::ranges::copy(binding.inferShape(parameter), nonNull(out_shape, "out_shape"));
+  });
+}
+
+ptoc_status ptoc_kernel_workspace_bytes(const ptoc_kernel *kernel, const ptoc_argument *arguments,
+                                        size_t argument_count, const ptoc_launch_options *options,
+                                        int64_t *out_bytes) {
+  return guarded([&] {
+    const LaunchSettings settings = settingsOf(readOptions(options));
+    Binding binding(*nonNull(kernel, "kernel"), arguments, argument_count);
+    binding.bindForMeasuring();
+    const Compiled &chosen = binding.kernel();
+    const int64_t bytes = chosen.runtime.measureWorkspace(chosen.index, binding.arguments(), settings);
+    *nonNull(out_bytes, "out_bytes") = bytes > 0 ? bytes + Alignment : 0; // Its start need not be aligned.
   });
 }
 
@@ -163,7 +138,7 @@ ptoc_status ptoc_kernel_launch(const ptoc_kernel *kernel, const ptoc_argument *a
                                size_t argument_count, const ptoc_launch_options *options,
                                ptoc_launch_stats *out_stats) {
   return guarded([&] {
-    const Signature &signature = nonNull(kernel, "kernel")->signature;
+    nonNull(kernel, "kernel");
     const ptoc_launch_options given = readOptions(options);
     LaunchSettings settings = settingsOf(given);
     std::optional<StopCheck> stop;
@@ -171,9 +146,18 @@ ptoc_status ptoc_kernel_launch(const ptoc_kernel *kernel, const ptoc_argument *a
       settings.device.stop = &stop.emplace(given.should_stop, given.stop_context);
     require(!out_stats || out_stats->struct_size >= sizeof out_stats->struct_size,
             "out_stats->struct_size is not set");
-    runtime::Pool<Arguments>::Loan bound(kernel->arguments, signature);
-    bindForLaunch(listOf(arguments, argument_count), *bound);
-    const LaunchStats stats = kernel->runtime.launch(kernel->index, *bound, settings);
+    Binding binding(*kernel, arguments, argument_count);
+    if (settings.device.estimate) {
+      binding.bindForEstimate();
+    } else {
+      binding.bindForLaunch();
+      if (const std::optional<int> card = binding.card())
+        settings.device.queue = {card, given.stream};
+    }
+    const Compiled &chosen = binding.kernel();
+    const LaunchStats stats = given.profile || given.trace_path
+                                  ? launchProfiled(binding, settings, given)
+                                  : chosen.runtime.launch(chosen.index, binding.arguments(), settings);
     if (out_stats)
       writeStats(stats, out_stats);
   });

@@ -32,6 +32,14 @@ struct Dispatch {
 /// Dispatches that do not depend on one another.
 using Wave = std::span<const Dispatch>;
 
+inline constexpr int MostCards = 64;
+
+/// Where a launch runs on an NPU.
+struct Queue {
+  std::optional<int> card; ///< That of the tensors; none if they are all in the host's memory.
+  void *stream = nullptr;  ///< The caller's. With one, batches are only queued; without, each is waited for.
+};
+
 struct DeviceOptions {
   unsigned threads = 0; ///< 0: one for each core of this machine.
   uint64_t seed = 0;    ///< The simulator's order of pipes and tasks.
@@ -39,6 +47,7 @@ struct DeviceOptions {
   bool estimate = false; ///< Timing only: the outputs are not computed.
   Recorder *recorder = nullptr;
   StopCheck *stop = nullptr; ///< Null if nothing can end the launch early.
+  Queue queue = {};
 };
 
 /// A figure that only some devices have, under its key in `--stats`.
@@ -54,7 +63,8 @@ struct DeviceStats {
   std::vector<Counter> counters = {};
 };
 
-/// Memory that only its device can address. The copies return when they are complete.
+/// Memory that only its device can address. A copy comes after the batches so far and before later ones, and
+/// has finished with the host's bytes when it returns.
 class DeviceMemory {
 public:
   virtual ~DeviceMemory() = default;
@@ -86,9 +96,12 @@ public:
   }
   /// The host is about to read a buffer of which it has no current copy.
   virtual void noteRoundTrip() {}
-  /// Runs the waves in order, and returns when the last is complete. No wave runs after one in which a
-  /// check fails, and the error is that of the first such call and trip.
+  /// Runs the waves in order, and returns when the last is complete. No wave of the launch runs after one in
+  /// which a check fails, and the error is that of the first such call and trip. On a caller's stream it
+  /// returns at once, and the error comes from a later `beginLaunch`, copy or `wait`.
   virtual void runBatch(std::span<const Wave> waves) = 0;
+  /// For the batches that earlier launches have left on streams.
+  virtual void wait() {}
   /// Since `beginLaunch`.
   virtual DeviceStats stats() const = 0;
 };

@@ -79,6 +79,15 @@ void Arguments::setShape(size_t parameter, std::span<const int64_t> shape) {
   origins[parameter] = {Explicit};
 }
 
+void Arguments::setCorner(size_t parameter, std::span<const int64_t> sizes) {
+  TensorArgument &tensor = tensors[parameter];
+  tensor.corner.assign(sizes.begin(), sizes.end());
+  int64_t last = 0;
+  for (size_t axis = 0; axis < sizes.size(); ++axis)
+    last = last * tensor.shape[axis] + sizes[axis] - 1;
+  tensor.bytes = (last + 1) * sizeOf(declared->parameters[parameter].dtype);
+}
+
 void Arguments::bind() {
   for (size_t i = 0; i < tensors.size(); ++i)
     if (!declared->parameters[i].isTensor())
@@ -174,6 +183,7 @@ void Arguments::bindTensor(size_t parameter) {
     throw argumentError(expected, "'" + expected.name + "' would have shape " + formatShape(shape) +
                                       ", but the limit is 2^40 elements, with empty axes counted as 1");
   tensors[parameter].bytes = *bytes;
+  tensors[parameter].corner.clear();
 }
 
 void Arguments::refuseAxis(size_t parameter, size_t axis, const std::string &problem) const {

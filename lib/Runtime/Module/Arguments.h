@@ -10,7 +10,10 @@ namespace ptoc {
 struct TensorArgument {
   std::byte *data = nullptr;
   std::vector<int64_t> shape;
-  int64_t bytes = 0;
+  int64_t bytes = 0; ///< Up to the end of the corner, if there is one.
+  bool isOnDevice = false;
+  /// Unless empty, the sizes of the first corner of `shape`, outside which the memory is not the tensor's.
+  std::vector<int64_t> corner = {};
 };
 
 /// The values of one launch, checked against a signature. Give what is known, then call `bind`.
@@ -23,7 +26,12 @@ public:
   /// Gives a scalar parameter or a dynamic size. A float is given as its bits.
   void setScalar(Reg argument, int64_t word);
   void setShape(size_t parameter, std::span<const int64_t> shape);
-  void setData(size_t parameter, std::byte *data) { tensors[parameter].data = data; }
+  void setData(size_t parameter, std::byte *data, bool isOnDevice = false) {
+    tensors[parameter].data = data;
+    tensors[parameter].isOnDevice = isOnDevice;
+  }
+  /// Comes after `bind`. No size is 0.
+  void setCorner(size_t parameter, std::span<const int64_t> sizes);
   /// Whether `setScalar` or `setShape` was called for it.
   bool isGiven(Reg argument) const { return origins[argument].parameter != Unbound; }
 

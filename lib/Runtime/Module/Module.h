@@ -25,6 +25,8 @@ struct Module {
   int stitchMax = DefaultStitchMax; ///< A launch may override it.
   std::optional<SourceMap> sources = {};
   std::optional<InjectedFault> fault = {}; ///< For the commands to inject; the runtime ignores it.
+  /// Some of the kernels again, compiled for arguments that are strided or share memory.
+  std::optional<std::vector<Module>> layouts = {};
 };
 
 /// Throws `BadModule` unless every register, buffer, task and block that `module` names exists.

@@ -4,7 +4,7 @@
 
 namespace ptoc {
 
-inline constexpr uint64_t NewestFormatVersion = 3;
+inline constexpr uint64_t NewestFormatVersion = 4;
 
 /// The CBOR inside a module file.
 std::string encodePayload(const Module &module);

@@ -50,6 +50,9 @@ void describe(Is<ParameterInfo> auto &parameter, auto &&field) {
   field("shape", parameter.shape);
   field("where", parameter.where);
   field("steers", parameter.steers);
+  field("optional", parameter.isOptional);
+  field("strided_axes", parameter.stridedAxes);
+  field("shared_with", parameter.sharedWith);
 }
 
 void describe(Is<Signature> auto &signature, auto &&field) {
@@ -205,6 +208,7 @@ void describe(Is<Module> auto &module, auto &&field) {
   field("stitch_max", module.stitchMax);
   field("sources", module.sources);
   field("fault", module.fault);
+  field("layouts", module.layouts);
 }
 
 } // namespace ptoc::schema

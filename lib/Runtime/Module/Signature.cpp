@@ -1,5 +1,6 @@
 #include "Runtime/Module/Signature.h"
 
+#include "Support/KernelVersions.h"
 #include "Support/Strings.h"
 
 namespace ptoc {
@@ -13,7 +14,7 @@ std::string ParameterInfo::text() const {
   if (!isTensor())
     return name + ": " + std::string(nameOf(kind));
   return (isOutput() ? std::string(nameOf(kind)) + " " : "") + name + ": " + std::string(nameOf(dtype)) +
-         "[" + commaSeparated(shape, &Dimension::text) + "]";
+         "[" + commaSeparated(shape, &Dimension::text) + "]" + (isOptional == true ? " = none" : "");
 }
 
 std::optional<Reg> Signature::find(std::string_view argument) const {
@@ -26,6 +27,14 @@ std::optional<Reg> Signature::find(std::string_view argument) const {
 
 std::string Signature::text() const {
   return name + "(" + commaSeparated(parameters, &ParameterInfo::text) + ")";
+}
+
+void markOptional(Signature &signature, const Signature &version) {
+  if (declaredNameOf(version.name) != signature.name)
+    return;
+  for (ParameterInfo &parameter : signature.parameters)
+    if (!version.find(parameter.name))
+      parameter.isOptional = true;
 }
 
 std::string formatShape(std::span<const int64_t> shape) {

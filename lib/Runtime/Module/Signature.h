@@ -26,6 +26,12 @@ struct ParameterInfo {
   /// Of an integer input: whether its values can reach an index, a bound, a branch or a check, so that
   /// arbitrary ones may not do. None if that is not known.
   std::optional<bool> steers = {};
+  std::optional<bool> isOptional = {};
+  /// In a layout: how many of the first axes have strides of their own. The dimensions after the first, as
+  /// many as those, are then the sizes of a dense tensor that the argument is a corner of.
+  std::optional<uint32_t> stridedAxes = {};
+  /// In a layout: the output that this input is. The kernel reads that in its place.
+  std::optional<uint32_t> sharedWith = {};
 
   bool isTensor() const { return kind != ParameterKind::Int && kind != ParameterKind::Float; }
   bool isOutput() const { return kind == ParameterKind::Out || kind == ParameterKind::InOut; }
@@ -52,6 +58,9 @@ struct Signature {
   /// Such as "add(x: f32[N], out y: f32[N])".
   std::string text() const;
 };
+
+/// Marks the parameters of `signature` that `version` lacks, if that is one of its versions.
+void markOptional(Signature &signature, const Signature &version);
 
 /// Such as "[2, 3]".
 std::string formatShape(std::span<const int64_t> shape);

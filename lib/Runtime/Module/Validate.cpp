@@ -130,6 +130,11 @@ void validate(const Signature &signature) {
   for (const ParameterInfo &parameter : signature.parameters) {
     require(parameter.isTensor() != parameter.shape.empty() && parameter.shape.size() <= MaxRank,
             "a parameter has an impossible rank");
+    require(!parameter.stridedAxes || *parameter.stridedAxes < parameter.shape.size(),
+            "a parameter has strides on axes that cannot have them");
+    require(!parameter.sharedWith || (*parameter.sharedWith < signature.parameters.size() &&
+                                      signature.parameters[*parameter.sharedWith].isOutput()),
+            "a parameter shares memory with an output that does not exist");
     for (const Dimension &dimension : parameter.shape)
       checker.use({dimension.value});
   }
@@ -161,6 +166,12 @@ void validate(const Module &module) {
     validate(kernel.signature, kernel.program, module.code);
     if (kernel.printingTwin)
       validate(kernel.signature, *kernel.printingTwin, module.code);
+  }
+  if (!module.layouts)
+    return;
+  for (const Module &layout : *module.layouts) {
+    require(!layout.layouts && layout.code.target == module.code.target, "a layout does not fit its module");
+    validate(layout);
   }
 }
 

@@ -16,7 +16,7 @@ void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
   instances = 0;
   callsBeforeInstance = 0;
   hasPendingChecks = hasReadScalars = false;
-  workspace.reset();
+  workspace.reset(settings.workspace);
   retiring.clear();
   allocations = 0;
   ranges.assign(bufferCount, {});
@@ -29,7 +29,7 @@ void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
     buffers[i] = {arguments.tensor(i).data, arguments.tensor(i).bytes, !parameters[i].isOutput()};
   device.beginLaunch(settings.device);
   if (staging)
-    staging->copyIn(std::span(buffers).first(parameterCount));
+    staging->copyIn(std::span(buffers).first(parameterCount), arguments);
 }
 
 LaunchStats Stitcher::endLaunch() {
@@ -70,8 +70,15 @@ void Stitcher::makeRoom(int64_t bytes, const SourcePoint &where) {
   const int64_t limit = std::min(settings.maxWorkspaceBytes.value_or(DefaultWorkspaceBytes), machineBytes);
   // A large size may come from a scalar that a pending check is about to refuse.
   const bool isSuspect = hasPendingChecks && hasReadScalars;
-  if (workspace.bytesInUse() + bytes > limit && (!retiring.empty() || isSuspect))
+  if ((workspace.bytesInUse() + bytes > limit || !workspace.hasRoomFor(bytes)) &&
+      (!retiring.empty() || isSuspect))
     endBatch(BatchEnd::WorkspaceLimit);
+  if (settings.workspace && !workspace.hasRoomFor(bytes))
+    throw Error({.code = ErrorCode::OutOfMemory,
+                 .message = "the caller's workspace of " + formatBytes(settings.workspace->bytes) +
+                            " has no room for this temporary of " + formatBytes(bytes),
+                 .where = where,
+                 .fix = "ask the kernel for the size of its workspace, with the same arguments and options"});
   const int64_t need = workspace.bytesInUse() + bytes;
   if (need <= hardLimit)
     return;
@@ -116,7 +123,7 @@ const std::byte *Stitcher::await(control::BufferId id, int64_t element, int64_t 
 
 const std::byte *Stitcher::peek(control::BufferId id, int64_t first, int64_t last, int64_t elementSize) {
   Buffer &buffer = buffers[id];
-  if (first < 0 || last >= buffer.bytes / elementSize || (staging && !buffer.isReadOnly))
+  if (first < 0 || last >= buffer.bytes / elementSize || (staging && !staging->isOnHost(id, buffer)))
     return nullptr;
   if (batch.mayWrite(buffer, first * elementSize, (last - first + 1) * elementSize))
     return nullptr;

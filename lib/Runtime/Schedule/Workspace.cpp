@@ -13,11 +13,18 @@ std::shared_ptr<std::byte> mapPages(int64_t bytes) {
 
 } // namespace
 
-void Workspace::reset() {
+void Workspace::reset(std::optional<LentMemory> loan) {
+  lent = loan;
   gaps.clear();
-  for (size_t chunk = 0; chunk < chunks.size(); ++chunk)
+  if (lent)
+    gaps.push_back({0, 0, lent->bytes});
+  for (size_t chunk = 0; !lent && chunk < chunks.size(); ++chunk)
     gaps.push_back({chunk, 0, chunks[chunk].bytes});
   inUse = peak = 0;
+}
+
+bool Workspace::hasRoomFor(int64_t bytes) const {
+  return !lent || std::ranges::any_of(gaps, [&](const Range &gap) { return gap.bytes >= bytes; });
 }
 
 Workspace::Range Workspace::allocate(int64_t bytes) {
@@ -32,7 +39,7 @@ Workspace::Range Workspace::allocate(int64_t bytes) {
   if (gap->bytes == 0)
     gaps.erase(gap);
   inUse += bytes;
-  peak = std::max(peak, inUse);
+  peak = std::max(peak, lent ? range.offset + bytes : inUse);
   return range;
 }
 

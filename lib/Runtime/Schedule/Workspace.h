@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Runtime/Device/Device.h"
+#include "Runtime/Device/LaunchSettings.h"
 #include "Support/Memory.h"
 
 #include <vector>
@@ -24,14 +24,19 @@ public:
   /// By default it is in the host's memory.
   explicit Workspace(DeviceMemory *memory = nullptr) : memory(memory) {}
 
-  /// Releases everything, and forgets the peak.
-  void reset();
+  /// Releases everything, and forgets the peak. With `loan`, all that follows is taken from that.
+  void reset(std::optional<LentMemory> loan = {});
+  /// Only lent memory can be full.
+  bool hasRoomFor(int64_t bytes) const;
   /// `bytes` is a positive multiple of `Alignment`.
   Range allocate(int64_t bytes);
   void release(Range range);
 
-  std::byte *addressOf(Range range) const { return chunks[range.chunk].start.get() + range.offset; }
+  std::byte *addressOf(Range range) const {
+    return (lent ? lent->start : chunks[range.chunk].start.get()) + range.offset;
+  }
   int64_t bytesInUse() const { return inUse; }
+  /// Of lent memory, how far into it a range has reached.
   int64_t peakBytes() const { return peak; }
 
 private:
@@ -43,6 +48,7 @@ private:
   void addChunk(int64_t atLeast);
 
   DeviceMemory *memory;
+  std::optional<LentMemory> lent;
   std::vector<Chunk> chunks;
   std::vector<Range> gaps; ///< Sorted, and never adjacent.
   int64_t capacity = 0, inUse = 0, peak = 0;

@@ -22,6 +22,7 @@ public:
     return inner->isUnwritten(buffer, offset, bytes);
   }
   void noteRoundTrip() override { inner->noteRoundTrip(); }
+  void wait() override { inner->wait(); }
   DeviceStats stats() const override { return inner->stats(); }
 
 protected:

@@ -1,42 +1,50 @@
-#include "Target/Ascend/Device/Acl.h"
-#include "Target/Ascend/Device/LauncherDevice.h"
+#include "Target/Ascend/Device/BatchQueue.h"
 #include "Target/Ascend/Device/VendorDevices.h"
-
-#include <bit>
 
 namespace ptoc {
 namespace {
 
-/// A base, so that ACL is loaded before the launcher's library and outlives it.
-struct WithAcl {
-  vendor::Acl acl;
-};
-
-class NpuDevice final : WithAcl, public vendor::LauncherDevice {
+class NpuDevice final : public Device, DeviceMemory {
 public:
   NpuDevice(const DeviceCode &code, const DeviceLibrary &library)
-      : LauncherDevice(code, library, acl.cubeCores()),
-        syncAddress(code.target == TargetKind::A2A3 ? acl.syncAddress() : 0) {}
+      : program(isa::decode(code)), launcher(library) {}
 
-  DeviceMemory *memory() override { return &acl; }
+  DeviceMemory *memory() override { return this; }
 
-private:
-  void run(vendor::TaskTable &table) override {
-    const vendor::Acl::Visit visit(acl);
-    const std::span<const std::byte> bytes = std::as_bytes(table.words());
-    if (capacity < bytes.size()) {
-      onDevice = acl.allocate(static_cast<int64_t>(std::bit_ceil(bytes.size())));
-      capacity = std::bit_ceil(bytes.size());
-    }
-    acl.copyIn(onDevice.get(), bytes);
-    launch(onDevice.get(), syncAddress);
-    acl.synchronise();
-    acl.copyOut(std::as_writable_bytes(table.reports()), onDevice.get());
+  void beginLaunch(const DeviceOptions &options) override {
+    // No card is touched before a launch names one.
+    if (!card)
+      card = std::make_unique<vendor::Card>(acl, options.queue.card);
+    if (!queue)
+      queue = std::make_unique<vendor::BatchQueue>(*card, program, launcher);
+    tasks = 0;
+    queue->beginLaunch(options.queue.stream);
   }
 
-  const uint64_t syncAddress;
-  std::shared_ptr<std::byte> onDevice; ///< The table.
-  size_t capacity = 0;
+  void discard(std::span<std::byte>) override {}
+  void runBatch(std::span<const Wave> waves) override { tasks += queue->run(waves); }
+  DeviceStats stats() const override { return {tasks}; }
+
+  void wait() override {
+    if (queue)
+      queue->wait();
+  }
+
+private:
+  std::shared_ptr<std::byte> allocate(int64_t bytes) override { return queue->allocate(bytes); }
+  void copyIn(std::byte *onDevice, std::span<const std::byte> bytes) override {
+    queue->copyIn(onDevice, bytes);
+  }
+  void copyOut(std::span<std::byte> bytes, const std::byte *onDevice) override {
+    queue->copyOut(bytes, onDevice);
+  }
+
+  const vendor::Acl acl; ///< First, as the launcher's library needs it.
+  const isa::Program program;
+  const vendor::Launcher launcher;
+  std::unique_ptr<vendor::Card> card;
+  std::unique_ptr<vendor::BatchQueue> queue;
+  int64_t tasks = 0;
 };
 
 } // namespace

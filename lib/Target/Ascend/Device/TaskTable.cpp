@@ -19,6 +19,18 @@ int64_t reportWordsFor(const isa::Program &program) {
   return roundUp(Values + values, LineWords);
 }
 
+/// The cores write the offsets in their reports, so those are not trusted.
+int64_t wordAt(std::span<const int64_t> words, int64_t offset) {
+  if (offset < 0 || offset >= std::ssize(words))
+    throw Error(ErrorCode::DeviceUnavailable, "a core's report is damaged");
+  return words[offset];
+}
+
+Task taskAt(std::span<const int64_t> words, int64_t offset) {
+  return {wordAt(words, offset), wordAt(words, offset + 1), wordAt(words, offset + 2),
+          wordAt(words, offset + 3)};
+}
+
 } // namespace
 
 TaskTable::TaskTable(const isa::Program &program, int cubeCores)
@@ -30,6 +42,7 @@ TaskTable::TaskTable(const isa::Program &program, int cubeCores)
 
 void TaskTable::planWaveStarts(std::span<const Wave> waves) {
   waveStarts.assign(waves.size(), {});
+  hasChecks = false;
   std::set<const std::byte *> written;
   for (size_t wave = 0; wave < waves.size(); ++wave) {
     bool canFail = false;
@@ -41,11 +54,26 @@ void TaskTable::planWaveStarts(std::span<const Wave> waves) {
     for (const Dispatch &dispatch : waves[wave])
       for (uint32_t buffer : effects[dispatch.task].stored)
         written.insert(dispatch.buffers[buffer]);
-    if (canFail && wave + 1 < waves.size()) {
-      waveStarts[wave + 1].alarm = std::ssize(table);
-      table.resize(table.size() + ceilDiv(cubeCores * VectorsPerCube, isa::ScalarLineBytes) * LineWords);
-    }
+    hasChecks |= canFail;
+    if (canFail && wave + 1 < waves.size())
+      waveStarts[wave + 1].alarm = addAlarm();
   }
+}
+
+int64_t TaskTable::addAlarm() {
+  const int64_t offset = roundUp(std::ssize(table), LineWords);
+  table.resize(offset + ceilDiv(cubeCores * VectorsPerCube, isa::ScalarLineBytes) * LineWords);
+  return offset;
+}
+
+int64_t TaskTable::addClosingAlarm() {
+  const int64_t offset = addAlarm();
+  table[offsetof(Header, closingAlarm) / sizeof(int64_t)] = offset;
+  return offset;
+}
+
+void TaskTable::setOpeningAlarm(int64_t offset) {
+  table[offsetof(Header, openingAlarm) / sizeof(int64_t)] = offset;
 }
 
 void TaskTable::fill(std::span<const Wave> waves) {
@@ -100,18 +128,14 @@ int64_t TaskTable::addCall(const Dispatch &dispatch, int member) {
   return offset;
 }
 
-Task TaskTable::taskAt(int64_t offset) const {
-  return {table.at(offset), table.at(offset + 1), table.at(offset + 2), table.at(offset + 3)};
-}
-
-void TaskTable::checkReports() const {
+void TaskTable::checkReports(std::span<const int64_t> copy) const {
   const auto placeOf = [&](const int64_t *report) {
-    const Task task = taskAt(report[FailedTask]);
+    const Task task = taskAt(copy, report[FailedTask]);
     return std::pair(task.call, task.begin);
   };
   const int64_t *first = nullptr;
   for (int64_t core = 0; core < std::ssize(tasksOfCore); ++core) {
-    const int64_t *report = &table[LineWords + core * reportWords];
+    const int64_t *report = &copy[LineWords + core * reportWords];
     if (report[Outcome] == Finished)
       continue;
     // The launch syntax has no way to say that the device refused the kernel.
@@ -125,11 +149,22 @@ void TaskTable::checkReports() const {
       first = report;
   }
   if (first)
-    throw failureIn(first);
+    throw failureIn(first, copy);
 }
 
-Error TaskTable::failureIn(const int64_t *report) const {
-  const isa::Block &block = program.blocks.at(table.at(taskAt(report[FailedTask]).call));
+bool TaskTable::hasFailedCheck(std::span<const int64_t> copy) const {
+  for (int64_t report = LineWords; report < reportsEnd(); report += reportWords)
+    if (copy[report + Outcome] == CheckFailed)
+      return true;
+  return false;
+}
+
+void TaskTable::clearReports(std::span<int64_t> copy) const {
+  std::ranges::fill(copy.first(reportsEnd()).subspan(LineWords), 0);
+}
+
+Error TaskTable::failureIn(const int64_t *report, std::span<const int64_t> copy) const {
+  const isa::Block &block = program.blocks.at(wordAt(copy, taskAt(copy, report[FailedTask]).call));
   const isa::Check &check = *isa::checksOf(block).at(report[FailedCheck]);
   std::vector<int64_t> registers(block.registers.size());
   for (size_t i = 0; i < check.arguments.size(); ++i)

@@ -8,7 +8,8 @@ namespace ptoc {
 
 /// PTO-ISA's CPU simulator.
 std::unique_ptr<Device> createVendorSimulator(const DeviceCode &code, const DeviceLibrary &library);
-/// The calling thread's NPU, or else the first. Throws `DeviceUnavailable` without CANN or without an NPU.
+/// The NPU that its first launch names; or else that thread's, or else the first. Throws `DeviceUnavailable`
+/// without CANN.
 std::unique_ptr<Device> createNpuDevice(const DeviceCode &code, const DeviceLibrary &library);
 
 } // namespace ptoc

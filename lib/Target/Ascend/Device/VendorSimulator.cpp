@@ -1,16 +1,32 @@
-#include "Target/Ascend/Device/LauncherDevice.h"
+#include "Target/Ascend/Device/Launcher.h"
 #include "Target/Ascend/Device/VendorDevices.h"
 
 namespace ptoc {
 namespace {
 
-class VendorSimulator final : public vendor::LauncherDevice {
+class VendorSimulator final : public Device {
 public:
   VendorSimulator(const DeviceCode &code, const DeviceLibrary &library)
-      : LauncherDevice(code, library, isa::machineFor(code.target).cubeCores) {}
+      : program(isa::decode(code)), launcher(library), cubeCores(isa::machineFor(code.target).cubeCores),
+        table(program, cubeCores) {}
+
+  void beginLaunch(const DeviceOptions &) override { tasks = 0; }
+  void discard(std::span<std::byte>) override {}
+  DeviceStats stats() const override { return {tasks}; }
+
+  void runBatch(std::span<const Wave> waves) override {
+    table.fill(waves);
+    launcher.launch(table.words().data(), cubeCores, 0, nullptr);
+    table.checkReports();
+    tasks += table.taskCount();
+  }
 
 private:
-  void run(vendor::TaskTable &table) override { launch(table.words().data(), 0); }
+  const isa::Program program;
+  const vendor::Launcher launcher;
+  const int cubeCores;
+  vendor::TaskTable table;
+  int64_t tasks = 0;
 };
 
 } // namespace

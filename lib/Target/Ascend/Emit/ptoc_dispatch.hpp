@@ -69,7 +69,9 @@ AICORE inline void runCore(__gm__ int64_t *table, int64_t core, Barrier &barrier
   Report report{table + LineWords + core * header->reportWords};
   int64_t next = table[header->starts + core];
   const int64_t last = table[header->starts + core + 1];
-  for (int64_t wave = 0; wave < header->waves; ++wave) {
+  const bool isCancelled =
+      header->openingAlarm != 0 && isRaised(table + header->openingAlarm, header->cubeCores * VectorsPerCube);
+  for (int64_t wave = 0; !isCancelled && wave < header->waves; ++wave) {
     if (wave > 0) {
       const int64_t alarm = starts[wave].alarm;
       if (report.failed)
@@ -91,6 +93,8 @@ AICORE inline void runCore(__gm__ int64_t *table, int64_t core, Barrier &barrier
     }
   }
 
+  if (header->closingAlarm != 0 && (isCancelled || report.failed))
+    raiseAlarm(table + header->closingAlarm, core - header->cubeCores);
   report.words[Outcome] = report.failed ? CheckFailed : Finished;
   dropCache(table);
 }
@@ -104,6 +108,9 @@ struct CoreBarrier {
 #endif
 
 extern "C" __attribute__((visibility("default"))) ptoc_table::Launch ptoc_launch_v1;
+#ifndef PTOC_EMULATED
+extern "C" __attribute__((visibility("default"))) void ptoc_chains_batches() {}
+#endif
 
 #ifndef __CPU_SIM
 

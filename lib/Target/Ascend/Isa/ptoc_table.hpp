@@ -24,6 +24,10 @@ struct Header {
   int64_t reportWords; ///< Whole lines. The first report is at `LineWords`.
   int64_t starts;      ///< The offset of the offsets.
   int64_t waveStarts;  ///< The offset of the first WaveStart.
+  // For batches that are queued before the host has seen the last one's reports. Each is 0 or the offset of
+  // an alarm, which may lie outside the table. Only a launcher that exports ptoc_chains_batches reads them.
+  int64_t openingAlarm; ///< If it is raised, the batch runs no task.
+  int64_t closingAlarm; ///< Is raised if that one was, or if a check fails.
 };
 
 /// What each core does between the barrier and its tasks of a wave. For the first wave it is nothing.

@@ -1,0 +1,186 @@
+#include "Runtime/CApi/Binding.h"
+
+#include "Runtime/CApi/DLPack.h"
+
+#include <cstring>
+
+namespace ptoc::capi {
+namespace {
+
+Reg lookUp(const Signature &signature, const char *name) {
+  if (const std::optional<Reg> reg = signature.find(nonNull(name, "an argument's name")))
+    return *reg;
+  throw signatureError(signature, std::string("there is no parameter or dynamic size named '") + name + "'");
+}
+
+bool isNullTensor(const ptoc_argument &given) {
+  return given.kind == PTOC_ARGUMENT_TENSOR && !given.value.tensor;
+}
+
+const Compiled &versionFor(const ptoc_kernel &kernel, std::span<const ptoc_argument> list) {
+  size_t lacking = 0;
+  for (size_t bit = 0; bit < kernel.optionalNames.size(); ++bit) {
+    const auto gives = [&](const ptoc_argument &given) {
+      return given.name && std::strcmp(given.name, kernel.optionalNames[bit]) == 0 && !isNullTensor(given);
+    };
+    lacking |= size_t{std::ranges::none_of(list, gives)} << bit;
+  }
+  return *kernel.versions[lacking];
+}
+
+bool isForNpu(const Compiled &kernel) {
+  const std::optional<DeviceLibrary> &library = kernel.runtime.module().code.library;
+  return library && library->device == DeviceKind::Npu;
+}
+
+} // namespace
+
+Binding::Binding(const ptoc_kernel &kernel, const ptoc_argument *arguments, size_t count)
+    : list(count ? nonNull(arguments, "arguments") : nullptr, count), dense(versionFor(kernel, list)),
+      signature(dense.signature), denseLoan(dense.scratch, signature), scratch(*denseLoan), chosen(&dense),
+      bound(&scratch.arguments) {
+  bound->clear();
+  for (const ptoc_argument &given : list) {
+    // What only an absent tensor declares, as its own name and its sizes, is no longer an argument.
+    const bool isLeftOut = &signature != &kernel.signature && given.name && !signature.find(given.name) &&
+                           kernel.signature.find(given.name);
+    if (!isLeftOut)
+      describe(given);
+  }
+}
+
+void Binding::describe(const ptoc_argument &given) {
+  Arguments &arguments = scratch.arguments;
+  const Reg reg = lookUp(signature, given.name);
+  if (arguments.isGiven(reg))
+    throw signatureError(signature, std::string("'") + given.name + "' is given twice");
+  const ParameterKind kind = signature.isSize(reg) ? ParameterKind::Int : signature.parameters[reg].kind;
+  const bool isInt = kind == ParameterKind::Int, isFloat = kind == ParameterKind::Float;
+
+  if (given.kind == PTOC_ARGUMENT_TENSOR && !isInt && !isFloat)
+    arguments.setShape(reg, shapeOf(*nonNull(given.value.tensor, given.name), signature.parameters[reg]));
+  else if (given.kind == PTOC_ARGUMENT_INT && (isInt || isFloat))
+    arguments.setScalar(reg,
+                        isInt ? given.value.integer : floatToWord(static_cast<float>(given.value.integer)));
+  else if (given.kind == PTOC_ARGUMENT_FLOAT && isFloat)
+    arguments.setScalar(reg, floatToWord(static_cast<float>(given.value.real)));
+  else
+    throw signatureError(signature, std::string("'") + given.name + "' must be given as " +
+                                        (isInt     ? "an integer"
+                                         : isFloat ? "a number"
+                                                   : "a tensor"));
+}
+
+std::span<const int64_t> Binding::inferShape(const char *parameter) {
+  const Reg reg = lookUp(signature, parameter);
+  if (signature.isSize(reg) || !signature.parameters[reg].isTensor())
+    throw signatureError(signature, std::string("'") + parameter + "' is not a tensor");
+  bound->bindShapes();
+  return bound->tensor(reg).shape;
+}
+
+void Binding::findSharing() {
+  const std::vector<ParameterInfo> &parameters = signature.parameters;
+  for (uint32_t i = 0; i < parameters.size(); ++i) {
+    for (uint32_t j = 0; parameters[i].isOutput() && j < parameters.size(); ++j) {
+      Placement &other = scratch.places[j];
+      if (i == j || !scratch.places[i].mayOverlap(other))
+        continue;
+      if (parameters[j].isOutput() || parameters[j].dtype != parameters[i].dtype ||
+          !scratch.places[i].hasSameElements(other))
+        throw argumentError(parameters[i],
+                            "the output '" + parameters[i].name + "' shares memory with '" +
+                                parameters[j].name + "'",
+                            "to update a tensor in place, declare it `inout` and pass it once");
+      other.sharedWith = i;
+    }
+  }
+}
+
+void Binding::place() {
+  bound->bind();
+  for (size_t i = 0; i < signature.parameters.size(); ++i) {
+    const TensorArgument &tensor = bound->tensor(i);
+    Placement &place =
+        scratch.places[i] = {.rank = static_cast<int>(tensor.shape.size()), .bytes = tensor.bytes};
+    std::ranges::copy(tensor.shape, place.shape.begin());
+    place.whole = place.shape;
+  }
+  for (const ptoc_argument &given : list) {
+    if (given.kind != PTOC_ARGUMENT_TENSOR || isNullTensor(given))
+      continue;
+    const Reg reg = lookUp(signature, given.name);
+    scratch.places[reg] = placementOf(*given.value.tensor, signature.parameters[reg], bound->tensor(reg));
+  }
+  findSharing();
+  chosen = &chooseLayout(dense, scratch.places);
+  if (chosen == &dense)
+    return;
+  bound = &layoutLoan.emplace(chosen->scratch, chosen->signature)->arguments;
+  bindLayout(*chosen, scratch, *bound);
+}
+
+std::optional<int> Binding::card() const {
+  std::optional<size_t> first;
+  for (size_t i = 0; i < scratch.places.size(); ++i) {
+    const std::optional<int> own = scratch.places[i].card;
+    if (!own)
+      continue;
+    const ParameterInfo &parameter = signature.parameters[i];
+    if (!isForNpu(dense))
+      throw argumentError(parameter,
+                          "'" + parameter.name + "' is on an NPU, but this module runs in CPU memory",
+                          "compile it for Ascend with --device=npu");
+    if (first && own != scratch.places[*first].card)
+      throw argumentError(parameter, "'" + parameter.name + "' is on NPU " + std::to_string(*own) +
+                                         ", but '" + signature.parameters[*first].name + "' is on another");
+    first = first.value_or(i);
+  }
+  return first ? scratch.places[*first].card : std::nullopt;
+}
+
+void Binding::bindForLaunch() {
+  for (size_t i = 0; i < signature.parameters.size(); ++i)
+    if (const ParameterInfo &parameter = signature.parameters[i]; parameter.isTensor() && !bound->isGiven(i))
+      throw argumentError(parameter, "no tensor was given for `" + parameter.text() + "`");
+  place();
+  for (size_t i = 0; i < signature.parameters.size(); ++i) {
+    const Placement &place = scratch.places[i];
+    if (!place.data && place.bytes > 0)
+      throw argumentError(signature.parameters[i], "'" + signature.parameters[i].name + "' has no data");
+    bound->setData(i, place.data, place.card.has_value());
+  }
+}
+
+void Binding::bindForMeasuring() {
+  place();
+  for (size_t i = 0; i < signature.parameters.size(); ++i) {
+    const Placement &place = scratch.places[i];
+    bound->setData(i, place.data, place.card || !place.data || signature.parameters[i].isOutput());
+  }
+}
+
+void Binding::bindForEstimate() {
+  place();
+  const std::optional<std::vector<bool>> needed = chosen->runtime.planEstimate(chosen->index);
+  if (!needed)
+    throw Error(ErrorCode::BadUsage,
+                "an estimate needs a cycle model, which this target or device does not have");
+  for (size_t i = 0; i < signature.parameters.size(); ++i) {
+    const ParameterInfo &parameter = signature.parameters[i];
+    const Placement &place = scratch.places[i];
+    const bool isReadable = place.data && !place.card, isRead = (*needed)[i] && place.bytes > 0;
+    if (isRead && !isReadable && parameter.kind != ParameterKind::Out)
+      throw argumentError(parameter, "the time depends on the elements of '" + parameter.name + "'",
+                          "give that tensor, in CPU memory");
+    // Pages that nothing touches cost nothing, and the model of the caches needs addresses that differ.
+    std::byte *data = isRead && !parameter.isOutput() ? place.data : nullptr;
+    if (!data && place.bytes > 0)
+      data = standIns.emplace_back(place.bytes).data();
+    if (isRead && isReadable && parameter.isOutput())
+      std::copy_n(place.data, place.bytes, data);
+    bound->setData(i, data);
+  }
+}
+
+} // namespace ptoc::capi
