@@ -35,6 +35,7 @@ endforeach()
 if(Catch2_FOUND)
   add_subdirectory(test/unit)
   add_subdirectory(test/fuzz)
+  add_subdirectory(test/e2e/stand_in/cores)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -162,8 +162,9 @@ typedef struct ptoc_launch_options {
    * that fails on the device is then the error of a later launch, which does not run, or of ptoc_module_wait.
    * Without a tensor on an NPU it is ignored. */
   void *stream;
-  void *workspace; /* Memory for the temporaries, where the kernel runs. By default, the module's own. */
-  int64_t workspace_bytes;     /* Its size; see ptoc_kernel_workspace_bytes. */
+  /* Memory for the temporaries, where the kernel runs: a dense tensor of rank 1 and any type, of the size that
+   * ptoc_kernel_workspace_bytes gives. By default, the module's own. */
+  const DLTensor *workspace;
   ptoc_print_function profile; /* Receives the report of --profile. */
   void *profile_context;       /* Passed to `profile`. */
   const char *trace_path;      /* Where to write the timeline of --trace. */

@@ -9,13 +9,28 @@
 #include "IR/Text.h"
 #include "Passes/Pipeline.h"
 #include "Target/BuildModule.h"
+#include "Compiler/HostReads.h"
+#include "Passes/Passes.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace ptoc {
 
+namespace {
+
+void describeLayout(Signature &signature, const KernelLayout &layout) {
+  for (ParameterInfo &parameter : signature.parameters) {
+    if (const auto output = layout.outputsOf.find(parameter.name); output != layout.outputsOf.end())
+      parameter.sharedWith = signature.find(output->second);
+    else if (const auto axes = layout.stridedAxes.find(parameter.name); axes != layout.stridedAxes.end())
+      parameter.stridedAxes = axes->second;
+  }
+}
+
+} // namespace
+
 Compilation::Compilation(const Input &input, const CompileOptions &options, Context &context)
-    : options(options), context(context), passes(options.passes, context) {
+    : input(input), options(options), context(context), passes(options.passes, context) {
   context.warningsAreErrors = options.warningsAreErrors;
   if (input.kind == Input::Kind::Module)
     throw Error({.code = ErrorCode::BadUsage,
@@ -60,6 +75,8 @@ void Compilation::lower(Goal goal, PassObserver *observer) {
   context.flushDiagnostics();
   if (!goal && graph->stage == Stage::Tensor)
     signatures = signaturesOf(*graph);
+  if (!goal && options.layouts)
+    chooseLayouts();
   passes.observeWith(observer);
   passes.run(pipeline, backend->name(), *graph, goal);
   if (options.target.fault)
@@ -69,6 +86,59 @@ void Compilation::lower(Goal goal, PassObserver *observer) {
       for (const auto &kernel : graph->kernels)
         checkGmLifetimes(*kernel);
     });
+  if (options.warnsOfHostReads && backend->isDevice() && graph->stage == Stage::Execute) {
+    warnOfHostReads(*graph, context.diagnostics);
+    context.flushDiagnostics();
+  }
+}
+
+void Compilation::chooseLayouts() {
+  const std::vector<std::string> requests = options.layouts.value_or(std::vector<std::string>());
+  const bool asks = llvm::any_of(requests, [](const std::string &request) { return request != "dense"; });
+  if (asks && graph->stage != Stage::Tensor)
+    throw Error(ErrorCode::BadUsage, "--layout needs source or a Tensor Graph");
+  // Whoever lists the passes or injects a fault is studying one compile.
+  if (asks || (graph->stage == Stage::Tensor && !options.passes.list && !options.target.fault))
+    layouts = planLayouts(*graph, requests);
+}
+
+/// A layout is a compile of its own, so that it can change nothing in the dense kernels.
+std::optional<Module> Compilation::compileLayout(const Layout &layout) {
+  CompileOptions own = options;
+  own.layouts.reset();
+  own.warningsAreErrors = false;
+  own.passes.printBefore = own.passes.printAfter = {};
+  CollectingContext said;
+  std::optional<Module> module;
+  said.run([&] {
+    Compilation compilation(input, own, said);
+    compilation.adoptLayout(layout);
+    compilation.lower(std::nullopt);
+    module = compilation.buildModule();
+  });
+  // A default layout is a bonus: it is not worth a warning, nor the loss of the module.
+  const bool isAskedFor = options.layouts && !options.layouts->empty();
+  for (Diagnostic &diagnostic : said.collected) {
+    if (!isAskedFor && diagnostic.isWarning)
+      continue;
+    diagnostic.notes.push_back({{}, isAskedFor ? "this is in a layout" : "so the module lacks one of its default layouts"});
+    diagnostic.isWarning |= !isAskedFor;
+    context.diagnostics.report(std::move(diagnostic));
+  }
+  if (module)
+    for (Kernel &kernel : module->kernels)
+      describeLayout(kernel.signature, layout.at(kernel.signature.name));
+  return module;
+}
+
+void Compilation::adoptLayout(const Layout &layout) {
+  passes.step("(layout)", "the change of layout", [&] {
+    // First, since a twin copies whole outputs.
+    if (!llvm::is_contained(options.passes.disabled, "split-prints"))
+      splitPrints(*graph);
+    applyLayout(*graph, layout, context.diagnostics);
+  });
+  passes.verify(*graph);
 }
 
 std::vector<SourceFile> Compilation::emitSources() {
@@ -98,6 +168,14 @@ Module Compilation::generateModule() {
   for (auto [kernel, original] : llvm::zip(module.kernels, signatures))
     for (auto [parameter, declared] : llvm::zip(kernel.signature.parameters, original.parameters))
       parameter.steers = declared.steers;
+  for (Kernel &kernel : module.kernels)
+    for (const Kernel &version : module.kernels)
+      markOptional(kernel.signature, version.signature);
+  for (const Layout &layout : layouts)
+    passes.step("(layout)", "the compile of a layout", [&] {
+      if (std::optional<Module> compiled = compileLayout(layout))
+        (module.layouts ? *module.layouts : module.layouts.emplace()).push_back(std::move(*compiled));
+    });
   module.fault = faultOfRuntime(options);
   return module;
 }

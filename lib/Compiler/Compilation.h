@@ -4,11 +4,12 @@
 #include "Compiler/PassManager.h"
 #include "Runtime/Module/Module.h"
 #include "Target/Backend.h"
+#include "Compiler/Layouts/Layout.h"
 
 namespace ptoc {
 
 /// One source file or graph text on its way through the compiler, a step at a time; `compile` takes them all.
-/// Use it inside `Context::run`. The options and the context must outlive it.
+/// Use it inside `Context::run`. Its arguments must outlive it.
 class Compilation {
 public:
   /// Runs the frontend, or parses the graph.
@@ -35,7 +36,11 @@ private:
   void readSource(const Input &input);
   void readGraph(const Input &input);
   Module generateModule();
+  void chooseLayouts();
+  std::optional<Module> compileLayout(const Layout &layout);
+  void adoptLayout(const Layout &layout);
 
+  const Input &input;
   const CompileOptions &options;
   Context &context;
   PassManager passes;
@@ -43,6 +48,7 @@ private:
   std::unique_ptr<Program> graph;
   std::unique_ptr<Backend> backend;
   std::vector<Signature> signatures; ///< As they were before any pass.
+  std::vector<Layout> layouts;
 };
 
 } // namespace ptoc

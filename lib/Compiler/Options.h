@@ -30,6 +30,9 @@ struct CompileOptions {
   bool warningsAreErrors = false;
   bool keepsSourceText = false; ///< In the module, for messages and profiles.
   std::optional<int> stitchMax;
+  bool warnsOfHostReads = false;
+  /// The values of `--layout`; if empty, the default layouts. None for a product that takes only dense tensors.
+  std::optional<std::vector<std::string>> layouts;
   TargetOptions target;
   PassOptions passes;
 };

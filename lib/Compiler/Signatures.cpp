@@ -81,6 +81,9 @@ std::vector<Signature> signaturesOf(const Program &program) {
   std::vector<Signature> all;
   for (const Function *kernel : launchableKernels(program))
     all.push_back(signatureOf(*kernel));
+  for (Signature &signature : all)
+    for (const Signature &version : all)
+      markOptional(signature, version);
   return all;
 }
 

@@ -126,7 +126,8 @@ kernel k(x: f32[8], out y: f32[8]) {
 {BadPassList, "`--passes` or `--disable-pass` names no pass, leaves out one that is required, or gives an order "
   "that cannot work. `--list-passes` shows them. The exit status is 2."},
 {ForcedCopy, "A warning. A snapshot of a buffer is still needed after the buffer is written, so it has to be "
-  "copied, and the copy may exceed 1 MiB. The result is right either way.", R"(
+  "copied, and the copy may exceed 1 MiB. Or, for an NPU, the host has to fetch an element from the device; or a "
+  "strided tensor is written through a dense copy. The result is right either way.", R"(
 kernel k(inout state: f32[N, 1024], out y: f32[N, 1024]) {
   old = state
   state[:] = 0.0

@@ -4,6 +4,9 @@ module = ptoc.compile("scale.pto", target="host")
 module["scale"](x, 2.0, y)
 """
 
+import importlib
+from typing import Any
+
 from ptoc._compile import compile
 from ptoc._errors import CompileWarning, Diagnostic, Error, Note
 from ptoc._kernel import Kernel, Stats
@@ -26,3 +29,10 @@ __all__ = [
     "load",
 ]
 __version__: str = version().decode()
+
+
+def __getattr__(name: str) -> Any:
+    """PyTorch is imported only by those who use `ptoc.torch`."""
+    if name != "torch":
+        raise AttributeError(f"module 'ptoc' has no attribute {name!r}")
+    return importlib.import_module("ptoc.torch")

@@ -2,9 +2,12 @@
 
 import contextlib
 import fcntl
+import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
+
+_DIGEST_BYTES = 32
 
 
 def cache_folder() -> Path:
@@ -20,12 +23,14 @@ class Entry:
         self._path = cache_folder() / key
 
     def read(self) -> tuple[bytes, str] | None:
-        """The module may be damaged; it carries a hash of its own."""
+        """None also if it is damaged."""
         try:
-            said, _, module = self._path.read_bytes().partition(b"\0")
+            stored = self._path.read_bytes()
         except OSError:
             return None
-        return module, said.decode(errors="replace")
+        digest, contents = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+        said, _, module = contents.partition(b"\0")
+        return (module, said.decode()) if hashlib.sha256(contents).digest() == digest else None
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -41,10 +46,11 @@ class Entry:
 
     def write(self, module: bytes, said: str) -> None:
         """A reader sees all of it or nothing, even where locks do not work."""
+        contents = said.replace("\0", " ").encode() + b"\0" + module
         staged = self._path.with_suffix(f".{os.urandom(8).hex()}")
         with contextlib.suppress(OSError):
             try:
-                staged.write_bytes(said.replace("\0", " ").encode() + b"\0" + module)
+                staged.write_bytes(hashlib.sha256(contents).digest() + contents)
                 staged.replace(self._path)
             finally:
                 staged.unlink(missing_ok=True)

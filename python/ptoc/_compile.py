@@ -1,6 +1,6 @@
 """Compiling source to a module."""
 
-import contextlib
+import functools
 import hashlib
 import os
 import warnings
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 from ptoc import _command
 from ptoc._cache import Entry
-from ptoc._errors import CompileWarning, Error
+from ptoc._errors import CompileWarning
 from ptoc._module import Module, load
 from ptoc._toolchain import toolchain_of
 
@@ -16,43 +16,49 @@ StrPath = str | os.PathLike[str]
 
 
 class _Job:
-    def __init__(self, source: StrPath, target: str, options: list[str]) -> None:
-        self._target, self._options = target, options
+    def __init__(self, source: StrPath | bytes, target: str, options: list[str], use_cache: bool) -> None:
+        self._target, self._options, self._use_cache = target, options, use_cache
         if isinstance(source, str) and ("{" in source or "\n" in source):
-            self._input, self._text = "-", source.encode(errors="surrogateescape")
+            source = source.encode(errors="surrogateescape")
+        if isinstance(source, bytes):
+            self._input, self._text = "-", source
         else:
             path = os.fspath(source)
             self._input, self._text = "./-" if path == "-" else path, b""
 
-    def run(self, *output: str) -> tuple[bytes, str]:
+    def _run(self, *output: str) -> tuple[bytes, str]:
         words = [*self._options, f"--target={self._target}", *output, "-o", "-", "--", self._input]
         return _command.run(words, self._text)
 
-    def key(self) -> str:
-        """The graph from the front end stands for the source: it has seen every include and define."""
-        facts = self.run("--emit=tensor", "--passes="), self._target, self._options
-        return hashlib.sha256(repr((facts, toolchain_of(self._target, self._options))).encode()).hexdigest()
+    def graph(self) -> tuple[bytes, str]:
+        """It stands for the source: the front end has seen every include and define."""
+        return self._run("--emit=tensor", "--passes=")
 
-
-def _stored(entry: Entry) -> tuple[Module, str] | None:
-    with contextlib.suppress(Error):  # A damaged entry is compiled again.
+    def module(self, graph: tuple[bytes, str], layout: str) -> tuple[bytes, str]:
+        """Its bytes, and the compiler's warnings."""
+        output = "--emit=module", f"--layout={layout}"
+        if not self._use_cache:
+            return self._run(*output)
+        facts = graph, self._target, self._options, layout, toolchain_of(self._target, self._options)
+        entry = Entry(hashlib.sha256(repr(facts).encode()).hexdigest())
         if found := entry.read():
-            return load(found[0]), found[1]
-    return None
-
-
-def _through_cache(job: _Job) -> tuple[Module, str]:
-    key = job.key()
-    entry = Entry(key)
-    if found := _stored(entry):
-        return found
-    with entry.locked():
-        if found := _stored(entry):
             return found
-        contents, said = job.run("--emit=module")
-        if job.key() == key:  # Otherwise a file was edited meanwhile.
-            entry.write(contents, said)
-    return load(contents), said
+        with entry.locked():
+            if found := entry.read():
+                return found
+            compiled = self._run(*output)
+            if self._text == graph[0] or self.graph() == graph:  # Otherwise a file was edited meanwhile.
+                entry.write(*compiled)
+        return compiled
+
+    def layout(self, graph: bytes, layout: str) -> bytes:
+        """From the graph, as the files may have changed since."""
+        after_flag = zip(["", *self._options], self._options, strict=False)
+        options = [word for before, word in after_flag if before != "-D" and not word.startswith(("-D", "--layout="))]
+        contents, said = _Job(graph, self._target, options, self._use_cache).module((graph, ""), layout)
+        if "this is in a layout" in said:
+            warnings.warn(CompileWarning(said), stacklevel=2)
+        return contents
 
 
 def compile(
@@ -77,12 +83,11 @@ def compile(
         words += ["-I", os.fspath(folder)]
     if device:
         words.append(f"--device={device}")
-    job = _Job(source, target, words)
-    if cache:
-        module, said = _through_cache(job)
-    else:
-        contents, said = job.run("--emit=module")
-        module = load(contents)
+    job = _Job(source, target, words, cache)
+    graph = job.graph()
+    contents, said = job.module(graph, "dense")
+    module = load(contents)
+    module._loaded.compile_layout = functools.partial(job.layout, graph[0])
     if said:
         warnings.warn(CompileWarning(said), stacklevel=2)
     return module

@@ -2,23 +2,26 @@
 
 import copy
 import ctypes
+import dataclasses
+import os
 import struct
-from ctypes import byref, c_double, c_int64, c_size_t
+import sys
+from collections.abc import Callable
+from ctypes import addressof, byref, c_double, c_int64, c_size_t
+from typing import Any
 
-from ptoc import _runtime, _signals
-from ptoc._errors import bad_argument
+from ptoc import _options, _outputs, _runtime
+from ptoc._callbacks import Listener, Printer, to_standard_output
+from ptoc._options import Options
 from ptoc._signature import Parameter, Signature
-from ptoc._tensors import borrow
+from ptoc._tensors import borrower_of
 
 # A ptoc_argument of each ptoc_argument_kind. `struct` packs several times faster than ctypes.
 _TENSOR, _INT, _FLOAT = range(3)
 _pack_tensor, _pack_int, _pack_float = (struct.Struct(f"Pi{value}").pack for value in "Pqd")
 
-# ptoc_launch_options, up to the fields that `_signals` adds. Those for printing stay 0.
-_OPTIONS = struct.Struct("NiiqQQPP")
-_OPTIONS_SIZE = _OPTIONS.size + _signals.STOP_FIELDS.size
-_DEFAULT_OPTIONS = _OPTIONS.pack(_OPTIONS_SIZE, 0, 0, 0, 0, 0, 0, 0)
-_NO_CHECK = 1
+# The packed arguments by name, what must outlive a use of those, and the NPU of any tensor of torch_npu.
+_Arguments = tuple[dict[str, bytes], list[object], int | None]
 
 
 class Stats(ctypes.Structure):
@@ -57,9 +60,10 @@ class Kernel:
 
     def __init__(self, signature: Signature) -> None:
         self._signature = signature
-        self._options = _DEFAULT_OPTIONS
-        self._bound: dict[str, bytes] = {}
-        self._owners: dict[str, object] = {}
+        self._options = Options()
+        self._listeners: list[Listener] = []
+        self._bound: _Arguments = ({}, [], None)
+        self._values: dict[str, object] = {}
         self._unbound = [parameter.name for parameter in signature.parameters]
 
     @property
@@ -80,20 +84,57 @@ class Kernel:
         """The names of the dynamic sizes."""
         return self._signature.sizes
 
+    @property
+    def bound(self) -> tuple[str, ...]:
+        """The names of the arguments that `bind` has given."""
+        return tuple(self._values)
+
     def __call__(self, /, *args: object, **kwargs: object) -> Stats:
-        """Runs to the end, without the GIL. Positional arguments go to the unbound parameters in order."""
-        packed, _owners = self._with_arguments(args, kwargs)
-        stats = Stats(_STATS_SIZE)
-        arguments, handle = b"".join(packed.values()), self._signature.handle
-        _signals.launch(handle, arguments, len(packed), self._options, byref(stats))
-        return stats
+        """Launches, without the GIL. Positional arguments go to the unbound parameters in order."""
+        return self._launch(self._with_arguments(args, kwargs), self._options)
+
+    def run(self, /, *args: object, **kwargs: object) -> Any:
+        """Launches, and returns the `out` tensors, which it allocates unless they are given by name.
+
+        Positional arguments go to the other parameters. One output comes alone, and several as a tuple.
+        """
+        named = self._name(args, kwargs, self._unbound_inputs())
+        outputs = [each for each in self.parameters if each.kind == "out"]
+        missing = [each for each in outputs if each.name not in named and each.name not in self._values]
+        if missing:
+            given = self._with_arguments((), named)
+            inputs = [*(self._values | named).values()]
+            for each in missing:
+                named[each.name] = _outputs.zeros(self._shape(each, given[0]), each.dtype, inputs)
+        self(**named)
+        results = tuple((self._values | named)[each.name] for each in outputs)
+        return results[0] if len(results) == 1 else results or None
+
+    def estimate(self, /, *args: object, **kwargs: object) -> Stats:
+        """The modelled time, with nothing computed. Only the tensors that it depends on need be given."""
+        options = dataclasses.replace(self._options, flags=self._options.flags | _options.ESTIMATE)
+        return self._launch(self._with_arguments(args, kwargs), options)
+
+    def profile(self, *, trace: str | os.PathLike[str] | None = None, estimate: bool = False) -> str:
+        """Launches with the bound arguments, and returns the report of `--profile`. `trace` gets the timeline."""
+        report: list[str] = []
+        path = ctypes.create_string_buffer(os.fsencode(trace or ""))
+        options = dataclasses.replace(
+            self._options,
+            flags=self._options.flags | (_options.ESTIMATE if estimate else 0),
+            profile=Listener(report.append),
+            trace_path=addressof(path) if trace else 0,
+        )
+        self._launch(self._bound, options)
+        return "".join(report)
 
     def bind(self, /, *args: object, **kwargs: object) -> "Kernel":
         """This kernel with some arguments given once for many launches. It holds their memory, not a copy."""
+        named = self._name(args, kwargs, self._unbound)
         bound = copy.copy(self)
-        bound._bound, owners = self._with_arguments(args, kwargs)
-        bound._owners = self._owners | owners
-        bound._unbound = [name for name in self._unbound if name not in bound._bound]
+        packed, owners, npu = self._with_arguments((), named)
+        bound._bound, bound._values = (packed, [*self._bound[1], *owners], npu), self._values | named
+        bound._unbound = [name for name in self._unbound if name not in packed]
         return bound
 
     def with_options(
@@ -104,63 +145,116 @@ class Kernel:
         max_workspace_bytes: int = 0,
         seed: int = 0,
         check: bool = True,
+        print: Printer | None = to_standard_output,
+        stream: object = None,
+        workspace: object = None,
     ) -> "Kernel":
         """This kernel with these launch options in place of its own. 0 stands for the default."""
         changed = copy.copy(self)
-        flags = 0 if check else _NO_CHECK
-        try:
-            changed._options = _OPTIONS.pack(
-                _OPTIONS_SIZE, stitch_max, threads, max_workspace_bytes, seed, flags, 0, 0
-            )
-        except struct.error as error:
-            raise bad_argument(f"a launch option is not an integer in range: {error}") from None
+        flags = (0 if check else _options.NO_CHECK) | (0 if print else _options.NO_PRINT)
+        printer = print or to_standard_output
+        changed._options = Options(threads, stitch_max, max_workspace_bytes, seed, flags, printer, stream, workspace)
+        changed._listeners = []
         return changed
 
     def shape_of(self, parameter: str, /, *args: object, **kwargs: object) -> tuple[int, ...]:
         """The shape that a tensor must have, given some of the arguments; use it to allocate an output."""
-        ranks = {each.name: len(each.shape) for each in self.parameters}
-        if parameter not in ranks:
+        wanted = next((each for each in self.parameters if each.name == parameter), None)
+        if not wanted:
             raise self._signature.error(f"there is no parameter named {parameter!r}")
-        packed, _owners = self._with_arguments(args, kwargs)
-        shape = (c_int64 * ranks[parameter])()
-        arguments, handle = b"".join(packed.values()), self._signature.handle
-        _runtime.check(_runtime.kernel_infer_shape(handle, arguments, len(packed), parameter.encode(), shape))
-        return tuple(shape)
+        packed, _owners, _ = self._with_arguments(args, kwargs)
+        return self._shape(wanted, packed)
+
+    def workspace_bytes(self, /, *args: object, **kwargs: object) -> int:
+        """How large a `workspace` must be for these arguments. Tensors may be left out, as for `shape_of`."""
+        packed, _owners, _ = self._with_arguments(args, kwargs)
+        size, listener = c_int64(), Listener()
+        options = self._options.head + listener.fields() + self._options.tail
+        call = self._signature.handle, b"".join(packed.values()), len(packed), options, byref(size)
+        if status := _runtime.kernel_workspace_bytes(*call):
+            self._retry(status, listener, lambda: _runtime.kernel_workspace_bytes(*call))
+        return size.value
 
     def __repr__(self) -> str:
-        bound = f", with {', '.join(self._bound)} bound" if self._bound else ""
+        bound = f", with {', '.join(self._values)} bound" if self._values else ""
         return f"<ptoc.Kernel {self.signature}{bound}>"
 
-    def _with_arguments(
-        self, args: tuple[object, ...], named: dict[str, object]
-    ) -> tuple[dict[str, bytes], dict[str, object]]:
-        """The bound arguments and these, packed, and what must outlive a use of the new ones."""
-        error = self._signature.error
-        if len(args) > len(self._unbound):
-            raise error(f"at most {len(self._unbound)} positional arguments fit, but got {len(args)}")
-        for name, value in zip(self._unbound, args, strict=False):
-            if name in named:
-                raise error(f"'{name}' is given twice")
-            named[name] = value
+    def _launch(self, arguments: _Arguments, options: Options) -> Stats:
+        packed, _, npu = arguments
+        if options.stream is not None:
+            tail = options.tail_on(options.stream)
+        elif npu is not None:
+            tail = options.tail_on(sys.modules["torch"].npu.current_stream(npu))
+        else:
+            tail = options.tail
+        try:
+            listener = self._listeners.pop()
+        except IndexError:
+            listener = Listener(options.printer)
+        stats = Stats(_STATS_SIZE)
+        call = self._signature.handle, b"".join(packed.values()), len(packed), options.head + listener.fields() + tail, addressof(stats)
+        if (status := _runtime.kernel_launch(*call)) or listener.raised:
+            self._retry(status, listener, lambda: _runtime.kernel_launch(*call))
+        self._listeners.append(listener)
+        return stats
 
-        packed, owners, slots = self._bound.copy(), {}, self._signature.slots
-        for name, value in named.items():
+    def _retry(self, status: int | None, listener: Listener, again: Callable[[], int | None]) -> None:
+        """Raises what went wrong in a call, unless it only lacked a layout."""
+        if status and not listener.raised:
+            self._signature.owner.mend(status)
+            status = again()
+        if listener.raised:
+            _runtime.status_release(status)
+            raise listener.raised.pop()
+        _runtime.check(status)
+
+    def _unbound_inputs(self) -> list[str]:
+        return [name for name in self._unbound if self._signature.slots[name][0] != "out"]
+
+    def _shape(self, parameter: Parameter, packed: dict[str, bytes]) -> tuple[int, ...]:
+        shape = (c_int64 * len(parameter.shape))()
+        arguments, name = b"".join(packed.values()), parameter.name.encode()
+        _runtime.check(_runtime.kernel_infer_shape(self._signature.handle, arguments, len(packed), name, shape))
+        return tuple(shape)
+
+    def _name(self, args: tuple[object, ...], named: dict[str, object], names: list[str]) -> dict[str, object]:
+        """Adds the positional arguments to the named ones."""
+        if len(args) > len(names):
+            raise self._signature.error(f"at most {len(names)} positional arguments fit, but got {len(args)}")
+        if not named:
+            return dict(zip(names, args))  # noqa: B905, as a keyword makes the call slower
+        for name, value in zip(names, args, strict=False):
+            if name in named:
+                raise self._signature.error(f"'{name}' is given twice")
+            named[name] = value
+        return named
+
+    def _with_arguments(self, args: tuple[object, ...], named: dict[str, object]) -> _Arguments:
+        """The bound arguments and these. Only the owners of the new ones are listed."""
+        packed, _, npu = self._bound
+        packed, owners, slots = packed.copy(), [], self._signature.slots
+        for name, value in (self._name(args, named, self._unbound) if args else named).items():
             if name not in slots:
-                raise error(f"there is no parameter or dynamic size named '{name}'")
+                raise self._signature.error(f"there is no parameter or dynamic size named '{name}'")
             kind, c_name = slots[name]
             try:
                 if kind == "int":
                     packed[name] = _pack_int(c_name, _INT, value)
                 elif kind == "float":
                     packed[name] = _pack_float(c_name, _FLOAT, value)
+                elif value is None:
+                    packed[name] = _pack_tensor(c_name, _TENSOR, 0)
                 else:
-                    tensor, read_only, owners[name] = borrow(value)
+                    tensor, read_only, owner, own_npu = borrower_of(type(value))(value)
                     if read_only and kind != "in":
-                        raise error(f"'{name}' is read-only, but the kernel writes it")
+                        raise self._signature.error(f"'{name}' is read-only, but the kernel writes it")
                     packed[name] = _pack_tensor(c_name, _TENSOR, tensor)
+                    owners.append(owner)
+                    if own_npu is not None:
+                        npu = own_npu
             except BufferError as reason:
-                raise error(f"'{name}' cannot be passed as a tensor: {reason}") from None
+                raise self._signature.error(f"'{name}' cannot be passed as a tensor: {reason}") from None
             except (struct.error, TypeError):
                 wanted = "a 64-bit integer" if kind == "int" else "a number"
-                raise error(f"'{name}' must be {wanted}, but got {value!r:.60}") from None
-        return packed, owners
+                raise self._signature.error(f"'{name}' must be {wanted}, but got {value!r:.60}") from None
+        return packed, owners, npu

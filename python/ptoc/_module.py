@@ -1,33 +1,29 @@
 """Loading a module."""
 
 import os
-import weakref
 from collections.abc import Iterator, Mapping
 from ctypes import byref, c_void_p
 
 from ptoc import _runtime
 from ptoc._errors import bad_argument
 from ptoc._kernel import Kernel
+from ptoc._loaded import Loaded
 from ptoc._signature import Signature
-
-
-class _Owner:
-    """Releases a ptoc_module once neither its Module nor any of its kernels is left."""
-
-    def __init__(self, handle: c_void_p) -> None:
-        # At exit, another thread may still be in a launch.
-        weakref.finalize(self, _runtime.module_release, handle).atexit = False
 
 
 class Module:
     """The kernels of one compiled program, by name."""
 
     def __init__(self, handle: c_void_p) -> None:
-        owner = _Owner(handle)
+        self._loaded = owner = Loaded(handle)
         count = _runtime.module_kernel_count(handle)
         signatures = [Signature(_runtime.module_kernel(handle, index), owner) for index in range(count)]
         self.target: str = _runtime.module_target(handle).decode()
         self.kernels: Mapping[str, Kernel] = {signature.name: Kernel(signature) for signature in signatures}
+
+    def wait(self) -> None:
+        """Waits for the launches on streams, and raises the first failure that is not yet reported."""
+        _runtime.check(_runtime.module_wait(self._loaded.handle))
 
     def __getitem__(self, name: str) -> Kernel:
         if name not in self.kernels:

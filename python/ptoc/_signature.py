@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from ptoc import _runtime
 from ptoc._errors import Error, bad_argument
+from ptoc._loaded import Loaded
 from ptoc._tensors import DLDataType
 
 # In the order of ptoc_parameter_kind.
@@ -21,6 +22,7 @@ class Parameter:
     """As the language spells it, such as "bf16"."""
     shape: tuple[int | str, ...]
     """A dynamic dimension is text, such as "2*N"."""
+    is_optional: bool = False
 
 
 class _CParameter(ctypes.Structure):
@@ -31,6 +33,7 @@ class _CParameter(ctypes.Structure):
         ("rank", c_int32),
         ("shape", POINTER(c_int64)),
         ("dimensions", POINTER(c_char_p)),
+        ("is_optional", c_int32),
     )
 
 
@@ -38,14 +41,14 @@ def _read_parameter(address: int) -> Parameter:
     stored = _CParameter.from_address(address)
     dimensions = zip(stored.shape[: stored.rank], stored.dimensions[: stored.rank], strict=True)
     shape = tuple(size if size >= 0 else text.decode() for size, text in dimensions)
-    return Parameter(stored.name.decode(), get_args(Kind)[stored.kind], str(stored.dtype), shape)
+    return Parameter(stored.name.decode(), get_args(Kind)[stored.kind], str(stored.dtype), shape, bool(stored.is_optional))
 
 
 class Signature:
     """A ptoc_kernel, read once. `owner` keeps its module loaded."""
 
-    def __init__(self, handle: int, owner: object) -> None:
-        self.handle, self._owner = handle, owner
+    def __init__(self, handle: int, owner: Loaded) -> None:
+        self.handle, self.owner = handle, owner
         self.name: str = _runtime.kernel_name(handle).decode()
         self.text: str = _runtime.kernel_signature(handle).decode()
         self.parameters = tuple(

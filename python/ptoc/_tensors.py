@@ -1,15 +1,20 @@
 """Borrows the memory of a Python object as a DLTensor."""
 
 import ctypes
+import functools
+import sys
+from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 from typing import Any
 
-_CPU = 1
+_CPU, _NPU = 1, 12
 _INT, _UINT, _FLOAT, _BFLOAT, _COMPLEX, _BOOL = 0, 1, 2, 4, 5, 6
 _READ_ONLY = 1
+_PLAIN_NPU_FORMATS = (0, 2, 30)  # NCHW, ND and NCDHW
 
-# The address of a DLTensor, whether it is read-only, and the object that keeps it and its data alive.
-Borrowed = tuple[int, bool, object]
+# The address of a DLTensor, whether it is read-only, the object that keeps it and its data alive, and the number
+# of its NPU if it is torch_npu's.
+Borrowed = tuple[int, bool, object, int | None]
 
 
 class DLDataType(ctypes.Structure):
@@ -44,7 +49,8 @@ class _DLManagedTensorVersioned(ctypes.Structure):
 
 
 _TENSOR_OFFSET = _DLManagedTensorVersioned.dl_tensor.offset
-_capsule_name = ctypes.PYFUNCTYPE(c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+_FLAGS_OFFSET = _DLManagedTensorVersioned.flags.offset
+_word_at = c_uint64.from_address
 _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -59,16 +65,38 @@ class BFloat16Bits:
 
 def borrow(value: Any) -> Borrowed:
     """Raises BufferError, with the reason, if `value` does not lend its memory."""
-    if isinstance(value, BFloat16Bits):
-        return _as_bfloat16(borrow(value.bits))
-    if not hasattr(value, "__dlpack__"):
-        if getattr(value, "shape", None) == () and hasattr(value, "__array__"):
-            # One of NumPy's scalars, as a sum gives. The array is a copy, so it cannot serve as an output.
-            address, _, owner = borrow(value.__array__())
-            return address, True, owner
+    return borrower_of(type(value))(value)
+
+
+@functools.lru_cache(64)
+def borrower_of(kind: type) -> Callable[[Any], Borrowed]:
+    if issubclass(kind, BFloat16Bits):
+        return lambda value: _as_bfloat16(borrow(value.bits))
+    if is_torch(kind):
+        return _from_torch
+    if not hasattr(kind, "__dlpack__"):
+        return _from_scalar
+    numpy = sys.modules.get("numpy")
+    if numpy and kind is numpy.ndarray and numpy.__version__ < "2.1":
+        return functools.partial(_from_producer, _through_old_dlpack)
+    return functools.partial(_from_producer, _through_dlpack)
+
+
+def is_torch(kind: type) -> bool:
+    return "torch" in sys.modules and issubclass(kind, sys.modules["torch"].Tensor)
+
+
+def _from_scalar(value: Any) -> Borrowed:
+    """One of NumPy's scalars, as a sum gives. The array is a copy, so it cannot serve as an output."""
+    if getattr(value, "shape", None) != () or not hasattr(value, "__array__"):
         raise BufferError(f"{type(value).__name__} has no __dlpack__")
+    address, _, owner, _ = borrow(value.__array__())
+    return address, True, owner, None
+
+
+def _from_producer(export: Callable[[Any], Borrowed], value: Any) -> Borrowed:
     try:
-        return _through_dlpack(value)
+        return export(value)
     except (BufferError, RuntimeError, TypeError, ValueError) as refusal:
         # NumPy's DLPack refuses ml_dtypes' bfloat16, and in old releases bool and read-only arrays too.
         if borrowed := _through_array_interface(value):
@@ -80,13 +108,50 @@ def _through_dlpack(value: Any) -> Borrowed:
     """The capsule is left unconsumed, so that dropping it calls the producer's deleter."""
     try:
         capsule = value.__dlpack__(max_version=(1, 0), copy=False)
-    except TypeError:  # A producer from before DLPack 1.0.
-        capsule = value.__dlpack__()
-    if _capsule_name(capsule) != b"dltensor_versioned":
-        return _capsule_pointer(capsule, b"dltensor"), False, capsule
-    address = _capsule_pointer(capsule, b"dltensor_versioned")
-    flags = _DLManagedTensorVersioned.from_address(address).flags
-    return address + _TENSOR_OFFSET, bool(flags & _READ_ONLY), capsule
+        address = _capsule_pointer(capsule, b"dltensor_versioned")
+    except (TypeError, ValueError):  # A producer from before DLPack 1.0.
+        return _through_old_dlpack(value)
+    return address + _TENSOR_OFFSET, _word_at(address + _FLAGS_OFFSET).value & _READ_ONLY != 0, capsule, None
+
+
+def _through_old_dlpack(value: Any) -> Borrowed:
+    capsule = value.__dlpack__()
+    return _capsule_pointer(capsule, b"dltensor"), False, (capsule, value), None
+
+
+def _from_torch(value: Any) -> Borrowed:
+    """PyTorch's own export takes longer than a launch, and torch_npu does not hook it."""
+    try:
+        device = None if value.is_cpu else value.device
+        address, tensor = _describe(value.data_ptr(), value.shape, value.stride(), value.dtype, device)
+    except RuntimeError as refusal:
+        raise BufferError(refusal) from None
+    if value.is_neg():
+        raise BufferError("it is negated lazily; pass tensor.resolve_neg()")
+    # Autograd would not know of a write.
+    is_read_only = value.requires_grad and sys.modules["torch"].is_grad_enabled()
+    if device is None or device.type != "npu":
+        return address, is_read_only, (tensor, value), None
+    if sys.modules["torch_npu"].get_npu_format(value) not in _PLAIN_NPU_FORMATS:
+        raise BufferError("it is in a private format such as NZ; pass torch_npu.npu_format_cast(tensor, 2)")
+    return address, is_read_only, (tensor, value), device.index
+
+
+@functools.lru_cache(4096)
+def _describe(data: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, device: Any) -> tuple[int, _DLTensor]:
+    """Allocators give the same addresses again and again, so most launches find their tensors here."""
+    if device is not None and device.type not in ("npu", "meta"):
+        raise BufferError(f"it is on {device}, not in CPU memory or on an NPU")
+    place = (_NPU, device.index) if device is not None and device.type == "npu" else (_CPU, 0)
+    sizes = c_int64 * len(shape)
+    tensor = _DLTensor(data, *place, len(shape), _type_of(dtype), sizes(*shape), sizes(*strides))
+    return ctypes.addressof(tensor), tensor
+
+
+@functools.cache
+def _type_of(dtype: Any) -> DLDataType:
+    address, _, _capsule, _ = _through_old_dlpack(sys.modules["torch"].empty(0, dtype=dtype, device="cpu"))
+    return DLDataType.from_buffer_copy(_DLTensor.from_address(address).dtype)
 
 
 def _through_array_interface(value: Any) -> Borrowed | None:
@@ -102,13 +167,13 @@ def _through_array_interface(value: Any) -> Borrowed | None:
     tensor = _DLTensor(data, _CPU, 0, len(shape), (code, 8 * int(size), 1), (c_int64 * len(shape))(*shape))
     if strides:
         tensor.strides = (c_int64 * len(strides))(*(stride // int(size) for stride in strides))
-    return ctypes.addressof(tensor), read_only, (tensor, value)
+    return ctypes.addressof(tensor), read_only, (tensor, value), None
 
 
 def _as_bfloat16(bits: Borrowed) -> Borrowed:
-    address, read_only, owner = bits
+    address, read_only, owner, npu = bits
     tensor = _DLTensor.from_buffer_copy(_DLTensor.from_address(address))
     if tensor.dtype.code not in (_INT, _UINT) or tensor.dtype.bits != 16:
         raise BufferError("BFloat16Bits takes a tensor of 16-bit integers")
     tensor.dtype.code = _BFLOAT
-    return ctypes.addressof(tensor), read_only, (tensor, owner)
+    return ctypes.addressof(tensor), read_only, (tensor, owner), npu

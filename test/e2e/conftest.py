@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,17 @@ def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     Workspace(None, folder).call("cmake", "--install", BUILD, "--prefix", folder / "first")
     return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="session")
+def cann(tmp_path_factory):
+    """A folder for ASCEND_HOME_PATH, with the stand-ins for CANN's compiler and libraries."""
+    stand_in, home = ROOT / "test/e2e/stand_in", tmp_path_factory.mktemp("cann") / "it's here"
+    for folder in ("bin", "lib64", "include/pto"):
+        (home / folder).mkdir(parents=True)
+    (home / "include/pto/pto-inst.hpp").touch()
+    (home / "bin/bisheng").symlink_to(stand_in / "bisheng")
+    (home / "lib64/libruntime.so").symlink_to("libascendcl.so")
+    library = home / "lib64/libascendcl.so"
+    subprocess.run(["c++", "-shared", "-fPIC", stand_in / "ascendcl.cpp", "-o", library], check=True)
+    return home

@@ -16,6 +16,7 @@ LLVM = Path("/usr/lib/llvm-19")
 TARGETS = ["a2a3", "host"]
 EXECUTORS = ["reference", *TARGETS]
 TIMEOUT_SECONDS = 300
+DENSE_MODULE = ["--emit=module", "--layout=dense"]
 
 PTO_ISA_ROOT = os.environ.get("PTO_ISA_ROOT")
 needs_pto_isa = pytest.mark.skipif(not PTO_ISA_ROOT, reason="PTO_ISA_ROOT does not name PTO-ISA's headers")
@@ -62,7 +63,7 @@ class Workspace:
 
     def module(self, program, target):
         """Compiles a module whose errors are those of `ptoc run`, and gives its name."""
-        self.ptoc(program, executor_flag(target), "--verify-each", "-g", "--emit=module", "-o", "module.ptom")
+        self.ptoc(program, executor_flag(target), "--verify-each", "-g", *DENSE_MODULE, "-o", "module.ptom")
         return "module.ptom"
 
     def prepare(self, program, executor):

@@ -1,7 +1,6 @@
 """--device=npu, against stand-ins for CANN's compiler and libraries. Nothing here runs on an NPU."""
 
 import os
-import subprocess
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ from matching import close, difference
 from programs import CASES
 from tensors import Typed
 
-STAND_IN = ROOT / "test/e2e/stand_in"
 SOURCE = """
 kernel scale(x: f32[N], inout y: f32[N]) {
     y[:] = y + x * 2
@@ -26,26 +24,17 @@ CALLS = [
     "rtGetC2cCtrlAddr",
     *["aclrtMalloc 400", "aclrtMemcpy in 400"] * 2,
     "aclrtMalloc",
-    "aclrtMemcpy in",
-    "launch 20",
+    "aclrtMallocHost",
+    "aclrtCreateEventExWithFlag",
+    "aclrtMemcpyAsync in",
+    "launch 20 on 0",
+    f"aclrtMemcpyAsync out {REPORT_BYTES}",
+    "aclrtRecordEvent",
     "aclrtSynchronizeStream",
-    f"aclrtMemcpy out {REPORT_BYTES}",
+    "aclrtQueryEventStatus",
     "aclrtMemcpy out 400",
 ]
-CLEANUP = [*["aclrtFree"] * 3, "aclrtResetDevice 0"]
-
-
-@pytest.fixture(scope="session")
-def cann(tmp_path_factory):
-    home = tmp_path_factory.mktemp("cann") / "it's here"
-    for folder in ("bin", "lib64", "include/pto"):
-        (home / folder).mkdir(parents=True)
-    (home / "include/pto/pto-inst.hpp").touch()
-    (home / "bin/bisheng").symlink_to(STAND_IN / "bisheng")
-    (home / "lib64/libruntime.so").symlink_to("libascendcl.so")
-    library = home / "lib64/libascendcl.so"
-    subprocess.run(["c++", "-shared", "-fPIC", STAND_IN / "ascendcl.cpp", "-o", library], check=True)
-    return home
+CLEANUP = [*["aclrtFree"] * 3, "aclrtDestroyEvent", "aclrtFreeHost", "aclrtResetDevice 0"]
 
 
 @pytest.fixture
@@ -125,14 +114,14 @@ def test_the_device_and_the_context_of_the_application_are_kept(work, log, launc
     work.call(*launch, env=os.environ | {"STAND_IN_DEVICE": "3"})
     calls = log()
     assert [call for call in calls if "etDevice" in call] == ["aclrtGetDevice", "aclrtSetDevice 3"]
-    assert "launch 20" in calls
+    assert "launch 20 on 3" in calls
 
 
 def test_a_library_from_wrong_cpp_is_built_again(work, log, monkeypatch):
     """The stored library is no shared object, so it cannot be what runs."""
     launch = ["run", ROOT / "test/lit/Runtime/Inputs/version-1/select-npu.ptom", "--random-inputs"]
     work.ptoc(*launch)
-    assert "launch 20" in log()
+    assert "launch 20 on 0" in log()
     monkeypatch.setenv("PTO_ISA_ROOT", "absent")
     assert "have to be built again" in work.ptoc(*launch, status=1).stderr
     work.ptoc(*launch, "--device=sim")
@@ -160,7 +149,7 @@ def test_the_device_can_be_changed_at_launch(work, log, launch):
     assert (work.outputs(*launch, "--device=sim")["y"].values == Y.values + 2 * X.values).all()
     work.ptoc("scale.pto", "-o", "scale")
     work.call(*launch, "--device=npu")
-    assert "launch 20" in log()
+    assert "launch 20 on 0" in log()
 
 
 def test_a_failing_compiler_leaves_no_output(work, log, monkeypatch):

@@ -128,6 +128,7 @@ def test_options(work):
     ("change", "message"),
     [
         ({"x": rows().astype(np.float64)}, r"k.pto:2:\d+: .*'x' is f64, but the kernel takes f32"),
+        ({"x": None}, "x is NULL"),
         ({"x": rows(6)[::2]}, "'x' is not contiguous"),
         ({"x": read_only(rows(6))[::2]}, "'x' is not contiguous"),
         ({"x": rows().astype(">f4")}, "'x' cannot be passed as a tensor: .*byte"),
@@ -242,3 +243,85 @@ def test_stored_module_from_bytes():
             ptoc.load(contents)
     with pytest.raises(ptoc.Error, match=r"absent\.ptom"):
         ptoc.load("absent.ptom")
+
+
+def test_run_allocates_the_outputs(module):
+    x, total = rows(), rows()
+    assert (module["axpy"].run(x, 3, total) == 3 * x).all()
+    assert (total == 2 * x).all()
+    assert module["axpy"].run(x, 3, total, y=x.copy(), N=3).shape == (3, 2)
+    assert module["pick"].bind(rows(4)).run(1, M=1).tolist() == [[2, 3], [2, 3]]
+
+
+def test_optional_tensors(work):
+    program = """kernel k(x: f32[N, 2], bias: f32[B] = none, out y: f32[N, 2], out sums: f32[N] = none) {
+      value = x
+      if bias != none { value = value + bias[:2] }
+      y[:] = value
+      if sums != none { sums[:] = sum(value, -1) }
+    }"""
+    module = load(work, program=program)
+    kernel, x, bias = module["k"], rows(), np.array([10, 20], np.float32)
+    assert list(module) == ["k"]
+    assert [parameter.is_optional for parameter in kernel.parameters] == [False, True, False, True]
+    y, sums = kernel.run(x, bias)
+    assert (y == x + bias).all()
+    assert (sums == y.sum(-1)).all()
+    assert (kernel.run(x)[1] == x.sum(-1)).all()
+    assert kernel.run(x, None, sums=None)[1] is None
+    kernel(x, y=y, B=7)
+    assert (y == x).all()
+
+
+def test_prints_go_to_python(work, capsys):
+    kernel = load(work, program='kernel k(n: int, out y: f32[1]) { y[:] = 1; print("got", n) }')["k"]
+    lines = []
+    kernel.run(1)
+    kernel.with_options(print=lines.append).run(2)
+    kernel.with_options(print=None).run(3)
+    assert (capsys.readouterr().out, lines) == ("got 1\n", ["got 2\n"])
+    failing = kernel.with_options(print=lambda text: 1 / 0)
+    for _ in range(2):
+        with pytest.raises(ZeroDivisionError):
+            failing.run(4)
+
+
+def test_estimate_and_profile(work):
+    program = "kernel k(x: f32[N, 2], ids: i32[1], out y: f32[N, 2]) { for i in loop(ids[0]) { y[:] = exp(x + y) } }"
+    kernel, ids = load(work, program=program)["k"], np.array([3], np.int32)
+    x, y = rows(500) * 0, rows(500) * 0
+    estimate = kernel.estimate(x, ids, y)
+    assert not y.any()
+    assert estimate.cycles == kernel.estimate(ids=ids, N=500).cycles == kernel(x, ids, y).cycles > 0
+    with pytest.raises(ptoc.Error, match="the time depends on the elements of 'ids'"):
+        kernel.estimate(N=500)
+    report = kernel.bind(ids=ids, N=500).profile(estimate=True, trace=work.folder / "trace.json")
+    assert "k.pto:1" in report
+    assert "traceEvents" in (work.folder / "trace.json").read_text()
+
+    on_host = load(work, "host", program)["k"].bind(x, ids, y)
+    assert "k.pto:1" in on_host.profile()
+    with pytest.raises(ptoc.Error, match="an estimate needs a cycle model"):
+        on_host.estimate()
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_callers_workspace(work, target):
+    program = """kernel k(x: f32[N, 2], inout y: f32[N, 2]) {
+      for i in loop(4) { y[:] = (transpose(y, 0, 1) @ x)[:1] * 0 + (y + x) }
+    }"""
+    kernel, x = load(work, target, program)["k"], rows(3000)
+    size = kernel.workspace_bytes(N=3000)
+    memory, y = np.full(size + 2, 7, np.uint8), x.copy()
+    assert kernel.with_options(workspace=memory[1:-1])(x, y).batches == kernel(x, x.copy()).batches
+    assert (y == 5 * x).all()
+    assert memory[0] == memory[-1] == 7
+    assert (memory != 7).any()
+    for wrong, message in [
+        (memory[:8], r"k.pto:2:\d+: error: F74001 .*the caller's workspace"),
+        (rows(), "rank 1"),
+        (memory[::2], "not contiguous"),
+        (y.reshape(-1), "shares memory with 'y'"),
+    ]:
+        with pytest.raises(ptoc.Error, match=message):
+            kernel.with_options(workspace=wrong)(x, y)

@@ -3,6 +3,7 @@
 #include "Support/Interrupts.h"
 #include "Tools/Launch/Launch.h"
 #include "Tools/Launch/Launchable.h"
+#include "Support/KernelVersions.h"
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -15,7 +16,8 @@ std::string describe(const Module &module) {
   std::string text =
       "Launches kernels that ptoc compiled for " + std::string(nameOf(module.code.target)) + ":\n";
   for (const Kernel &kernel : module.kernels)
-    text += "  " + kernel.signature.text() + "\n";
+    if (declaredNameOf(kernel.signature.name) == kernel.signature.name)
+      text += "  " + kernel.signature.text() + "\n";
   return text;
 }
 

@@ -150,6 +150,8 @@ void compile(llvm::ArrayRef<std::string> words, Session &session) {
   BuildOptions options;
   OutputOptions output;
   bool listPasses = false;
+  std::optional<bool> warnsOfHostReads;
+  Words layouts;
   CLI::App app("Compiles fused tensor kernels for Ascend NPUs and for this CPU.", "ptoc");
   app.footer("Other commands:\n"
              "  ptoc run FILE [OPTIONS]     Compile and launch; see 'ptoc run --help'\n"
@@ -164,12 +166,24 @@ void compile(llvm::ArrayRef<std::string> words, Session &session) {
   app.option_defaults()->group("Compiling");
   addStitchMaxOption(app, options.stitchMax);
   addDeviceOptions(app, output.device);
+  addRepeated(app, "--layout", layouts,
+              "Compile a module's kernels once more, for other arguments than dense ones\n"
+              "An item is TENSOR (strided), TENSOR/N (on its first N axes), or OUTPUT=INPUT\n"
+              "dense: none of the default layouts")
+      ->type_name("[KERNEL:]ITEM,...");
+  app.add_flag("--host-reads,!--no-host-reads", warnsOfHostReads,
+               "Warn where the host reads an element of a device's tensor (default with --device=npu)");
   if (!parse(app, words))
     return;
   if (listPasses)
     return listPassesCommand(options);
   if (options.input.empty())
     throw Error({.code = ErrorCode::BadUsage, .message = "no input file", .fix = "see 'ptoc --help'"});
+  if (output.product == Product::Module)
+    options.layouts = layouts;
+  else if (!layouts.empty())
+    throw Error(ErrorCode::BadUsage, "--layout needs --emit=module, as only a module can be given such arguments");
+  options.warnsOfHostReads = warnsOfHostReads.value_or(output.device.device == DeviceKind::Npu);
   compileCommand(options, output, session);
 }
 

@@ -44,6 +44,8 @@ private:
   };
 
   // Kernels.cpp
+  /// Leaves out the optional tensors whose bits are set in `absent`.
+  void translateVersion(const Declaration &kernel, unsigned absent);
   void declareParameters(Function &function, const Declaration &kernel);
   void declareSizes(Function &function, const Declaration &kernel);
   Value *declareTensor(Function &function, const ParameterDecl &parameter);

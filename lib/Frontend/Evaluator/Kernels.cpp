@@ -2,6 +2,7 @@
 #include "Frontend/Evaluator/Evaluator.h"
 
 #include "Support/SizeLimit.h"
+#include "Support/KernelVersions.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -131,14 +132,40 @@ Object Evaluator::constant(const Declaration &declaration) {
 }
 
 void Evaluator::translateKernel(const Declaration &kernel) {
-  Function &function = program.addKernel(kernel.name.str());
+  int optional = 0;
+  for (const ParameterDecl &parameter : kernel.parameters)
+    if (parameter.byDefault && ++optional > MostOptionalTensors)
+      return reporter.report(kernel.file->diagnose(
+          parameter.at, ErrorCode::LimitExceeded,
+          "a kernel can have at most " + std::to_string(MostOptionalTensors) + " optional tensors, as each doubles its code",
+          "write a kernel for each case that is used, around one helper"));
+  // What is wrong with every tensor given is most likely wrong in all versions.
+  const int64_t failuresBefore = failures;
+  for (unsigned absent = 0; absent < 1U << optional && failures == failuresBefore; ++absent)
+    translateVersion(kernel, absent);
+}
+
+void Evaluator::translateVersion(const Declaration &declared, unsigned absent) {
+  std::string name = declared.name.str() + std::string(absent ? WithoutMarker : "");
+  std::vector<ParameterDecl> given, leftOut;
+  for (const ParameterDecl &parameter : declared.parameters) {
+    const bool isAbsent = parameter.byDefault && std::exchange(absent, absent >> 1) & 1;
+    (isAbsent ? leftOut : given).push_back(parameter);
+    name += isAbsent ? "." + parameter.name.str() : "";
+  }
+  Declaration kernel = declared;
+  kernel.parameters = given;
+
+  Function &function = program.addKernel(name);
   Emitter own(program, function, effort);
   const llvm::SaveAndRestore current(emitter, &own);
   const Frame names(*this, kernel);
   function.location = own.location();
   declareParameters(function, kernel);
+  for (const ParameterDecl &parameter : leftOut)
+    frame->scopes.back()[parameter.name] = {None{}, parameter.at};
   run(kernel.body);
-  attempt([&] { own.step(); });
+attempt([&] { own.step(); });
   own.buffers.review(reporter);
 }
 

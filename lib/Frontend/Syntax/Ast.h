@@ -60,7 +60,7 @@ struct ParameterDecl {
   Position at;
   llvm::StringRef direction = {};  ///< "out", "inout" or empty.
   const Expr *type = nullptr;      ///< Of a kernel's parameter: a name, or a subscript of one.
-  const Expr *byDefault = nullptr; ///< Of a helper's parameter.
+  const Expr *byDefault = nullptr; ///< Of a helper's parameter; or `none`, of an optional tensor.
 };
 
 struct Declaration {

@@ -75,6 +75,11 @@ ParameterDecl Parser::parameter(bool ofKernel) {
   if (ofKernel) {
     expect(":", "and a type such as f32[N, 64], int or float");
     parameter.type = expression();
+    if (accept("=")) {
+      parameter.byDefault = expression();
+      if (!parameter.byDefault->is(Expr::Kind::None) || !parameter.type->is(Expr::Kind::Subscript))
+        fail(parameter.byDefault->at, "a kernel's parameter can have a default only if it is a tensor, and only `none`");
+    }
   } else if (token.is(":")) {
     fail(token.at, "a helper's parameters have no types",
          "remove the type, or declare an entry point with `kernel` in place of `def`");

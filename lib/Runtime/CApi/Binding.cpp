@@ -2,8 +2,6 @@
 
 #include "Runtime/CApi/DLPack.h"
 
-#include <cstring>
-
 namespace ptoc::capi {
 namespace {
 
@@ -17,13 +15,13 @@ bool isNullTensor(const ptoc_argument &given) {
   return given.kind == PTOC_ARGUMENT_TENSOR && !given.value.tensor;
 }
 
-const Compiled &versionFor(const ptoc_kernel &kernel, std::span<const ptoc_argument> list) {
+const Compiled &versionFor(const ptoc_kernel &kernel, std::span<const ptoc_argument> list, bool infersOutputs) {
   size_t lacking = 0;
-  for (size_t bit = 0; bit < kernel.optionalNames.size(); ++bit) {
-    const auto gives = [&](const ptoc_argument &given) {
-      return given.name && std::strcmp(given.name, kernel.optionalNames[bit]) == 0 && !isNullTensor(given);
-    };
-    lacking |= size_t{std::ranges::none_of(list, gives)} << bit;
+  for (size_t bit = 0; bit < kernel.optional.size(); ++bit) {
+    const ParameterInfo &parameter = *kernel.optional[bit];
+    const auto given = std::ranges::find_if(list, [&](const ptoc_argument &each) { return each.name && each.name == parameter.name; });
+    const bool isInferred = infersOutputs && parameter.kind == ParameterKind::Out;
+    lacking |= size_t{given == list.end() ? !isInferred : isNullTensor(*given)} << bit;
   }
   return *kernel.versions[lacking];
 }
@@ -35,8 +33,8 @@ bool isForNpu(const Compiled &kernel) {
 
 } // namespace
 
-Binding::Binding(const ptoc_kernel &kernel, const ptoc_argument *arguments, size_t count)
-    : list(count ? nonNull(arguments, "arguments") : nullptr, count), dense(versionFor(kernel, list)),
+Binding::Binding(const ptoc_kernel &kernel, const ptoc_argument *arguments, size_t count, bool infersOutputs)
+    : list(count ? nonNull(arguments, "arguments") : nullptr, count), dense(versionFor(kernel, list, infersOutputs)),
       signature(dense.signature), denseLoan(dense.scratch, signature), scratch(*denseLoan), chosen(&dense),
       bound(&scratch.arguments) {
   bound->clear();
@@ -137,6 +135,22 @@ std::optional<int> Binding::card() const {
     first = first.value_or(i);
   }
   return first ? scratch.places[*first].card : std::nullopt;
+}
+
+Placement Binding::checkWorkspace(const DLTensor &workspace) const {
+  const ParameterInfo described{.name = "workspace", .dtype = DType::U8};
+  const int64_t elementSize = (workspace.dtype.bits * workspace.dtype.lanes) / 8;
+  const std::optional<int64_t> bytes =
+      workspace.ndim == 1 && workspace.shape ? denseBytes({workspace.shape, 1}, elementSize) : std::nullopt;
+  if (!bytes || (*bytes > 0 && !workspace.data))
+    throw argumentError(described, "the workspace must be a tensor of rank 1, with data");
+  const Placement place = placementOf(workspace, described, {.shape = {*bytes}, .bytes = *bytes});
+  if (place.card.has_value() != isForNpu(dense) || (card() && place.card != card()))
+    throw argumentError(described, "the workspace is not on the device that the kernel runs on");
+  for (size_t i = 0; i < scratch.places.size(); ++i)
+    if (place.mayOverlap(scratch.places[i]))
+      throw argumentError(signature.parameters[i], "the workspace shares memory with '" + signature.parameters[i].name + "'");
+  return place;
 }
 
 void Binding::bindForLaunch() {

@@ -9,7 +9,8 @@ namespace ptoc::capi {
 class Binding {
 public:
   /// Takes only the scalars, and the types and shapes of the tensors.
-  Binding(const ptoc_kernel &kernel, const ptoc_argument *arguments, size_t count);
+  /// An optional output counts as given unless it is NULL, if `infersOutputs`.
+  Binding(const ptoc_kernel &kernel, const ptoc_argument *arguments, size_t count, bool infersOutputs);
 
   /// `parameter` names a tensor.
   std::span<const int64_t> inferShape(const char *parameter);
@@ -25,6 +26,8 @@ public:
   const Arguments &arguments() const { return *bound; }
   /// The NPU that the tensors are on, if any is.
   std::optional<int> card() const;
+  /// Refuses memory that this launch cannot use for its temporaries.
+  Placement checkWorkspace(const DLTensor &workspace) const;
 
 private:
   void describe(const ptoc_argument &given);

@@ -19,8 +19,8 @@ struct ptoc_kernel {
   std::string text;
   std::vector<Dimensions> dimensions;
   std::vector<ptoc_parameter> parameters;
-  std::vector<const char *> optionalNames;
-  /// A bit of the index is set if the version lacks that one of `optionalNames`.
+  std::vector<const ptoc::ParameterInfo *> optional;
+  /// A bit of the index is set if the version lacks that one of `optional`.
   std::vector<const ptoc::capi::Compiled *> versions;
 };
 

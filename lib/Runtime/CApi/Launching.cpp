@@ -39,10 +39,9 @@ void printToStandardOutput(void *, const char *text, size_t size) {
                 std::string("cannot write to standard output: ") + std::strerror(errno));
 }
 
-LentMemory alignedWorkspace(const ptoc_launch_options &options) {
-  const auto skipped = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(options.workspace) % Alignment);
-  return {static_cast<std::byte *>(options.workspace) + skipped,
-          std::max<int64_t>(options.workspace_bytes - skipped, 0)};
+LentMemory aligned(const Placement &workspace) {
+  const auto skipped = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(workspace.data) % Alignment);
+  return {workspace.data + skipped, std::max<int64_t>(workspace.bytes - skipped, 0)};
 }
 
 LaunchSettings settingsOf(const ptoc_launch_options &options) {
@@ -51,8 +50,6 @@ LaunchSettings settingsOf(const ptoc_launch_options &options) {
   require(options.threads >= 0 && options.threads <= MaxThreads,
           "options->threads must be from 1 to 1024, or 0 for the default");
   require(options.max_workspace_bytes >= 0, "options->max_workspace_bytes is negative");
-  require(options.workspace_bytes >= 0, "options->workspace_bytes is negative");
-  require(options.workspace || options.workspace_bytes == 0, "options->workspace is NULL, but has a size");
   require((options.flags & ~uint64_t{PTOC_LAUNCH_NO_CHECK | PTOC_LAUNCH_NO_PRINT | PTOC_LAUNCH_ESTIMATE}) ==
               0,
           "options->flags needs a newer runtime");
@@ -63,8 +60,6 @@ LaunchSettings settingsOf(const ptoc_launch_options &options) {
     settings.maxWorkspaceBytes = options.max_workspace_bytes;
   settings.device = {static_cast<unsigned>(options.threads), options.seed,
                      !(options.flags & PTOC_LAUNCH_NO_CHECK), (options.flags & PTOC_LAUNCH_ESTIMATE) != 0};
-  if (options.workspace && !settings.device.estimate)
-    settings.workspace = alignedWorkspace(options);
   if (!(options.flags & PTOC_LAUNCH_NO_PRINT))
     settings.print = [print = options.print ? options.print : printToStandardOutput,
                       context = options.print_context](std::string_view text) {
@@ -116,7 +111,7 @@ void writeStats(const LaunchStats &stats, ptoc_launch_stats *out) {
 ptoc_status ptoc_kernel_infer_shape(const ptoc_kernel *kernel, const ptoc_argument *arguments,
                                     size_t argument_count, const char *parameter, int64_t *out_shape) {
   return guarded([&] {
-    Binding binding(*nonNull(kernel, "kernel"), arguments, argument_count);
+    Binding binding(*nonNull(kernel, "kernel"), arguments, argument_count, /*infersOutputs=*/true);
     std::ranges::copy(binding.inferShape(parameter), nonNull(out_shape, "out_shape"));
   });
 }
@@ -126,7 +121,7 @@ ptoc_status ptoc_kernel_workspace_bytes(const ptoc_kernel *kernel, const ptoc_ar
                                         int64_t *out_bytes) {
   return guarded([&] {
     const LaunchSettings settings = settingsOf(readOptions(options));
-    Binding binding(*nonNull(kernel, "kernel"), arguments, argument_count);
+    Binding binding(*nonNull(kernel, "kernel"), arguments, argument_count, /*infersOutputs=*/true);
     binding.bindForMeasuring();
     const Compiled &chosen = binding.kernel();
     const int64_t bytes = chosen.runtime.measureWorkspace(chosen.index, binding.arguments(), settings);
@@ -146,13 +141,18 @@ ptoc_status ptoc_kernel_launch(const ptoc_kernel *kernel, const ptoc_argument *a
       settings.device.stop = &stop.emplace(given.should_stop, given.stop_context);
     require(!out_stats || out_stats->struct_size >= sizeof out_stats->struct_size,
             "out_stats->struct_size is not set");
-    Binding binding(*kernel, arguments, argument_count);
+    Binding binding(*kernel, arguments, argument_count, settings.device.estimate);
     if (settings.device.estimate) {
       binding.bindForEstimate();
     } else {
       binding.bindForLaunch();
-      if (const std::optional<int> card = binding.card())
-        settings.device.queue = {card, given.stream};
+      std::optional<int> card = binding.card();
+      if (given.workspace) {
+        const Placement workspace = binding.checkWorkspace(*given.workspace);
+        settings.workspace = aligned(workspace);
+        card = workspace.card;
+      }
+      settings.device.queue = {card, card ? given.stream : nullptr};
     }
     const Compiled &chosen = binding.kernel();
     const LaunchStats stats = given.profile || given.trace_path

@@ -23,15 +23,15 @@ void findVersions(ptoc_kernel &kernel, const std::deque<Compiled> &all) {
   const auto refuse = [&] {
     return Error(ErrorCode::BadModule, "the module lacks a version of '" + kernel.signature.name + "'");
   };
-  if (kernel.optionalNames.size() > MostOptionalTensors)
+  if (kernel.optional.size() > MostOptionalTensors)
     throw refuse();
-  kernel.versions.resize(size_t{1} << kernel.optionalNames.size());
+  kernel.versions.resize(size_t{1} << kernel.optional.size());
   for (const Compiled &version : all) {
     if (declaredNameOf(version.signature.name) != kernel.signature.name)
       continue;
     size_t lacking = 0;
-    for (size_t bit = 0; bit < kernel.optionalNames.size(); ++bit)
-      lacking |= size_t{!version.signature.find(kernel.optionalNames[bit])} << bit;
+    for (size_t bit = 0; bit < kernel.optional.size(); ++bit)
+      lacking |= size_t{!version.signature.find(kernel.optional[bit]->name)} << bit;
     kernel.versions[lacking] = &version;
   }
   if (std::ranges::count(kernel.versions, nullptr) > 0)
@@ -63,7 +63,7 @@ ptoc_kernel::ptoc_kernel(const Compiled &whole)
                           static_cast<int32_t>(parameter.shape.size()), sizes.data(), texts.data(),
                           parameter.isOptional == true});
     if (parameter.isOptional == true)
-      optionalNames.push_back(parameter.name.c_str());
+      optional.push_back(&parameter);
   }
 }
 

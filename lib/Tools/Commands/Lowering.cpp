@@ -80,7 +80,12 @@ Module buildModuleFor(const DeviceChoice &device, Compilation &compilation) {
   Module module = compilation.buildModule();
   if (device.device)
     compilation.step("(device library)", "the build for the device",
-                     [&] { prepareForDevice(module.code, device); });
+                     [&] {
+      prepareForDevice(module.code, device);
+      if (module.layouts)
+        for (Module &layout : *module.layouts)
+          prepareForDevice(layout.code, device);
+    });
   return module;
 }
 

@@ -4,6 +4,7 @@
 #include "Tools/Launch/Compare.h"
 #include "Tools/Launch/FileOption.h"
 #include "Tools/Launch/Outputs.h"
+#include "Support/KernelVersions.h"
 
 #include <chrono>
 #include <cstring>
@@ -20,10 +21,12 @@ struct Expectation {
   std::string origin;
 };
 
+bool isDeclared(const Signature &signature) { return declaredNameOf(signature.name) == signature.name; }
+
 size_t chooseKernel(const std::vector<Signature> &signatures, const std::string &name) {
-  if (name.empty() && signatures.size() == 1)
-    return 0;
-  if (const auto found = std::ranges::find(signatures, name, &Signature::name); found != signatures.end())
+  if (name.empty() && std::ranges::count_if(signatures, isDeclared) == 1)
+    return std::ranges::find_if(signatures, isDeclared) - signatures.begin();
+if (const auto found = std::ranges::find(signatures, name, &Signature::name); found != signatures.end())
     return found - signatures.begin();
   if (signatures.empty())
     throw Error(ErrorCode::BadArgument, "there is no kernel to launch");
@@ -31,9 +34,31 @@ size_t chooseKernel(const std::vector<Signature> &signatures, const std::string 
                               ? Diagnostic{ErrorCode::BadUsage, "there are several kernels"}
                               : Diagnostic{ErrorCode::BadArgument, "there is no kernel named '" + name + "'"};
   for (const Signature &signature : signatures)
-    diagnostic.notes.push_back({{}, "there is " + signature.text()});
+    if (isDeclared(signature))
+      diagnostic.notes.push_back({{}, "there is " + signature.text()});
   diagnostic.fix = "choose one, as in --kernel=" + signatures.front().name;
   throw Error(std::move(diagnostic));
+}
+
+/// An optional input is left out if nothing gives it, and any optional tensor if `--without` names it.
+size_t chooseVersion(const std::vector<Signature> &signatures, const LaunchOptions &options) {
+  const size_t kernel = chooseKernel(signatures, options.kernel);
+  const Signature &whole = signatures[kernel];
+  const auto isOptional = [](const ParameterInfo &parameter) { return parameter.isOptional == true; };
+  for (const std::string &name : options.without)
+    if (const std::optional<Reg> reg = whole.find(name); !reg || whole.isSize(*reg) || !isOptional(whole.parameters[*reg]))
+      throw signatureError(whole, "--without names '" + name + "', which is no optional tensor");
+  if (std::ranges::none_of(whole.parameters, isOptional))
+    return kernel;
+  const TensorSources inputs = findSources(options.inputs, FileRole::Input, whole);
+  std::string absent;
+  for (size_t i = 0; i < whole.parameters.size(); ++i) {
+    const ParameterInfo &parameter = whole.parameters[i];
+    const bool isGiven = inputs.byParameter[i].stored || options.randomInputs || parameter.kind == ParameterKind::Out;
+    if (isOptional(parameter) && (!isGiven || std::ranges::count(options.without, parameter.name) > 0))
+      absent += "." + parameter.name;
+  }
+  return absent.empty() ? kernel : chooseKernel(signatures, whole.name + std::string(WithoutMarker) + absent);
 }
 
 std::vector<Expectation> readExpectations(const TensorSources &sources, const Signature &signature) {
@@ -195,7 +220,7 @@ void printTimes(const Measurement &measurement, std::ostream &console) {
 
 void runLaunch(const LaunchOptions &options, Executor &executor, Executor *reference, FileUses files) {
   const std::vector<Signature> signatures = executor.signatures();
-  const size_t kernel = chooseKernel(signatures, options.kernel);
+  const size_t kernel = chooseVersion(signatures, options);
   const Signature &signature = signatures[kernel];
   const std::vector<bool> needed = findNeeded(options, executor, kernel, reference != nullptr);
   const Outputs outputs(options, signature);

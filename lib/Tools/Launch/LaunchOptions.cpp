@@ -90,6 +90,7 @@ void addLaunchOptions(CLI::App &app, LaunchOptions &options) {
           "Inputs, from a .safetensors, .npy or .npz file, or a shard index", options.inputs);
   addList(app, "--arg", "NAME=VALUE", "A scalar parameter or a dynamic size", options.scalars);
   app.add_flag("--random-inputs", options.randomInputs, "Seeded values for the tensors not given");
+  addList(app, "--without", "NAME", "Leave out an optional tensor", options.without);
   addList(app, "--out", "[NAME=]FILE[:KEY]", "Write all outputs, or one; by default a preview is printed",
           options.outputs);
   addList(app, "--expect", "[NAME=]FILE[:KEY]", "Compare outputs with a file", options.expectations);

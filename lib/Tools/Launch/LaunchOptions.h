@@ -17,6 +17,7 @@ struct LaunchOptions {
   std::string kernel;
   std::vector<std::string> inputs, scalars, outputs, expectations; ///< --in, --arg, --out, --expect
   bool randomInputs = false;
+  std::vector<std::string> without; ///< Optional tensors.
   std::optional<double> rtol, atol;
   std::optional<int> repeat;
   std::string statsFile, traceFile;
