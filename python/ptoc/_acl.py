@@ -12,7 +12,9 @@ from ptoc._errors import error_of
 _HOST_TO_DEVICE, _DEVICE_TO_HOST = 1, 2
 _ALREADY_INITIALISED = 100002
 _NPU = 12
-_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)(("PyCapsule_New", ctypes.pythonapi))
+_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)(
+    ("PyCapsule_New", ctypes.pythonapi)
+)
 _CAPSULE_NAME = b"dltensor"
 
 
@@ -20,7 +22,9 @@ class Acl:
     def __init__(self) -> None:
         home = os.environ.get("ASCEND_HOME_PATH")
         try:
-            self._library = ctypes.CDLL(f"{home}/lib64/libascendcl.so" if home else "libascendcl.so", ctypes.RTLD_GLOBAL)
+            self._library = ctypes.CDLL(
+                f"{home}/lib64/libascendcl.so" if home else "libascendcl.so", ctypes.RTLD_GLOBAL
+            )
         except OSError as reason:
             raise error_of("F70004", "DEVICE_UNAVAILABLE", f"CANN cannot be loaded: {reason}") from None
         self.call("aclInit", None)
@@ -52,11 +56,18 @@ class NpuTensor:
     """Lends memory of an NPU through DLPack. `dtype` is DLPack's code, bits and lanes."""
 
     def __init__(
-        self, address: int, device: int, dtype: tuple[int, int, int], shape: tuple[int, ...], strides: tuple[int, ...] = ()
+        self,
+        address: int,
+        device: int,
+        dtype: tuple[int, int, int],
+        shape: tuple[int, ...],
+        strides: tuple[int, ...] = (),
     ) -> None:
         sizes = c_int64 * len(shape)
         strides = strides or tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-        self._tensor = _tensors._DLTensor(address, _NPU, device, len(shape), dtype, sizes(*shape), sizes(*strides))
+        self._tensor = _tensors._DLTensor(
+            address, _NPU, device, len(shape), dtype, sizes(*shape), sizes(*strides)
+        )
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _NPU, self._tensor.device_id

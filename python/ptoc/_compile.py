@@ -54,7 +54,9 @@ class _Job:
     def layout(self, graph: bytes, layout: str) -> bytes:
         """From the graph, as the files may have changed since."""
         after_flag = zip(["", *self._options], self._options, strict=False)
-        options = [word for before, word in after_flag if before != "-D" and not word.startswith(("-D", "--layout="))]
+        options = [
+            word for before, word in after_flag if before != "-D" and not word.startswith(("-D", "--layout="))
+        ]
         contents, said = _Job(graph, self._target, options, self._use_cache).module((graph, ""), layout)
         if "this is in a layout" in said:
             warnings.warn(CompileWarning(said), stacklevel=2)

@@ -18,7 +18,11 @@ ARITHMETIC: Functions = {
     "shl": lambda a, b: a * 2**b,
     "shr": lambda a, b: a // 2**b,
 }
-_OPERATORS: Mapping[type, Callable[..., Any]] = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+_OPERATORS: Mapping[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+}
 
 
 def names_in(dimension: int | str) -> list[str]:

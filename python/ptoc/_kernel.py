@@ -116,7 +116,7 @@ class Kernel:
         return self._launch(self._with_arguments(args, kwargs), options)
 
     def profile(self, *, trace: str | os.PathLike[str] | None = None, estimate: bool = False) -> str:
-        """Launches with the bound arguments, and returns the report of `--profile`. `trace` gets the timeline."""
+        """Launches with the bound arguments, and returns the report. `trace` is a file for the timeline."""
         report: list[str] = []
         path = ctypes.create_string_buffer(os.fsencode(trace or ""))
         options = dataclasses.replace(
@@ -153,7 +153,9 @@ class Kernel:
         changed = copy.copy(self)
         flags = (0 if check else _options.NO_CHECK) | (0 if print else _options.NO_PRINT)
         printer = print or to_standard_output
-        changed._options = Options(threads, stitch_max, max_workspace_bytes, seed, flags, printer, stream, workspace)
+        changed._options = Options(
+            threads, stitch_max, max_workspace_bytes, seed, flags, printer, stream, workspace
+        )
         changed._listeners = []
         return changed
 
@@ -192,7 +194,13 @@ class Kernel:
         except IndexError:
             listener = Listener(options.printer)
         stats = Stats(_STATS_SIZE)
-        call = self._signature.handle, b"".join(packed.values()), len(packed), options.head + listener.fields() + tail, addressof(stats)
+        call = (
+            self._signature.handle,
+            b"".join(packed.values()),
+            len(packed),
+            options.head + listener.fields() + tail,
+            addressof(stats),
+        )
         if (status := _runtime.kernel_launch(*call)) or listener.raised:
             self._retry(status, listener, lambda: _runtime.kernel_launch(*call))
         self._listeners.append(listener)
@@ -214,10 +222,14 @@ class Kernel:
     def _shape(self, parameter: Parameter, packed: dict[str, bytes]) -> tuple[int, ...]:
         shape = (c_int64 * len(parameter.shape))()
         arguments, name = b"".join(packed.values()), parameter.name.encode()
-        _runtime.check(_runtime.kernel_infer_shape(self._signature.handle, arguments, len(packed), name, shape))
+        _runtime.check(
+            _runtime.kernel_infer_shape(self._signature.handle, arguments, len(packed), name, shape)
+        )
         return tuple(shape)
 
-    def _name(self, args: tuple[object, ...], named: dict[str, object], names: list[str]) -> dict[str, object]:
+    def _name(
+        self, args: tuple[object, ...], named: dict[str, object], names: list[str]
+    ) -> dict[str, object]:
         """Adds the positional arguments to the named ones."""
         if len(args) > len(names):
             raise self._signature.error(f"at most {len(names)} positional arguments fit, but got {len(args)}")

@@ -20,7 +20,7 @@ class Loaded:
         weakref.finalize(self, _runtime.module_release, handle).atexit = False
 
     def mend(self, status: int) -> None:
-        """Compiles the layout that a call lacked, if that is its error and the source is known. Else raises it."""
+        """Compiles the layout that a call lacked, if that is possible. Otherwise it raises the error."""
         try:
             _runtime.check(status)
         except Error as error:

@@ -42,7 +42,9 @@ class Options:
                 self._workspace_address, is_read_only, self._workspace_owner, _ = borrow(self.workspace)
                 if is_read_only:
                     raise BufferError("it is read-only")
-            self.head = _HEAD.pack(_SIZE, self.stitch_max, self.threads, self.max_workspace_bytes, self.seed, self.flags)
+            self.head = _HEAD.pack(
+                _SIZE, self.stitch_max, self.threads, self.max_workspace_bytes, self.seed, self.flags
+            )
         except BufferError as reason:
             raise bad_argument(f"the workspace cannot be passed as a tensor: {reason}") from None
         except struct.error as error:
@@ -50,9 +52,13 @@ class Options:
         self.tail = self.tail_on(0)
 
     def tail_on(self, stream: Any) -> bytes:
-        """A stream of torch_npu first hands its own queue to ACL, each time that it is asked for its handle."""
+        """Asking a stream of torch_npu for its handle is what hands its own queue to ACL."""
         report = (_callbacks.DELIVER, id(self.profile)) if self.profile else (0, 0)
         try:
-            return _TAIL.pack(getattr(stream, "npu_stream", stream), self._workspace_address, *report, self.trace_path)
+            return _TAIL.pack(
+                getattr(stream, "npu_stream", stream), self._workspace_address, *report, self.trace_path
+            )
         except struct.error:
-            raise bad_argument(f"a stream is one of torch_npu or an aclrtStream's address, not {stream!r:.60}") from None
+            raise bad_argument(
+                f"a stream is one of torch_npu or an aclrtStream's address, not {stream!r:.60}"
+            ) from None

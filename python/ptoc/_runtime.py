@@ -42,7 +42,9 @@ kernel_parameter = _declare("kernel_parameter", c_void_p, _Handle, c_size_t)
 kernel_size_count = _declare("kernel_size_count", c_size_t, _Handle)
 kernel_size_name = _declare("kernel_size_name", c_char_p, _Handle, c_size_t)
 kernel_infer_shape = _declare("kernel_infer_shape", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
-kernel_workspace_bytes = _declare("kernel_workspace_bytes", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
+kernel_workspace_bytes = _declare(
+    "kernel_workspace_bytes", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p
+)
 kernel_launch = _declare("kernel_launch", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
 
 

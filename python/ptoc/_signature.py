@@ -41,7 +41,9 @@ def _read_parameter(address: int) -> Parameter:
     stored = _CParameter.from_address(address)
     dimensions = zip(stored.shape[: stored.rank], stored.dimensions[: stored.rank], strict=True)
     shape = tuple(size if size >= 0 else text.decode() for size, text in dimensions)
-    return Parameter(stored.name.decode(), get_args(Kind)[stored.kind], str(stored.dtype), shape, bool(stored.is_optional))
+    return Parameter(
+        stored.name.decode(), get_args(Kind)[stored.kind], str(stored.dtype), shape, bool(stored.is_optional)
+    )
 
 
 class Signature:

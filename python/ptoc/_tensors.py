@@ -12,8 +12,8 @@ _INT, _UINT, _FLOAT, _BFLOAT, _COMPLEX, _BOOL = 0, 1, 2, 4, 5, 6
 _READ_ONLY = 1
 _PLAIN_NPU_FORMATS = (0, 2, 30)  # NCHW, ND and NCDHW
 
-# The address of a DLTensor, whether it is read-only, the object that keeps it and its data alive, and the number
-# of its NPU if it is torch_npu's.
+# The address of a DLTensor, whether it is read-only, the object that keeps it and its data alive, and the
+# number of its NPU if it is torch_npu's.
 Borrowed = tuple[int, bool, object, int | None]
 
 
@@ -138,7 +138,9 @@ def _from_torch(value: Any) -> Borrowed:
 
 
 @functools.lru_cache(4096)
-def _describe(data: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, device: Any) -> tuple[int, _DLTensor]:
+def _describe(
+    data: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, device: Any
+) -> tuple[int, _DLTensor]:
     """Allocators give the same addresses again and again, so most launches find their tensors here."""
     if device is not None and device.type not in ("npu", "meta"):
         raise BufferError(f"it is on {device}, not in CPU memory or on an NPU")

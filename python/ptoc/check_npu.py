@@ -1,4 +1,4 @@
-"""Tries each way of launching on an NPU, and prints what happened: python -m ptoc.check_npu [DEVICE [TARGET]]."""
+"""Tries each way of launching on an NPU, and prints what happened."""
 
 import argparse
 import sys

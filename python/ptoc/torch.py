@@ -39,7 +39,9 @@ class _Operator:
         in_inputs = {name for each in self.inputs if not each.is_optional for name in _names_in(each)}
         given = {size for each in self.inputs if not each.is_optional for size in each.shape}
         self.inputs += [
-            Parameter(name, "int", "i64", ()) for name in kernel.sizes if name in in_outputs | in_inputs and name not in given
+            Parameter(name, "int", "i64", ())
+            for name in kernel.sizes
+            if name in in_outputs | in_inputs and name not in given
         ]
 
     def schema(self) -> str:
@@ -66,7 +68,9 @@ class _Operator:
     def _shape(self, output: Parameter, named: dict[str, Any], values: dict[str, Any]) -> tuple[Any, ...]:
         try:
             shape = tuple(
-                values[size] if isinstance(size, str) and size in values else _dimensions.evaluate(size, values, _FUNCTIONS)
+                values[size]
+                if isinstance(size, str) and size in values
+                else _dimensions.evaluate(size, values, _FUNCTIONS)
                 for size in output.shape
             )
             if not any(isinstance(size, int) and size < 0 for size in shape):
@@ -98,7 +102,9 @@ class _Operator:
 
     def _launch_on_copies(self, named: dict[str, Any]) -> None:
         """An operator has to take any strides, also those of a transposed or expanded tensor."""
-        copies = {name: value.contiguous() for name, value in named.items() if isinstance(value, torch.Tensor)}
+        copies = {
+            name: value.contiguous() for name, value in named.items() if isinstance(value, torch.Tensor)
+        }
         self._kernel(**named | copies)
         for each in self.inputs:
             if each.kind == "inout" and copies.get(each.name) is not named[each.name]:
@@ -123,13 +129,15 @@ def _free_name(kernel: Kernel) -> str:
 def op(kernel: Kernel, name: str | None = None) -> Any:
     """Registers `kernel` as the operator `name`, such as "mine::norm", and returns that.
 
-    It takes the parameters but the `out` ones, and then any size that those do not give. It changes the `inout`
-    tensors in place, and returns the `out` ones.
+    It takes the parameters but the `out` ones, and then any size that those do not give. It changes the
+    `inout` tensors in place, and returns the `out` ones.
     """
     if kernel.bound:
         raise bad_argument("an operator cannot have bound arguments, as PyTorch would not know of them")
     operator = _Operator(kernel)
     written = [each.name for each in operator.inputs if each.kind == "inout"]
-    made = torch.library.custom_op(name or _free_name(kernel), operator.launch, mutates_args=written, schema=operator.schema())
+    made = torch.library.custom_op(
+        name or _free_name(kernel), operator.launch, mutates_args=written, schema=operator.schema()
+    )
     made.register_fake(operator.infer)
     return made

@@ -36,7 +36,11 @@ def test_a_stored_module_takes_slices_of_a_fused_tensor_a_cache_and_a_table(work
       y[:] = reshape(q + v, [T, 32])
     }"""
     kernel = stored(work, source, target)
-    qkv, w, table = whole_numbers(5, 6, 16), whole_numbers(16, 16), RANDOM.permutation(20).reshape(5, 4).astype(np.int32)
+    qkv, w, table = (
+        whole_numbers(5, 6, 16),
+        whole_numbers(16, 16),
+        RANDOM.permutation(20).reshape(5, 4).astype(np.int32),
+    )
     cache, y = whole_numbers(20, 2, 4, 16), whole_numbers(5, 50)
     want_cache, want_y = cache.copy(), y.copy()
     q, v = qkv[:, :2], qkv[:, 4:]
@@ -46,7 +50,14 @@ def test_a_stored_module_takes_slices_of_a_fused_tensor_a_cache_and_a_table(work
     assert (cache == want_cache).all()
     assert (y == want_y).all()
     with pytest.raises(ptoc.Error, match=r"'w' is not contiguous(?s:.*)--layout=k:q/1,w/1\b"):
-        kernel(q, v.copy(), table[:, :2].copy(), whole_numbers(16, 32)[:, :16], *cache.swapaxes(0, 1).copy(), y[:, :32].copy())
+        kernel(
+            q,
+            v.copy(),
+            table[:, :2].copy(),
+            whole_numbers(16, 32)[:, :16],
+            *cache.swapaxes(0, 1).copy(),
+            y[:, :32].copy(),
+        )
 
 
 @each_target
@@ -67,7 +78,8 @@ def test_slots_of_a_strided_cache_are_reached_without_a_copy(target):
         assert (y == np.insert(old, 2, 0, 0)).all()
 
 
-EVERY_ACCESS = """kernel k(a: f32[A, B, C], b: f32[A, C, B], picks: i32[A, B, C], inout c: f32[A, B, C], out d: f32[A, B, B]) {
+EVERY_ACCESS = """kernel k(a: f32[A, B, C], b: f32[A, C, B], picks: i32[A, B, C],
+    inout c: f32[A, B, C], out d: f32[A, B, B]) {
   d[:] = a @ b + sum(a, -1, keepdim=true)
   c[:] = c + gather(a, 2, picks) + transpose(b, 1, 2) + a[0, 0, 0:1]
   index_add_(c, 1, picks[0, :, 0] * 0, a)
@@ -83,7 +95,12 @@ def test_random_slices_give_the_dense_results_and_touch_nothing_else(work, targe
         wholes, views = [], []
         for shape in [(a, b, c), (a, c, b), (a, b, c), (a, b, c), (a, b, b)]:
             gaps = random.choice([0, 0, 1, 9], 3)
-            views.append(tuple(slice(start := random.integers(gap + 1), start + size) for size, gap in zip(shape, gaps, strict=True)))
+            views.append(
+                tuple(
+                    slice(start := random.integers(gap + 1), start + size)
+                    for size, gap in zip(shape, gaps, strict=True)
+                )
+            )
             wholes.append(whole_numbers(*(shape + gaps)))
         wholes[2] = random.integers(c, size=wholes[2].shape, dtype=np.int32)
         wanted = [whole.copy() for whole in wholes]
@@ -97,7 +114,11 @@ def test_random_slices_give_the_dense_results_and_touch_nothing_else(work, targe
 
 def test_layouts_change_nothing_in_the_dense_kernel(work):
     def cycles(*options):
-        return stored(work, EVERY_ACCESS, "a2a3", *options).estimate(picks=np.zeros((3, 40, 70), np.int32)).cycles
+        return (
+            stored(work, EVERY_ACCESS, "a2a3", *options)
+            .estimate(picks=np.zeros((3, 40, 70), np.int32))
+            .cycles
+        )
 
     assert cycles() == cycles("--layout=dense") > 0
 
@@ -142,7 +163,11 @@ def test_a_stored_module_works_in_place(work, target):
         ("y[:] = transpose(x, 0, 1)", lambda x: x.T),
         ("y[:] = x @ x", lambda x: x @ x),
         ("for i in loop(N - 1) { y[i] = x[i + 1] }", lambda x: np.vstack([x[1:], x[-1:]])),
-        ("for i in loop(0, N, 8) { for j in loop(0, N, 16) { y[i:i + 8, j:j + 16] = -x[i:i + 8, j:j + 16] } }", np.negative),
+        (
+            "for i in loop(0, N, 8) { for j in loop(0, N, 16) {"
+            "y[i:i + 8, j:j + 16] = -x[i:i + 8, j:j + 16] } }",
+            np.negative,
+        ),
         ("y[:4] = x[:4] * 2; y[4:] = x[4:] * 2; print(x[5, :1])", None),
         ("for i in loop(1, N) { y[i] = x[i - 1] }", None),
         ("for i in loop(N) { y[i] = x[i] + x[0] }", None),
@@ -159,7 +184,9 @@ def test_in_place_only_where_it_is_proved(body, want):
         kernel(x, x)
         before[:, 3:] = want(before[:, 3:].copy())
     else:
-        with pytest.raises(ptoc.Error, match=r"1:\d+: error: .*'y' cannot share memory with 'x'(?s:.*)by this write"):
+        with pytest.raises(
+            ptoc.Error, match=r"1:\d+: error: .*'y' cannot share memory with 'x'(?s:.*)by this write"
+        ):
             kernel(x, x)
     assert (whole == before).all()
 

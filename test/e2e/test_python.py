@@ -287,7 +287,9 @@ def test_prints_go_to_python(work, capsys):
 
 
 def test_estimate_and_profile(work):
-    program = "kernel k(x: f32[N, 2], ids: i32[1], out y: f32[N, 2]) { for i in loop(ids[0]) { y[:] = exp(x + y) } }"
+    program = """kernel k(x: f32[N, 2], ids: i32[1], out y: f32[N, 2]) {
+      for i in loop(ids[0]) { y[:] = exp(x + y) }
+    }"""
     kernel, ids = load(work, program=program)["k"], np.array([3], np.int32)
     x, y = rows(500) * 0, rows(500) * 0
     estimate = kernel.estimate(x, ids, y)
@@ -296,11 +298,11 @@ def test_estimate_and_profile(work):
     with pytest.raises(ptoc.Error, match="the time depends on the elements of 'ids'"):
         kernel.estimate(N=500)
     report = kernel.bind(ids=ids, N=500).profile(estimate=True, trace=work.folder / "trace.json")
-    assert "k.pto:1" in report
+    assert "k.pto:2" in report
     assert "traceEvents" in (work.folder / "trace.json").read_text()
 
     on_host = load(work, "host", program)["k"].bind(x, ids, y)
-    assert "k.pto:1" in on_host.profile()
+    assert "k.pto:2" in on_host.profile()
     with pytest.raises(ptoc.Error, match="an estimate needs a cycle model"):
         on_host.estimate()
 

@@ -1,4 +1,4 @@
-"""NPU tensors and streams, on the stand-in for CANN, which aborts if it is misused. Nothing here runs on an NPU."""
+"""NPU tensors and streams, on the stand-in for CANN, which aborts if it is misused. No NPU is used."""
 
 import gc
 import os
@@ -19,7 +19,7 @@ PROGRAM = """
 kernel step(x: f32[N, 8], inout total: f32[N, 8]) { total[:] = total * 2 + (x - amax(x, 0, keepdim=true)) }
 kernel put(x: f32[N, 8], slots: i32[N], inout cache: f32[S, 8]) {
   scatter_update(cache, -2, slots, x)
-  for i in loop(3, submit_before_loop=true) { for j in loop(1, submit_before_loop=true) { cache[:] = cache + 1 } }
+  for i in loop(3) { for j in loop(1, submit_before_loop=true) { cache[:] = cache + 1 } }
 }
 """
 X = np.arange(32, dtype=np.float32).reshape(4, 8)
@@ -56,11 +56,16 @@ class Decoder:
 
     def __init__(self, steps):
         random = np.random.default_rng(0)
-        self.defines = {name: getattr(self, name) for name in ("LAYERS", "HIDDEN", "INNER", "HEADS", "KV", "D", "PAGE")}
+        self.defines = {
+            name: getattr(self, name) for name in ("LAYERS", "HIDDEN", "INNER", "HEADS", "KV", "D", "PAGE")
+        }
         hidden, inner, width = self.HIDDEN, self.INNER, self.HEADS * self.D
         shapes = {"qkv": (width + 2 * self.KV * self.D, hidden), "output": (hidden, width)}
         shapes |= {"gate": (inner, hidden), "up": (inner, hidden), "down": (hidden, inner)}
-        self.weights = {name: rounded(random.normal(0, 0.05, (self.LAYERS, *shape)), "bf16") for name, shape in shapes.items()}
+        self.weights = {
+            name: rounded(random.normal(0, 0.05, (self.LAYERS, *shape)), "bf16")
+            for name, shape in shapes.items()
+        }
         self.weights["norms"] = rounded(random.normal(size=(self.LAYERS, 2, hidden)), "bf16")
         pages = self.BATCH * self.MOST
         self.cache = rounded(random.normal(size=(2, self.LAYERS, pages, self.KV, self.PAGE, self.D)), "bf16")
@@ -84,8 +89,14 @@ class Decoder:
         qk, v = heads[: -self.KV], heads[-self.KV :]
         turned = np.concatenate([-qk[:, d // 2 :], qk[:, : d // 2]], -1)
         qk = rounded(qk * self.cos[step, b] + turned * self.sin[step, b], "bf16")
-        self.cache[:, layer, self.table[b, past // self.PAGE], :, past % self.PAGE] = qk[self.HEADS :], rounded(v, "bf16")
-        keys, values = (each[layer, self.table[b]].swapaxes(0, 1).reshape(self.KV, -1, d)[:, : past + 1] for each in self.cache)
+        self.cache[:, layer, self.table[b, past // self.PAGE], :, past % self.PAGE] = (
+            qk[self.HEADS :],
+            rounded(v, "bf16"),
+        )
+        keys, values = (
+            each[layer, self.table[b]].swapaxes(0, 1).reshape(self.KV, -1, d)[:, : past + 1]
+            for each in self.cache
+        )
         scores = qk[: self.HEADS].reshape(self.KV, -1, d) @ keys.swapaxes(1, 2) / np.sqrt(d)
         weights = np.exp(scores - scores.max(-1, keepdims=True))
         x += w["output"] @ rounded((weights @ values / weights.sum(-1, keepdims=True)).ravel(), "bf16")
@@ -141,7 +152,9 @@ def test_each_launch_runs_on_its_tensors_device(app):
     assert (totals[5][1].read() == CENTRED).all()
     with pytest.raises(ptoc.Error, match="'total' is on NPU 5, but 'x' is on another"):
         step(totals[2][0], totals[5][1])
-    with pytest.raises(ptoc.Error, match=r"'x' is on an NPU, but this module runs in CPU memory(?s:.*)--device=npu"):
+    with pytest.raises(
+        ptoc.Error, match=r"'x' is on an NPU, but this module runs in CPU memory(?s:.*)--device=npu"
+    ):
         ptoc.compile(PROGRAM)["step"](*totals[5])
     with pytest.raises(ptoc.Error, match="outputs are allocated on an NPU only beside PyTorch's"):
         ptoc.compile("kernel k(x: f32[N, 8], out y: f32[N, 8]) { y[:] = x }")["k"].run(totals[5][0])
@@ -221,7 +234,9 @@ def test_a_failed_check_cancels_the_rest_of_its_launch_only(app, cores):
     module.wait()
     want = zeros(6) + 3
     want[[5, 0, 2, 3]] += X
-    assert [(cache.read() == values).all() for cache, values in zip(caches, [want, 0, want], strict=True)] == [True] * 3
+    assert [
+        (cache.read() == values).all() for cache, values in zip(caches, [want, 0, want], strict=True)
+    ] == [True] * 3
 
 
 def test_a_failed_check_is_the_error_of_a_later_launch(app):
@@ -241,7 +256,12 @@ def test_a_failed_check_is_the_error_of_a_later_launch(app):
 
 def test_a_graph_captures_warm_launches(app):
     module, stream, side = app.compile(PROGRAM), app.stream(), app.stream()
-    x, total, cache, indices = app.tensor(X), app.tensor(zeros(4)), app.tensor(zeros(6)), app.tensor(slots(0, 1, 2, 3))
+    x, total, cache, indices = (
+        app.tensor(X),
+        app.tensor(zeros(4)),
+        app.tensor(zeros(6)),
+        app.tensor(slots(0, 1, 2, 3)),
+    )
     step, put = (module[name].with_options(stream=side) for name in ("step", "put"))
     with app.capture(side), pytest.raises(ptoc.Error, match="cannot capture this launch, as it allocates"):
         step(x, total)
@@ -251,7 +271,9 @@ def test_a_graph_captures_warm_launches(app):
     with app.capture(side) as replay:
         step(x, total)
         put(total, indices, cache)
-        with pytest.raises(ptoc.Error, match="cannot capture this launch, as it takes a tensor in CPU memory"):
+        with pytest.raises(
+            ptoc.Error, match="cannot capture this launch, as it takes a tensor in CPU memory"
+        ):
             step(X, total)
     module.wait()
     for _ in range(2):
@@ -276,7 +298,9 @@ def test_a_host_read_is_named_at_compile_time_and_waits(app):
       n = count[0]
       y[:n] = y[:n] + x[:n]
     }"""
-    with pytest.warns(ptoc.CompileWarning, match=r"<stdin>:2:\d+: warning: .*the host reads this element of 'count'"):
+    with pytest.warns(
+        ptoc.CompileWarning, match=r"<stdin>:2:\d+: warning: .*the host reads this element of 'count'"
+    ):
         module = app.compile(source)
     stream, x, y, count = app.stream(), app.tensor(X), app.tensor(zeros(4)), app.tensor(slots(3))
     kernel = module["k"].with_options(stream=stream).bind(x=x, y=y)
@@ -324,16 +348,24 @@ def test_tensors_of_torch_npu_go_on_its_current_stream(app, monkeypatch):
 
         def __init__(self, values):
             self.memory, self.device = app.tensor(values), device
-            self.data_ptr, self.stride, self.is_neg = lambda: self.memory.address, lambda: (8, 1), lambda: False
+            self.data_ptr, self.stride, self.is_neg = (
+                lambda: self.memory.address,
+                lambda: (8, 1),
+                lambda: False,
+            )
 
     def current_stream(index):
         asked.append(index)
         return types.SimpleNamespace(npu_stream=stream)
 
     npu = types.SimpleNamespace(current_stream=current_stream)
-    torch = types.SimpleNamespace(Tensor=Tensor, npu=npu, empty=lambda size, dtype, device: np.empty(size, dtype))
+    torch = types.SimpleNamespace(
+        Tensor=Tensor, npu=npu, empty=lambda size, dtype, device: np.empty(size, dtype)
+    )
     monkeypatch.setitem(sys.modules, "torch", torch)
-    monkeypatch.setitem(sys.modules, "torch_npu", types.SimpleNamespace(get_npu_format=lambda tensor: tensor.format))
+    monkeypatch.setitem(
+        sys.modules, "torch_npu", types.SimpleNamespace(get_npu_format=lambda tensor: tensor.format)
+    )
     x, total = Tensor(X), Tensor(zeros(4))
     step = app.compile(PROGRAM)["step"].bind(x, total)
     step()

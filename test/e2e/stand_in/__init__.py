@@ -36,8 +36,12 @@ class OnNpu:
 
     def read(self):
         """What the device holds now, whatever is still queued. The thread must be on that device."""
-        self._whole.reshape(-1)[:] = np.frombuffer(self._acl.download(self._start, self._whole.nbytes), self._whole.dtype)
-        return (self._layout.astype(np.uint32) << 16).view(np.float32) if self._is_bf16 else self._layout.copy()
+        self._whole.reshape(-1)[:] = np.frombuffer(
+            self._acl.download(self._start, self._whole.nbytes), self._whole.dtype
+        )
+        return (
+            (self._layout.astype(np.uint32) << 16).view(np.float32) if self._is_bf16 else self._layout.copy()
+        )
 
 
 class Application:
