@@ -162,8 +162,8 @@ typedef struct ptoc_launch_options {
    * that fails on the device is then the error of a later launch, which does not run, or of ptoc_module_wait.
    * Without a tensor on an NPU it is ignored. */
   void *stream;
-  /* Memory for the temporaries, where the kernel runs: a dense tensor of rank 1 and any type, of the size that
-   * ptoc_kernel_workspace_bytes gives. By default, the module's own. */
+  /* Memory for the temporaries, where the kernel runs: a dense tensor of rank 1 and any type, of the size
+   * that ptoc_kernel_workspace_bytes gives. By default, the module's own. */
   const DLTensor *workspace;
   ptoc_print_function profile; /* Receives the report of --profile. */
   void *profile_context;       /* Passed to `profile`. */
@@ -175,7 +175,7 @@ typedef struct ptoc_launch_options {
 /* The kernel's `print` statements do nothing, and cost nothing. */
 #define PTOC_LAUNCH_NO_PRINT 2u
 /* Only the modelled time is wanted: no tensor is written. One may be left out or have NULL data, unless it is
- * an input that the time depends on. */
+ * an input of integers that the time depends on. */
 #define PTOC_LAUNCH_ESTIMATE 4u
 
 typedef struct ptoc_launch_stats {

@@ -1,16 +1,16 @@
 #include "Compiler/Compilation.h"
 
 #include "Compiler/HiddenSource.h"
+#include "Compiler/HostReads.h"
 #include "Compiler/InjectFault.h"
 #include "Compiler/Signatures.h"
 #include "Compiler/Targets.h"
 #include "Frontend/Frontend.h"
 #include "IR/CheckGm.h"
 #include "IR/Text.h"
+#include "Passes/Passes.h"
 #include "Passes/Pipeline.h"
 #include "Target/BuildModule.h"
-#include "Compiler/HostReads.h"
-#include "Passes/Passes.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -121,7 +121,8 @@ std::optional<Module> Compilation::compileLayout(const Layout &layout) {
   for (Diagnostic &diagnostic : said.collected) {
     if (!isAskedFor && diagnostic.isWarning)
       continue;
-    diagnostic.notes.push_back({{}, isAskedFor ? "this is in a layout" : "so the module lacks one of its default layouts"});
+    diagnostic.notes.push_back(
+        {{}, isAskedFor ? "this is in a layout" : "so the module lacks one of its default layouts"});
     diagnostic.isWarning |= !isAskedFor;
     context.diagnostics.report(std::move(diagnostic));
   }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "Compiler/Input.h"
+#include "Compiler/Layouts/Layout.h"
 #include "Compiler/PassManager.h"
 #include "Runtime/Module/Module.h"
 #include "Target/Backend.h"
-#include "Compiler/Layouts/Layout.h"
 
 namespace ptoc {
 

@@ -12,14 +12,16 @@ Diagnostic describeRead(const Function &kernel, const Op &read) {
   const auto parameter = llvm::find_if(
       kernel.parameters, [&](const Parameter &each) { return each.buffer == LoadScalarOp(read).buffer(); });
   const bool isParameter = parameter != kernel.parameters.end();
-  Diagnostic warning = diagnose(
-      read.location, ErrorCode::ForcedCopy,
-      "the host reads this element of " + (isParameter ? "'" + parameter->name + "'" : "a tensor that the kernel computes") +
-          ", so a launch on NPU tensors waits for its stream, and a graph cannot capture it");
-  warning.fix = isParameter && parameter->kind == Parameter::Kind::In
-                    ? "pass the value as an `int`, or this tensor in CPU memory; or use it only inside a loop "
-                      "whose trips are independent"
-                    : "use the value only inside a loop whose trips are independent";
+  Diagnostic warning =
+      diagnose(read.location, ErrorCode::ForcedCopy,
+               "the host reads this element of " +
+                   (isParameter ? "'" + parameter->name + "'" : "a tensor that the kernel computes") +
+                   ", so a launch on NPU tensors waits for its stream, and a graph cannot capture it");
+  warning.fix =
+      isParameter && parameter->kind == Parameter::Kind::In
+          ? "pass the value as an `int`, or this tensor in CPU memory; or use it only inside a loop "
+            "whose trips are independent"
+          : "use the value only inside a loop whose trips are independent";
   return warning;
 }
 

@@ -31,7 +31,8 @@ struct CompileOptions {
   bool keepsSourceText = false; ///< In the module, for messages and profiles.
   std::optional<int> stitchMax;
   bool warnsOfHostReads = false;
-  /// The values of `--layout`; if empty, the default layouts. None for a product that takes only dense tensors.
+  /// The values of `--layout`; if empty, the default layouts. None for a product that takes only dense
+  /// tensors.
   std::optional<std::vector<std::string>> layouts;
   TargetOptions target;
   PassOptions passes;

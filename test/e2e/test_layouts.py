@@ -176,6 +176,7 @@ def test_a_stored_module_works_in_place(work, target):
         ("y[:4] = x[:4] * 2; y[4:] = x[4:] * 2", lambda x: 2 * x),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*this snapshot is copied")
 def test_in_place_only_where_it_is_proved(body, want):
     kernel = ptoc.compile(f"kernel k(x: f32[N, N], out y: f32[N, N]) {{ {body} }}")["k"]
     whole = whole_numbers(40, 43)
@@ -200,5 +201,5 @@ def test_a_layout_is_compiled_once_and_from_the_program_as_it_was(tmp_path):
         x = np.ones((2, 3), np.float32)
         kernel(x[:, :2], x[:, :2])
         assert x.tolist() == [[3, 3, 1]] * 2
-    assert printed == ["f32[2]\n[3.0, 3.0]\n"] * 2
+    assert printed == ["f32[2] [3.0, 3.0]\n"] * 2
     assert len(list((tmp_path / "cache").glob("*.lock"))) == 2

@@ -85,7 +85,7 @@ def test_bad_requests(source, options, name):
 def test_a_warning_is_repeated_from_the_cache():
     for _ in range(2):
         with pytest.warns(ptoc.CompileWarning) as caught:
-            ptoc.compile("kernel k(x: f32[4], out y: f32[4]) { assemble(x, [8], y) }")
+            ptoc.compile("kernel k(x: f32[4], out y: f32[4]) { set_vec_tile_shapes(8, 8); y[:] = x + x }")
         assert caught[0].message.diagnostics[0].line == 1
 
 

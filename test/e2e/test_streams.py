@@ -266,7 +266,7 @@ def test_a_graph_captures_warm_launches(app):
     with app.capture(side), pytest.raises(ptoc.Error, match="cannot capture this launch, as it allocates"):
         step(x, total)
     step.with_options(stream=stream)(x, total)
-    put.with_options(stream=stream)(x, indices, cache)
+    put.with_options(stream=stream)(X, indices, cache)
     app.synchronise(stream)
     with app.capture(side) as replay:
         step(x, total)

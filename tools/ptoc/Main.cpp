@@ -171,8 +171,9 @@ void compile(llvm::ArrayRef<std::string> words, Session &session) {
               "An item is TENSOR (strided), TENSOR/N (on its first N axes), or OUTPUT=INPUT\n"
               "dense: none of the default layouts")
       ->type_name("[KERNEL:]ITEM,...");
-  app.add_flag("--host-reads,!--no-host-reads", warnsOfHostReads,
-               "Warn where the host reads an element of a device's tensor (default with --device=npu)");
+  app.add_flag_function(
+      "--host-reads,!--no-host-reads", [&](int64_t count) { warnsOfHostReads = count > 0; },
+      "Warn where the host reads an element of a device's tensor (default with --device=npu)");
   if (!parse(app, words))
     return;
   if (listPasses)
@@ -182,7 +183,8 @@ void compile(llvm::ArrayRef<std::string> words, Session &session) {
   if (output.product == Product::Module)
     options.layouts = layouts;
   else if (!layouts.empty())
-    throw Error(ErrorCode::BadUsage, "--layout needs --emit=module, as only a module can be given such arguments");
+    throw Error(ErrorCode::BadUsage,
+                "--layout needs --emit=module, as only a module can be given such arguments");
   options.warnsOfHostReads = warnsOfHostReads.value_or(output.device.device == DeviceKind::Npu);
   compileCommand(options, output, session);
 }

@@ -76,9 +76,11 @@ private:
 /// Whether, on some axis, the boxes are apart once `rewrite` has been applied to the written one's bounds.
 bool areApart(const Use &read, const Use &write, llvm::function_ref<std::optional<Sym>(Sym)> rewrite) {
   for (size_t axis = 0; axis < read.begin.size(); ++axis) {
-    if (const std::optional<Sym> end = rewrite(write.end[axis]); end && provablyLessOrEqual(*end, read.begin[axis]))
+    if (const std::optional<Sym> end = rewrite(write.end[axis]);
+        end && provablyLessOrEqual(*end, read.begin[axis]))
       return true;
-    if (const std::optional<Sym> begin = rewrite(write.begin[axis]); begin && provablyLessOrEqual(read.end[axis], *begin))
+    if (const std::optional<Sym> begin = rewrite(write.begin[axis]);
+        begin && provablyLessOrEqual(read.end[axis], *begin))
       return true;
   }
   return false;
@@ -93,11 +95,13 @@ public:
     const Trips &trips = tripsOf(loop);
     return areApart(read, write, [&](Sym bound) -> std::optional<Sym> {
       bool differsByTrip = false;
-      forEachVariable(bound, [&](Sym variable) { differsByTrip |= trips.locals.contains(variable.identity()); });
+      forEachVariable(bound,
+                      [&](Sym variable) { differsByTrip |= trips.locals.contains(variable.identity()); });
       if (differsByTrip)
         return std::nullopt;
       return substitute(bound, [&](Sym atom) {
-        return atom == *loop.variable ? std::optional(atom - ForOp(loop).step() - trips.further) : std::nullopt;
+        return atom == *loop.variable ? std::optional(atom - ForOp(loop).step() - trips.further)
+                                      : std::nullopt;
       });
     });
   }
@@ -126,7 +130,8 @@ private:
 
 } // namespace
 
-std::optional<ReadAfterWrite> findReadAfterWrite(Program &program, const Function &kernel, const Value *input, const Value *output) {
+std::optional<ReadAfterWrite> findReadAfterWrite(Program &program, const Function &kernel, const Value *input,
+                                                 const Value *output) {
   constexpr size_t MostPairs = 100'000; // Beyond this, an unrolled kernel is not worth the proof.
   const UseFinder uses(kernel, input, output);
   Prover prover(program);

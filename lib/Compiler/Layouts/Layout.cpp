@@ -12,7 +12,8 @@ namespace ptoc {
 namespace {
 
 const Parameter *findTensor(const Function &kernel, llvm::StringRef name) {
-  const auto found = llvm::find_if(kernel.parameters, [&](const Parameter &each) { return each.name == name; });
+  const auto found =
+      llvm::find_if(kernel.parameters, [&](const Parameter &each) { return each.name == name; });
   return found != kernel.parameters.end() && found->buffer ? &*found : nullptr;
 }
 
@@ -26,7 +27,8 @@ bool isPlainlyAccessed(const Function &kernel, const Parameter &tensor) {
 }
 
 bool canBeStrided(const Function &kernel, const Parameter &tensor) {
-  return tensor.buffer->type.rank() > 1 && !isPacked(tensor.buffer->type.dtype) && isPlainlyAccessed(kernel, tensor);
+  return tensor.buffer->type.rank() > 1 && !isPacked(tensor.buffer->type.dtype) &&
+         isPlainlyAccessed(kernel, tensor);
 }
 
 /// Sizes that are known only at launch mark activations, caches and tables, which are what callers cut from
@@ -52,7 +54,8 @@ KernelLayout defaultSharing(Program &program, const Function &kernel) {
       continue;
     const auto input = llvm::find_if(kernel.parameters, [&](const Parameter &each) {
       return each.kind == Parameter::Kind::In && each.buffer->type == output.buffer->type &&
-             !layout.outputsOf.contains(each.name) && !findReadAfterWrite(program, kernel, each.buffer, output.buffer);
+             !layout.outputsOf.contains(each.name) &&
+             !findReadAfterWrite(program, kernel, each.buffer, output.buffer);
     });
     if (input != kernel.parameters.end())
       layout.outputsOf[input->name] = output.name;
@@ -75,7 +78,8 @@ public:
   Layout resolve() {
     Layout layout;
     for (const Function *kernel : launchableKernels(program)) {
-      if (!kernelName.empty() && kernelName != kernel->name && kernelName != llvm::StringRef(declaredNameOf(kernel->name)))
+      if (!kernelName.empty() && kernelName != kernel->name &&
+          kernelName != llvm::StringRef(declaredNameOf(kernel->name)))
         continue;
       KernelLayout own;
       for (const auto [number, item] : llvm::enumerate(items))
@@ -93,9 +97,10 @@ public:
 
 private:
   [[noreturn]] void refuse(const std::string &problem) const {
-    throw Error({.code = ErrorCode::BadUsage,
-                 .message = "in --layout=" + text.str() + ", " + problem,
-                 .fix = "write dense, or [KERNEL:]ITEM,... where an item is TENSOR, TENSOR/AXES or OUTPUT=INPUT"});
+    throw Error(
+        {.code = ErrorCode::BadUsage,
+         .message = "in --layout=" + text.str() + ", " + problem,
+         .fix = "write dense, or [KERNEL:]ITEM,... where an item is TENSOR, TENSOR/AXES or OUTPUT=INPUT"});
   }
 
   bool addStrides(const Function &kernel, llvm::StringRef item, KernelLayout &layout) const {
@@ -104,7 +109,8 @@ private:
     if (!tensor)
       return false;
     if (!canBeStrided(kernel, *tensor))
-      throw Error(diagnose(tensor->location, ErrorCode::BadArgument, "'" + name.str() + "' can only be dense"));
+      throw Error(
+          diagnose(tensor->location, ErrorCode::BadArgument, "'" + name.str() + "' can only be dense"));
     const int most = tensor->buffer->type.rank() - 1;
     int axes = most;
     if (item.contains('/') && (count.getAsInteger(10, axes) || axes < 1 || axes > most))
@@ -120,11 +126,15 @@ private:
       return false;
     if (output->kind == Parameter::Kind::In || input->kind != Parameter::Kind::In ||
         !layout.outputsOf.emplace(input->name, output->name).second)
-      refuse("'" + item.str() + "' must name an output, and then a read-only input that no other item shares");
-    const std::string subject = "the output '" + output->name + "' cannot share memory with '" + input->name + "'";
+      refuse("'" + item.str() +
+             "' must name an output, and then a read-only input that no other item shares");
+    const std::string subject =
+        "the output '" + output->name + "' cannot share memory with '" + input->name + "'";
     if (input->buffer->type != output->buffer->type)
-      throw Error(diagnose(output->location, ErrorCode::BadArgument, subject + ", which is declared with another type"));
-    if (const std::optional<ReadAfterWrite> hazard = findReadAfterWrite(program, kernel, input->buffer, output->buffer)) {
+      throw Error(diagnose(output->location, ErrorCode::BadArgument,
+                           subject + ", which is declared with another type"));
+    if (const std::optional<ReadAfterWrite> hazard =
+            findReadAfterWrite(program, kernel, input->buffer, output->buffer)) {
       Diagnostic error = diagnose(hazard->read->location, ErrorCode::BadArgument,
                                   subject + ": this may read elements that have been overwritten");
       error.notes.push_back({pointOf(hazard->write->location), "by this write"});

@@ -20,8 +20,8 @@ using Layout = std::map<std::string, KernelLayout>;
 /// What the values of `--layout` ask for, or without any the default layouts. `program` is a Tensor Graph.
 std::vector<Layout> planLayouts(Program &program, llvm::ArrayRef<std::string> requests);
 
-/// Leaves the Tensor Graph of only the layout's kernels, which take their arguments as it says. The prints must
-/// have been split off, if they are to be.
+/// Leaves the Tensor Graph of only the layout's kernels, which take their arguments as it says. The prints
+/// must have been split off, if they are to be.
 void applyLayout(Program &program, const Layout &layout, Diagnostics &diagnostics);
 
 } // namespace ptoc

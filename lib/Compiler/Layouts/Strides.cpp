@@ -1,7 +1,8 @@
-// A strided tensor is the first corner of a dense one whose inner sizes are known only at launch. The passes then
-// need to know nothing of strides.
+// A strided tensor is the first corner of a dense one whose inner sizes are known only at launch. The passes
+// then need to know nothing of strides.
 //
-//   kernel @k(size $T, in %x: gm f32[$T, 64])        kernel @k(size $T, size $x.axis1, in %x: gm f32[$T, $x.axis1])
+//   kernel @k(size $T, in %x: gm f32[$T, 64])        kernel @k(size $T, size $x.axis1, in %x: gm f32[$T,
+//   $x.axis1])
 //     %0 = read %x : f32[$T, 64]                =>     %1 = read %x : f32[$T, $x.axis1]
 //                                                      %0 = view %1 offset=[0, 0] : f32[$T, 64]
 //
@@ -19,7 +20,8 @@ namespace {
 class Strider {
 public:
   Strider(Function &kernel, Value *buffer, Syms whole, Diagnostics &diagnostics)
-      : kernel(kernel), buffer(buffer), shape(buffer->type.shape), whole(std::move(whole)), diagnostics(diagnostics) {}
+      : kernel(kernel), buffer(buffer), shape(buffer->type.shape), whole(std::move(whole)),
+        diagnostics(diagnostics) {}
 
   void run() {
     buffer->type = Type::whole(buffer->type.dtype, whole, Memory::GM);
@@ -73,15 +75,16 @@ private:
         if (taken != size || (axis != indexed && next > first && hasGaps(first + 1, next)))
           return std::nullopt;
       }
-      result.sizes.push_back(next == first ? size : product(llvm::ArrayRef(whole).slice(first, next - first)));
+      result.sizes.push_back(next == first ? size
+                                           : product(llvm::ArrayRef(whole).slice(first, next - first)));
       if (axis == indexed)
         std::tie(result.first, result.end) = std::pair(first, next);
     }
     return hasGaps(next, shape.size()) ? std::nullopt : std::optional(result);
   }
 
-  /// Calls `visit(below, gap)` for each padded axis of the indexed ones but the first: position `i` moves on by
-  /// `gap` for every `below` positions before it.
+  /// Calls `visit(below, gap)` for each padded axis of the indexed ones but the first: position `i` moves on
+  /// by `gap` for every `below` positions before it.
   void forEachGap(const Regrouped &group, llvm::function_ref<void(Sym, Sym)> visit) const {
     Sym below = 1, wholeBelow = 1;
     for (size_t axis = group.end; axis > group.first + 1;) {
@@ -107,7 +110,8 @@ private:
                     "with its gaps this tensor has {} positions, too many for i32 indices", {reach});
     forEachGap(group, [&](Sym below, Sym gap) {
       Value *gaps = builder.elementwise(OpKind::FloorDiv, {index, constant(below)});
-      moved = builder.elementwise(OpKind::Add, {moved, builder.elementwise(OpKind::Mul, {gaps, constant(gap)})});
+      moved =
+          builder.elementwise(OpKind::Add, {moved, builder.elementwise(OpKind::Mul, {gaps, constant(gap)})});
     });
     if (const std::optional<int64_t> skip = op.get(attr::skip)) {
       Value *isSkipped = builder.elementwise(OpKind::Eq, {index, constant(*skip)});
@@ -131,7 +135,8 @@ private:
     seen.shape[axis] = seen.valid[axis] = moveIndices(builder, gather, *group, seen.shape[axis]);
     Value *snapshot = reshape->operands[0]->definer->operands[0];
     Value *regrouped = builder.value(OpKind::Reshape, {snapshot}, Type::whole(seen.dtype, group->sizes));
-    gather.operands[0] = builder.value(OpKind::View, {regrouped}, seen, {attr::offsets(Syms(seen.rank(), 0))});
+    gather.operands[0] =
+        builder.value(OpKind::View, {regrouped}, seen, {attr::offsets(Syms(seen.rank(), 0))});
   }
 
   void redirectScatter(const Builder &builder, Op &scatter) const {
@@ -153,7 +158,8 @@ private:
     const Syms origin(shape.size(), 0);
     const DType dtype = buffer->type.dtype;
     Value *copy = scatter.operands[2] = builder.alloc(dtype, shape);
-    builder.write(builder.value(OpKind::View, {builder.read(buffer)}, Type::whole(dtype, shape), {attr::offsets(origin)}),
+    builder.write(builder.value(OpKind::View, {builder.read(buffer)}, Type::whole(dtype, shape),
+                                {attr::offsets(origin)}),
                   copy, origin, shape);
     builder.append(scatter);
     builder.write(builder.read(copy), buffer, origin, shape);
@@ -170,12 +176,15 @@ private:
 
 void addStrides(Function &kernel, llvm::StringRef parameter, int axes, Diagnostics &diagnostics) {
   std::vector<Parameter> &parameters = kernel.parameters;
-  const auto position = llvm::find_if(parameters, [&](const Parameter &each) { return each.name == parameter; }) - parameters.begin();
+  const auto position =
+      llvm::find_if(parameters, [&](const Parameter &each) { return each.name == parameter; }) -
+      parameters.begin();
   const Parameter tensor = parameters[position];
   Syms whole = tensor.buffer->type.shape;
   for (int axis = 1; axis <= axes; ++axis)
-    whole[axis] = kernel.addScalar(Parameter::Kind::Size, tensor.name + ".axis" + std::to_string(axis), tensor.location,
-                                   {.range = {.low = whole[axis].range().low}, .atLeast = whole[axis]});
+    whole[axis] =
+        kernel.addScalar(Parameter::Kind::Size, tensor.name + ".axis" + std::to_string(axis), tensor.location,
+                         {.range = {.low = whole[axis].range().low}, .atLeast = whole[axis]});
   std::rotate(parameters.begin() + position, parameters.end() - axes, parameters.end());
   Strider(kernel, tensor.buffer, std::move(whole), diagnostics).run();
 }

@@ -1,8 +1,8 @@
 // The declarations that evaluation starts from: constants and kernels.
 #include "Frontend/Evaluator/Evaluator.h"
 
-#include "Support/SizeLimit.h"
 #include "Support/KernelVersions.h"
+#include "Support/SizeLimit.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -135,10 +135,11 @@ void Evaluator::translateKernel(const Declaration &kernel) {
   int optional = 0;
   for (const ParameterDecl &parameter : kernel.parameters)
     if (parameter.byDefault && ++optional > MostOptionalTensors)
-      return reporter.report(kernel.file->diagnose(
-          parameter.at, ErrorCode::LimitExceeded,
-          "a kernel can have at most " + std::to_string(MostOptionalTensors) + " optional tensors, as each doubles its code",
-          "write a kernel for each case that is used, around one helper"));
+      return reporter.report(
+          kernel.file->diagnose(parameter.at, ErrorCode::LimitExceeded,
+                                "a kernel can have at most " + std::to_string(MostOptionalTensors) +
+                                    " optional tensors, as each doubles its code",
+                                "write a kernel for each case that is used, around one helper"));
   // What is wrong with every tensor given is most likely wrong in all versions.
   const int64_t failuresBefore = failures;
   for (unsigned absent = 0; absent < 1U << optional && failures == failuresBefore; ++absent)
@@ -165,7 +166,7 @@ void Evaluator::translateVersion(const Declaration &declared, unsigned absent) {
   for (const ParameterDecl &parameter : leftOut)
     frame->scopes.back()[parameter.name] = {None{}, parameter.at};
   run(kernel.body);
-attempt([&] { own.step(); });
+  attempt([&] { own.step(); });
   own.buffers.review(reporter);
 }
 

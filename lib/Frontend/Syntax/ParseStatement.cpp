@@ -78,7 +78,8 @@ ParameterDecl Parser::parameter(bool ofKernel) {
     if (accept("=")) {
       parameter.byDefault = expression();
       if (!parameter.byDefault->is(Expr::Kind::None) || !parameter.type->is(Expr::Kind::Subscript))
-        fail(parameter.byDefault->at, "a kernel's parameter can have a default only if it is a tensor, and only `none`");
+        fail(parameter.byDefault->at,
+             "a kernel's parameter can have a default only if it is a tensor, and only `none`");
     }
   } else if (token.is(":")) {
     fail(token.at, "a helper's parameters have no types",

@@ -1,6 +1,9 @@
 #include "Runtime/CApi/Binding.h"
 
 #include "Runtime/CApi/DLPack.h"
+#include "Support/Elements.h"
+
+#include <random>
 
 namespace ptoc::capi {
 namespace {
@@ -15,15 +18,26 @@ bool isNullTensor(const ptoc_argument &given) {
   return given.kind == PTOC_ARGUMENT_TENSOR && !given.value.tensor;
 }
 
-const Compiled &versionFor(const ptoc_kernel &kernel, std::span<const ptoc_argument> list, bool infersOutputs) {
+const Compiled &versionFor(const ptoc_kernel &kernel, std::span<const ptoc_argument> list,
+                           bool infersOutputs) {
   size_t lacking = 0;
   for (size_t bit = 0; bit < kernel.optional.size(); ++bit) {
     const ParameterInfo &parameter = *kernel.optional[bit];
-    const auto given = std::ranges::find_if(list, [&](const ptoc_argument &each) { return each.name && each.name == parameter.name; });
+    const auto given = std::ranges::find_if(
+        list, [&](const ptoc_argument &each) { return each.name && each.name == parameter.name; });
     const bool isInferred = infersOutputs && parameter.kind == ParameterKind::Out;
     lacking |= size_t{given == list.end() ? !isInferred : isNullTensor(*given)} << bit;
   }
   return *kernel.versions[lacking];
+}
+
+/// Zeros would send every token to one expert, say.
+void fillRandomly(std::span<std::byte> bytes, const ParameterInfo &parameter) {
+  std::seed_seq seed(parameter.name.begin(), parameter.name.end());
+  std::mt19937 generator(seed);
+  std::uniform_real_distribution<float> values(-1, 1);
+  for (size_t at = 0; at < bytes.size(); at += sizeOf(parameter.dtype))
+    storeFloat(&bytes[at], parameter.dtype, values(generator));
 }
 
 bool isForNpu(const Compiled &kernel) {
@@ -34,9 +48,9 @@ bool isForNpu(const Compiled &kernel) {
 } // namespace
 
 Binding::Binding(const ptoc_kernel &kernel, const ptoc_argument *arguments, size_t count, bool infersOutputs)
-    : list(count ? nonNull(arguments, "arguments") : nullptr, count), dense(versionFor(kernel, list, infersOutputs)),
-      signature(dense.signature), denseLoan(dense.scratch, signature), scratch(*denseLoan), chosen(&dense),
-      bound(&scratch.arguments) {
+    : list(count ? nonNull(arguments, "arguments") : nullptr, count),
+      dense(versionFor(kernel, list, infersOutputs)), signature(dense.signature),
+      denseLoan(dense.scratch, signature), scratch(*denseLoan), chosen(&dense), bound(&scratch.arguments) {
   bound->clear();
   for (const ptoc_argument &given : list) {
     // What only an absent tensor declares, as its own name and its sizes, is no longer an argument.
@@ -149,7 +163,8 @@ Placement Binding::checkWorkspace(const DLTensor &workspace) const {
     throw argumentError(described, "the workspace is not on the device that the kernel runs on");
   for (size_t i = 0; i < scratch.places.size(); ++i)
     if (place.mayOverlap(scratch.places[i]))
-      throw argumentError(signature.parameters[i], "the workspace shares memory with '" + signature.parameters[i].name + "'");
+      throw argumentError(signature.parameters[i],
+                          "the workspace shares memory with '" + signature.parameters[i].name + "'");
   return place;
 }
 
@@ -184,15 +199,18 @@ void Binding::bindForEstimate() {
     const ParameterInfo &parameter = signature.parameters[i];
     const Placement &place = scratch.places[i];
     const bool isReadable = place.data && !place.card, isRead = (*needed)[i] && place.bytes > 0;
-    if (isRead && !isReadable && parameter.kind != ParameterKind::Out)
+    const bool isMadeUp = isRead && !isReadable && parameter.kind != ParameterKind::Out;
+    if (isMadeUp && !isFloat(parameter.dtype))
       throw argumentError(parameter, "the time depends on the elements of '" + parameter.name + "'",
                           "give that tensor, in CPU memory");
     // Pages that nothing touches cost nothing, and the model of the caches needs addresses that differ.
-    std::byte *data = isRead && !parameter.isOutput() ? place.data : nullptr;
+    std::byte *data = isRead && isReadable && !parameter.isOutput() ? place.data : nullptr;
     if (!data && place.bytes > 0)
       data = standIns.emplace_back(place.bytes).data();
     if (isRead && isReadable && parameter.isOutput())
       std::copy_n(place.data, place.bytes, data);
+    if (isMadeUp)
+      fillRandomly(std::span(data, place.bytes), parameter);
     bound->setData(i, data);
   }
 }

@@ -105,7 +105,8 @@ void BisectJudge::runReference() {
                            .inputs = launch.inputs,
                            .scalars = launch.scalars,
                            .outputs = {expectedFile},
-                           .randomInputs = launch.randomInputs, .without = launch.without};
+                           .randomInputs = launch.randomInputs,
+                           .without = launch.without};
   context.begin("the reference");
   QuietExecutor reference(createReferenceExecutor(untouched.program(), false, context));
   runLaunch(once, reference);

@@ -79,8 +79,7 @@ void lower(Compilation &compilation, const Input &input, const BuildOptions &opt
 Module buildModuleFor(const DeviceChoice &device, Compilation &compilation) {
   Module module = compilation.buildModule();
   if (device.device)
-    compilation.step("(device library)", "the build for the device",
-                     [&] {
+    compilation.step("(device library)", "the build for the device", [&] {
       prepareForDevice(module.code, device);
       if (module.layouts)
         for (Module &layout : *module.layouts)

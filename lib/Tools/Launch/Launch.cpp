@@ -1,10 +1,10 @@
 #include "Tools/Launch/Launch.h"
 
 #include "Support/Console.h"
+#include "Support/KernelVersions.h"
 #include "Tools/Launch/Compare.h"
 #include "Tools/Launch/FileOption.h"
 #include "Tools/Launch/Outputs.h"
-#include "Support/KernelVersions.h"
 
 #include <chrono>
 #include <cstring>
@@ -26,7 +26,7 @@ bool isDeclared(const Signature &signature) { return declaredNameOf(signature.na
 size_t chooseKernel(const std::vector<Signature> &signatures, const std::string &name) {
   if (name.empty() && std::ranges::count_if(signatures, isDeclared) == 1)
     return std::ranges::find_if(signatures, isDeclared) - signatures.begin();
-if (const auto found = std::ranges::find(signatures, name, &Signature::name); found != signatures.end())
+  if (const auto found = std::ranges::find(signatures, name, &Signature::name); found != signatures.end())
     return found - signatures.begin();
   if (signatures.empty())
     throw Error(ErrorCode::BadArgument, "there is no kernel to launch");
@@ -46,7 +46,8 @@ size_t chooseVersion(const std::vector<Signature> &signatures, const LaunchOptio
   const Signature &whole = signatures[kernel];
   const auto isOptional = [](const ParameterInfo &parameter) { return parameter.isOptional == true; };
   for (const std::string &name : options.without)
-    if (const std::optional<Reg> reg = whole.find(name); !reg || whole.isSize(*reg) || !isOptional(whole.parameters[*reg]))
+    if (const std::optional<Reg> reg = whole.find(name);
+        !reg || whole.isSize(*reg) || !isOptional(whole.parameters[*reg]))
       throw signatureError(whole, "--without names '" + name + "', which is no optional tensor");
   if (std::ranges::none_of(whole.parameters, isOptional))
     return kernel;
@@ -54,7 +55,8 @@ size_t chooseVersion(const std::vector<Signature> &signatures, const LaunchOptio
   std::string absent;
   for (size_t i = 0; i < whole.parameters.size(); ++i) {
     const ParameterInfo &parameter = whole.parameters[i];
-    const bool isGiven = inputs.byParameter[i].stored || options.randomInputs || parameter.kind == ParameterKind::Out;
+    const bool isGiven =
+        inputs.byParameter[i].stored || options.randomInputs || parameter.kind == ParameterKind::Out;
     if (isOptional(parameter) && (!isGiven || std::ranges::count(options.without, parameter.name) > 0))
       absent += "." + parameter.name;
   }

@@ -11,6 +11,7 @@ from ptoc._acl import Acl, NpuTensor
 
 CODES = {"i": 0, "u": 1, "f": 2}
 BFLOAT = 4
+CORES = f"-Wl,--no-as-needed,-rpath,{BUILD}/lib {BUILD}/lib/libstand-in-cores.so"
 
 
 class OnNpu:
@@ -53,7 +54,7 @@ class Application:
             "PTOC_CACHE_DIR": folder / "cache",
             "STAND_IN_MODULES": folder / "cache",
             "STAND_IN_LOG": self._log,
-            "STAND_IN_CXX": f"c++ -DSTAND_IN_SIMULATOR -Wl,--no-as-needed {BUILD}/lib/libstand-in-cores.so",
+            "STAND_IN_CXX": f"c++ -DSTAND_IN_SIMULATOR {CORES}",
         }.items():
             monkeypatch.setenv(name, str(value))
         self.acl = Acl()

@@ -1,5 +1,6 @@
-// What the stand-in for bisheng builds. With __CPU_SIM the cores run the emitted C++ on PTO-ISA's CPU simulator.
-// With STAND_IN_SIMULATOR they are those of cores/. Otherwise they only report that they have finished.
+// What the stand-in for bisheng builds. With __CPU_SIM the cores run the emitted C++ on PTO-ISA's CPU
+// simulator. With STAND_IN_SIMULATOR they are those of cores/. Otherwise they only report that they have
+// finished.
 #include "ptoc_table.hpp"
 
 #if defined(__CPU_SIM)
@@ -28,8 +29,8 @@ static int runCores(int64_t *table, uint32_t cubeCores, uint64_t, void *) {
 }
 #endif
 
-extern "C" void standInLaunch(ptoc_table::Launch *kernel, int64_t *table, uint32_t cores, uint64_t syncAddress,
-                              void *stream);
+extern "C" void standInLaunch(ptoc_table::Launch *kernel, int64_t *table, uint32_t cores,
+                              uint64_t syncAddress, void *stream);
 
 extern "C" int ptoc_launch_v1(int64_t *table, uint32_t cubeCores, uint64_t syncAddress, void *stream) {
   standInLaunch(runCores, table, cubeCores, syncAddress, stream);

@@ -1,6 +1,6 @@
-// Plays the dispatcher's part on the built-in simulator: reads a task table, runs its calls, and writes the reports.
-// The simulator needs the kernels' instructions. Those come from the module in the folder STAND_IN_MODULES that the
-// library's sources were emitted from.
+// Plays the dispatcher's part on the built-in simulator: reads a task table, runs its calls, and writes the
+// reports. The simulator needs the kernels' instructions. Those come from the module in the folder
+// STAND_IN_MODULES that the library's sources were emitted from.
 #include "Runtime/Module/Module.h"
 #include "Support/InputFile.h"
 #include "Target/Ascend/Emit/EmitCpp.h"
@@ -111,7 +111,10 @@ private:
     const std::span buffers(reinterpret_cast<std::byte *const *>(table + offset + 1), block.buffers.size());
     std::vector<int64_t> sizes(buffers.size());
     std::ranges::transform(buffers, sizes.begin(), standInBytesFrom);
-    const Dispatch dispatch{static_cast<uint32_t>(task - program.tasks.begin()), call.trips, buffers, sizes,
+    const Dispatch dispatch{static_cast<uint32_t>(task - program.tasks.begin()),
+                            call.trips,
+                            buffers,
+                            sizes,
                             {table + offset + 1 + buffers.size(), block.scalars.size()}};
     const Wave wave(&dispatch, 1);
     try {
