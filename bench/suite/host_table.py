@@ -82,7 +82,15 @@ def measure(row: Row, limits: Limits, options: Namespace) -> float | None:
     """Prints the row, and gives the best peer's time over ptoc's."""
     torch.manual_seed(0)
     work, module = row.make(), WORK / "row.ptom"
-    usage = run_ptoc(*work.source(), "--target=host", f"--cpu={options.cpu}", "--emit=module", "-o", module)
+    usage = run_ptoc(
+        *work.source(),
+        "--target=host",
+        f"--cpu={options.cpu}",
+        "--emit=module",
+        "--layout=dense",
+        "-o",
+        module,
+    )
     outputs = allocate_outputs(work)
     arguments = work.inputs | outputs
     (kernel,) = ptoc.load(module).kernels.values()

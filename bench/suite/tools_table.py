@@ -36,7 +36,7 @@ def ascend_compiles() -> None:
     print_header("`--emit=module` for `a2a3`", "Usual size", "Ten times the size")
     for row in KERNELS:
         work = row.make()
-        command = (*work.source(), "--emit=module", *OUTPUT)
+        command = (*work.source(), "--emit=module", "--layout=dense", *OUTPUT)
         larger = TEN_TIMES.get(work.program)
         print_row(
             work.program,
@@ -79,7 +79,13 @@ def host_compiles() -> None:
 def unrolling() -> None:
     print_header("`long_unroll`", "256 steps", "2560 steps", "Growth")
     for target in ("a2a3", "host"):
-        command = (find_program("long_unroll"), f"--target={target}", "--emit=module", *OUTPUT)
+        command = (
+            find_program("long_unroll"),
+            f"--target={target}",
+            "--emit=module",
+            "--layout=dense",
+            *OUTPUT,
+        )
         short, long = (median_run(*command, f"-DSTEPS={steps}") for steps in (256, 2560))
         print_row(target, describe(short), describe(long), f"{long.seconds / short.seconds:.1f}")
 

@@ -33,7 +33,7 @@ def runs_here(cpu):
 
 def build(work, source, cpu="native", compiler="cc", status=0):
     (work.folder / "k.pto").write_text(source)
-    flags = ["--target=host", f"--cpu={cpu}", "--emit=module", "-o", "k.ptom"]
+    flags = ["--target=host", f"--cpu={cpu}", "--emit=module", "--layout=dense", "-o", "k.ptom"]
     return work.call(work.binary, "k.pto", *flags, status=status, env=os.environ | {"CC": compiler})
 
 

@@ -13,7 +13,14 @@ CPUS = ["native", "x86-64"]
 def load(work, request):
     def compile_program(source):
         (work.folder / "k.pto").write_text(source)
-        work.ptoc("k.pto", "--target=host", f"--cpu={request.param}", "--verify-each", "--emit=module")
+        work.ptoc(
+            "k.pto",
+            "--target=host",
+            f"--cpu={request.param}",
+            "--verify-each",
+            "--emit=module",
+            "--layout=dense",
+        )
         return lambda x, *flags: work.run("k.ptom", *work.input_flags({"x": x}), *flags)
 
     return compile_program

@@ -58,7 +58,13 @@ def test_program(work, name):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program_instantiates_for_a5(work, name):
     said = work.ptoc(
-        PROGRAMS[name], "--target=a5", "--device=vendor-emu", "--emit=module", "-o", "k.ptom"
+        PROGRAMS[name],
+        "--target=a5",
+        "--device=vendor-emu",
+        "--emit=module",
+        "--layout=dense",
+        "-o",
+        "k.ptom",
     ).stderr
     assert "its intrinsics are not emulated" in said
 

@@ -57,7 +57,14 @@ class Judge:
         (self.folder / "all.pto").write_text(PRELUDE + "".join(definitions))
         shared = [target for target in targets if target in ("host", "vendor-emu")]
         for target in shared:
-            flags = [executor_flag(target), "--verify-each", "--emit=module", "-o", f"{target}.ptom"]
+            flags = [
+                executor_flag(target),
+                "--verify-each",
+                "--emit=module",
+                "--layout=dense",
+                "-o",
+                f"{target}.ptom",
+            ]
             if (complaint := self.complaint("all.pto", *flags)) is not None:
                 faults = [self.fault(kernel, targets) for kernel in kernels]
                 return (
