@@ -124,7 +124,7 @@ def test_arithmetic_rounds_or_wraps_once(work, executor, dtype):
 @pytest.mark.parametrize("executor", EXECUTORS)
 def test_printing(work, executor):
     (work.folder / "k.pto").write_text(
-        "kernel k(x: i4[4], out y: f8e4m3[3]) { y[:] = cast(cast(x[1:], f32) / 4.0, f8e4m3)\n"
+        "kernel k(x: i4[N], out y: f8e4m3[3]) { y[:] = cast(cast(x[1:], f32) / 4.0, f8e4m3)\n"
         "print(x[1:], y) }"
     )
     np.save(work.folder / "x.npy", np.array([0, -8, 7, 2], np.int8))

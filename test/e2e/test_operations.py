@@ -21,6 +21,9 @@ FORMS = {
 def is_worth_running(family, dtype, form):
     if family == "scalars":  # The front end settles these, whatever the form.
         return form == RAGGED
+    # These are written in the language, alike for all floats, and take long to compile.
+    if family in ("convolutions", "statistics") and dtype != "f32":
+        return form == RAGGED
     # Unsigned words are moved as the signed ones are, and are cast before they are reduced.
     if dtype in ("u16", "u32") and family not in ("elementwise", "broadcasts", "casts", "layout"):
         return (family, dtype) == ("reductions", "u16")

@@ -27,7 +27,8 @@ void buildTwin(const Function &kernel, Function &twin) {
   Builder builder(twin, twin.body);
   for (const Parameter &parameter : kernel.parameters) {
     if (!parameter.buffer) {
-      cloner.map(parameter.scalar, twin.addScalar(parameter.kind, parameter.name, parameter.location));
+      cloner.map(parameter.scalar, twin.addScalar(parameter.kind, parameter.name, parameter.location,
+                                                  {.divisor = parameter.scalar.divisor()}));
       continue;
     }
     const DType dtype = parameter.buffer->type.dtype;
