@@ -38,7 +38,10 @@ class Model(Protocol):
 
 class OnPtoc:
     def __init__(self, path: Path, compiler: Path, threads: int) -> None:
-        self.decoder, self.sequence = Decoder(compiler, *read_gguf(path), CAPACITY, threads=threads), Sequence()
+        self.decoder, self.sequence = (
+            Decoder(compiler, *read_gguf(path), CAPACITY, threads=threads),
+            Sequence(),
+        )
 
     def start(self, prompt: list[int]) -> Array:
         self.decoder.release(self.sequence)
@@ -51,7 +54,12 @@ class OnPtoc:
 class OnLlamaCpp:
     def __init__(self, path: Path, threads: int, flash: bool) -> None:
         self.model = llama_cpp.Llama(
-            str(path), n_ctx=CAPACITY, n_threads=threads, n_threads_batch=threads, flash_attn=flash, verbose=False
+            str(path),
+            n_ctx=CAPACITY,
+            n_threads=threads,
+            n_threads_batch=threads,
+            flash_attn=flash,
+            verbose=False,
         )
 
     def start(self, prompt: list[int]) -> Array:
@@ -63,7 +71,9 @@ class OnLlamaCpp:
 
     def feed(self, tokens: list[int]) -> Array:
         self.model.eval(tokens)
-        return np.ctypeslib.as_array(llama_cpp.llama_get_logits_ith(self.model.ctx, -1), [self.model.n_vocab()])
+        return np.ctypeslib.as_array(
+            llama_cpp.llama_get_logits_ith(self.model.ctx, -1), [self.model.n_vocab()]
+        )
 
 
 def speeds(model: Model, text: list[int]) -> tuple[float, float, float]:
@@ -119,10 +129,19 @@ def main() -> int:
             "llama.cpp": OnLlamaCpp(path, options.threads, flash=False),
             "llama.cpp, flash attention": OnLlamaCpp(path, options.threads, flash=True),
         }
-        rounds = [{label: speeds(each, text) for label, each in models.items()} for _ in range(options.rounds)]
-        scores = {label: perplexity(models[label], text, options.pieces) for label in list(models)[:2] if options.pieces}
+        rounds = [
+            {label: speeds(each, text) for label, each in models.items()} for _ in range(options.rounds)
+        ]
+        scores = {
+            label: perplexity(models[label], text, options.pieces)
+            for label in list(models)[:2]
+            if options.pieces
+        }
         for label in models:
-            medians = [f"{statistics.median(each[label][i] for each in rounds):.1f}" if rounds else "" for i in range(3)]
+            medians = [
+                f"{statistics.median(each[label][i] for each in rounds):.1f}" if rounds else ""
+                for i in range(3)
+            ]
             print_row(name, label, *medians, f"{scores[label]:.3f}" if label in scores else "")
         failed |= bool(scores) and not scores["ptoc"] <= LARGEST_PERPLEXITY_RATIO * scores["llama.cpp"]
     return failed

@@ -23,7 +23,10 @@ def parse_options() -> argparse.Namespace:
         "--rows", type=re.compile, default="", metavar="REGEX", help="only the host rows whose names match"
     )
     parser.add_argument(
-        "--peers", nargs="*", choices=["eager", "compile", "openblas", "onnxruntime", "openvino"], help="only these peers, or none"
+        "--peers",
+        nargs="*",
+        choices=["eager", "compile", "openblas", "onnxruntime", "openvino"],
+        help="only these peers, or none",
     )
     parser.add_argument("--cpu", choices=["native", "x86-64-v3"], default="native", help="for all contenders")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))

@@ -22,7 +22,9 @@ def model_of(work: Workload, graph: Graph, outputs: Outputs) -> bytes:
     header = '<ir_version: 9, opset_import: ["": 20]>'
     signature = f"g ({declared(fed_inputs(work, graph))}) => ({declared(outputs)})"
     model = onnx.parser.parse_model(f"{header} {signature} {{ {graph.nodes} }}")
-    model.graph.initializer.extend(onnx.numpy_helper.from_array(work.inputs[x].numpy(), x) for x in graph.weights)
+    model.graph.initializer.extend(
+        onnx.numpy_helper.from_array(work.inputs[x].numpy(), x) for x in graph.weights
+    )
     return bytes(model.SerializeToString())
 
 
@@ -57,7 +59,11 @@ def on_onnx_runtime(work: Workload, graph: Graph) -> Callable[[], Outputs]:
 def on_openvino(work: Workload, graph: Graph) -> Callable[[], Outputs]:
     outputs, core = allocate(work), openvino.Core()
     # Left to itself, it would compute in bf16 where the processor can.
-    settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads()}
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_NUM_THREADS": threads(),
+    }
     model = core.read_model(model_of(work, graph, outputs))
     request = core.compile_model(model, "CPU", settings).create_infer_request()
     for name, x in (fed_inputs(work, graph) | outputs).items():

@@ -51,7 +51,9 @@ def peers_of(work: Workload, wanted: list[str] | None) -> dict[str, Callable[[],
         "onnxruntime": lambda: work.graph and engines.on_onnx_runtime(work, work.graph),
         "openvino": lambda: work.graph and engines.on_openvino(work, work.graph),
     }
-    return {name: peer for name, make in makers.items() if (wanted is None or name in wanted) and (peer := make())}
+    return {
+        name: peer for name, make in makers.items() if (wanted is None or name in wanted) and (peer := make())
+    }
 
 
 def check(name: str, contender: Callable[[], Outputs], work: Workload) -> None:

@@ -77,7 +77,9 @@ def add_rms_norm(rows: int, cols: int, dtype: str = "f32") -> Workload:
 def layer_norm(rows: int, cols: int) -> Workload:
     inputs = {"x": normal(rows, cols), "gamma": normal(cols), "beta": normal(cols)}
     return Workload(
-        "layer_norm", inputs, lambda x, gamma, beta: {"y": functional.layer_norm(x, [cols], gamma, beta)},
+        "layer_norm",
+        inputs,
+        lambda x, gamma, beta: {"y": functional.layer_norm(x, [cols], gamma, beta)},
         graph=Graph("y = LayerNormalization(x, gamma, beta)", ("gamma", "beta")),
     )
 

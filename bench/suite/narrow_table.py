@@ -38,7 +38,9 @@ def report(options: Namespace) -> None:
     scales, module = normal(N, K // GROUP, dtype="f16"), WORK / "row.ptom"
     for form in FORMS:
         source = ROOT / "bench/programs/narrow_linear.pto", f'-DFORM="{form}"'
-        run_ptoc(*source, "--target=host", f"--cpu={options.cpu}", "--emit=module", "-o", module)
+        run_ptoc(
+            *source, "--target=host", f"--cpu={options.cpu}", "--emit=module", "--layout=dense", "-o", module
+        )
         kernel, (w, first_rows) = ptoc.load(module)["narrow_linear"], weights(form, scales)
         cells, workspace = [], 0
         for rows in ROWS:

@@ -56,11 +56,15 @@ def expert_offsets() -> Workload:
 
 
 def gated_delta_rule() -> Workload:
-    def chunk(q: Tensor, k: Tensor, v: Tensor, g: Tensor, beta: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    def chunk(
+        q: Tensor, k: Tensor, v: Tensor, g: Tensor, beta: Tensor, state: Tensor
+    ) -> tuple[Tensor, Tensor]:
         down, beta = g.cumsum(-1)[..., None], beta[..., None]
         whole, decay = down[:, -1:], (down - down.mT).clamp(max=0).exp().tril()
         sides = torch.cat([v * beta, k * beta * down.exp()], -1)
-        solved = torch.linalg.solve_triangular((k * beta) @ k.mT * decay, sides, upper=False, unitriangular=True)
+        solved = torch.linalg.solve_triangular(
+            (k * beta) @ k.mT * decay, sides, upper=False, unitriangular=True
+        )
         fresh = solved[..., :128] - solved[..., 128:] @ state
         o = (q * down.exp()) @ state + (q @ k.mT * decay) @ fresh
         return o, state * whole.exp() + (k * (whole - down).exp()).mT @ fresh
@@ -76,7 +80,9 @@ def gated_delta_rule() -> Workload:
         return {"o": torch.cat(results, 1).transpose(0, 1).to(v.dtype)}
 
     tokens = 256
-    inputs = {name: normal(tokens, heads, 128, dtype="bf16") for name, heads in (("q", 16), ("k", 16), ("v", 32))}
+    inputs = {
+        name: normal(tokens, heads, 128, dtype="bf16") for name, heads in (("q", 16), ("k", 16), ("v", 32))
+    }
     inputs |= {"g": -torch.rand(tokens, 32), "beta": torch.rand(tokens, 32)}
     inputs |= {"starts": torch.tensor([0, tokens], dtype=torch.int32), "state": torch.zeros(1, 32, 128, 128)}
     return Workload("operators/gated_delta_rule", inputs, rule, restarts=("state",))
@@ -123,7 +129,9 @@ def mla_prolog_quant() -> Workload:
 
 
 def moe_ffn() -> Workload:
-    def layer(x: Tensor, ids: Tensor, shares: Tensor, w13: Tensor, s13: Tensor, w2: Tensor, s2: Tensor) -> Outputs:
+    def layer(
+        x: Tensor, ids: Tensor, shares: Tensor, w13: Tensor, s13: Tensor, w2: Tensor, s2: Tensor
+    ) -> Outputs:
         (all_codes, all_steps), y = quantise(x), torch.zeros(x.shape, dtype=shares.dtype)
         for e in range(len(w13)):
             rows, place = (ids == e).nonzero(as_tuple=True)
@@ -133,11 +141,20 @@ def moe_ffn() -> Workload:
         return {"y": y.to(x.dtype)}
 
     tokens, hidden, inner, experts = 64, 2048, 512, 20
-    inputs = {"x": normal(tokens, hidden, dtype="bf16"), "ids": torch.rand(tokens, experts).topk(8).indices.int()}
+    inputs = {
+        "x": normal(tokens, hidden, dtype="bf16"),
+        "ids": torch.rand(tokens, experts).topk(8).indices.int(),
+    }
     inputs |= {"shares": torch.rand(tokens, 8), "w13": codes(experts, hidden, 2 * inner)}
-    inputs |= {"s13": steps(experts, 2 * inner), "w2": codes(experts, inner, hidden), "s2": steps(experts, hidden)}
+    inputs |= {
+        "s13": steps(experts, 2 * inner),
+        "w2": codes(experts, inner, hidden),
+        "s2": steps(experts, hidden),
+    }
     constants: dict[str, int | str] = {"HIDDEN": hidden, "INNER": inner}
-    return Workload("operators/moe_ffn", inputs, layer, constants, 6 * 8 * tokens * hidden * inner, compiles=False)
+    return Workload(
+        "operators/moe_ffn", inputs, layer, constants, 6 * 8 * tokens * hidden * inner, compiles=False
+    )
 
 
 def moe_gate() -> Workload:
@@ -160,7 +177,9 @@ def paged_decode() -> Workload:
         keys, values = (wide(x[table]).flatten(1, 2).transpose(1, 2) for x in (k, v))
         return {"o": attend(wide(q), keys, values).to(q.dtype)}
 
-    inputs = {"q": normal(8, 8, 4, 128, dtype="bf16")} | {x: normal(64, 128, 8, 128, dtype="bf16") for x in "kv"}
+    inputs = {"q": normal(8, 8, 4, 128, dtype="bf16")} | {
+        x: normal(64, 128, 8, 128, dtype="bf16") for x in "kv"
+    }
     inputs |= {"table": torch.randperm(64).view(8, 8).int(), "lens": torch.full([8], 1024, dtype=torch.int32)}
     return Workload("operators/paged_decode", inputs, decode)
 
@@ -182,7 +201,9 @@ def swiglu_mlp() -> Workload:
     inputs = {"x": normal(32, 1024, dtype="bf16")}
     inputs |= {name: normal(3584, 1024, dtype="bf16", scale=0.03) for name in ("gate", "up")}
     inputs["down"] = normal(1024, 3584, dtype="bf16", scale=0.02)
-    return Workload("operators/swiglu_mlp", inputs, block, {"HIDDEN": 1024, "INNER": 3584}, 6 * 32 * 1024 * 3584)
+    return Workload(
+        "operators/swiglu_mlp", inputs, block, {"HIDDEN": 1024, "INNER": 3584}, 6 * 32 * 1024 * 3584
+    )
 
 
 def top_p() -> Workload:

@@ -62,7 +62,17 @@ def compile_module(compiler: Path, target: str, constants: Mapping[str, object])
     with tempfile.TemporaryDirectory() as folder:
         module = Path(folder, "decoder.ptom")
         subprocess.run(
-            [compiler, source, f"--target={target}", *defines, "--emit=module", "-o", module], check=True
+            [
+                compiler,
+                source,
+                f"--target={target}",
+                *defines,
+                "--emit=module",
+                "--layout=dense",
+                "-o",
+                module,
+            ],
+            check=True,
         )
         return ptoc.load(module)
 

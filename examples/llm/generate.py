@@ -16,7 +16,9 @@ from gguf_file import read_gguf
 parser = argparse.ArgumentParser(prog="generate", description=__doc__)
 parser.add_argument("prompt", nargs="?", default="Why is the sky blue?")
 parser.add_argument("--model", default=DEFAULT_MODEL, help="a name on Hugging Face, or a folder")
-parser.add_argument("--gguf", type=Path, help="take the weights from this file, and only the tokeniser from --model")
+parser.add_argument(
+    "--gguf", type=Path, help="take the weights from this file, and only the tokeniser from --model"
+)
 parser.add_argument("--tokens", type=int, default=200, help="the most tokens to generate")
 parser.add_argument("--threads", type=int, default=0, help="one for each core by default")
 parser.add_argument("--target", default="host", choices=["host", "a2a3", "a5"])

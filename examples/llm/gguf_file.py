@@ -77,7 +77,9 @@ def config_of(reader: gguf.GGUFReader) -> dict[str, Any]:
     if (architecture := field("general.architecture")) != "llama":
         raise ValueError(f"its architecture is {architecture}, but decoder.pto implements only llama")
     heads = field("llama.attention.head_count")
-    config = {key: field(f"llama.{own}", heads if own.endswith("_kv") else None) for own, key in SIZES.items()}
+    config = {
+        key: field(f"llama.{own}", heads if own.endswith("_kv") else None) for own, key in SIZES.items()
+    }
     d = config["head_dim"] = field("llama.attention.key_length", config["hidden_size"] // heads)
     if field("llama.rope.scaling.type", "none") != "none" or field("llama.rope.dimension_count", d) != d:
         raise ValueError("its rotary embedding is scaled or partial, which decoder.pto does not implement")
@@ -98,7 +100,9 @@ def read_gguf(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
         config = config_of(reader)
         names, found = tensor_names(config), {tensor.name: tensor for tensor in reader.tensors}
         if odd := sorted(names.keys() ^ found.keys()):
-            raise ValueError(f"it lacks {odd[0]}" if odd[0] in names else f"decoder.pto has no use for {odd[0]}")
+            raise ValueError(
+                f"it lacks {odd[0]}" if odd[0] in names else f"decoder.pto has no use for {odd[0]}"
+            )
     except (ValueError, IndexError) as error:
         raise ValueError(f"cannot load {path}: {error}") from error
 

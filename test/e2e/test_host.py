@@ -93,6 +93,8 @@ kernel k(a: DT[M, K], at: DT[K, M], b: DT[K, N], bt: DT[N, K], out c: CT[4, M, N
 PRODUCT_SIZES = [(1, 1100, 70), (70, 1100, 3), (7, 300, 49), (23, 33, 300), (64, 64, 64), (203, 1100, 290)]
 # Depths that end inside a group of narrow elements, and that need several blocks of such groups.
 PRODUCT_SIZES += [(9, 131, 17), (31, 4355, 67)]
+# Operands that change places, and rows that compete for the cache.
+PRODUCT_SIZES += [(13, 4400, 131), (32, 259, 200), (16, 40, 512)]
 
 
 @pytest.mark.parametrize(("dtype", "result"), [("f32", "f32"), ("bf16", "f32"), ("i8", "i32")])

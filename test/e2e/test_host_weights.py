@@ -50,7 +50,11 @@ def random_weights(rng, codes, n, group, groups):
     """The bytes, their integers by groups, and scales whose products with those are exact."""
     w = rng.integers(0, 256, (n, group * groups // CODES[codes][2]), np.uint8)
     w[0], w[1] = 0x80, 0xFF
-    return w, CODES[codes][1](w).reshape(n, groups, group).astype(np.float64), rng.integers(-8, 8, (n, groups)) / 8
+    return (
+        w,
+        CODES[codes][1](w).reshape(n, groups, group).astype(np.float64),
+        rng.integers(-8, 8, (n, groups)) / 8,
+    )
 
 
 def workspace(work, inputs):
@@ -128,21 +132,28 @@ LAYOUTS = {
     "by depth": "y[:] = x @ (cast(w, f32) * s[:, :1])",
     "on the left": "y[:] = transpose((cast(transpose(w, 0, 1), f32) * s[0, 0]) @ transpose(x, 0, 1), 0, 1)",
     "in a loop": "for e in loop(2) { y[:] = y + x @ (cast(w, f32) * s[e]) }",
+    "padded": "y[:] = x @ concat([cast(w[:200], f32) * s[0], full([56, 300], 2.0, f32)], 0)",
+    "by position": "y[:] = x @ (cast(w, f32) * s[0]) + unsqueeze(arange(x.shape[0], dtype=f32), 1) + 1.0",
+    "from a table": "y[:] = x @ reshape(index_select(s[0], 0, reshape(cast(w, i32) + 8, [-1])), [256, 300])",
     "in bf16": "y[:] = matmul(cast(x, bf16), cast(w, bf16) * cast(s[0], bf16), f32)",
 }
 
 
-@pytest.mark.parametrize("rows", [1, 3])
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_other_widened_operands(work, layout, rows):
-    signature = f"x: f32[{rows}, 256], w: i8[256, 300], s: f32[256, 300], inout y: f32[{rows}, 300]"
-    build(work, f"kernel k({signature}) {{ {LAYOUTS[layout]} }}")
+def test_other_widened_operands(work, layout):
+    signature = "x: f32[T, 256], w: i8[256, 300], s: f32[256, 300], inout y: f32[T, 300]"
+    (work.folder / "k.pto").write_text(f"kernel k({signature}) {{ {LAYOUTS[layout]} }}")
+    (work.folder / work.module("k.pto", "host")).rename(work.folder / "k.ptom")
     rng = np.random.default_rng(2)
-    shapes = {"x": (rows, 256), "w": (256, 300), "s": (256, 300), "y": (rows, 300)}
-    inputs = {name: typed(rng.integers(-8, 8, s), "i8" if name == "w" else "f32") for name, s in shapes.items()}
-    flags = work.input_flags(inputs)
-    assert (work.run("k.ptom", *flags)["y"].values == work.run("k.pto", "--reference", *flags)["y"].values).all()
-    assert workspace(work, inputs) < 256 * 300
+    for rows in (1, 3):
+        shapes = {"x": (rows, 256), "w": (256, 300), "s": (256, 300), "y": (rows, 300)}
+        inputs = {
+            key: typed(rng.integers(-8, 8, s), "i8" if key == "w" else "f32") for key, s in shapes.items()
+        }
+        flags = work.input_flags(inputs)
+        want = work.run("k.pto", "--reference", *flags)["y"].values
+        assert (work.run("k.ptom", *flags)["y"].values == want).all()
+        assert layout == "from a table" or workspace(work, inputs) < 256 * 300
 
 
 def test_attention_from_its_formula_has_linear_workspace(work):

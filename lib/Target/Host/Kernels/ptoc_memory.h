@@ -16,9 +16,10 @@ EACH_TYPE(PACKED)
 INLINE vf unpack_f32(packed_f32 x) { return x; }
 INLINE vf unpack_f16(packed_f16 x) { return from_half(x); }
 INLINE vf unpack_bf16(packed_bf16 x) { return (vf)((vu)zero_extend(x) << 16); }
-#if ON_AVX
-INLINE vi unpack_i8(packed_i8 x) { return WIDEN("vpmovsxbd", x); }
-INLINE vi unpack_u8(packed_u8 x) { return WIDEN("vpmovzxbd", x); }
+#if ON_AVX && LANES == 8
+typedef i64 __attribute__((vector_size(16))) two_words;
+INLINE vi unpack_i8(packed_i8 x) { return UNARY(vi, "vpmovsxbd %1, %0", (two_words){(i64)x}); }
+INLINE vi unpack_u8(packed_u8 x) { return UNARY(vi, "vpmovzxbd %1, %0", (two_words){(i64)x}); }
 #else
 INLINE vi unpack_i8(packed_i8 x) { return sign_extend(CONVERT(x, vs)); }
 INLINE vi unpack_u8(packed_u8 x) { return zero_extend(CONVERT(x, vus)); }
@@ -155,8 +156,8 @@ BYTE_PAIRS(i8, 0xff)
 BYTE_PAIRS(u8, 0xff)
 BYTE_PAIRS(bool, 1)
 
-#define SHORT_PAIRS(T, kind)                                                                            \
-  INLINE void store_pairs_##T(T##_t *to, i64 lanes, v##kind even, v##kind odd) {                        \
+#define SHORT_PAIRS(T, kind)                                                                                 \
+  INLINE void store_pairs_##T(T##_t *to, i64 lanes, v##kind even, v##kind odd) {                             \
     store_i32((i32_t *)to, lanes, zero_extend((vus)pack_##T(even)) | zero_extend((vus)pack_##T(odd)) << 16); \
   }
 SHORT_PAIRS(f16, f)
@@ -166,11 +167,11 @@ SHORT_PAIRS(u16, i)
 
 #define FIRST_PAIRS(i) i / 2 + i % 2 * LANES
 #define LAST_PAIRS(i) FIRST_PAIRS(i) + LANES / 2
-#define WORD_PAIRS(T, kind)                                                      \
-  INLINE void store_pairs_##T(T##_t *to, i64 lanes, v##kind even, v##kind odd) { \
+#define WORD_PAIRS(T, kind)                                                       \
+  INLINE void store_pairs_##T(T##_t *to, i64 lanes, v##kind even, v##kind odd) {  \
     store_##T(to, scalar_min(2 * lanes, LANES), SHUFFLE(even, odd, FIRST_PAIRS)); \
-    if (2 * lanes > LANES)                                                       \
-      store_##T(to + LANES, 2 * lanes - LANES, SHUFFLE(even, odd, LAST_PAIRS));  \
+    if (2 * lanes > LANES)                                                        \
+      store_##T(to + LANES, 2 * lanes - LANES, SHUFFLE(even, odd, LAST_PAIRS));   \
   }
 WORD_PAIRS(f32, f)
 WORD_PAIRS(i32, i)

@@ -166,7 +166,6 @@ INLINE vf scale(vf x, vf n) {
 }
 
 #if ON_AVX
-#define WIDEN(instruction, x) UNARY(vi, instruction " %1, %0", x)
 INLINE vi zero_extend(vus x) { return UNARY(vi, "vpmovzxwd %1, %0", x); }
 INLINE vi sign_extend(vs x) { return UNARY(vi, "vpmovsxwd %1, %0", x); }
 INLINE vf from_half(vus x) { return UNARY(vf, "vcvtph2ps %1, %0", x); }

@@ -36,11 +36,17 @@ public:
         lineStride(StridedOp(operand).strides()[side]), depthStride(StridedOp(operand).strides()[1 - side]) {}
 
   bool match(const Region &region) {
+    int readers = 0;
+    walk(region,
+         [&](const Op &op) { readers += op.result && llvm::is_contained(op.operands, operand.operands[0]); });
+    if (readers != 1)
+      return false;
     Sym covered = 0;
     for (const auto &[producer, store] : producersOf(operand.operands[0], region, region.size() - 1)) {
       const std::optional<Placement> placement = place(store);
       std::vector<Placement> &others = placements[producer];
-      if (!placement || sweptAxisOf(*producer) || matmulOf(*producer) || NestOp(producer).extent() != llvm::ArrayRef(store.extent) ||
+      if (!placement || sweptAxisOf(*producer) || matmulOf(*producer) ||
+          NestOp(producer).extent() != llvm::ArrayRef(store.extent) ||
           (!others.empty() && others.front().lineAxis != placement->lineAxis) ||
           isWrittenBetween(row.operands[0], region, producer, region[region.size() - 2]))
         return false;
@@ -55,8 +61,11 @@ public:
   Region build(const Region &region) {
     llvm::SmallVector<Value *> sums;
     for (Op *op : llvm::drop_end(region)) {
-      if (const auto *found = placements.find(op); found != placements.end())
+      if (const auto *found = placements.find(op); found != placements.end()) {
         sums.push_back(sumOf(*op, found->second));
+        for (const Placement &placement : found->second)
+          llvm::erase(op->body(), placement.store);
+      }
       builder.append(*op); // A producer is dead now, unless it stores something else too.
     }
     Op *epilogue = epilogueOf(builder, nest, [&](const Builder &body) {
@@ -69,14 +78,17 @@ public:
       }
       return total;
     });
-    remapAxes(*epilogue, {lineAxis});
+    if (!isSingledOut(*epilogue, 1 - lineAxis))
+      remapAxes(*epilogue, {lineAxis});
     builder.append(*epilogue);
     return std::move(built);
   }
 
 private:
   std::optional<Placement> place(const Access &store) const {
-    const auto alongDepth = [&](Sym distance) { return distance == 0 ? 0 : divideExactly(distance, depthStride); };
+    const auto alongDepth = [&](Sym distance) {
+      return distance == 0 ? 0 : divideExactly(distance, depthStride);
+    };
     const std::optional<Sym> start = alongDepth(store.offset - StridedOp(operand).offset());
     if (!start || store.dtype != operand.result->type.dtype || store.extent.size() < 2)
       return std::nullopt;
@@ -95,19 +107,20 @@ private:
     return fits ? std::optional(placement) : std::nullopt;
   }
 
-  static Value *load(const Builder &at, Value *buffer, Sym offset, const Syms &strides, llvm::ArrayRef<Sym> extent,
-                     DType dtype = DType::F32) {
-    return at.value(OpKind::Load, {buffer}, Type::whole(dtype, extent), {attr::offset(offset), attr::strides(strides)});
+  static Value *load(const Builder &at, Value *buffer, Sym offset, const Syms &strides,
+                     llvm::ArrayRef<Sym> extent, DType dtype = DType::F32) {
+    return at.value(OpKind::Load, {buffer}, Type::whole(dtype, extent),
+                    {attr::offset(offset), attr::strides(strides)});
   }
 
   /// Stores `x` in a new temporary, which is allocated before the last nest.
-  Value *storeAnew(const Builder &body, Value *x) {
-    const Syms &extent = x->type.valid;
+  Value *storeAnew(const Builder &body, Value *x, const Syms &extent) {
     Op *holder = built.back();
     built.pop_back();
     Value *buffer = builder.alloc(DType::F32, {product(boundsOf(extent))});
     builder.append(*holder);
-    body.op(OpKind::Store, {x, buffer}, {attr::offset(0), attr::strides(stridesOf(extent)), attr::extent(extent)});
+    body.op(OpKind::Store, {x, buffer},
+            {attr::offset(0), attr::strides(stridesOf(extent)), attr::extent(extent)});
     return buffer;
   }
 
@@ -141,7 +154,7 @@ private:
     if (extent.back() == 1 || (dtype == DType::F32 && strides.back() == 1))
       return inPlace;
     const Builder body = openNest(extent);
-    Value *copy = storeAnew(body, inPlace(body));
+    Value *copy = storeAnew(body, inPlace(body), extent);
     return [=](const Builder &at) { return load(at, copy, 0, stridesOf(extent), extent); };
   }
 
@@ -158,7 +171,8 @@ private:
         cloner.clone(body, *op);
     Value *terms = nullptr;
     for (auto [placement, partner] : llvm::zip(stores, partners)) {
-      Value *own = body.elementwise(OpKind::Mul, {body.cast(cloner(placement.store->operands[0]), DType::F32), partner(body)});
+      Value *own = body.elementwise(
+          OpKind::Mul, {body.cast(cloner(placement.store->operands[0]), DType::F32), partner(body)});
       terms = terms ? body.elementwise(OpKind::Add, {terms, own}) : own;
     }
     // Summing across vectors is cheaper than within one, so the last axis comes last.
@@ -174,8 +188,7 @@ private:
       }
       built.back()->set(attr::axis(axis));
       extent[axis] = 1;
-      sums = storeAnew(body, body.value(OpKind::Reduce, {terms}, Type::whole(DType::F32, extent),
-                                        {attr::reduction(Reduction::Sum), attr::axis(axis)}));
+      sums = storeAnew(body, body.reduce(Reduction::Sum, terms, axis), extent);
     }
     return sums;
   }

@@ -31,10 +31,12 @@ constexpr int64_t LeastOperand = 1 << 16, LeastResult = 1 << 20;
 /// The elements of one temporary of a task.
 constexpr int64_t MostPrivate = 3 << 18;
 constexpr int64_t PlentyOfTrips = 16;
+/// These make too few strips for all threads.
+constexpr int64_t FewLines = 512;
 /// A product that is this narrow or this shallow has little to pack again for each strip.
 constexpr int64_t LongestShortSide = 256;
 /// The rows of a strip that one thread runs, and of one that all threads share.
-constexpr int64_t OwnRows = 96, SharedRows = 2 * OwnRows;
+constexpr int64_t OwnRows = 96, SharedRows = 8 * OwnRows;
 
 Sym depthOf(const Op &nest) { return matmulOf(nest)->operands[0]->type.valid.back(); }
 
@@ -84,7 +86,7 @@ private:
     return cuts;
   }
 
-  /// The nests that compute `buffer` for `reader`, and the bits that they read from elsewhere.
+  /// The nests that compute `buffer` for `reader`, and the bytes that they read from elsewhere.
   void collectProducers(Value *buffer, const Op &reader, llvm::SmallSetVector<const Op *, 4> &nests,
                         double &bytesRead) const {
     for (const Producer &producer :
@@ -129,11 +131,12 @@ private:
     double bytesRead = 0;
     if (mostElements(operand.result->type.valid) >= LeastOperand)
       collectProducers(buffer, nest, producers, bytesRead);
-    // Each strip reads all of the other operand, so that must not be the larger.
     const int lineAxis = operand.result->type.rank() - 2 + side;
     const Sym lines = NestOp(nest).extent()[lineAxis], others = NestOp(nest).extent().take_back(2)[1 - side];
-    if (producers.empty() || bytesRead >= bytesOf(operand.result->type) ||
-        (side == 0 && others.range().high > LongestShortSide))
+    // Each strip reads all of the other operand. On the left that pays only for weights, whose size is known.
+    const bool otherIsLarger = side == 0 ? !lines.isConstant() || others.range().low > LongestShortSide
+                                         : lines.range().high <= std::min(others.range().low, FewLines);
+    if (producers.empty() || bytesRead >= bytesOf(operand.result->type) || otherIsLarger)
       return false;
 
     const auto chainOf = [&](bool isFolded) {
@@ -167,16 +170,7 @@ private:
         forEachExtent(
             op, [&](Syms &sizes) { sizes[1 - side] = sizes[1 - side] == others ? 1 : sizes[1 - side]; });
     });
-    if (!foldIntoProducers(kernel, body, side))
-      return false;
-    // The loop is in no kernel yet, so its results are kept by hand.
-    Value *stored = operand->definer->operands[0];
-    for (Op *op : body)
-      if (op->kind == OpKind::Nest)
-        llvm::erase_if(op->body(),
-                       [&](const Op *inner) { return !inner->result && inner->operands.back() == stored; });
-    llvm::erase(body, stored->definer);
-    return true;
+    return foldIntoProducers(kernel, body, side);
   }
 
   void cutResult(Op &nest) {
@@ -185,31 +179,44 @@ private:
     if (insideTask || mostElements(extent) < LeastResult || depthOf(nest).range().high > LongestShortSide ||
         extent[rows].range().high <= OwnRows || extent.back().range().high <= LongestShortSide)
       return;
-    const auto chainOf = [&](const Cuts &cuts) {
+    Cuts batch = batchCutsOf(*matmulOf(nest)->result);
+    const auto chainOf = [&](int64_t height) {
+      Cuts cuts = batch;
+      cuts.push_back({rows, height});
       return Chain(kernel, region, nest, cuts, counts, [](const Op &op) {
         return op.kind == OpKind::Nest && (!matmulOf(op) || hasShortSide(op));
       });
     };
     Value *result = nest.body().back()->operands.back();
-    const Chain shared = chainOf({{rows, SharedRows}});
-    Cuts cuts = batchCutsOf(*matmulOf(nest)->result);
-    cuts.push_back({rows, OwnRows});
-    const Chain own = chainOf(cuts);
-    // Both forms must do the same work. The rows alone may take in more nests.
-    const Region members = own.owns(result) ? own.nests() : shared.nests();
-    const Chain alike(kernel, region, nest, {{rows, SharedRows}}, counts,
-                      [&](const Op &op) { return llvm::is_contained(members, &op); });
-    if (!alike.owns(result) || alike.nests() != members)
+    if (!chainOf(OwnRows).owns(result)) // It may be summed over its batch.
+      batch.clear();
+    const Chain own = chainOf(OwnRows), shared = chainOf(SharedRows);
+    if (!own.owns(result))
       return;
 
     Region scratch, built;
     const Builder aside = Builder(kernel, scratch).like(nest);
-    Op *task = own.owns(result) ? &own.buildLoops(aside) : nullptr;
-    const Sym pays = task ? logicalAnd(lessOrEqual(PlentyOfTrips, own.allStrips()), fitsTask(*task)) : 0;
+    Op &task = own.buildLoops(aside);
     buildEither(
-        aside.into(built), pays, [&](const Builder &b) { buildBoundedTask(b, *task); },
-        [&](const Builder &b) { alike.buildLoops(b); });
-    replace(alike, built);
+        aside.into(built), logicalAnd(lessOrEqual(PlentyOfTrips, own.allStrips()), fitsTask(task)),
+        [&](const Builder &b) { buildBoundedTask(b, task); },
+        [&](const Builder &b) { runInTurn(b, shared.buildLoops(aside)); });
+    replace(own, built);
+  }
+
+  /// The strips of the innermost loop share their temporaries, or the runtime would start them all at once.
+  static void runInTurn(const Builder &builder, Op &loop) {
+    if (Region &body = loop.body(); body.front()->kind == OpKind::For) {
+      Op &inner = *std::exchange(body, {}).front();
+      runInTurn(builder.into(body), inner);
+    } else {
+      const auto isAlloc = [](const Op *op) { return op->kind == OpKind::Alloc; };
+      for (Op *op : llvm::make_filter_range(body, isAlloc))
+        builder.append(*op);
+      llvm::erase_if(body, isAlloc);
+      loop.unset(attr::independent);
+    }
+    builder.append(loop);
   }
 
   /// As a task if its temporaries fit, else strip after strip.
@@ -224,7 +231,7 @@ private:
           Region copy;
           buildBoundedTask(b, *Cloner().clone(b.into(copy), loop));
         },
-        [&](const Builder &b) { b.append(loop); });
+        [&](const Builder &b) { runInTurn(b, loop); });
   }
 
   static void boundTemporaries(const Op &loop, int64_t most) {
