@@ -1,6 +1,7 @@
 """PyPTO's idioms: annotations, loops, branches, moves and views, and the older style."""
 
 import dataclasses
+import re
 
 import numpy as np
 import pytest
@@ -303,6 +304,25 @@ def test_a_window_that_overhangs_only_on_some_trips_is_still_clipped():
                 y[i] = overhanging.valid_shape[0]
 
     assert_array_equal(launched(run, 4, numbers(4), dtype=np.int32), [2, 2, 2, 1])
+
+
+def test_a_long_range_becomes_a_loop_only_if_its_trips_stand_alone(session):
+    @pypto.jit
+    def run(x: Tensor(), y: Tensor()):
+        total = x[0:1] * 0.0
+        for apart in range(8):
+            row = x[apart : apart + 1] * 2.0
+            y[8 - apart : 9 - apart] = row
+        for carried in range(8):
+            total = total + x[carried : carried + 1]
+        for growing in range(1, 9):
+            y[growing : growing + 1] = y[growing : growing + 1] + x[0:growing].sum(0, True)
+        y[0:1] = total
+
+    x = numbers(8, 4)
+    assert_array_equal(launched(run, (9, 4), x), [x.sum(0), *(x[::-1] * 2 + x.cumsum(0))])
+    loops = re.findall(r"for (\w+) in (\w+)", (session.emit / "run.pto").read_text())
+    assert loops == [("apart", "loop"), ("carried", "range"), ("growing", "range")]
 
 
 def test_the_older_style():

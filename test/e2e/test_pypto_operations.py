@@ -60,6 +60,9 @@ GROUPS = {
         "floor_div(n, 3) + n % 3 + ceil_div(n, 3)": N // 3 + N % 3 - (-N // 3),
         "gcd(n, 6)": np.gcd(N, np.int32(6)),
         "bitwise_xor(bitwise_and(n, 6), bitwise_left_shift(bitwise_not(n), 2))": (N & 6) ^ (~N << 2),
+        "cast(cast(cast(n, DT_FP32), DT_FP8E5M2), DT_FP32)": f32(N),
+        "cast(cast(cast(n, DT_FP32), DT_HF8), DT_FP32)": f32(N),
+        "cast(cast(n * 3, DT_INT4), DT_INT32)": (N * 3 + 8) % 16 - 8,
         "cast(y, DT_INT32, CastMode.CAST_CEIL)": np.ceil(Y).astype(np.int32),
         "cast(x * 1000.0, DT_INT8, CastMode.CAST_RINT, SaturationMode.ON)": np.int8(
             np.rint(X * 1000).clip(-128, 127)
@@ -164,3 +167,39 @@ def test_random_numbers_follow_their_key():
     draw(*second, 2)
     assert_allclose([*first.mean(1), *first.std(1)], [0.5, 0, 12**-0.5, 1], atol=0.05)
     assert (first != second).mean() > 0.99
+
+
+@pytest.mark.parametrize("dtype", [pypto.DT_FP8E4M3, pypto.DT_FP4_E2M1X2], ids=str)
+def test_microscaling_through_bytes(dtype):
+    rows, scales = Tensor([pypto.DYNAMIC, 128], dtype), Tensor([pypto.DYNAMIC, 2, 2], pypto.DT_FP8E8M0)
+
+    @pypto.jit
+    def quantise(x: Tensor([pypto.DYNAMIC, 128]), q: rows, scale: scales):
+        for i in pypto.loop(0, x.shape[0], 4):
+            q[i:], scale[i:] = pypto.quant_mx(x[i : i + 4], dtype, pypto.ROUND_UP)
+
+    @pypto.jit
+    def square(q: rows, scale: scales, bias: Tensor(), y: Tensor()):
+        extras = {"bias_tensor": bias}
+        a, b = (pypto.view(each, [8, *each.shape[1:]], [0] * each.dim) for each in (q, scale))
+        y[:] = pypto.scaled_mm(a, a, DT_FP32, b, b, b_trans=True, scale_b_trans=True, extend_params=extras)
+
+    x, bias = numbers(6, 128) * 16, numbers(1, 8)
+    q, scale = np.zeros((6, 16 * dtype.bits), np.uint8), np.zeros((6, 2, 2), np.uint8)
+    quantise(x, q, scale)
+    square(q, scale, bias, y := np.zeros((6, 6), f32))
+    assert (y == x @ x.T + bias[:, :6]).all()
+
+
+def test_scales_in_words_of_64_bits():
+    @pypto.jit
+    def run(a: Tensor(), scale: Tensor(), y: Tensor(), adds):
+        extras = {"scale_tensor": scale[:, 0:4] + 1 if adds else scale[:, 0:4]}
+        y[:] = pypto.matmul(a, a, pypto.DT_FP16, b_trans=True, extend_params=extras)
+
+    scale, y = f32([[0.5, 1, 2, 4, 8]]), np.zeros((4, 4), np.float16)
+    arguments = np.int8(N), np.uint64(scale.view(np.uint32)), y
+    run(*arguments, False)
+    assert (y == N @ N.T * scale[:, :4]).all()
+    with pytest.raises(pypto.Error, match="computing with DT_UINT64"):
+        run(*arguments, True)

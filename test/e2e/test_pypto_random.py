@@ -67,8 +67,9 @@ class Writer:
                 *self.block(depth - 1, [*indices, index]),
             ]
         if kind == 6:
+            trips = self.pick("range(3)", "pypto.loop(3)", "range(8)" if depth == 1 else "range(2)")
             return [
-                f"for {index} in {self.pick('range', 'pypto.loop')}(3):",
+                f"for {index} in {trips}:",
                 *self.block(depth - 1, [*indices, index]),
             ]
         if kind >= 7:

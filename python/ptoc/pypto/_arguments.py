@@ -1,5 +1,6 @@
 """Checks the arrays of a call against the kernel's annotations, and makes its parameters from them."""
 
+import sys
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,6 +28,22 @@ def dtype_of(array: Any) -> DataType:
     if name not in _DTYPES:
         raise unsupported(f"the element type {name}")
     return _DTYPES[name]
+
+
+def elements_of(array: Any, dtype: DataType) -> list[int]:
+    """Its shape. Two elements of four bits share an entry of the array."""
+    *outer, last = list(array.shape) or [1]
+    return [*outer, last * 2 if dtype.bits == 4 else last]
+
+
+def as_passed(array: Any) -> Any:
+    """The same memory, in a type that the runtime takes and NumPy can save."""
+    array = array.detach() if getattr(array, "requires_grad", False) else array
+    dtype = dtype_of(array)
+    name = "int64" if dtype is DataType.DT_UINT64 else "uint8" if dtype.is_narrow else None
+    if name is None:
+        return array
+    return array.view(getattr(sys.modules["torch"], name) if hasattr(array, "data_ptr") else name)
 
 
 def address_of(array: Any) -> int:
@@ -57,12 +74,15 @@ def argument_for(name: str, annotation: Tensor, array: Any) -> Argument:
         raise refuse(_kinds.BAD_ARGUMENT, f"'{name}' must be a tensor, but got {type(array).__name__}")
     if annotation.explicit_dtype and not annotation.explicit_dtype.spelling:
         raise unsupported(f"the element type {annotation.explicit_dtype.name} of '{name}'")
-    if not (dtype := dtype_of(array)).spelling:
+    dtype = dtype_of(array)
+    if dtype is DataType.DT_UINT8 and annotation.dtype.is_narrow:
+        dtype = annotation.dtype
+    if not dtype.spelling:
         raise unsupported(f"the element type {dtype.name} of '{name}'")
     if annotation.explicit_dtype not in (None, dtype):
         problem = f"is {dtype.name}, which does not match the dtype {annotation.dtype.name} of its annotation"
         raise refuse(_kinds.BAD_ARGUMENT, f"'{name}' {problem}")
-    shape = list(array.shape) or [1]
+    shape = elements_of(array, dtype)
     entries = _spread(annotation, len(shape))
     if len(entries) != len(shape) or any(
         not isinstance(entry, StatusType) and not is_dynamic(entry) and int(entry) != size
@@ -94,8 +114,12 @@ def with_twins(
             arguments[first] = replace(arguments[first], shape=tuple(a or b for a, b in sizes))
             arguments[place] = Argument(arguments[place].dtype, (), first)
         else:
-            arguments[first] = replace(arguments[first], shape=tuple(arrays[first].shape))
-            arguments[place] = Argument(arguments[place].dtype, tuple(array.shape), first)
+            arguments[first] = replace(
+                arguments[first], shape=tuple(elements_of(arrays[first], checked[first].dtype))
+            )
+            arguments[place] = Argument(
+                arguments[place].dtype, tuple(elements_of(array, checked[place].dtype)), first
+            )
     return tuple(arguments)
 
 

@@ -14,14 +14,7 @@ from ptoc.pypto._trace import Trace, known_before
 _MOST_PATHS = 256
 
 
-def loop(
-    *bounds: Size,
-    name: str = "",
-    idx_name: str = "",
-    unroll_list: object = None,
-    submit_before_loop: bool = False,
-    parallel: bool = False,
-) -> Iterator[SymbolicScalar]:
+def loop(*bounds: Size, **options: Any) -> Iterator[SymbolicScalar]:
     start, stop, step = sizes_of(range_of(bounds))
     if isinstance(step, int) and step < 0:
         raise refuse(_kinds.INVALID_VAL, f"a run-time loop needs a positive step, but got {step}")

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ptoc.pypto import _kinds
-from ptoc.pypto._arguments import Argument, add_parameter, address_of, dtype_of, is_array
+from ptoc.pypto._arguments import Argument, add_parameter, address_of, dtype_of, elements_of, is_array
 from ptoc.pypto._control import each_path
 from ptoc.pypto._current import refuse, unsupported
 from ptoc.pypto._diagnostics import Error, user_location
 from ptoc.pypto._enums import DataType, TileOpFormat
+from ptoc.pypto._ir import Value
 from ptoc.pypto._launch import Program
 from ptoc.pypto._pruning import finish
 from ptoc.pypto._session import session
@@ -28,13 +29,12 @@ def from_torch(
 ) -> Tensor:
     if not is_array(tensor):
         raise refuse(_kinds.BAD_ARGUMENT, f"`from_torch` takes a tensor, but got {type(tensor).__name__}")
-    actual = list(tensor.shape) or [1]
+    dtype = dtype or dtype_of(tensor)
+    actual = elements_of(tensor, dtype)
     dynamic = {axis % len(actual) for axis in dynamic_axis or ()}
     shape = [-1 if axis in dynamic else size for axis, size in enumerate(actual)]
     device = getattr(tensor, "device", None)
-    wrapped = Tensor(
-        [...], dtype or dtype_of(tensor), name, tensor_format, address_of(tensor), device, actual
-    )
+    wrapped = Tensor([...], dtype, name, tensor_format, address_of(tensor), device, actual)
     wrapped.declared_shape, wrapped.data = shape, tensor
     return wrapped
 
@@ -75,10 +75,22 @@ def run_last_function(*tensors: Tensor) -> None:
         raise program
     if not all(isinstance(each, Tensor) and each.data is not None for each in tensors):
         raise refuse(_kinds.BAD_ARGUMENT, "every argument must be a result of `pypto.from_torch`")
-    # The host launcher takes each tensor as plain memory.
-    shapes = dict(enumerate(program.fixed_shapes))
-    program.launch([_in_shape(each.data, shapes.get(place)) for place, each in enumerate(tensors)])
+    if len(tensors) != len(parameters := program.traced.parameters):
+        raise refuse(
+            _kinds.BAD_CALL, f"'{program.name}' takes {len(parameters)} tensors, but got {len(tensors)}"
+        )
+    pairs = zip(tensors, parameters, strict=True)
+    program.launch([_as_plain_memory(each.data, parameter) for each, parameter in pairs], wants_npu=True)
 
 
-def _in_shape(array: Any, shape: list[int] | None) -> Any:
-    return array.reshape(shape) if shape and math.prod(shape) == math.prod(array.shape) else array
+def _as_plain_memory(array: Any, parameter: Value) -> Any:
+    """The host launcher asks only that a tensor has enough elements."""
+    shape = [size for size in parameter.shape if isinstance(size, int)]
+    if len(shape) < len(parameter.shape):
+        return array
+    if parameter.dtype and parameter.dtype.bits == 4:
+        shape[-1] //= 2
+    is_dense = array.is_contiguous() if hasattr(array, "is_contiguous") else array.flags.c_contiguous
+    if not is_dense or math.prod(shape) > math.prod(array.shape):
+        return array
+    return array.reshape(-1)[: math.prod(shape)].reshape(shape)

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import ptoc
 from ptoc import _command
 from ptoc._errors import error_of
+from ptoc.pypto._arguments import elements_of
+from ptoc.pypto._enums import DataType
 from ptoc.pypto._session import session
 
 if TYPE_CHECKING:
@@ -70,10 +72,9 @@ def _inputs(kernel: ptoc.Kernel, arrays: Sequence[Any], folder: Path, with_float
     saved: dict[str, Any] = {}
     sizes: dict[str, int] = {}
     for parameter, array in zip(kernel.parameters, arrays, strict=True):
+        shape = elements_of(array, next(each for each in DataType if each.spelling == parameter.dtype))
         sizes |= {
-            name: size
-            for name, size in zip(parameter.shape, array.shape, strict=False)
-            if name in kernel.sizes
+            name: size for name, size in zip(parameter.shape, shape, strict=True) if name in kernel.sizes
         }
         if parameter.kind != "out" and (with_floats or parameter.dtype not in ("f32", "f16", "bf16")):
             if hasattr(array, "cpu"):

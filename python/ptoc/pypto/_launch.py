@@ -1,13 +1,13 @@
 """Compiles a traced kernel, and launches it."""
 
 import functools
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import ptoc
-from ptoc.pypto import _inspection
+from ptoc.pypto import _inspection, _npu
+from ptoc.pypto._arguments import as_passed
 from ptoc.pypto._diagnostics import Error
 from ptoc.pypto._enums import CompStage
 from ptoc.pypto._ir import Kernel
@@ -17,8 +17,6 @@ from ptoc.pypto._spelling import page
 from ptoc.pypto._writer import kernel_name, lines_of
 
 _LARGEST_STITCH = 1024
-_FRACTAL_NZ, _ND = 29, 2
-_FIRST_A5_SOC = 260
 
 
 @dataclass(frozen=True)
@@ -31,13 +29,6 @@ class Launch:
     stats: ptoc.Stats | None
 
 
-def _real_npu(arrays: Sequence[Any]) -> Any:
-    """The module torch_npu, if the arrays are on a device of its own."""
-    module = sys.modules.get("torch_npu")
-    is_real = module and not hasattr(module, "stands_in")
-    return module if is_real and any(getattr(each, "is_npu", False) for each in arrays) else None
-
-
 class Program:
     """One kernel as text, with the options that were in force when it was traced."""
 
@@ -47,10 +38,6 @@ class Program:
         self.text, self.located_text = page(lines, with_locations=False), page(lines, with_locations=True)
         self.options = {name: section(name) for name in ("debug", "host", "runtime", "verify")}
         self.file_name = self._choose_file_name()
-        shapes = (parameter.operands for parameter in kernel.parameters)
-        self.fixed_shapes = [
-            shape if all(isinstance(size, int) for size in shape) else None for shape in shapes
-        ]
         self._kernels: dict[tuple[str, str | None], ptoc.Kernel] = {}
         if folder := session().emit:
             _inspection.save(folder / f"{self.file_name}.pto", self.text)
@@ -71,19 +58,17 @@ class Program:
             self._kernels[target, device] = kernel
         return self._kernels[target, device]
 
-    def launch(self, arrays: Sequence[Any]) -> None:
+    def launch(self, arrays: Sequence[Any], wants_npu: bool = False) -> None:
+        """It runs on an NPU if a tensor is there, or if it `wants_npu` and torch_npu has one."""
         settings = session()
         if capture := settings.capture:
-            capture(functools.partial(self.launch, arrays))
+            capture(functools.partial(self.launch, arrays, wants_npu))
             return
-        arrays = [each.detach() if getattr(each, "requires_grad", False) else each for each in arrays]
         target, device = settings.target or "host", None
-        if npu := _real_npu(arrays):
-            target = settings.target or ("a5" if npu.npu.get_soc_version() >= _FIRST_A5_SOC else "a2a3")
-            device = "npu"
-            arrays = [
-                npu.npu_format_cast(x, _ND) if npu.get_npu_format(x) == _FRACTAL_NZ else x for x in arrays
-            ]
+        if any(map(_npu.holds, arrays)) or (wants_npu and _npu.exists() and settings.target != "host"):
+            target, device = settings.target or _npu.target(), "npu"
+        pairs = zip(self.traced.parameters, arrays, strict=True)
+        arrays = [as_passed(x if parameter.writes else _npu.in_plain_format(x)) for parameter, x in pairs]
         try:
             is_first = (target, device) not in self._kernels
             kernel = self._compiled(target, device)

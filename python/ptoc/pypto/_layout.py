@@ -1,6 +1,6 @@
 """Operations that rearrange elements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ptoc.pypto import _kinds
@@ -159,16 +159,18 @@ def items_of(
     ]
 
 
-def _with_traced_last_extent(tensor: Tensor, sources: list[Value]) -> Tensor:
+def with_traced_extents(tensor: Tensor, sources: list[Value], axes: Iterable[int] = (-1,)) -> Tensor:
+    """Leaves the valid extents of a new result to the compiler, unless its sources are whole."""
     if not all(map(is_whole, sources)):
-        tensor.value.valid[-1] = valid_extent(tensor.value, len(tensor.value.shape) - 1)
+        for axis in axes:
+            tensor.value.valid[axis] = valid_extent(tensor.value, axis % len(tensor.value.shape))
     return tensor
 
 
 def interleave(input: Tensor, other: Tensor) -> list[Tensor]:
     x, y = read(input), read(other)
     halves = items_of(expression("interleave", x, y), [x.dtype] * 2, x.shape, x.valid)
-    return [_with_traced_last_extent(half, [x, y]) for half in halves]
+    return [with_traced_extents(half, [x, y]) for half in halves]
 
 
 def deinterleave(input: Tensor, other: Tensor | None = None) -> list[Tensor]:
@@ -178,7 +180,7 @@ def deinterleave(input: Tensor, other: Tensor | None = None) -> list[Tensor]:
     halves = items_of(
         expression("deinterleave", *sources), [x.dtype] * 2, [*x.shape[:-1], last], [*x.valid[:-1], last]
     )
-    return [_with_traced_last_extent(half, sources) for half in halves]
+    return [with_traced_extents(half, sources) for half in halves]
 
 
 def gathermask(self: Tensor, pattern_mode: int) -> Tensor:
@@ -187,7 +189,7 @@ def gathermask(self: Tensor, pattern_mode: int) -> Tensor:
     kept = result(
         expression("gathermask", x, pattern_mode), x.dtype, [*x.shape[:-1], last], [*x.valid[:-1], last]
     )
-    return _with_traced_last_extent(kept, [x])
+    return with_traced_extents(kept, [x])
 
 
 def _as_flat(node: Value, input: Tensor, dtype: DataType) -> Tensor:

@@ -25,7 +25,8 @@ def _equality(operation: Callable[..., Tensor]) -> Callable[..., Any]:
 
 
 def _product(self: Tensor, other: Tensor) -> Tensor:
-    return matmul(self, other, other.dtype if other.dtype.is_float else DataType.DT_INT32)
+    wide = DataType.DT_FP32 if other.dtype.is_float else DataType.DT_INT32
+    return matmul(self, other, wide if other.dtype.is_narrow or not other.dtype.is_float else other.dtype)
 
 
 def assemble(self: Tensor, input: Tensor, offsets: Any) -> None:

@@ -18,6 +18,7 @@ from ptoc.pypto import (
     _jit,
     _layout,
     _methods,
+    _npu,
     _options,
     _products,
     _reductions,
@@ -129,7 +130,11 @@ _FUNCTIONS = [
             "bytes_of": _enums.bytes_of,
         },
     ),
-    _works("", {each.name: each for each in DataType if each.spelling}),
+    _works(
+        "Shapes always count elements. [Narrow types](narrow-types.md) can be passed as `uint8`. "
+        "`DT_UINT64` can only be moved, or be a `scale_tensor`.",
+        {name: each for name, each in DataType.__members__.items() if each.spelling},
+    ),
     _works(
         "",
         _of(_enums, _ENUMERATIONS),
@@ -150,7 +155,7 @@ _FUNCTIONS = [
     ),
     _works(
         "`c_matrix_nz` and `trans_mode` change nothing.",
-        _of(_products, "matmul conv"),
+        _of(_products, "matmul conv scaled_mm quant_mx"),
         _of(_products, "transposed_batchmatmul", "experimental."),
     ),
     _works(
@@ -189,6 +194,7 @@ _FUNCTIONS = [
         {
             "converter._dtype_from": lambda dtype: _arguments.dtype_of(types.SimpleNamespace(dtype=dtype)),
             "operation.op_wrapper": lambda function: function,
+            "runtime._device_synchronize": _npu.synchronize,
             "pypto_impl.Element": Element,
             "pypto_impl.ScalarDivS": _elementwise.scalar_divide,
         },
@@ -213,16 +219,12 @@ _FUNCTIONS = [
         monitor={"pypto_impl.GetCompilerMonitorTotalElapsed": lambda: 0.0},
     ),
     _ignored("Passes are verified against ptoc's reference interpreter.", "set_verify_golden_data"),
-    _ignored(
-        "A launch needs no setting up, and has ended when it returns.",
-        "runtime._device_init runtime._device_fini runtime._device_synchronize",
-    ),
+    _ignored("A launch needs no setting up.", "runtime._device_init runtime._device_fini"),
     Row(
         Status.REFUSED,
         {each.name: each for each in DataType if not each.spelling},
         "The names exist, but no tensor can have these types.",
     ),
-    _refused("It needs types below 16 bits.", "quant_mx scaled_mm"),
     _refused(
         "ptoc has no collectives.",
         " ".join(f"distributed.{name}" for name in _SHMEM.split())
@@ -242,7 +244,7 @@ _FUNCTIONS = [
 
 _REPEATED = """acosh add amax amin argmax argmin asinh axpy_ ceil clone cos cosh cumprod cumsum div erfc exp
     exp2 expand_clone expm1 fillpad floor fmod gather gathermask gcd greater hypot index_add index_add_ log
-    log10 log1p log2 logical_not lrelu matmul maximum mul pad permute prelu reciprocal relu remainder
+    log10 log1p log2 logical_not lrelu matmul maximum mul pad permute prelu quant_mx reciprocal relu remainder
     reshape round rsqrt scatter scatter_ scatter_update sigmoid sign signbit sin sinh softmax sqrt sub sum
     tanh topk transpose tril triu trunc unsqueeze var view where"""
 _PROPERTIES = "shape valid_shape dtype dim id format copy is_empty get_cache_policy set_cache_policy"
@@ -257,9 +259,7 @@ ROWS = [
         _of(_methods, "assemble", "Tensor."),
         _of(Tensor, _PROPERTIES, "Tensor."),
     ),
-    Row(
-        Status.REFUSED, _of(_BY_NAME, "mrgsort quant_mx sort32", "Tensor."), "As the functions of these names"
-    ),
+    Row(Status.REFUSED, _of(_BY_NAME, "mrgsort sort32", "Tensor."), "As the functions of these names"),
 ]
 
 

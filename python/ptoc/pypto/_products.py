@@ -6,13 +6,21 @@ from typing import Any
 from ptoc.pypto import _kinds
 from ptoc.pypto._current import refuse, unsupported
 from ptoc.pypto._elementwise import apply, broadcast, cast
-from ptoc.pypto._enums import CastMode, DataType, ReLuType, SaturationMode, TransMode
-from ptoc.pypto._ir import expression
-from ptoc.pypto._layout import gathermask, view
-from ptoc.pypto._scalar import Size, size_of
-from ptoc.pypto._tensor import Tensor, per_axis, read, result
+from ptoc.pypto._enums import (
+    CastMode,
+    DataType,
+    DequantScaleRoundingMode,
+    ReLuType,
+    SaturationMode,
+    TransMode,
+)
+from ptoc.pypto._ir import Value, expression
+from ptoc.pypto._layout import gathermask, items_of, view, with_traced_extents
+from ptoc.pypto._scalar import Size, ceildiv, size_of
+from ptoc.pypto._tensor import Tensor, axis_of, per_axis, read, replaced, result
 
 _FP32, _INT32 = DataType.DT_FP32, DataType.DT_INT32
+_PAIR_OF_GROUPS = 64
 _UNSET = {"bias_tensor": None, "scale_tensor": None, "scale": 0, "relu_type": ReLuType.NO_RELU}
 
 
@@ -29,6 +37,8 @@ def _extras(extend_params: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def _finished(wide: Tensor, extras: Mapping[str, Any], out_dtype: DataType) -> Tensor:
+    if "bias_tensor" in extras:
+        wide = apply("+", wide, cast(extras["bias_tensor"], wide.dtype))
     if "relu_type" in extras:
         wide = apply("relu", wide)
     if "scale_tensor" in extras:  # The low half of each 64-bit word is a float.
@@ -51,16 +61,57 @@ def matmul(
     extend_params: Mapping[str, Any] | None = None,
 ) -> Tensor:
     a, b, extras = read(input), read(mat2), _extras(extend_params)
-    if min(len(a.shape), len(b.shape)) < 2:
-        raise refuse(_kinds.INVALID_VAL, f"`matmul` needs rank 2 or more, but got {a.shape} and {b.shape}")
     dtype = out_dtype if not extras else _FP32 if input.dtype.is_float else _INT32
+    node = expression("matmul", a, b, dtype, a_trans=bool(a_trans), b_trans=bool(b_trans))
+    return _finished(_product(node, dtype, a_trans, b_trans), extras, out_dtype)
+
+
+def _product(node: Value, dtype: DataType, a_trans: bool, b_trans: bool) -> Tensor:
+    a, b = node.operands[:2]
+    if min(len(a.shape), len(b.shape)) < 2:
+        raise refuse(_kinds.INVALID_VAL, f"a product needs rank 2 or more, but got {a.shape} and {b.shape}")
     shape, valid = broadcast([(x.shape[:-2], x.valid[:-2]) for x in (a, b)])
     m, n = -1 if a_trans else -2, -2 if b_trans else -1
-    node = expression("matmul", a, b, dtype, a_trans=bool(a_trans), b_trans=bool(b_trans))
-    wide = result(node, dtype, [*shape, a.shape[m], b.shape[n]], [*valid, a.valid[m], b.valid[n]])
-    if "bias_tensor" in extras:
-        wide = apply("+", wide, cast(extras["bias_tensor"], dtype))
+    return result(node, dtype, [*shape, a.shape[m], b.shape[n]], [*valid, a.valid[m], b.valid[n]])
+
+
+def scaled_mm(
+    mat_a: Tensor,
+    mat_b: Tensor,
+    out_dtype: DataType,
+    scale_a: Tensor,
+    scale_b: Tensor,
+    *,
+    a_trans: bool = False,
+    b_trans: bool = False,
+    scale_a_trans: bool = False,
+    scale_b_trans: bool = False,
+    c_matrix_nz: bool = False,
+    extend_params: Mapping[str, Any] | None = None,
+) -> Tensor:
+    operands, extras = [read(each) for each in (mat_a, mat_b, scale_a, scale_b)], _extras(extend_params)
+    dtype = _FP32 if extras else out_dtype
+    flags = {"a": a_trans, "b": b_trans, "scale_a": scale_a_trans, "scale_b": scale_b_trans}
+    options = {f"{name}_trans": bool(flag) for name, flag in flags.items()}
+    node = expression("scaled_mm", *operands[:2], dtype, *operands[2:], **options)
+    wide = with_traced_extents(_product(node, dtype, a_trans, b_trans), operands, (-2, -1))
     return _finished(wide, extras, out_dtype)
+
+
+def quant_mx(
+    input: Tensor,
+    quant_dtype: DataType = DataType.DT_FP8E4M3,
+    mode: DequantScaleRoundingMode = DequantScaleRoundingMode.ROUND_DOWN,
+    axis: int = -1,
+    performance_mode: bool = True,
+) -> list[Tensor]:
+    x, rounding = read(input), "ceil" if mode is DequantScaleRoundingMode.ROUND_UP else "floor"
+    along = axis_of(axis, len(x.shape))
+    node = expression("quant_mx", x, quant_dtype, rounding, along - len(x.shape))
+    elements, scales = items_of(node, [quant_dtype, DataType.DT_FP8E8M0], x.shape, x.valid)
+    shape = [*replaced(x.shape, along, size_of(ceildiv(x.shape[along], _PAIR_OF_GROUPS))), 2]
+    scales.value.shape, scales.value.valid = shape, list(shape)
+    return [elements, with_traced_extents(Tensor.of(scales.value), [x], range(len(shape)))]
 
 
 def transposed_batchmatmul(tensor_a: Tensor, tensor_b: Tensor, out_dtype: DataType) -> Tensor:

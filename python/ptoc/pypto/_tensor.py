@@ -72,6 +72,7 @@ class Tensor(Traced):
     @classmethod
     def of(cls, value: Value) -> "Tensor":
         tensor = cls([...])
+        tensor.declared_shape, tensor.explicit_dtype = list(value.shape), value.dtype
         tensor.denote(value)
         return tensor
 

@@ -2,6 +2,7 @@
 
 import itertools
 import numbers
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -28,6 +29,7 @@ from ptoc.pypto._ir import (
 from ptoc.pypto._scalar import Size, SymbolicScalar, all_same
 
 S = TypeVar("S", bound=Statement)
+_MOVE = re.compile(r"(view|reshape|assemble|unsqueeze|transpose|concat)\(|\{0\}(\[.*\] = |\.|$)")
 
 
 class Traced:
@@ -98,6 +100,10 @@ class Trace:
         if self.line is None:
             self._learn_names()
         statement.operands = self.lower(statement.operands)
+        if _computes_on_u64(statement):
+            raise unsupported(
+                "computing with DT_UINT64; such a tensor can only be moved, or be a `scale_tensor`"
+            )
         statement.block, statement.regions = self.block, self.regions
         statements = self.block.statements
         if anchor := self._anchor:
@@ -212,6 +218,14 @@ class Trace:
                 "only an `if` or an `assert` can test this, as it is decided when the kernel runs",
             )
         return self.deciders[-1](condition)
+
+
+def _computes_on_u64(statement: Statement) -> bool:
+    """It is held as i64, which is the same only to an operation that moves bits."""
+    if isinstance(statement, Value) and statement.role in (Role.VIEW, Role.ALIAS, Role.BUFFER):
+        return False
+    tensors = [*values_in(statement.operands), *([statement] if isinstance(statement, Value) else [])]
+    return not _MOVE.match(statement.template) and any(each.dtype is DataType.DT_UINT64 for each in tensors)
 
 
 def helper_of(regions: tuple[Region, ...]) -> Call | None:

@@ -3,11 +3,13 @@
 import itertools
 import re
 from dataclasses import dataclass, field
+from typing import cast
 
 from ptoc.pypto._definitions import Definitions, Samples
 from ptoc.pypto._ir import Binding, Branch, Call, Kernel, Loop, Operand, Region, Role, Statement, Trip, Value
 from ptoc.pypto._rolling import linear, rolled
 from ptoc.pypto._spelling import RESERVED, Line, identifier, identifiers_in, literal
+from ptoc.pypto._trips import can_run_as_loop
 from ptoc.pypto._uses import Uses
 
 _MOST_ROUNDS = 8
@@ -211,24 +213,29 @@ class _Writer:
     def _trips(self, statements: list[Statement], depth: int, scope: _Scope) -> list[Line]:
         """`range` has no scope and only repeats its text, so any trips that read alike can be rolled up."""
         start, held = self._uses.position[statements[0]], dict(scope.free_from)
-        trips: list[tuple[Trip, list[Line]]] = []
-        for trip, members in itertools.groupby(statements, lambda each: each.regions[depth]):
-            assert isinstance(trip, Trip)
-            trips.append((trip, self._run(list(members), depth + 1, scope)))
+        groups = [
+            list(members) for _, members in itertools.groupby(statements, lambda each: each.regions[depth])
+        ]
+        is_loop = can_run_as_loop(groups, depth, self._uses)
+        scopes = [scope.inner() if is_loop else scope for _ in groups]
+        trips = [
+            (cast(Trip, group[0].regions[depth]), self._run(group, depth + 1, own))
+            for group, own in zip(groups, scopes, strict=True)
+        ]
         words = frozenset(word for _, lines in trips for line in lines for word in identifiers_in(line.text))
         before = _Scope(scope.helper, outer=scope.outer, free_from=held)
         variable = self._free_name(identifier(trips[0][0].variable, "i"), before, start, words)
-        # The first trip often reads what came before the loop, and the last leaves its results.
+        if is_loop and trips[0][0].number < trips[1][0].number and (loop := _as_one(trips, variable, "loop")):
+            return loop
+        for name in (name for own in scopes for name in list(own.free_from)):
+            scope.free_from.setdefault(name, 0)
+        # The first trips often read what came before the loop, and the last leaves its results.
         for head, tail in ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0)):
-            middle = trips[head : len(trips) - tail]
-            if loop := _as_range(middle, variable):
+            end = len(trips) - tail
+            if loop := _as_one(trips[head:end], variable, "range"):
                 scope.free_from.setdefault(variable, 0)
-                around = [
-                    [line for _, lines in part for line in lines]
-                    for part in (trips[:head], trips[len(trips) - tail :])
-                ]
-                return [*around[0], *loop, *around[1]]
-        return [line for _, lines in trips for line in lines]
+                return [*_joined(trips[:head]), *loop, *_joined(trips[end:])]
+        return _joined(trips)
 
     def _call(self, call: Call, statements: list[Statement], depth: int, scope: _Scope) -> list[Line]:
         taken, results = self._uses.crossing(statements)
@@ -275,16 +282,20 @@ class _Writer:
         return [Line(0, f"{targets} = {text}" if results else text, call.location)]
 
 
-def _as_range(trips: list[tuple[Trip, list[Line]]], variable: str) -> list[Line] | None:
+def _joined(trips: list[tuple[Trip, list[Line]]]) -> list[Line]:
+    return [line for _, lines in trips for line in lines]
+
+
+def _as_one(trips: list[tuple[Trip, list[Line]]], variable: str, kind: str) -> list[Line] | None:
     numbers = [trip.number for trip, _ in trips]
-    if len(numbers) < 2 or numbers != list(
-        range(numbers[0], numbers[-1] + (step := numbers[1] - numbers[0]), step)
-    ):
+    steps = {later - earlier for earlier, later in itertools.pairwise(numbers)}
+    if len(steps) != 1:
         return None
+    [step] = steps
     body = rolled([lines for _, lines in trips], lambda column: linear(column, numbers, variable))
     bounds = f"{numbers[0]}, {numbers[-1] + step}"
     bounds = bounds.removeprefix("0, ") if step == 1 else f"{bounds}, {step}"
-    return body and _braced(Line(0, f"for {variable} in range({bounds})", trips[0][0].location), body)
+    return body and _braced(Line(0, f"for {variable} in {kind}({bounds})", trips[0][0].location), body)
 
 
 def kernel_name(kernel: Kernel) -> str:

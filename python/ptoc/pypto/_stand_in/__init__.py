@@ -58,8 +58,8 @@ def _runtime(devices: Devices) -> ModuleType:
         Stream=_Stream,
         current_stream=_Stream,
         stream=contextlib.nullcontext,
-        NPUGraph=NPUGraph,
-        graph=functools.partial(capturing, devices),
+        NPUGraph=functools.partial(NPUGraph, devices),
+        graph=capturing,
         is_current_stream_capturing=lambda: devices.recorder is not None,
     )
 

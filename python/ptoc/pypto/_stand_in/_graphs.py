@@ -11,8 +11,15 @@ from ptoc.pypto._stand_in._devices import Devices, tensors_in
 
 
 class NPUGraph:
-    def __init__(self) -> None:
+    def __init__(self, devices: Devices) -> None:
+        self._devices = devices
         self.steps: list[Callable[[], Any]] = []
+
+    def capture_begin(self, *args: Any, **kwargs: Any) -> None:
+        self._devices.recorder, session().capture = self.record, self.steps.append
+
+    def capture_end(self) -> None:
+        self._devices.recorder = session().capture = None
 
     def replay(self) -> None:
         with torch.no_grad():
@@ -43,9 +50,9 @@ def _refresh(recorded: Any, fresh: Any) -> None:
 
 
 @contextlib.contextmanager
-def capturing(devices: Devices, graph: NPUGraph, *args: Any, **kwargs: Any) -> Iterator[None]:
-    devices.recorder, session().capture = graph.record, graph.steps.append
+def capturing(graph: NPUGraph, *args: Any, **kwargs: Any) -> Iterator[None]:
+    graph.capture_begin()
     try:
         yield
     finally:
-        devices.recorder = session().capture = None
+        graph.capture_end()
