@@ -30,6 +30,8 @@ status_release = _declare("status_release", None, _Status)
 module_load_file = _declare("module_load_file", _Status, c_char_p, c_void_p)
 module_load_memory = _declare("module_load_memory", _Status, c_char_p, c_size_t, c_void_p)
 module_release = _declare("module_release", None, _Handle)
+module_add_layouts = _declare("module_add_layouts", _Status, _Handle, c_char_p, c_size_t)
+module_wait = _declare("module_wait", _Status, _Handle)
 module_target = _declare("module_target", c_char_p, _Handle)
 module_kernel_count = _declare("module_kernel_count", c_size_t, _Handle)
 module_kernel = _declare("module_kernel", _Handle, _Handle, c_size_t)
@@ -40,6 +42,9 @@ kernel_parameter = _declare("kernel_parameter", c_void_p, _Handle, c_size_t)
 kernel_size_count = _declare("kernel_size_count", c_size_t, _Handle)
 kernel_size_name = _declare("kernel_size_name", c_char_p, _Handle, c_size_t)
 kernel_infer_shape = _declare("kernel_infer_shape", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
+kernel_workspace_bytes = _declare(
+    "kernel_workspace_bytes", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p
+)
 kernel_launch = _declare("kernel_launch", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
 
 
