@@ -23,6 +23,8 @@
 #define PTOC_MAX_RANK 6
 /* The DLPack type code of `bool`, with 8 bits. DLPack calls it kDLBool from version 0.8 on. */
 #define PTOC_DL_BOOL 6
+/* The type code of `hif8`, with 8 bits. DLPack has none. */
+#define PTOC_DL_HIFLOAT8 200
 
 #ifdef __cplusplus
 extern "C" {

@@ -10,6 +10,20 @@ from typing import Any
 _CPU, _NPU = 1, 12
 _INT, _UINT, _FLOAT, _BFLOAT, _COMPLEX, _BOOL = 0, 1, 2, 4, 5, 6
 _READ_ONLY = 1
+_PADDED = 4
+# For each small float: its code, and its names in the language and in NumPy.
+_SMALL_FLOATS = (
+    (10, "f8e4m3", "float8_e4m3fn"),
+    (12, "f8e5m2", "float8_e5m2"),
+    (14, "f8e8m0", "float8_e8m0fnu"),
+    (17, "f4e2m1", "float4_e2m1fn"),
+    (200, "hif8", "hifloat8"),
+)
+_NAMES = {_BOOL: "bool"} | {code: name for code, name, _ in _SMALL_FLOATS}
+_CODES_IN_NUMPY = {"bfloat16": _BFLOAT} | {name: code for code, _, name in _SMALL_FLOATS}
+_UNPACKED = (
+    "it has a byte for each element of four bits; pass uint8 with two in each, the first in the low bits"
+)
 _PLAIN_NPU_FORMATS = (0, 2, 30)  # NCHW, ND and NCDHW
 
 # The address of a DLTensor, whether it is read-only, the object that keeps it and its data alive, and the
@@ -22,7 +36,7 @@ class DLDataType(ctypes.Structure):
 
     def __str__(self) -> str:
         prefixes = {_INT: "i", _UINT: "u", _FLOAT: "f", _BFLOAT: "bf"}
-        return "bool" if self.code == _BOOL else f"{prefixes[self.code]}{self.bits}"
+        return _NAMES.get(self.code) or f"{prefixes[self.code]}{self.bits}"
 
 
 class _DLTensor(ctypes.Structure):
@@ -111,7 +125,10 @@ def _through_dlpack(value: Any) -> Borrowed:
         address = _capsule_pointer(capsule, b"dltensor_versioned")
     except (TypeError, ValueError):  # A producer from before DLPack 1.0.
         return _through_old_dlpack(value)
-    return address + _TENSOR_OFFSET, _word_at(address + _FLAGS_OFFSET).value & _READ_ONLY != 0, capsule, None
+    flags = _word_at(address + _FLAGS_OFFSET).value
+    if flags & _PADDED:
+        raise BufferError(_UNPACKED)
+    return address + _TENSOR_OFFSET, flags & _READ_ONLY != 0, capsule, None
 
 
 def _through_old_dlpack(value: Any) -> Borrowed:
@@ -161,7 +178,10 @@ def _through_array_interface(value: Any) -> Borrowed | None:
         return None
     order, letter, size = interface["typestr"][0], interface["typestr"][1], interface["typestr"][2:]
     codes = {"i": _INT, "u": _UINT, "f": _FLOAT, "c": _COMPLEX, "b": _BOOL}
-    code = _BFLOAT if letter == "V" and str(value.dtype) == "bfloat16" else codes.get(letter)
+    name = str(getattr(value, "dtype", ""))
+    if name in ("int4", "uint4", "float4_e2m1fn"):
+        raise BufferError(_UNPACKED)
+    code = _CODES_IN_NUMPY.get(name, codes.get(letter))
     shape, strides = interface["shape"], interface.get("strides") or ()
     if order == ">" or code is None or any(stride % int(size) for stride in strides):
         return None

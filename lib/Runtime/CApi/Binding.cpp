@@ -70,7 +70,7 @@ void Binding::describe(const ptoc_argument &given) {
   const bool isInt = kind == ParameterKind::Int, isFloat = kind == ParameterKind::Float;
 
   if (given.kind == PTOC_ARGUMENT_TENSOR && !isInt && !isFloat)
-    arguments.setShape(reg, shapeOf(*nonNull(given.value.tensor, given.name), signature.parameters[reg]));
+    takeShape(*nonNull(given.value.tensor, given.name), reg, arguments);
   else if (given.kind == PTOC_ARGUMENT_INT && (isInt || isFloat))
     arguments.setScalar(reg,
                         isInt ? given.value.integer : floatToWord(static_cast<float>(given.value.integer)));

@@ -6,12 +6,16 @@
 namespace ptoc::capi {
 namespace {
 
+bool isSame(DLDataType a, DLDataType b) { return a.code == b.code && a.bits == b.bits && a.lanes == b.lanes; }
+
 std::string nameOf(DLDataType type) {
+  for (DType dtype : AllDTypes)
+    if (isSame(toDLPack(dtype), {type.code, type.bits, 1}))
+      return std::string(ptoc::nameOf(dtype)) + (type.lanes == 1 ? "" : "x" + std::to_string(type.lanes));
   constexpr const char *Prefixes[] = {"i", "u", "f", "handle", "bf", "complex", "bool"};
   const std::string prefix =
       type.code < std::size(Prefixes) ? Prefixes[type.code] : "type " + std::to_string(type.code) + ", bits ";
-  return prefix + (type.code == PTOC_DL_BOOL && type.bits == 8 ? "" : std::to_string(type.bits)) +
-         (type.lanes == 1 ? "" : "x" + std::to_string(type.lanes));
+  return prefix + std::to_string(type.bits) + (type.lanes == 1 ? "" : "x" + std::to_string(type.lanes));
 }
 
 bool isRowMajor(const DLTensor &tensor) {
@@ -59,16 +63,27 @@ void takeStrides(const DLTensor &tensor, const ParameterInfo &parameter, Placeme
 } // namespace
 
 DLDataType toDLPack(DType dtype) {
-  return {static_cast<uint8_t>(dtypeInfo(dtype).dlpackCode), static_cast<uint8_t>(bitsOf(dtype)), 1};
+  const int code = dtype == DType::HiF8 ? PTOC_DL_HIFLOAT8 : static_cast<int>(dtypeInfo(dtype).dlpackCode);
+  return {static_cast<uint8_t>(code), static_cast<uint8_t>(bitsOf(dtype)), 1};
 }
 
-std::span<const int64_t> shapeOf(const DLTensor &tensor, const ParameterInfo &parameter) {
+void takeShape(const DLTensor &tensor, size_t index, Arguments &arguments) {
+  const ParameterInfo &parameter = arguments.signature().parameters[index];
   const DLDataType wanted = toDLPack(parameter.dtype), given = tensor.dtype;
-  if (given.code != wanted.code || given.bits != wanted.bits || given.lanes != wanted.lanes)
+  const bool isInBytes = (isCoded(parameter.dtype) && isSame(given, toDLPack(DType::U8))) ||
+                         (isPacked(parameter.dtype) && isSame(given, {wanted.code, wanted.bits, 2}));
+  if (!isSame(given, wanted) && !isInBytes)
     refuse(parameter, "is " + nameOf(given) + ", but the kernel takes " + nameOf(wanted));
   if (tensor.ndim < 0 || (tensor.ndim > 0 && !tensor.shape))
     refuse(parameter, "has no shape");
-  return {tensor.shape, static_cast<size_t>(tensor.ndim)};
+  const std::span<const int64_t> shape(tensor.shape, tensor.ndim);
+  if (!isInBytes || !isPacked(parameter.dtype) || shape.empty() || shape.size() > MaxRank)
+    return arguments.setShape(index, shape);
+  std::array<int64_t, MaxRank> elements{};
+  std::ranges::copy(shape, elements.begin());
+  if (__builtin_mul_overflow(shape.back(), 2, &elements[shape.size() - 1]))
+    refuse(parameter, "has the impossible shape " + formatShape(shape));
+  arguments.setShape(index, std::span(elements).first(shape.size()));
 }
 
 Placement placementOf(const DLTensor &tensor, const ParameterInfo &parameter, const TensorArgument &bound) {
