@@ -8,12 +8,14 @@ from typing import Any
 from ptoc._errors import bad_argument
 from ptoc._tensors import BFloat16Bits, is_torch
 
+_PACKED = ("f4e2m1", "i4", "u4")
 _NAMES = {
     "bf16": "bfloat16",
     "bool": "bool",
     "f8e4m3": "float8_e4m3fn",
     "f8e5m2": "float8_e5m2",
     "f8e8m0": "float8_e8m0fnu",
+    **dict.fromkeys(("hif8", *_PACKED), "uint8"),
     **{f"f{bits}": f"float{bits}" for bits in (16, 32)},
     **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
     **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32)},
@@ -21,15 +23,22 @@ _NAMES = {
 
 
 def library_name(dtype: str) -> str:
-    """As NumPy and PyTorch spell an element type."""
-    if dtype not in _NAMES:
-        raise bad_argument(f"an output of {dtype} cannot be allocated here; pass it")
+    """As NumPy and PyTorch spell an element type, or else its bytes."""
     return _NAMES[dtype]
+
+
+def stored_shape(shape: tuple[Any, ...], dtype: str) -> tuple[Any, ...]:
+    """A library counts the bytes of a four-bit type, and the language its elements."""
+    return (*shape[:-1], shape[-1] // 2) if dtype in _PACKED else shape
+
+
+def declared_shape(shape: tuple[Any, ...], dtype: str) -> tuple[Any, ...]:
+    return (*shape[:-1], shape[-1] * 2) if dtype in _PACKED else shape
 
 
 def zeros(shape: tuple[int, ...], dtype: str, inputs: Iterable[Any]) -> Any:
     """Zeros, since a kernel may leave elements as they are."""
-    name = library_name(dtype)
+    name, shape = library_name(dtype), stored_shape(shape, dtype)
     tensors = [each for each in inputs if hasattr(each, "shape") or hasattr(each, "__dlpack__")]
     if devices := [each.device for each in tensors if is_torch(type(each))]:
         torch = sys.modules["torch"]

@@ -13,7 +13,7 @@ import torch
 from ptoc import _dimensions
 from ptoc._errors import Error, bad_argument
 from ptoc._kernel import Kernel
-from ptoc._outputs import library_name
+from ptoc._outputs import declared_shape, library_name, stored_shape
 from ptoc._signature import Parameter
 
 __all__ = ["op"]
@@ -57,11 +57,14 @@ class _Operator:
         tensors = [each for each in self.inputs if each.shape and named[each.name] is not None]
         values = {each.name: named[each.name] for each in self.inputs if each.kind == "int"}
         for each in tensors:
-            values = dict(zip(each.shape, named[each.name].shape or (1,), strict=False)) | values  # type: ignore[arg-type]
+            shape = declared_shape(named[each.name].shape or (1,), each.dtype)
+            values = dict(zip(each.shape, shape, strict=False)) | values  # type: ignore[arg-type]
         devices = [named[each.name].device for each in tensors]
         device = next((each for each in devices if each.type != "cpu"), "cpu")
         return [
-            torch.zeros(self._shape(each, named, values), dtype=dtype, device=device)
+            torch.zeros(
+                stored_shape(self._shape(each, named, values), each.dtype), dtype=dtype, device=device
+            )
             for each, dtype in zip(self._outputs, self._dtypes, strict=True)
         ]
 

@@ -54,6 +54,9 @@ def test_every_form(module, dtype):
         kernel(form(bytes_of(x)), y, form(copy))
         np.testing.assert_array_equal(y, numbers(x))
         np.testing.assert_array_equal(copy, bytes_of(x))
+    y, copy = kernel.run(bytes_of(x))
+    np.testing.assert_array_equal(y, numbers(x))
+    np.testing.assert_array_equal(copy.view(np.uint8), bytes_of(x))
 
 
 def test_refusals(module):

@@ -18,6 +18,10 @@ kernel norm(x: bf16[T, 64], bias: bf16[64] = none, out y: bf16[T, 64]) {
 kernel put(x: f32[T, 8], slots: i32[T], scale: float, inout cache: f32[S, 8]) {
   scatter_update(cache, -2, slots, x * scale)
 }
+kernel widen(x: f4e2m1[T, N], out wide: f8e4m3[T, N], out copy: f4e2m1[T, N]) {
+  wide[:] = cast(x, f8e4m3)
+  copy[:] = x
+}
 kernel shapes(x: f32[N], n: int, inout calls: i32[1],
               out a: f32[2 * N + n], out b: i32[min((N + 3) // 4, lambda)]) {
   a[:] = 1.0
@@ -132,3 +136,11 @@ def test_a_model_of_transformers_keeps_its_tokens(target, tmp_path, monkeypatch)
     assert replaced == original
     assert sum(name.startswith("ptoc::") for name in operators) == 7 * 12
     assert not {"aten::silu", "aten::rsqrt"} & set(operators)
+
+
+def test_an_operator_on_narrow_types(module):
+    raw = torch.arange(16, dtype=torch.uint8).reshape(2, 8)
+    wide, copy = ptoc.torch.op(module["widen"])(raw.view(torch.float4_e2m1fn_x2))
+    assert wide.dtype == torch.float8_e4m3fn
+    assert wide[0, ::2].float().tolist() == [0, 0.5, 1, 1.5, 2, 3, 4, 6]
+    assert torch.equal(copy, raw)
