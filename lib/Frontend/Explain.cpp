@@ -41,7 +41,8 @@ std::string errorsPage() {
   std::string page = R"(# Errors and warnings
 
 A diagnostic is `file:line:column: error: CODE NAME: message`, then the source line with a caret, then notes and a
-fix. `ptoc explain CODE` prints an entry of this page, which is generated from `lib/Frontend/Explanations.cpp`.
+fix. Under a [line directive](language.md#line-directives) it has no column and no caret.
+`ptoc explain CODE` prints an entry of this page, which is generated from `lib/Frontend/Explanations.cpp`.
 
 | Codes | Subject |
 |---|---|

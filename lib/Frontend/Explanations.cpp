@@ -19,7 +19,7 @@ kernel k(x: f32[8], out y: f32[8]) {
   y[:] = maximum(x, 0.0)
 })"},
 {BadSyntax, "The text does not follow the grammar. Expressions are Python's, but blocks are in braces, and there "
-  "is no `+=`, `**`, `elif` or `while`.", R"(
+  "is no `+=`, `**`, `elif` or `while`. Or a `#line` directive lacks a positive number or a quoted name.", R"(
 kernel k(x: f32[8], inout y: f32[8]) {
   y[:] += x
 })", R"(
@@ -60,9 +60,11 @@ kernel k(inout y: f32[8]) {
   for i in loop(2000000) { y[:] = y + 1.0 }
 })"},
 {BadUsage, "The command line has an unknown option, a value that its option does not take, or options that "
-  "cannot go together. `ptoc --help` lists them. The exit status is 2."},
+  "cannot go together. `ptoc --help` lists them. The exit status is 2. From `ptoc.pypto`, it names a part of "
+  "PyPTO or of Python that ptoc does not support."},
 {InvalidType, "Element types do not agree, or an operation does not take this type. Nothing is promoted: the "
-  "tensors of an operation have one type, and an integer tensor takes no float in arithmetic.", R"(
+  "tensors of an operation have one type, and an integer tensor takes no float in arithmetic. Only a "
+  "product can mix types: `u8` with `i8`, and `f8e4m3` with `f8e5m2`.", R"(
 kernel k(a: f32[8], b: f16[8], out y: f32[8]) {
   y[:] = a + b
 })", R"(
@@ -146,7 +148,8 @@ kernel k(inout state: f32[N, 1024], out y: f32[N, 1024]) {
 {BadModule, "A .ptom module or a compiled binary is truncated, damaged, or from a later release of ptoc. Compile "
   "it again."},
 {BadArgument, "An argument of a launch is missing or does not match the kernel's signature: its element type, its "
-  "rank, a fixed size, or a dynamic size that another input gave differently."},
+  "rank, a fixed size, or a dynamic size that another input gave differently. The last size of a tensor of "
+  "four-bit elements must be even."},
 {BadTensorFile, "A .npy or .safetensors file is truncated, contradicts its own header, or holds an element type "
   "that ptoc does not have."},
 {DeviceUnavailable, "The chosen device cannot run this module here: its SDK or its hardware is missing, or the "
@@ -201,7 +204,7 @@ kernel k(x: f32[16, 64], out y: f32[8, 64]) {
   y[:] = view(x, [8, 64], [8, 0])
 })"},
 {ValidShapeLost, "After this `reshape`, `concat` or reversed slice the valid elements would not form a box "
-  "that starts at index 0. `fillpad` makes the whole shape valid.", R"(
+  "that starts at index 0. Or a `conv` has channels or weights that are not valid. `fillpad` makes the whole shape valid.", R"(
 kernel k(x: f32[4, 5], out y: f32[32]) {
   y[:] = reshape(view(x, [4, 8], [0, 0]), [32])
 })", R"(
@@ -209,7 +212,7 @@ kernel k(x: f32[4, 5], out y: f32[32]) {
   y[:] = reshape(fillpad(view(x, [4, 8], [0, 0])), [32])
 })"},
 {WriteToValue, "A write goes to a view, another value or a read-only parameter. Only `out` and `inout` parameters "
-  "and buffers from `tensor(...)` can change.", R"(
+  "and buffers from `tensor(...)` can change. To write one in another shape, use `alias`.", R"(
 kernel k(inout y: f32[16, 64]) {
   top = view(y, [8, 64], [0, 0])
   top[:] = 0.0

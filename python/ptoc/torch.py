@@ -58,7 +58,7 @@ class _Operator:
         values = {each.name: named[each.name] for each in self.inputs if each.kind == "int"}
         for each in tensors:
             shape = declared_shape(named[each.name].shape or (1,), each.dtype)
-            values = dict(zip(each.shape, shape, strict=False)) | values  # type: ignore[arg-type]
+            values = {str(size): given for size, given in zip(each.shape, shape, strict=False)} | values
         devices = [named[each.name].device for each in tensors]
         device = next((each for each in devices if each.type != "cpu"), "cpu")
         return [
