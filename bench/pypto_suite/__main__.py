@@ -79,8 +79,9 @@ def _run_target(options: argparse.Namespace, target: str) -> bool:
         missing = [place for place in everyone if place not in reports]
         print(f"\n{target}: {len(everyone) - len(missing)} of {len(everyone)} kernels compile")
         for file, line in missing:
-            print(f"NOT COMPILED: {everyone[file, line]} at {file}:{line}")
-        failures.append(bool(missing))
+            reason = cases.BROKEN.get(everyone[file, line])
+            print(f"{everyone[file, line]} at {file}:{line} does not: {reason or 'FAILED'}")
+            failures.append(not reason)
     print(flush=True)
     return bool(failures) and not any(failures)
 
@@ -90,7 +91,7 @@ def main() -> int:
     sys.dont_write_bytecode = True  # Nothing is written into the checkout.
     importlib.import_module("torch._dynamo")  # It takes seconds, and most scripts want it.
     if options.st:
-        for target in options.target or ["a2a3"]:
+        for target in options.target or ["a2a3", "a5"]:  # Each test is marked for one chip or both.
             system_tests.run(options.root, target, options.wanted, options.out)
         return 0
     passed = [_run_target(options, target) for target in options.target or _TARGETS]

@@ -91,3 +91,6 @@ FOR_OTHER_KERNELS = [
     # Its own check wants the trace of PyPTO's simulator.
     Case("examples/03_advanced/cost_model/cost_model.py", [("softmax", *torch.zeros(2, 32, 32, 1, 256))]),
 ]
+
+# Kernels that PyPTO cannot compile either, and that nothing calls.
+BROKEN = {"attention_kernel": "it passes a list to `transpose`, which takes two axes"}
