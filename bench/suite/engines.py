@@ -1,4 +1,4 @@
-"""ONNX Runtime and OpenVINO, on PyTorch's own buffers. They hold weights as constants, which they may pack once."""
+"""ONNX Runtime and OpenVINO, on the buffers of PyTorch. Weights are constants, which they may pack once."""
 
 import os
 from collections.abc import Callable

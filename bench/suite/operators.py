@@ -1,6 +1,6 @@
 """The programs of bench/operators at sizes that suit a CPU, and the same in PyTorch.
 
-PyTorch multiplies in f32 here, as its narrow products are far slower on processors without instructions for them.
+PyTorch multiplies in f32 here: its narrow products are far slower on processors that lack their instructions.
 """
 
 from itertools import pairwise
