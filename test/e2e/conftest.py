@@ -10,7 +10,7 @@ from harness import BUILD, ROOT, Workspace
 # Tests run side by side, so threads that spin while they wait would take each other's cores.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 # Where scripts/test puts requirements.txt. It comes last, so that NumPy stays Debian's.
-sys.path += map(str, BUILD.glob("judges/lib/python*/site-packages"))
+sys.path.append(str(BUILD / f"judges/lib/python3.{sys.version_info.minor}/site-packages"))
 
 
 def pytest_addoption(parser):
