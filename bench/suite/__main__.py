@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import sys
 
 from suite.tools import WORK
 
@@ -40,6 +41,10 @@ def main() -> None:
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(WORK / f"inductor-{options.cpu}")
     if options.cpu == "x86-64-v3":
         os.environ.update(AVX2_ONLY)
+
+    # Both engines would report their use to their makers. OpenVINO does not if this import fails.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
     # The libraries read the environment as they load.
     from suite import host_table, narrow_table, tools_table

@@ -28,7 +28,8 @@ def quantise(x: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def scaled_product(x: tuple[Tensor, Tensor], w: Tensor, w_step: Tensor) -> Tensor:
-    return torch._int_mm(x[0], w) * x[1] * w_step
+    has_instructions = torch.cpu._is_vnni_supported()
+    return (torch._int_mm(x[0], w) if has_instructions else x[0].float() @ w.float()) * x[1] * w_step
 
 
 def cache_write() -> Workload:

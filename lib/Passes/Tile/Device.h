@@ -24,7 +24,7 @@ inline Sym sharesForEach(Sym trips, const TilingContext &context) {
 void stageValue(const Builder &builder, const Op &nest, Value *value, const TilingContext &context);
 
 /// Rewrites the loads that would take a DMA line for each element of the last axis. It applies inside a task
-/// too.
+/// too. On the host, it only copies what would be collected again and again.
 void avoidStridedLoads(const Builder &builder, Op &nest, const TilingContext &context);
 
 /// After `arrangeAxes`: swaps the last two axes if the last is too short to fill the vector unit.

@@ -89,8 +89,9 @@ void avoidStridedLoads(const Builder &builder, Op &nest, const TilingContext &co
     const bool isRepeated =
         mostUsesOf(op->result, nest) >= UsesWorthACopy && !llvm::is_contained(strides, Sym(1));
     // Another trip could be writing the elements in between.
-    const bool mayReadGaps = stride.isConstant() && stride.constant() <= WidestStrideReadWhole &&
-                             type.dtype != DType::I64 && !uses.written.contains(op->operands[0]);
+    const bool mayReadGaps = context.target.isDevice() && stride.isConstant() &&
+                             stride.constant() <= WidestStrideReadWhole && type.dtype != DType::I64 &&
+                             !uses.written.contains(op->operands[0]);
     if (mayReadGaps && stride != 3 && sizeOf(type.dtype) > 1) {
       op->set(attr::gaps(true));
       continue;

@@ -330,8 +330,7 @@ void tileVectorNest(const Builder &builder, Op &nest, const TilingContext &conte
     if (size == 0 && static_cast<int>(axis) != swept)
       return;
   const bool isOnDevice = isSpreadOverDevice(context);
-  if (context.target.isDevice())
-    avoidStridedLoads(builder, nest, context);
+  avoidStridedLoads(builder, nest, context);
   const std::optional<VectorTile> hint = arrangeAxes(nest);
   if (isOnDevice && !hint)
     turnShortRows(nest);

@@ -45,6 +45,13 @@ INLINE vf expm1_near_zero(vf x) {
 INLINE vf power_of_two(vf n) { return (vf)((vu)(n + (SHIFTER + 127)) << 23); }
 
 INLINE vf exp_f(vf x) {
+#if ON_AVX && !ON_AVX512
+  // Where every result is normal, n can be added to the exponents. The bits are the same.
+  if (__builtin_expect(!any((vi)abs_f(x) > (vi)splat_f(87)), 1)) {
+    const vu shifted = (vu)mul_add(x, splat_f(LOG2_E), splat_f(SHIFTER));
+    return (vf)((vu)exp_near_zero(split_for_exp(x).rest) + (shifted << 23));
+  }
+#endif
   const struct exp_parts parts = split_for_exp(between(x, -105, 89));
   return scale(exp_near_zero(parts.rest), parts.n);
 }

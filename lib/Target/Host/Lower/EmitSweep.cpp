@@ -64,7 +64,8 @@ public:
       run.append(runEnd);
       row.block(text("for (i64 c = 0, n = LANES; c + n <= {0};)", count), run);
     } else if (cols.range().high >= frame.cpu.lanes) {
-      row.block(text("{0} (i64 c = 0, n = LANES; c + n <= {1}; c += n)", isUnrolled ? "for_unrolled" : "for", count),
+      row.block(text("{0} (i64 c = 0, n = LANES; c + n <= {1}; c += n)", isUnrolled ? "for_unrolled" : "for",
+                     count),
                 whole);
     }
     if (!provablyDivisible(cols, frame.cpu.lanes)) {
@@ -147,6 +148,12 @@ private:
   std::string read(const Home &home, const Type &type) {
     const std::string pointer = rowPointer(home, strideOf(home, type, 1 - lane));
     const Sym stride = strideOf(home, type, lane);
+    // A masked load is slow. The lanes past a short row do no harm, as long as later rows cover them.
+    if (const std::optional<int64_t> pitch = strideOf(home, type, 1 - lane).constant();
+        stride == 1 && !home.isScratch && pitch > 0 && domain.cols().range().high < frame.cpu.lanes)
+      return text("r + {0} < {1} ? {2} : {3}", ceilDiv(frame.cpu.lanes, *pitch), frame.scalars(domain.rows()),
+                  loadExpression(home.dtype, pointer, stride, "LANES"),
+                  loadExpression(home.dtype, pointer, stride, "n"));
     if (stride != 0)
       return loadExpression(home.dtype, pointer, stride, home.isScratch && stride == 1 ? "LANES" : "n");
     // A lone element is not stretched, so an earlier step of this very sweep may write it.
@@ -193,7 +200,8 @@ private:
     const Value *buffer = store.operands[1];
     const auto touches = [&](const Op *op) {
       return op != &store && llvm::any_of(op->operands, [&](const Value *operand) {
-               return operand == buffer || (operand->definer && llvm::is_contained(operand->definer->operands, buffer));
+               return operand == buffer ||
+                      (operand->definer && llvm::is_contained(operand->definer->operands, buffer));
              });
     };
     const auto *other = llvm::find_if(ops, touches);
@@ -201,7 +209,8 @@ private:
       return nullptr;
     const Home own = frame.accessedBy(store), others = frame.accessedBy(**other);
     const Sym gap = others.offset - own.offset;
-    return own.dtype == others.dtype && own.strides == others.strides && (gap == 1 || gap == -1) ? *other : nullptr;
+    return own.dtype == others.dtype && own.strides == others.strides && (gap == 1 || gap == -1) ? *other
+                                                                                                 : nullptr;
   }
 
   /// The planner has seen to it that such stores do not overlap.
@@ -217,8 +226,8 @@ private:
       return;
     const bool isEven = StridedOp(other).offset() - StridedOp(op).offset() == 1;
     const Home home = frame.accessedBy(isEven ? op : other);
-    step("store_pairs_{0}({1} + 2 * c, n, {2}, {3});", nameOf(home.dtype), rowPointer(home, home.strides[1 - lane]),
-         isEven ? own : held[&other], isEven ? held[&other] : own);
+    step("store_pairs_{0}({1} + 2 * c, n, {2}, {3});", nameOf(home.dtype),
+         rowPointer(home, home.strides[1 - lane]), isEven ? own : held[&other], isEven ? held[&other] : own);
   }
 
   /// The arguments that `gather_*` and `scatter_*` start with.
@@ -310,8 +319,7 @@ private:
   }
 
   bool hasFewVectors() const {
-    return domain.cols().constant() <= MostHeldVectors * frame.cpu.lanes && domain.cols().isConstant() &&
-           provablyDivisible(domain.cols(), frame.cpu.lanes);
+    return domain.cols().isConstant() && domain.cols().constant() <= MostHeldVectors * frame.cpu.lanes;
   }
 
   /// Through memory, each short row would wait for the one before.
@@ -320,10 +328,11 @@ private:
     const std::string totals = fresh('t'), cols = frame.scalars(domain.cols());
     const std::string each = text("for_unrolled (i64 c = 0; c < {0}; c += LANES)", cols);
     isUnrolled = true;
-    before.line("v{0} {1}[{2} / LANES];", kindOf(op.result->type.dtype), totals, cols);
+    before.line("v{0} {1}[{2}];", kindOf(op.result->type.dtype), totals, MostHeldVectors);
     before.line("{0} {1}[c / LANES] = {2};", each, totals, identity);
     step("{0}[c / LANES] = {1}({2}, {0}[c / LANES]);", totals, combine, use(op.operands[0]));
-    after.line("{0} store_{1}({2} + c, LANES, {3}[c / LANES]);", each, nameOf(home.dtype), frame.pointer(home), totals);
+    after.line("{0} store_{1}({2} + c, LANES, {3}[c / LANES]);", each, nameOf(home.dtype),
+               frame.pointer(home), totals);
   }
 
   void reduceAcrossRows(const Op &op) {
