@@ -1,7 +1,9 @@
 // The meaning of nests, grids, tiles and calls, in terms of the operations of the Tensor Graph.
+#include "IR/GroupedProduct.h"
 #include "Interpreter/Activation.h"
 #include "Interpreter/Element.h"
 #include "Interpreter/Group.h"
+#include "Interpreter/GroupedProduct.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -75,8 +77,14 @@ void Activation::executeLowered(const Op &op) {
     values[op.result->id] = view(operand(op, 0), scalars(WindowOp(op).offsets()),
                                  Extents(operand(op, 0).rank(), 1), layoutOf(op.result->type));
     return;
-  default: require(false, "the reference does not run a device's instructions");
+  default: break;
   }
+  require(op.get(grouped::op) == grouped::Name && op.result && op.get(grouped::pitch),
+          "the reference does not run a device's instructions");
+  const auto operands = llvm::to_vector_of<const Tensor *>(
+      llvm::map_range(op.operands, [&](const Value *x) { return &values[x->id]; }));
+  values[op.result->id] =
+      multiplyGroups(op, operands, scalar(*op.get(grouped::pitch)), layoutOf(op.result->type));
 }
 
 StridedAccess Activation::accessOf(const Op &op, size_t buffer, DType dtype, const Extents &extent) const {

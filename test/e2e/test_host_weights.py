@@ -1,8 +1,11 @@
 """Products on the host whose large temporaries never exist whole: narrow weights, groups and attention."""
 
+import re
+
 import numpy as np
 import pytest
 
+from harness import ROOT
 from tensors import typed
 from test_host import build, load  # noqa: F401
 
@@ -124,6 +127,15 @@ def test_widened_weights_have_no_copy(work, codes):
         inputs = {"x": typed(x), "w": typed(w, "u8"), "ws": typed(ws, "f16"), "zeros": typed(zeros)}
         assert (work.run("k.ptom", *work.input_flags(inputs))["y"].values == x @ wide.T + 1).all(), rows
         assert workspace(work, inputs) == 0
+
+
+@pytest.mark.parametrize("form", ["u4", "u4 x i8", "i8 x i8"])
+def test_the_reference_follows_every_pass(work, form):
+    program = ROOT / "bench/programs/narrow_linear.pto", f'-DFORM="{form}"', "-DK=256", "-DN=300"
+    report = work.ptoc(
+        "run", *program, "--target=host", "--verify=passes", "--random-inputs", "--arg=T=1"
+    ).stdout
+    assert re.search("form-strips +agrees" if form == "u4" else "form-grouped-products +agrees", report)
 
 
 LAYOUTS = {

@@ -10,8 +10,9 @@ bool isWellFormed(const Op &op, const Frame &frame) {
   const auto number = [&](const attr::Constant &key) { return op.get(key).value_or(INT32_MIN); };
   const int64_t group = number(grouped::group), span = number(grouped::span);
   if (op.get(grouped::op) != grouped::Name || op.operands.size() != 4 || !op.result || op.variable ||
-      !op.get(grouped::pitch) || group <= 0 || group > INT32_MAX || group % grouped::Block != 0 || span < 0 ||
-      span > group || (span > 1 && (2 * span % grouped::Block != 0 || group % (2 * span) != 0)) ||
+      !op.get(grouped::pitch) || group <= 0 || group > INT32_MAX || group % GroupedLimits::Block != 0 ||
+      span < 0 || span > group ||
+      (span > 1 && (2 * span % GroupedLimits::Block != 0 || group % (2 * span) != 0)) ||
       number(grouped::flip) < 0 || number(grouped::flip) > (span ? 15 : 255) ||
       std::abs(number(grouped::offset)) > (span ? 128 : 0))
     return false;
@@ -25,8 +26,8 @@ bool isWellFormed(const Op &op, const Frame &frame) {
   const Type &result = op.result->type;
   return dtypeOf(0) == DType::I8 && dtypeOf(1) == DType::I8 && dtypeOf(2) == DType::F32 &&
          isFloat(dtypeOf(3)) && result.dtype == DType::F32 &&
-         result.shape[0].range().high <= grouped::MostRows &&
-         provablyDivisible(result.shape[1], grouped::Panel);
+         result.shape[0].range().high <= GroupedLimits::MostRows &&
+         provablyDivisible(result.shape[1], GroupedLimits::Panel);
 }
 
 } // namespace
@@ -61,7 +62,7 @@ void emitGroupedProduct(const Op &op, Frame &frame, GroupedKinds &kinds) {
                                                 {"cols", op.result->type.valid[1]}};
   for (const auto &[field, size] : sizes)
     fields.line(".{0} = {1},", field, frame.scalars(size));
-  fields.line(".scratch = {0}", frame.reserve(grouped::ScratchBytes));
+  fields.line(".scratch = {0}", frame.reserve(GroupedLimits::ScratchBytes));
   frame.release(mark);
   frame.scalars.code().line("multiply_groups {0};", name);
   frame.scalars.code().block(text("{0}(&(struct grouped_product)", name), fields, ");");

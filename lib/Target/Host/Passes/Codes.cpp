@@ -1,5 +1,6 @@
-// Unpacking can be written in many ways, so no pattern is matched. Each position of a group is followed back to
-// the byte that it comes from, and the operations on the way are evaluated for all 256 values of that byte.
+// Unpacking can be written in many ways, so no pattern is matched. Each position of a group is followed back
+// to the byte that it comes from, and the operations on the way are evaluated for all 256 values of that
+// byte.
 #include "Target/Host/Passes/Codes.h"
 
 #include "Passes/Nest/Coordinate.h"
@@ -26,7 +27,10 @@ std::optional<int64_t> evaluate(const Op &op, llvm::ArrayRef<int64_t> x) {
   const DType dtype = op.result->type.dtype;
   const bool isShift = x.size() == 2 && x[1] >= 0 && x[1] < 8 * sizeOf(dtype);
   switch (op.kind) {
-  case OpKind::Cast: return CastOp(op).saturate() && dtype != DType::Bool ? std::clamp(x[0], lowestInteger(dtype), highestInteger(dtype)) : x[0];
+  case OpKind::Cast:
+    return CastOp(op).saturate() && dtype != DType::Bool
+               ? std::clamp(x[0], lowestInteger(dtype), highestInteger(dtype))
+               : x[0];
   case OpKind::Add: return x[0] + x[1];
   case OpKind::Sub: return x[0] - x[1];
   case OpKind::Mul: return static_cast<uint32_t>(x[0]) * static_cast<uint32_t>(x[1]);
@@ -99,7 +103,8 @@ private:
     if (!rest.offset.isConstant() || !llvm::all_of(store.strides, std::mem_fn(&Sym::isConstant)))
       return std::nullopt;
     auto axes = llvm::to_vector(llvm::seq(store.strides.size()));
-    llvm::sort(axes, [&](size_t a, size_t b) { return store.strides[a].constant() > store.strides[b].constant(); });
+    llvm::sort(axes,
+               [&](size_t a, size_t b) { return store.strides[a].constant() > store.strides[b].constant(); });
     Coordinates point(axes.size());
     for (const size_t axis : axes) {
       const Sym stride = store.strides[axis];
@@ -127,7 +132,8 @@ private:
     return element;
   }
 
-  std::optional<Element> computed(const Value *value, const Op &nest, const Coordinates &point, Known &known) {
+  std::optional<Element> computed(const Value *value, const Op &nest, const Coordinates &point,
+                                  Known &known) {
     if (!known.contains(value)) {
       std::optional<Element> element = compute(*value->definer, nest, point, known);
       known[value] = std::move(element);
@@ -160,7 +166,8 @@ private:
     }
     for (int byte = 0; byte < ByteValues; ++byte) {
       const std::optional<int64_t> value = evaluate(
-          op, llvm::to_vector<3>(llvm::map_range(operands, [&](const Element &x) { return x.values[byte]; })));
+          op,
+          llvm::to_vector<3>(llvm::map_range(operands, [&](const Element &x) { return x.values[byte]; })));
       if (!value)
         return std::nullopt;
       result.values[byte] = wrappedTo(dtype, *value);
@@ -198,8 +205,10 @@ std::optional<Codes> classify(llvm::ArrayRef<Element> elements) {
   const auto nibbles = llvm::ArrayRef(first.values).take_front(16);
   codes.offset = codes.span ? -*llvm::min_element(nibbles) : 0;
   codes.flip = llvm::find(first.values, -codes.offset) - first.values.begin();
-  const bool hasUsualSpan = codes.span <= 1 || (2 * codes.span % grouped::Block == 0 && group % (2 * codes.span) == 0);
-  const bool holds = llvm::all_of(llvm::seq(group), [&](int64_t k) { return describes(codes, elements[k], k, group); });
+  const bool hasUsualSpan =
+      codes.span <= 1 || (2 * codes.span % GroupedLimits::Block == 0 && group % (2 * codes.span) == 0);
+  const bool holds =
+      llvm::all_of(llvm::seq(group), [&](int64_t k) { return describes(codes, elements[k], k, group); });
   return first.buffer && hasUsualSpan && holds ? std::optional(codes) : std::nullopt;
 }
 
@@ -218,7 +227,8 @@ std::optional<Codes> codesOf(const Op &operand, const Region &region, const Op &
       return codes;
   }
   const llvm::ArrayRef<Sym> strides = StridedOp(operand).strides();
-  if (strides[0] != group || strides[1] != 1 || isWrittenBetween(operand.operands[0], region, &product, &user))
+  if (strides[0] != group || strides[1] != 1 ||
+      isWrittenBetween(operand.operands[0], region, &product, &user))
     return std::nullopt;
   return Codes{operand.operands[0], StridedOp(operand).offset(), strides[2]};
 }

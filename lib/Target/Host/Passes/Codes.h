@@ -3,22 +3,18 @@
 // Finds the stored bytes behind the right operand of a product of integers.
 
 #include "IR/Builder.h"
+#include "IR/GroupedProduct.h"
 
 namespace ptoc::host {
 
-/// The block operation that Kernels/ptoc_groups.h describes. Its operands are the first group of the left
-/// integers, the right codes, and the scales of each, all as tiles with a row for each line.
-namespace grouped {
-inline constexpr attr::Text op{"op"};
-inline constexpr llvm::StringLiteral Name = "multiply_groups";
-inline constexpr attr::Constant group{"group"}, span{"span"}, flip{"flip"}, offset{"offset"};
-inline constexpr attr::Scalar pitch{"pitch"}; ///< From one group of the left integers to the next.
-/// A group is a multiple of this many elements, and a span of nibbles is 1 or a multiple of half as many.
-inline constexpr int64_t Block = 32;
-/// The result has room for a multiple of this many columns.
-inline constexpr int64_t Panel = 16;
-inline constexpr int64_t MostRows = 64, ScratchBytes = 128 << 10;
-} // namespace grouped
+/// What Kernels/ptoc_multiply_groups.h takes.
+struct GroupedLimits {
+  /// A group is a multiple of this many elements, and a span of nibbles is 1 or a multiple of half as many.
+  static constexpr int64_t Block = 32;
+  /// The result has room for a multiple of this many columns.
+  static constexpr int64_t Panel = 16;
+  static constexpr int64_t MostRows = 64, ScratchBytes = 128 << 10;
+};
 
 /// Lines of codes in memory. An element is `(code ^ flip) - offset`, where a byte is signed and a nibble is
 /// not.

@@ -28,7 +28,7 @@ constexpr int Groups = 0, Rows = 1, Cols = 2;
 constexpr int64_t MostGroups = 4096;
 /// The dot product of a longer group may not be exact as an f32.
 constexpr int64_t LargestGroup = 1024;
-constexpr int64_t WantedTrips = 12, LeastCols = 2 * grouped::Panel, MostCols = 8 * grouped::Panel;
+constexpr int64_t WantedTrips = 12, LeastCols = 2 * GroupedLimits::Panel, MostCols = 8 * GroupedLimits::Panel;
 
 /// One `reduce` of the summing nest.
 struct GroupedSum {
@@ -103,7 +103,8 @@ public:
   }
 
   void build(const Builder &builder, bool insideTask) const {
-    const Syms sizes{1, std::clamp<int64_t>(extent[Rows].range().high, 1, grouped::MostRows), colsOfTile()};
+    const Syms sizes{1, std::clamp<int64_t>(extent[Rows].range().high, 1, GroupedLimits::MostRows),
+                     colsOfTile()};
     const Syms counts{ceilDiv(extent[Cols], sizes[Cols]), ceilDiv(extent[Rows], sizes[Rows])};
     Op *trips = insideTask ? builder.loop("tile", 0, product(counts))
                            : builder.binder(OpKind::Grid, "tile", {},
@@ -144,8 +145,8 @@ private:
     sum.group = sum.left->result->type.valid.back().constant().value_or(0);
     const llvm::ArrayRef<Sym> strides = StridedOp(sum.left).strides();
     const Op &right = *matmul->operands[1]->definer;
-    if (sum.group == 0 || sum.group % grouped::Block != 0 || sum.group > LargestGroup || strides[2] != 1 ||
-        sum.left->result->type.valid != Syms{extent[Groups], extent[Rows], sum.group} ||
+    if (sum.group == 0 || sum.group % GroupedLimits::Block != 0 || sum.group > LargestGroup ||
+        strides[2] != 1 || sum.left->result->type.valid != Syms{extent[Groups], extent[Rows], sum.group} ||
         right.result->type.valid != Syms{extent[Groups], sum.group, extent[Cols]} ||
         isWrittenBetween(sum.left->operands[0], region, product, &original))
       return false;
@@ -162,8 +163,8 @@ private:
   int64_t colsOfTile() const {
     const int64_t cols = std::min(extent[Cols].range().high, WantedTrips * MostCols);
     const int64_t share =
-        std::clamp(cols / WantedTrips / grouped::Panel * grouped::Panel, LeastCols, MostCols);
-    return std::min(share, roundUp(std::max<int64_t>(cols, 1), grouped::Panel));
+        std::clamp(cols / WantedTrips / GroupedLimits::Panel * GroupedLimits::Panel, LeastCols, MostCols);
+    return std::min(share, roundUp(std::max<int64_t>(cols, 1), GroupedLimits::Panel));
   }
 
   void buildTouches(const Builder &builder) const {
@@ -212,18 +213,17 @@ private:
                            {DType::I8, {lines.capacity, length}, {lines.valid, length}},
                            {attr::offset(start + lines.start * stride), attr::strides(Syms{stride, 1})});
     };
-    const Sym depth = extent[Groups] * sum.group;
+    const Sym depth = extent[Groups] * sum.group, pitch = StridedOp(sum.left).strides()[Groups];
     const Codes &codes = sum.right;
     Value *leftScales = scalesOf(builder, sum, 0, spans), *rightScales = scalesOf(builder, sum, 1, spans);
     Value *a = bytes(sum.left->operands[0], StridedOp(sum.left).offset(), StridedOp(sum.left).strides()[Rows],
-                     spans[Rows], sum.group);
+                     spans[Rows], (extent[Groups] - 1) * pitch + sum.group);
     Value *b = bytes(codes.buffer, codes.start, codes.lineStride, spans[Cols],
                      codes.span ? floorDiv(depth, 2) : depth);
     return builder.value(OpKind::Instr, {a, b, leftScales, rightScales},
                          TileEmitter(builder, spans).typeSpanning(DType::F32, {0, 0}),
                          {grouped::op(grouped::Name), grouped::group(sum.group), grouped::span(codes.span),
-                          grouped::flip(codes.flip), grouped::offset(codes.offset),
-                          grouped::pitch(StridedOp(sum.left).strides()[Groups])});
+                          grouped::flip(codes.flip), grouped::offset(codes.offset), grouped::pitch(pitch)});
   }
 
   const Region &region;
