@@ -9,6 +9,10 @@ from pathlib import Path
 from pydoc_data.topics import topics
 from typing import Protocol
 
+# First: transformers needs it, and the system's C++ library, which llama.cpp loads, may be too old for it.
+import torch  # noqa: F401
+
+# isort: split
 import llama_cpp
 import numpy as np
 from gguf import GGMLQuantizationType as Format

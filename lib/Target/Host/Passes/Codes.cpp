@@ -7,6 +7,7 @@
 #include "Passes/Nest/Nest.h"
 #include "Target/Host/Passes/Producers.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
