@@ -122,8 +122,7 @@ def test_a_symbol_stands_for_the_variable_of_its_name():
     def run(x: Tensor([DYNAMIC], DT_INT32), y: Tensor()):
         count = pypto.SymbolicScalar(0)
         for i in pypto.loop(x.shape[0]):
-            if x[i] > 0:
-                count = pypto.SymbolicScalar("count") + 1
+            count = pypto.SymbolicScalar("count") + pypto.SymbolicScalar.tenary(x[i] > 0, 1, 0)
         y[0] = count
 
     x = numbers(20, dtype=np.int32)

@@ -1,6 +1,7 @@
 """What is wrong with a PyPTO kernel is reported at its Python line."""
 
 import re
+import types
 
 import numpy as np
 import pytest
@@ -38,6 +39,11 @@ WRONG = [
     ),
     ("t = x[0:1]\nfor i in pypto.loop(6): #!\n    t = pypto.concat([t, t], 0)\ny[:] = t", "F21006 .*'t'"),
     ("t = x[0:1]\nif x.shape[0] > 2:\n    t = x[0:2]\ny[:] = t #!", "F21006 .*branch at line 4"),
+    ("d = {0: []}\n" + LOOP + "d[0].append(x[i:i + 1])\ny[:] = pypto.concat(d[0], 0) #!", "F21006 .*length"),
+    (
+        "for k, i in enumerate(pypto.loop(6)): #!\n    y[i:i + 1] = x[k:k + 1]",
+        "`enumerate` of a run-time loop",
+    ),
     ("if x > 0.0: #!\n    y[:] = x", "F21003 .*tensor"),
     ("if pypto.gt(x, 0.0): #!\n    y[:] = x", "F21003 .*tensor"),
     ("y[:] = pypto.sort32(x, 0) #!", "does not support `pypto.sort32`"),
@@ -66,7 +72,11 @@ def test_an_error_in_a_helper_names_the_helpers_line(tmp_path):
 
 @pytest.mark.parametrize(
     ("body", "said"),
-    [("z = x + 1.0", "F21020 .*'z'"), ("w = z[0:2]; w[:] = x[0:2]", "FC9003 .*never reaches")],
+    [
+        ("z = x + 1.0", "F21020 .*'z'"),
+        ("y += x", "F21020 .*'y'"),
+        ("w = z[0:2]; w[:] = x[0:2]", "FC9003 .*never reaches"),
+    ],
 )
 def test_a_lost_write_beside_a_real_one_is_a_warning(tmp_path, body, said):
     source = HEAD.replace(")):", "), z: pypto.Tensor()):") + f"    y[:] = x\n    {body}\n"
@@ -91,6 +101,16 @@ def test_a_lost_write_beside_a_real_one_is_a_warning(tmp_path, body, said):
 def test_arguments_are_checked_at_the_call(tmp_path, x, y, said):
     with pytest.raises(pypto.error.FeError, match=f"{re.escape(__file__)}:.*{said}"):
         defined(tmp_path, HEAD + "    y[:] = x\n")["run"](x, y)
+
+
+@pytest.mark.parametrize("update", ["state.n += 1", "state.n = state.n + 1", "global n; n += 1"])
+def test_a_count_that_a_helper_keeps_is_not_lost_in_silence(tmp_path, update):
+    body = f"    state = State(n=0)\n    {LOOP}    count(state)\n    y[:] = x\n"
+    source = f"def count(state):\n    {update}\n{HEAD}{body}"
+    run = defined(tmp_path, source, n=0, State=types.SimpleNamespace)["run"]
+    with pytest.warns(ptoc.CompileWarning, match="F21006 .*changes only once") as caught:
+        run(numbers(6, 4), numbers(6, 4))
+    assert caught[0].lineno == 2
 
 
 def test_an_older_function_that_writes_nothing_fails_only_when_it_is_run():

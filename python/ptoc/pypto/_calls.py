@@ -9,8 +9,8 @@ from types import CellType, FunctionType, MethodType
 from typing import Any
 
 from ptoc.pypto import _kinds
-from ptoc.pypto._control import is_run_time, loop
-from ptoc.pypto._current import active_trace, refuse
+from ptoc.pypto._control import is_run_time, loop, loop_unroll
+from ptoc.pypto._current import active_trace, refuse, unsupported
 from ptoc.pypto._frames import Frame, Undecided
 from ptoc.pypto._interpreter import Interpreter
 from ptoc.pypto._ir import Call
@@ -100,9 +100,21 @@ def _extreme(built_in: Callable[..., Any], pick: Callable[[Any, Any], Any]) -> C
     return function
 
 
+def _not_over_a_loop(built_in: Callable[..., Any]) -> Callable[..., Any]:
+    def function(*args: Any, **kwargs: Any) -> Any:
+        codes = loop.__code__, loop_unroll.__code__
+        if any(inspect.isgenerator(each) and each.gi_code in codes for each in args):
+            raise unsupported(f"`{built_in.__name__}` of a run-time loop; compute from its index instead")
+        return built_in(*args, **kwargs)
+
+    return function
+
+
 _BUILT_INS: dict[int, Callable[..., Any]] = {
     id(min): _extreme(min, SymbolicScalar.min),
     id(max): _extreme(max, SymbolicScalar.max),
+    id(enumerate): _not_over_a_loop(enumerate),
+    id(zip): _not_over_a_loop(zip),
     id(range): lambda *bounds: loop(*bounds) if any(map(is_run_time, bounds)) else range(*bounds),
     id(int): lambda *args, **kwargs: (
         args[0] if args and _is_run_time_integer(args[0]) else int(*args, **kwargs)

@@ -11,6 +11,7 @@ from ptoc.pypto._enums import DataType
 from ptoc.pypto._frames import MISSING, Container, Frame, Undecided, containers_in, entries_of, is_same
 from ptoc.pypto._ir import Loop, Role, Value, Write
 from ptoc.pypto._scalar import SymbolicScalar, same, unknown
+from ptoc.pypto._syntax import updated_by
 from ptoc.pypto._tensor import Tensor, is_unwritten
 from ptoc.pypto._trace import mentions
 from ptoc.pypto._writes import alias_in_shape, fits, in_shape
@@ -48,16 +49,6 @@ def _base_name(target: ast.AST) -> str:
     return target.id if isinstance(target, ast.Name) else ""
 
 
-def _updated_by(node: ast.AST) -> ast.expr | None:
-    """The entry or attribute that a statement sets from its own value."""
-    match node:
-        case ast.AugAssign(target=ast.Subscript() | ast.Attribute() as target):
-            return target
-        case ast.Assign(targets=[ast.Subscript() | ast.Attribute() as target, *_], value=value):
-            return target if ast.unparse(target) in map(ast.unparse, ast.walk(value)) else None
-    return None
-
-
 def _assigned_slots(source: ast.For, frame: Frame) -> list[_Slot]:
     """The variables that the body assigns to, and what it may assign to in their lists, dicts and objects."""
     names: dict[str, None] = {}
@@ -67,7 +58,7 @@ def _assigned_slots(source: ast.For, frame: Frame) -> list[_Slot]:
             names[node.id] = None
         elif isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
             holders.setdefault(_base_name(node), False)
-        if target := _updated_by(node):
+        if (target := updated_by(node)) and not isinstance(target, ast.Name):
             holders[_base_name(target)] = True
     own = {node.id for node in ast.walk(source.target) if isinstance(node, ast.Name)}
     slots = [_Slot(frame, name, frame.get(name)) for name in names if name in frame and name not in own]
@@ -91,12 +82,14 @@ class Carrier:
         self._read: dict[str, Any] = {}
         for slot in _assigned_slots(source, frame):
             self._prepare(slot)
-        self._lengths = {name: (each, len(each)) for name, each in frame.items() if isinstance(each, list)}
+        slots = _slots_in(frame)
+        self._lists = [(slot, len(slot.initial)) for slot in slots if isinstance(slot.initial, list)]
+        self._containers = {id(frame.module), *(id(slot.container) for slot in slots)}
         carried = {(id(slot.container), slot.key) for slot, _ in self._tensors}
         # A helper may assign to these.
         self._unforeseen = [
             slot
-            for slot in _slots_in(frame)
+            for slot in slots
             if isinstance(slot.initial, Tensor) and (id(slot.container), slot.key) not in carried
         ]
 
@@ -116,6 +109,7 @@ class Carrier:
     def begin_trip(self) -> None:
         self._load_integers()
         self._frame.watchers.append(self._read)
+        self._trace.outer_containers.append(self._containers)
 
     def _load_integers(self) -> None:
         for slot, cell in self._integers:
@@ -123,6 +117,7 @@ class Carrier:
 
     def end_trip(self) -> None:
         self._frame.watchers.pop()
+        self._trace.outer_containers.pop()
         self._refuse_lost_changes()
         # All are read before any is written, as in `a, b = b, a`.
         finals = [slot.get() for slot, _ in self._tensors]
@@ -206,9 +201,9 @@ class Carrier:
     def _spoil_grown_lists(self) -> None:
         """The body was traced once, so a list that it appends to has only one trip's items."""
         reason = f"the run-time loop at line {self._loop.location.line} changes its length"
-        for name, (items, length) in self._lengths.items():
-            if self._frame.get(name) is items and len(items) != length:
-                self._frame[name] = Undecided(reason)
+        for slot, length in self._lists:
+            if slot.get() is slot.initial and len(slot.initial) != length:
+                slot.set(Undecided(reason))
 
 
 def _passes_through(value: Value, state: Value) -> bool:

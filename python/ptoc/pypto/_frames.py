@@ -15,9 +15,14 @@ _DEEPEST = 4
 
 @dataclasses.dataclass(frozen=True)
 class Undecided:
-    """Stands for what the arms of a run-time branch left different, and no kernel can choose between."""
+    """Stands for what a run-time branch or loop has changed in a way that no kernel can follow."""
 
     reason: str
+
+    def _refuse(self, *args: Any) -> Any:
+        raise refuse(_kinds.NAME_CARRIED, f"this cannot be used here: {self.reason}")
+
+    __iter__ = __len__ = __getitem__ = append = extend = _refuse
 
 
 class Frame(dict[str, Any]):

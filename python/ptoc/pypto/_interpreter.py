@@ -2,20 +2,21 @@
 
 import ast
 import contextlib
+import numbers
 import operator
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, cast
 
 from ptoc.pypto import _kinds
 from ptoc.pypto._carrying import Carrier
 from ptoc.pypto._control import is_run_time
 from ptoc.pypto._current import active_trace, refuse, unsupported
-from ptoc.pypto._diagnostics import Location
-from ptoc.pypto._frames import MISSING, Frame, Undecided
+from ptoc.pypto._diagnostics import Location, warn_at
+from ptoc.pypto._frames import MISSING, Frame, Undecided, container_of
 from ptoc.pypto._ir import Effect, Loop, Role, Trip
 from ptoc.pypto._merging import trace_branch
-from ptoc.pypto._syntax import HOOKS, compiled
+from ptoc.pypto._syntax import HOOKS, compiled, updated_by
 from ptoc.pypto._tensor import Tensor
 
 Jump = Enum("Jump", "BREAK CONTINUE RETURN")
@@ -105,7 +106,23 @@ class Interpreter:
             raise unsupported("leaving a loop by `break`, `continue` or `return` in this run-time branch")
         return jump
 
+    def _warn_of_uncarried(self, target: ast.expr) -> None:
+        """A loop carries what its own body updates. What a helper updates would change only once."""
+        if isinstance(target, ast.Name):
+            container = self.frame.homes.get(target.id)
+        else:
+            container = container_of(self.evaluate(cast(ast.Attribute, target).value))
+        if container is None or id(container) not in self._trace.outer_containers[-1]:
+            return
+        if isinstance(self.evaluate(ast.parse(ast.unparse(target), mode="eval").body), numbers.Real):
+            problem = (
+                f"the run-time loop around this is traced once, so '{ast.unparse(target)}' changes only once"
+            )
+            warn_at(self._trace.location, _kinds.NAME_CARRIED, problem)
+
     def _statement(self, node: ast.stmt) -> Jump | None:
+        if self._trace.outer_containers and (updated := updated_by(node)):
+            self._warn_of_uncarried(updated)
         match node:
             case ast.Expr():
                 self.evaluate(node.value)
@@ -171,7 +188,7 @@ class Interpreter:
     def _note_rebinding(self, name: str, new: Any) -> None:
         old = self.frame.get(name, MISSING)
         if isinstance(old, Tensor) and isinstance(new, Tensor) and old.value.root.role is Role.PARAMETER:
-            self._trace.rebound_parameters.setdefault(old.value.root, self._trace.location)
+            self._trace.rebound_parameters.setdefault(old.value.root, (self._trace.location, new.value))
 
     def _unpack(self, targets: list[ast.expr], values: list[Any]) -> None:
         for place, target in enumerate(targets):

@@ -182,7 +182,9 @@ _FUNCTIONS = [
     _works("It prints when the kernel runs.", _of(_control, "pass_verify_print")),
     _works("`npuarch` is `DAV_3510` for `a5`, and otherwise `DAV_2201`.", {"platform": _options.Platform()}),
     _works(
-        "All are one class, a kind of `ptoc.Error`.", {f"error.{name}": Error for name in _ERRORS.split()}
+        "All are one class, a kind of `ptoc.Error`.",
+        {f"error.{name}": Error for name in _ERRORS.split()},
+        {"InternalError": Error},
     ),
     _works(
         "Messages go to Python's logger `pypto`.",
@@ -226,7 +228,7 @@ _FUNCTIONS = [
         "The names exist, but no tensor can have these types.",
     ),
     _refused(
-        "ptoc has no collectives.",
+        "Write the kernel in .pto, with its collectives.",
         " ".join(f"distributed.{name}" for name in _SHMEM.split())
         + " experimental.shmem_load experimental.shmem_store",
     ),
@@ -238,7 +240,7 @@ _FUNCTIONS = [
         "It shows the inside of PyPTO's compiler.",
         """Function get_current_function get_last_function get_current_scope get_options_tree get_log_level
         ConfigScope ConvTile CubeTile PassConfigs PassConfigKey get_pass_config get_pass_configs
-        get_pass_default_config SatStatus experimental.nop pypto_impl.LogTopFolder""",
+        get_pass_default_config SatStatus LogLevel ConvParams ir experimental.nop pypto_impl.LogTopFolder""",
     ),
 ]
 

@@ -13,14 +13,14 @@ from ptoc.pypto._trace import Trace
 def finish(trace: Trace) -> Kernel:
     kernel = trace.kernel
     _drop_empty_moves(kernel)
-    _report_lost_writes(trace, _live(kernel))
+    _report_lost_writes(trace, live := _live(kernel))
+    _check_outputs(trace, live)
     make_buffers(trace)
     live = _live(kernel)
     _keep(kernel.body, live)
     for statement in kernel.body.walk():
         if isinstance(statement, Write) and statement.problem:
             raise error_at(statement.location, _kinds.NAME_CARRIED, statement.problem)
-    _check_outputs(trace, live)
     return kernel
 
 
@@ -96,12 +96,10 @@ def _report_lost_writes(trace: Trace, live: set[Statement]) -> None:
 
 def _check_outputs(trace: Trace, live: set[Statement]) -> None:
     kernel = trace.kernel
-    for parameter, location in trace.rebound_parameters.items():
-        if parameter not in live:
+    for parameter, (location, new) in trace.rebound_parameters.items():
+        if parameter not in live or (parameter.writes and new not in live):
             name = parameter.name
-            problem = (
-                f"this rebinds the name '{name}', so the tensor is never written. Write `{name}[:] = ...`."
-            )
+            problem = f"this rebinds the name '{name}', which writes nothing. Write `{name}[:] = ...`."
             _report(kernel, location, _kinds.OUTPUT_NOT_WRITTEN, problem)
     for parameter, location in trace.emptied_parameters.items():
         if not parameter.writes:

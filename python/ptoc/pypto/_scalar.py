@@ -119,6 +119,12 @@ class SymbolicScalar:
     def as_variable(self) -> "SymbolicScalar":
         return self
 
+    @staticmethod
+    def tenary(cond: "Size", true_val: "Size", false_val: "Size") -> "SymbolicScalar":
+        if SymbolicScalar(cond).is_concrete():
+            return SymbolicScalar(true_val if cond else false_val)
+        return opaque("where", cond, true_val, false_val)
+
     def min(self, other: "Size") -> "SymbolicScalar":
         other = SymbolicScalar(other)
         kept: list[SymbolicScalar] = []

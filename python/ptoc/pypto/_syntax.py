@@ -36,6 +36,18 @@ def definition_of(function: Any) -> ast.FunctionDef | None:
     return _definitions_in(text).get((code.co_firstlineno, code.co_name))
 
 
+@functools.lru_cache(maxsize=1 << 14)
+def updated_by(node: ast.AST) -> ast.expr | None:
+    """The variable, entry or attribute that a statement sets from its own value."""
+    match node:
+        case ast.AugAssign(target=target):
+            return target
+        case ast.Assign(targets=[ast.Name() | ast.Subscript() | ast.Attribute() as own, *_], value=value):
+            alike = (each for each in ast.walk(value) if type(each) is type(own))
+            return own if ast.unparse(own) in map(ast.unparse, alike) else None
+    return None
+
+
 def _hook(name: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(ast.Attribute(ast.Name(HOOKS, ast.Load()), name, ast.Load()), list(arguments), [])
 

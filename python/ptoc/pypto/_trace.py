@@ -51,8 +51,10 @@ class Trace:
         self.line: Location | None = None
         # For the older style, innermost last: how each loop answers a test on a run-time scalar.
         self.deciders: list[Callable[[SymbolicScalar], bool]] = []
-        self.rebound_parameters: dict[Value, Location] = {}
+        self.rebound_parameters: dict[Value, tuple[Location, Value]] = {}
         self.emptied_parameters: dict[Value, Location] = {}
+        # For each run-time loop: the ids of Python's dicts and lists from before it.
+        self.outer_containers: list[set[int]] = []
         self.moved_views: list[Value] = []
         self.elements: dict[object, SymbolicScalar] = {}
         self._anchor: Statement | None = None
