@@ -10,12 +10,14 @@ namespace {
 constexpr int64_t ShortestStreamedRowBytes = 256;
 /// Floats along a longer row are summed in runs of this many, so that no total drifts.
 constexpr int64_t SummedRun = 2048;
+/// A reduction across rows of up to this many vectors keeps its totals in registers.
+constexpr int64_t MostHeldVectors = 4;
 
 /// Writes one sweep: a loop over rows `r`, around a loop over columns `c` that takes `n` lanes at a time.
 class SweepEmitter {
 public:
   SweepEmitter(const Sweep &sweep, const Prefetches &prefetches, Frame &frame)
-      : domain(sweep.domain), lane(domain.laneAxis()), prefetches(prefetches), frame(frame),
+      : ops(sweep.ops), domain(sweep.domain), lane(domain.laneAxis()), prefetches(prefetches), frame(frame),
         reductions(llvm::count_if(sweep.ops, [](const Op *op) { return op->kind == OpKind::Reduce; })) {}
 
   void emit(const Op &op) {
@@ -23,7 +25,7 @@ public:
     case OpKind::Load:
       return isTransposingLoad(op) ? transpose(op) : define(op, read(frame.accessedBy(op), op.result->type));
     case OpKind::LoadIndexed: return define(op, loadIndexed(op));
-    case OpKind::Store: return store(op);
+    case OpKind::Store: return isPaired(op) ? storePair(op) : store(op);
     case OpKind::StoreIndexed: return storeIndexed(op);
     case OpKind::Assign: return write(frame.homeOf(op.operands[1]), use(op.operands[0]), op.operands[1]);
     case OpKind::Reduce: return AxisOp(op).axis() == lane ? reduceAlongRows(op) : reduceAcrossRows(op);
@@ -62,7 +64,8 @@ public:
       run.append(runEnd);
       row.block(text("for (i64 c = 0, n = LANES; c + n <= {0};)", count), run);
     } else if (cols.range().high >= frame.cpu.lanes) {
-      row.block(text("for (i64 c = 0, n = LANES; c + n <= {0}; c += n)", count), whole);
+      row.block(text("{0} (i64 c = 0, n = LANES; c + n <= {1}; c += n)", isUnrolled ? "for_unrolled" : "for", count),
+                whole);
     }
     if (!provablyDivisible(cols, frame.cpu.lanes)) {
       Code last;
@@ -74,7 +77,11 @@ public:
     if (!whole.empty())
       nest.block(text("for (i64 r = 0; r < {0}; ++r)", frame.scalars(domain.rows())), row);
     nest.append(after);
-    return nest;
+    if (!isUnrolled)
+      return nest;
+    Code scope; // For the totals.
+    scope.block("", nest);
+    return scope;
   }
 
 private:
@@ -181,6 +188,39 @@ private:
     step("stream_{0}({1} + c, n, {2}, {3});", nameOf(home.dtype), row, streams, vector);
   }
 
+  /// The other store, if two alone touch a buffer in this sweep, and fill its even and its odd elements.
+  const Op *partnerOf(const Op &store) const {
+    const Value *buffer = store.operands[1];
+    const auto touches = [&](const Op *op) {
+      return op != &store && llvm::any_of(op->operands, [&](const Value *operand) {
+               return operand == buffer || (operand->definer && llvm::is_contained(operand->definer->operands, buffer));
+             });
+    };
+    const auto *other = llvm::find_if(ops, touches);
+    if (other == ops.end() || (*other)->kind != OpKind::Store || llvm::count_if(ops, touches) != 1)
+      return nullptr;
+    const Home own = frame.accessedBy(store), others = frame.accessedBy(**other);
+    const Sym gap = others.offset - own.offset;
+    return own.dtype == others.dtype && own.strides == others.strides && (gap == 1 || gap == -1) ? *other : nullptr;
+  }
+
+  /// The planner has seen to it that such stores do not overlap.
+  bool isPaired(const Op &store) const {
+    return StridedOp(store).strides()[lane] == 2 && domain.cols() != 1 &&
+           workingType(store.operands[0]->type.dtype) != DType::I64 && partnerOf(store);
+  }
+
+  void storePair(const Op &op) {
+    const Op &other = *partnerOf(op);
+    const std::string own = held[&op] = use(op.operands[0]);
+    if (!held.contains(&other))
+      return;
+    const bool isEven = StridedOp(other).offset() - StridedOp(op).offset() == 1;
+    const Home home = frame.accessedBy(isEven ? op : other);
+    step("store_pairs_{0}({1} + 2 * c, n, {2}, {3});", nameOf(home.dtype), rowPointer(home, home.strides[1 - lane]),
+         isEven ? own : held[&other], isEven ? held[&other] : own);
+  }
+
   /// The arguments that `gather_*` and `scatter_*` start with.
   std::string indexedLanes(const Op &op, const std::string &row, Sym stride) {
     const std::string index = name(DType::I64, text("CONVERT({0}, vl)", use(op.operands[1])));
@@ -269,9 +309,28 @@ private:
     after.line("fold_{0}((v{1} *){2}, {3});", combine, kind, home.base, frame.scalars(domain.rows()));
   }
 
+  bool hasFewVectors() const {
+    return domain.cols().constant() <= MostHeldVectors * frame.cpu.lanes && domain.cols().isConstant() &&
+           provablyDivisible(domain.cols(), frame.cpu.lanes);
+  }
+
+  /// Through memory, each short row would wait for the one before.
+  void reduceInRegisters(const Op &op, const Home &home) {
+    const auto [combine, identity] = reducerOf(op);
+    const std::string totals = fresh('t'), cols = frame.scalars(domain.cols());
+    const std::string each = text("for_unrolled (i64 c = 0; c < {0}; c += LANES)", cols);
+    isUnrolled = true;
+    before.line("v{0} {1}[{2} / LANES];", kindOf(op.result->type.dtype), totals, cols);
+    before.line("{0} {1}[c / LANES] = {2};", each, totals, identity);
+    step("{0}[c / LANES] = {1}({2}, {0}[c / LANES]);", totals, combine, use(op.operands[0]));
+    after.line("{0} store_{1}({2} + c, LANES, {3}[c / LANES]);", each, nameOf(home.dtype), frame.pointer(home), totals);
+  }
+
   void reduceAcrossRows(const Op &op) {
     const auto [combine, identity] = reducerOf(op);
     const Home home = frame.homeOf(op.result);
+    if (hasFewVectors())
+      return reduceInRegisters(op, home);
     const std::string row = rowPointer(home, 0), total = loadExpression(home.dtype, row, 1, "LANES");
     step("{0}",
          storeStatement(home, row,
@@ -303,6 +362,7 @@ private:
                 stride, window, rows, frame.scalars(domain.cols()));
   }
 
+  llvm::ArrayRef<const Op *> ops;
   const Domain &domain;
   const int lane;
   const Prefetches &prefetches;
@@ -312,6 +372,8 @@ private:
   Code before, rowStart, whole, runEnd, tail, rowEnd, after;
   llvm::DenseMap<const Value *, std::string> registers;
   int names = 0;
+  bool isUnrolled = false;
+  llvm::DenseMap<const Op *, std::string> held; ///< The values of paired stores.
 };
 
 } // namespace
