@@ -112,7 +112,14 @@ kernel k(x: f32[D], out y: f32[D // 2]) {
   y[:] = x[D // 2:D // 2 * 2] - x[:D // 2]
 })"},
 {Divergence, "A collective is under a branch or in a loop that depends on `rank()`, so some ranks would wait "
-  "for others that never come. Call it on every rank, and branch on what is done with the result."},
+  "for others that never come. Call it on every rank, and branch on what is done with the result.", R"(
+kernel k(x: f32[8], out y: f32[8]) {
+  if rank() == 0 { y[:] = all_reduce(x) }
+})", R"(
+kernel k(x: f32[8], out y: f32[8]) {
+  total = all_reduce(x)
+  if rank() == 0 { y[:] = total }
+})"},
 {OutputNotWritten, "An `out` parameter is never written, or the name of an output is rebound. `y = ...` only "
   "gives the name a new meaning; `y[:] = ...` and `assemble` write.", R"(
 kernel k(x: f32[8], out y: f32[8]) {

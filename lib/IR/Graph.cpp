@@ -2,6 +2,7 @@
 
 #include "IR/OpViews.h"
 #include "Support/SizeLimit.h"
+#include "Support/Ranks.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -88,6 +89,13 @@ Sym Function::addScalar(Parameter::Kind kind, std::string name, const Location *
   if (kind == Parameter::Kind::Size) {
     facts.range.low = std::max<int64_t>(facts.range.low, 0);
     facts.limits.high = LargestSize;
+  }
+  if (name == WorldSizeName)
+    facts.range = {1, MostRanks};
+  if (name == RankName) {
+    facts.range = {0, MostRanks - 1};
+    if (const auto size = std::ranges::find(parameters, WorldSizeName, &Parameter::name); size != parameters.end())
+      facts.atMost = size->scalar - 1;
   }
   if (kind == Parameter::Kind::Half)
     facts.range = {0, HalvesPerTask - 1};

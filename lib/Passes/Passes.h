@@ -12,6 +12,7 @@ void eraseDeadCode(Function &function);
 /// For operations of `function` that stand apart from its body.
 void eraseDeadCode(const Function &function, Region &region);
 void dropZeroFills(Function &kernel);
+void splitProducts(Function &kernel);
 void markIndependentLoops(Function &kernel);
 void expandComposites(Function &kernel, const TargetModel &target);
 void formNests(Program &program, const TargetModel &target, Diagnostics &diagnostics);
@@ -21,6 +22,7 @@ void fuseNests(Region &region, const TargetModel &target);
 void formTasks(Function &kernel, const TargetModel &target);
 void tileNests(Program &program, Function &kernel, const TargetModel &target, Diagnostics &diagnostics);
 void partitionIntoBlocks(Program &program);
+void overlapExchanges(Program &program);
 void reuseGlobalMemory(Function &kernel);
 void insertFrees(Function &kernel);
 

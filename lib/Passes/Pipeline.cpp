@@ -17,6 +17,9 @@ Pipeline standardPipeline(const TargetModel &target) {
        onKernels(simplify)},
       {"dce", Tensor, Optional, "Erase what no output or check needs",
        onKernels([](Function &kernel) { eraseDeadCode(kernel); })},
+      // After dce, so that a dead use keeps no product whole.
+      {"split-products", Tensor, Optional, "Compute a product that is sent in pieces piece by piece",
+       onKernels(splitProducts)},
       // After dce, so that a dead read keeps no fill and no dependence alive.
       {"drop-zero-fills", Tensor, Optional,
        "Skip the zeroing of buffers that are written before they are read", onKernels(dropZeroFills)},
@@ -50,6 +53,10 @@ Pipeline standardPipeline(const TargetModel &target) {
                     [](Program &program, Diagnostics &) { partitionIntoBlocks(program); }});
   llvm::append_range(passes, target.blockPasses());
 
+  // Before temporaries share memory, which would tie independent work to an exchange.
+  passes.push_back({"overlap-exchanges", Execute, Optional,
+                    "Run independent work while an exchange is on its way",
+                    [](Program &program, Diagnostics &) { overlapExchanges(program); }});
   passes.push_back({"reuse-gm", Execute, Optional, "Let temporaries whose lives do not overlap share GM",
                     onKernels([](Function &kernel) {
                       const GmSharingCheck check(kernel);

@@ -244,6 +244,7 @@ Library::Library() {
        {addCreation, addDirectives, addElementwise, addIndexing, addLayout, addMatmul, addPreludeSupport,
         addPrint, addReductions, addReshape, addScalarFunctions, addWindows})
     addGroup(*this);
+  addCollectives(*this);
 }
 
 void Library::add(llvm::StringRef signature, std::function<Object(Invocation &)> run) {

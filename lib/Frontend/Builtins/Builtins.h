@@ -119,6 +119,8 @@ void addReductions(Library &library);
 void addReshape(Library &library);
 void addScalarFunctions(Library &library);
 void addWindows(Library &library);
+/// After the reductions, which it uses.
+void addCollectives(Library &library);
 
 /// The fix for a tensor that stands where a scalar should, if one element of it would do.
 llvm::StringRef scalarAdvice(const Object &given);

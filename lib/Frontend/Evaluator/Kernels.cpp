@@ -2,6 +2,8 @@
 #include "Frontend/Evaluator/Evaluator.h"
 
 #include "Support/SizeLimit.h"
+#include "Frontend/Semantics/Divergence.h"
+#include "Support/Ranks.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -53,7 +55,7 @@ Sym declareScalar(Emitter &emitter, Function &function, const ParameterDecl &par
 /// Dynamic sizes first, then the order of the source; but an int moves up to the first shape that uses it.
 void orderAsWritten(std::vector<Parameter> &parameters, llvm::function_ref<Position(llvm::StringRef)> find) {
   const auto placeOf = [&](const Parameter &parameter) {
-    const Position at = find(parameter.name);
+    const Position at = isWorldName(parameter.name) ? Position{} : find(parameter.name);
     return std::tuple(parameter.kind != Parameter::Kind::Size, at.line, at.column);
   };
   llvm::stable_sort(parameters,
@@ -140,6 +142,7 @@ void Evaluator::translateKernel(const Declaration &kernel) {
   run(kernel.body);
   attempt([&] { own.step(); });
   own.buffers.review(reporter);
+  reviewCollectives(function, reporter);
 }
 
 void Evaluator::declareParameters(Function &function, const Declaration &kernel) {

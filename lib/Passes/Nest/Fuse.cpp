@@ -122,6 +122,9 @@ private:
     if ((op.has(trait::Pure) || op.has(trait::Prints)) && !op.operands.empty() &&
         op.operands[0]->type.isBuffer())
       readCounts[op.operands[0]] += change;
+    if (op.kind == OpKind::Exchange)
+      for (const Value *buffer : llvm::drop_end(op.operands))
+        readCounts[buffer] += change;
   }
 
   const BufferUses &usesOf(Op *op) {

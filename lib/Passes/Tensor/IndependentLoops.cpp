@@ -10,6 +10,7 @@
 #include "IR/Prints.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
+#include "IR/World.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -120,7 +121,7 @@ void markIndependentLoops(Function &kernel) {
   walk(kernel.body, [](Op &op) {
     if (op.kind != OpKind::For)
       return;
-    if (!containsPrint(op.body()) && IndependenceTest(op).holds())
+    if (!containsPrint(op.body()) && !containsExchange(op.body()) && IndependenceTest(op).holds())
       op.set(attr::independent(true));
     else
       op.unset(attr::independent);

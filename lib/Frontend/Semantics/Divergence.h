@@ -1,0 +1,12 @@
+#pragma once
+
+#include "Frontend/Syntax/Reporter.h"
+#include "IR/Graph.h"
+
+namespace ptoc::frontend {
+
+/// Reports each collective under a branch, or in a loop, that `rank()` steers. What depends on the contents
+/// of a tensor is left to the launch.
+void reviewCollectives(const Function &kernel, Reporter &reporter);
+
+} // namespace ptoc::frontend
