@@ -15,7 +15,9 @@ public:
 
   /// `fork` is the outermost loop or branch around the region at which the ranks part, if any.
   void review(const Region &region, const Op *fork) {
-    for (const Op *op : region) {
+    for (Op *op : region) {
+      if (op->kind == OpKind::Exchange)
+        number(*op);
       if (op->kind == OpKind::Exchange && fork)
         report(*op, *fork);
       if (op->kind == OpKind::Let && differs(LetOp(op).value()))
@@ -49,6 +51,12 @@ private:
     return differs(loop.stop() - loop.start()) || differs(loop.step());
   }
 
+  void number(Op &exchange) {
+    Syms arguments(ExchangeOp(exchange).args());
+    arguments.push_back(exchanges++);
+    exchange.set(attr::args(arguments));
+  }
+
   void report(const Op &exchange, const Op &fork) {
     const std::string name = ExchangeOp(exchange).message().split(' ').first.str();
     const bool isLoop = fork.kind == OpKind::For;
@@ -67,6 +75,7 @@ private:
   llvm::DenseSet<const SymNode *> differing;
   llvm::DenseMap<const SymNode *, std::optional<Sym>> indices;
   llvm::DenseSet<const Location *> reported;
+  int64_t exchanges = 0;
 };
 
 } // namespace

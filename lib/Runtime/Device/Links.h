@@ -25,8 +25,10 @@ public:
   virtual bool computes(uint32_t buffer) const = 0;
   /// The card waits for the ranks to agree. Gives the time that the data then spends on the links.
   virtual Interval begin(const Traffic &traffic) = 0;
-  /// The card waits until `stop`, when the start of a buffer has been filled.
-  virtual void finish(int64_t stop, std::span<std::byte> received) = 0;
+  /// The start of a buffer has been filled.
+  virtual void noteReceived(std::span<std::byte> bytes) = 0;
+  /// The card waits until then.
+  virtual void waitUntil(int64_t time) = 0;
 };
 
 } // namespace ptoc

@@ -85,6 +85,8 @@ Diagnostic blameDisagreement(std::span<const Diagnostic> accounts, std::span<con
     diagnostic.notes.push_back({ofMost.where, "this is where " + nameRanks(most) + " came to"});
     diagnostic.notes.insert(diagnostic.notes.end(), ofMost.notes.begin(), ofMost.notes.end());
   }
+  if (pack(ofOdd) == pack(ofMost))
+    diagnostic.notes.push_back({{}, "they are at different steps of it, or were not compiled alike"});
   return diagnostic;
 }
 

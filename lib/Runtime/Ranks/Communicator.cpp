@@ -6,6 +6,7 @@
 #include "Runtime/Ranks/Blame.h"
 #include "Runtime/Ranks/Portions.h"
 #include "Support/Ranks.h"
+#include "Support/KernelVersions.h"
 
 #include <algorithm>
 #include <chrono>
@@ -23,6 +24,8 @@ constexpr double MostSecondsForReasons = 5;
 constexpr uint64_t Failed = 0;
 
 } // namespace
+
+Collective endOfKernel(std::string_view name) { return {"the end of '" + std::string(declaredNameOf(name)) + "'"}; }
 
 Diagnostic Communicator::Place::describe() const {
   const auto textOf = [this](size_t i) { return std::to_string(arguments[i]); };
@@ -53,22 +56,9 @@ Communicator::Communicator(std::unique_ptr<Engine> given, double timeoutSeconds)
                 "there are " + std::to_string(size()) + " ranks, but the limit is " + std::to_string(MostRanks));
 }
 
-void Communicator::together(const Collective &end, const std::function<void()> &work) {
-  if (size() == 1)
-    return work();
-  requireIntact();
-  try {
-    work();
-  } catch (const SharedError &) {
-    throw;
-  } catch (...) {
-    announce(runtime::currentDiagnostic(), end);
-  }
-  meet(end);
-}
-
-void Communicator::meet(const Collective &place) {
-  holdRound({place}, [](int) { return 0; });
+int64_t Communicator::meet(const Collective &place, int64_t clock) {
+  holdRound({place}, [](int) { return 0; }, clock);
+  return std::ranges::max(heard, {}, &Header::clock).clock;
 }
 
 std::vector<std::string> Communicator::gather(const std::string &text, const Collective &place) {
@@ -79,6 +69,7 @@ std::vector<std::string> Communicator::gather(const std::string &text, const Col
 Communicator::Agreement Communicator::agree(const ExchangeCall &call, int64_t clock) {
   Agreement agreement{{portionsOf(call, size())}};
   const Place place{*call.collective, call.arguments};
+  latest = call.collective->where;
   holdRound(place, [&](int peer) { return std::ssize(agreement.route.sends[peer]); }, clock);
   Piece room = call.target.first(call.size * call.elementSize);
   for (const Header &header : heard) {
@@ -174,6 +165,18 @@ void Communicator::settle(const Diagnostic &ownAccount) {
   throw SharedError(failed.empty() ? blameDisagreement(accounts, fingerprints) : blameFailure(accounts, failed));
 }
 
+void Communicator::shareFailure(const Collective &end) {
+  try {
+    throw;
+  } catch (const SharedError &) {
+    throw;
+  } catch (...) {
+    if (size() == 1)
+      throw;
+    announce(runtime::currentDiagnostic(), end);
+  }
+}
+
 void Communicator::announce(const Diagnostic &failure, const Collective &end) {
   const bool wasStopped = stop && stop->isRequested();
   try {
@@ -208,6 +211,10 @@ void Communicator::await(Transfer &transfer, const Place &place, double seconds)
     std::ranges::sort(progress.pending);
     const std::string others = progress.pending.empty() ? "the other ranks" : nameRanks(progress.pending);
     Diagnostic lost = place.describe();
+    if (!lost.where.line && latest.line) {
+      lost.where = latest;
+      lost.message += ", after this collective";
+    }
     std::ostringstream message;
     message << "rank " << rank();
     if (!progress.failure.empty()) {

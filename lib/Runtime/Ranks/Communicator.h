@@ -27,9 +27,18 @@ public:
   int size() const { return engine ? engine->size : 1; }
   bool isBroken() const { return !breakage.empty(); }
 
-  /// Runs `work`, after which all ranks meet at `end`. If it throws on any rank, this throws on all.
-  void together(const Collective &end, const std::function<void()> &work);
-  void meet(const Collective &place);
+  /// If `work` throws on any rank, the others get its error in their next round. So it must end with one, at
+  /// `end`.
+  template <typename Work>
+  auto guard(const Collective &end, const Work &work) {
+    try {
+      return work();
+    } catch (...) {
+      shareFailure(end);
+    }
+  }
+  /// Gives the greatest `clock` of any rank.
+  int64_t meet(const Collective &place, int64_t clock = 0);
   /// The text of each rank.
   std::vector<std::string> gather(const std::string &text, const Collective &place);
 
@@ -68,6 +77,7 @@ private:
   std::vector<std::string> swapTexts(const std::string &text, const Place &place, double seconds);
   /// After a round that showed a failure or a disagreement.
   [[noreturn]] void settle(const Diagnostic &ownAccount);
+  [[noreturn]] void shareFailure(const Collective &end);
   [[noreturn]] void announce(const Diagnostic &failure, const Collective &end);
   void await(Transfer &transfer, const Place &place, double seconds);
   void requireIntact() const;
@@ -78,11 +88,15 @@ private:
   std::vector<Header> said, heard;
   std::vector<std::string> texts;
   std::string breakage;
+  SourcePoint latest; ///< Of the last exchange, for a loss at a place that has no line.
 
 public:
   StopCheck *stop = nullptr;         ///< Ends a wait early.
   std::unique_ptr<CardEngine> cards; ///< Without one, what is on a card travels through the host.
   std::atomic<bool> isInUse = false; ///< By a launch.
 };
+
+/// Where the ranks meet when each has run a kernel.
+Collective endOfKernel(std::string_view name);
 
 } // namespace ptoc::ranks

@@ -9,6 +9,11 @@ namespace {
 constexpr size_t RootInfoBytes = 4108; // HCCL_ROOT_INFO_BYTES
 constexpr int Int8 = 0;                // HCCL_DATA_TYPE_INT8
 
+std::string libraryPath() {
+  const char *home = std::getenv("ASCEND_HOME_PATH");
+  return (home && *home ? home + std::string("/lib64/") : "") + "libhccl.so";
+}
+
 void check(const char *function, int status) {
   if (status != 0)
     throw Error(ErrorCode::RankLost, std::string(function) + " failed with HCCL's error " + std::to_string(status));
@@ -76,7 +81,7 @@ private:
                                       "HcclCommInitRootInfo")(ranks.size(), root.data(), ranks.rank(), &communicator));
   }
 
-  const SystemLibrary library{"libhccl.so", "source CANN's set_env.sh"};
+  const SystemLibrary library{libraryPath(), "source CANN's set_env.sh"};
   AllToAll *const allToAll = library.function<AllToAll>("HcclAlltoAllV");
   int (*const destroy)(void *) = library.function<int(void *)>("HcclCommDestroy");
   Communicator &ranks;

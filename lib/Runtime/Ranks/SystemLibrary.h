@@ -10,7 +10,7 @@ namespace ptoc::ranks {
 class SystemLibrary {
 public:
   /// Its symbols are global, since Open MPI's plug-ins look for them.
-  SystemLibrary(const char *name, std::string fix) : name(name), handle(::dlopen(name, RTLD_NOW | RTLD_GLOBAL)) {
+  SystemLibrary(const std::string &name, std::string fix) : name(name), handle(::dlopen(name.c_str(), RTLD_NOW | RTLD_GLOBAL)) {
     if (!handle)
       throw Error({.code = ErrorCode::DeviceUnavailable,
                    .message = std::string("cannot load ") + ::dlerror(),
@@ -22,7 +22,7 @@ public:
     for (void *scope : {RTLD_DEFAULT, handle})
       if (void *found = ::dlsym(scope, symbol))
         return found;
-    throw Error(ErrorCode::DeviceUnavailable, std::string(name) + " has no '" + symbol + "'");
+    throw Error(ErrorCode::DeviceUnavailable, name + " has no '" + symbol + "'");
   }
 
   template <typename Signature>
@@ -31,7 +31,7 @@ public:
   }
 
 private:
-  const char *name;
+  std::string name;
   void *handle;
 };
 

@@ -23,7 +23,6 @@ struct Hub {
 
   std::mutex mutex;
   std::vector<Queues> sends, receives; ///< By the rank that waits, then by its peer.
-  bool isAbandoned = false;
 };
 
 class ThreadTransfer final : public Transfer {
@@ -52,8 +51,6 @@ public:
     for (int peer = 0; peer < std::ssize(openEnds); ++peer)
       if (openEnds[peer] > 0)
         progress.pending.push_back(peer);
-    if (hub.isAbandoned && openCount > 0)
-      progress.failure = "another rank has given up";
     return progress;
   }
 
@@ -94,12 +91,7 @@ public:
     return std::make_unique<ThreadTransfer>(*hub, rank, route);
   }
 
-  void abandon() override {
-    const std::lock_guard lock(hub->mutex);
-    hub->isAbandoned = true;
-  }
-
-private:
+  private:
   std::shared_ptr<Hub> hub;
 };
 

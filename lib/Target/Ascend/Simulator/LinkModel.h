@@ -1,29 +1,40 @@
 #pragma once
 
 #include "Runtime/Device/Links.h"
-#include "Target/Ascend/Isa/Machine.h"
+#include "Target/Ascend/Simulator/Timeline.h"
 
 namespace ptoc::sim {
 
-/// How long exchanges keep one card's links busy. It is not calibrated; docs/ranks.md gives its figures.
-class LinkModel {
+struct Launch;
+
+/// How long exchanges keep one card's links busy, and the card waiting. It is not calibrated; docs/ranks.md gives
+/// its figures.
+class LinkModel final : public Links {
 public:
-  explicit LinkModel(const isa::Machine &machine) : machine(machine) {}
+  LinkModel(const isa::Machine &machine, const Timeline &timeline, Launch &launch)
+      : machine(machine), timeline(timeline), launch(launch) {}
 
-  /// When the ranks have agreed on an exchange.
-  int64_t agreedAt(const Links::Traffic &traffic) const;
-  /// Transfers take their turns on the links.
-  Links::Interval carry(const Links::Traffic &traffic);
-  void reset() { freeAt = busyCycles = bytesSent = exchanges = 0; }
+  void reset(Recorder *launchRecorder);
+  /// Adds to what the timeline has reported.
+  void report(DeviceStats &stats) const;
 
-  int64_t busyCycles = 0, bytesSent = 0, exchanges = 0; ///< Of those that involved another rank.
+  int64_t now() const override;
+  bool computes(uint32_t buffer) const override;
+  Interval begin(const Traffic &traffic) override;
+  void noteReceived(std::span<std::byte> bytes) override;
+  void waitUntil(int64_t time) override;
 
 private:
-  int64_t latency(const Links::Traffic &traffic) const;
-  double microsecondsFor(int rank, std::span<const std::span<std::byte>> pieces) const;
+  struct Totals {
+    int64_t waited = 0, busy = 0, bytesSent = 0, exchanges = 0;
+  };
 
   const isa::Machine &machine;
-  int64_t freeAt = 0;
+  const Timeline &timeline;
+  Launch &launch;
+  Recorder *recorder = nullptr;
+  int64_t freeAt = 0; ///< Transfers take their turns on the links.
+  Totals totals;
 };
 
 } // namespace ptoc::sim
