@@ -6,6 +6,13 @@
 
 namespace ptoc {
 
+inline int64_t bytesToOthers(int rank, std::span<const std::span<std::byte>> sends) {
+  int64_t bytes = -std::ssize(sends[rank]);
+  for (const std::span<std::byte> piece : sends)
+    bytes += std::ssize(piece);
+  return bytes;
+}
+
 /// A simulated card's part in an exchange. Times are cycles since the launch began, which all ranks do at once.
 class Links {
 public:
