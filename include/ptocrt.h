@@ -97,12 +97,59 @@ PTOC_API size_t ptoc_kernel_size_count(const ptoc_kernel *kernel);
 /* NULL if there is no such size. */
 PTOC_API const char *ptoc_kernel_size_name(const ptoc_kernel *kernel, size_t index);
 
+/* Ranks. Every rank makes a communicator, and passes it as an argument of each kernel that has collectives.
+ * It serves one launch at a time. An error on one rank is that of all, and they may launch again; but after
+ * RANK_LOST it is of no more use, and the engine may still touch the launch's memory. A rank waits for
+ * another for `timeout_seconds`, or 600 if that is 0. */
+
+typedef struct ptoc_communicator ptoc_communicator;
+
+typedef struct ptoc_piece {
+  void *data; /* In CPU memory. */
+  size_t bytes;
+} ptoc_piece;
+
+/* A caller's own way of moving bytes. All ranks start the same transfers in the same order, and several may
+ * be on their way at once. */
+typedef struct ptoc_engine {
+  size_t struct_size;
+  int32_t rank, world_size;
+  void *context; /* Passed to each function. */
+  /* Begins to send `sends[r]` to each rank r, and to receive `receives[r]` from it. Both ends know the length
+   * of a piece, and skip an empty one, as a rank's own always is. It returns the engine's handle for the
+   * transfer, and leaves any failure for `wait` to report. */
+  void *(*start)(void *context, const ptoc_piece *sends, const ptoc_piece *receives);
+  /* Waits until the transfer is complete, or for about `seconds`. It sets `pending[r]`, which starts as 0, if
+   * rank r has not finished or is to blame. It returns NULL, or the reason for a failure, which is copied at
+   * once. */
+  const char *(*wait)(void *context, void *transfer, double seconds, uint8_t *pending);
+  /* Comes once for each transfer, also for one that is not complete. */
+  void (*release)(void *context, void *transfer);
+} ptoc_engine;
+
+/* Copies `engine`. Its context must outlive the communicator. */
+PTOC_API ptoc_status ptoc_communicator_create(const ptoc_engine *engine, double timeout_seconds,
+                                              ptoc_communicator **out_communicator);
+/* Loads Open MPI. `mpi_comm` is an MPI_Comm, whose ranks all call this, or NULL for MPI_COMM_WORLD. If MPI
+ * has not been started, this starts it, and releasing the communicator finalises it. */
+PTOC_API ptoc_status ptoc_communicator_open_mpi(void *mpi_comm, double timeout_seconds,
+                                                ptoc_communicator **out_communicator);
+/* Loads HCCL, which then moves what is on an NPU, on the launch's stream. `hccl_comm` is an HcclComm with the
+ * same ranks that stays the caller's, or NULL to have the first launch make one. All ranks call this, or
+ * none. */
+PTOC_API ptoc_status ptoc_communicator_use_hccl(ptoc_communicator *communicator, void *hccl_comm);
+PTOC_API int32_t ptoc_communicator_rank(const ptoc_communicator *communicator);
+PTOC_API int32_t ptoc_communicator_world_size(const ptoc_communicator *communicator);
+/* Accepts NULL. Its launches on streams must have run. */
+PTOC_API void ptoc_communicator_release(ptoc_communicator *communicator);
+
 /* Launching */
 
 typedef enum ptoc_argument_kind {
   PTOC_ARGUMENT_TENSOR = 0,
   PTOC_ARGUMENT_INT = 1, /* Also for a dynamic size, or a float parameter. */
-  PTOC_ARGUMENT_FLOAT = 2
+  PTOC_ARGUMENT_FLOAT = 2,
+  PTOC_ARGUMENT_COMMUNICATOR = 3 /* It has no name. Without one, the kernel runs as the only rank. */
 } ptoc_argument_kind;
 
 /* Arguments are matched by name, in any order. A tensor is aligned to its element size, and one of rank 0
@@ -118,6 +165,7 @@ typedef struct ptoc_argument {
     const DLTensor *tensor;
     int64_t integer;
     double real; /* Rounded to 32 bits. */
+    ptoc_communicator *communicator;
   } value;
 } ptoc_argument;
 
@@ -135,6 +183,12 @@ static inline ptoc_argument ptoc_int_argument(const char *name, int64_t integer)
 static inline ptoc_argument ptoc_float_argument(const char *name, double real) {
   ptoc_argument argument = {name, PTOC_ARGUMENT_FLOAT, {NULL}};
   argument.value.real = real;
+  return argument;
+}
+
+static inline ptoc_argument ptoc_communicator_argument(ptoc_communicator *communicator) {
+  ptoc_argument argument = {NULL, PTOC_ARGUMENT_COMMUNICATOR, {NULL}};
+  argument.value.communicator = communicator;
   return argument;
 }
 
@@ -162,8 +216,8 @@ typedef struct ptoc_launch_options {
    * that fails on the device is then the error of a later launch, which does not run, or of ptoc_module_wait.
    * Without a tensor on an NPU it is ignored. */
   void *stream;
-  /* Memory for the temporaries, where the kernel runs: a dense tensor of rank 1 and any type, of the size that
-   * ptoc_kernel_workspace_bytes gives. By default, the module's own. */
+  /* Memory for the temporaries, where the kernel runs: a dense tensor of rank 1 and any type, of the size
+   * that ptoc_kernel_workspace_bytes gives. By default, the module's own. */
   const DLTensor *workspace;
   ptoc_print_function profile; /* Receives the report of --profile. */
   void *profile_context;       /* Passed to `profile`. */

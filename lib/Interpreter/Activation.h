@@ -42,6 +42,7 @@ private:
   void loop(const Op &op);
   void check(const Op &op) const;
   void print(const Op &op);
+  void exchange(const Op &op);
   void print(const Tensor &x);
   int64_t element(const Op &op) const;
   void define(const Op &op);

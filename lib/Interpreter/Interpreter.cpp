@@ -41,7 +41,7 @@ void Activation::run(const Op &op) {
     execute(op);
   } catch (const Error &error) {
     const Diagnostic &fault = error.diagnostic();
-    if (std::exchange(launch.isErrorLocated, true) || op.kind == OpKind::Check)
+    if (std::exchange(launch.isErrorLocated, true) || op.kind == OpKind::Check || op.kind == OpKind::Exchange)
       throw;
     throw Error(diagnose(op.location, fault.code, "in '" + op.info().spelling.str() + "': " + fault.message));
   }
@@ -69,6 +69,7 @@ void Activation::execute(const Op &op) {
   case OpKind::Scatter: return writeIndexed(op);
   case OpKind::Print: return print(op);
   case OpKind::PrintTensor: return print(operand(op, 0));
+  case OpKind::Exchange: return exchange(op);
   case OpKind::EndBatch: return;
   default: compilerBug("the reference has no meaning for it");
   }
@@ -84,6 +85,8 @@ void Activation::loop(const Op &op) {
   const uint64_t last = (static_cast<uint64_t>(stop) - start - 1) / step;
   const bool isBackwards = launch.settings.isWary && ForOp(op).independent();
   for (uint64_t trip = 0; trip <= last; ++trip) {
+    if (launch.settings.onTrip)
+      launch.settings.onTrip();
     bind(*op.variable, static_cast<int64_t>(start + (isBackwards ? last - trip : trip) * step));
     run(op.body());
   }
@@ -117,6 +120,28 @@ void Activation::print(const Tensor &x) {
   };
   if (launch.printer.isHeard())
     launch.printer.write({x.dtype, llvm::ArrayRef(x.shape).vec(), llvm::ArrayRef(x.valid).vec(), elementAt});
+}
+
+void Activation::exchange(const Op &op) {
+  const ExchangeOp exchange(op);
+  if (!scalar(exchange.condition()))
+    return;
+  const auto bytesOf = [](const Tensor &buffer) {
+    require(buffer.storage != nullptr, "its buffer has been freed");
+    return std::span(buffer.data, buffer.denseBytes());
+  };
+  std::vector<int64_t> counts(op.operands.size() > 2 ? launch.settings.worldSize : 0);
+  if (const std::span<std::byte> room = std::as_writable_bytes(std::span(counts)); !room.empty()) {
+    require(bytesOf(operand(op, 1)).size() >= room.size(), "it lacks a count for each rank");
+    std::copy_n(operand(op, 1).data, room.size(), room.data());
+  }
+  const Diagnostic at = diagnose(op.location, ErrorCode::RanksDisagree, exchange.message().str());
+  const Collective collective{at.message, at.where, at.notes};
+  const Extents arguments = scalars(exchange.args());
+  launch.settings.exchange({&collective, arguments, bytesOf(operand(op, 0)), bytesOf(detachedBuffer(op)),
+                            exchange.bytes(), scalar(exchange.offset()), scalar(exchange.step()),
+                            scalar(exchange.count()), scalar(exchange.stop()), scalar(exchange.size()),
+                            counts});
 }
 
 int64_t Activation::element(const Op &op) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "IR/Graph.h"
+#include "Runtime/Module/Exchange.h"
 #include "Runtime/Module/Printing.h"
 
 #include <span>
@@ -22,6 +23,11 @@ struct ReferenceSettings {
   bool isWary = false;
   /// If given, sums and functions of floats get rounding errors, which each seed draws differently.
   std::optional<uint64_t> noiseSeed = {};
+  /// Carries out an exchange among `worldSize` ranks. Needed if the kernel has one.
+  std::function<void(const ExchangeCall &)> exchange = {};
+  int worldSize = 1;
+  /// Is called on each trip of a loop, and may throw to end the run.
+  std::function<void()> onTrip = {};
 };
 
 /// Runs a verified kernel at any stage before that of device instructions, with one argument for each of its

@@ -38,6 +38,19 @@ Runtime::Runtime(Module module, DeviceFactory factory)
 Runtime::~Runtime() = default;
 
 LaunchStats Runtime::launch(size_t kernel, const Arguments &arguments, LaunchSettings settings) {
+  ranks::Communicator *ranks = arguments.communicator();
+  if (!ranks || ranks->size() == 1)
+    return launchRank(kernel, arguments, std::move(settings));
+  return ranks->guard(ranks::endOfKernel(arguments.signature().name), [&] {
+    // The twin has collectives too, so all ranks run it if any wants its text.
+    if (loaded.kernels[kernel].printingTwin &&
+        ranks->meet({"the start of a kernel that prints"}, settings.print != nullptr) && !settings.print)
+      settings.print = [](std::string_view) {};
+    return launchRank(kernel, arguments, std::move(settings));
+  });
+}
+
+LaunchStats Runtime::launchRank(size_t kernel, const Arguments &arguments, LaunchSettings settings) {
   settings.stitchMax = settings.stitchMax.value_or(loaded.stitchMax);
   const std::optional<int> card = settings.device.queue.card;
   Pool<Engine>::Loan engine(card ? enginesOfCard.at(*card) : engines, createDevice, loaded.code);

@@ -38,6 +38,8 @@ public:
 private:
   struct Engine;
 
+  LaunchStats launchRank(size_t kernel, const Arguments &arguments, LaunchSettings settings);
+
   Module loaded;
   DeviceFactory createDevice;
   std::vector<int64_t> blockCounts;

@@ -2,6 +2,7 @@
 
 #include "IR/OpViews.h"
 #include "IR/Prints.h"
+#include "Support/Ranks.h"
 #include "Target/BuildSourceMap.h"
 #include "Target/ScalarLowering.h"
 
@@ -41,7 +42,7 @@ ParameterKind kindOf(const Parameter &parameter) {
 std::string withoutSigils(Sym scalar) {
   std::string text = scalar.str();
   std::erase(text, '$');
-  return text;
+  return spellWorld(text);
 }
 
 /// About `size`, but computed in floats, which do not wrap around.
@@ -113,6 +114,7 @@ private:
     case OpKind::Print:
       return body.push_back({control::Print{PrintOp(op).text().str(), scalars.lower(PrintOp(op).args())}});
     case OpKind::PrintMemory: return body.push_back({lowerPrint(op)});
+    case OpKind::Exchange: return body.push_back({lowerExchange(op)});
     case OpKind::Alloc: return lowerAlloc(op, body);
     case OpKind::Free: return body.push_back({control::Free{bufferOf(op, op.operands[0])}});
     case OpKind::LoadScalar: return body.push_back({lowerRead(op)});
@@ -176,6 +178,23 @@ private:
          llvm::zip_equal(printed.shape(), printed.extent(), printed.strides()))
       print.axes.push_back({scalars.lower(size), scalars.lower(valid), scalars.lower(stride)});
     return print;
+  }
+
+  control::Exchange lowerExchange(const Op &op) {
+    const ExchangeOp exchange(op);
+    Diagnostic at = diagnose(op.location, ErrorCode::RanksDisagree, exchange.message().str());
+    return {{std::move(at.message), std::move(at.where), std::move(at.notes)},
+            scalars.lower(exchange.args()),
+            bufferOf(op, exchange.source()),
+            bufferOf(op, exchange.target()),
+            op.operands.size() > 2 ? std::optional(bufferOf(op, op.operands[1])) : std::nullopt,
+            static_cast<uint32_t>(exchange.bytes()),
+            lower(exchange.condition()),
+            lower(exchange.offset()),
+            lower(exchange.step()),
+            lower(exchange.count()),
+            lower(exchange.stop()),
+            lower(exchange.size())};
   }
 
   control::Call lowerCall(const Op &op) {

@@ -7,6 +7,7 @@ module["scale"](x, 2.0, y)
 import importlib
 from typing import Any
 
+from ptoc._communicator import Communicator
 from ptoc._compile import compile
 from ptoc._errors import CompileWarning, Diagnostic, Error, Note
 from ptoc._kernel import Kernel, Stats
@@ -17,6 +18,7 @@ from ptoc._tensors import BFloat16Bits
 
 __all__ = [
     "BFloat16Bits",
+    "Communicator",
     "CompileWarning",
     "Diagnostic",
     "Error",

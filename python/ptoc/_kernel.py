@@ -12,12 +12,13 @@ from typing import Any
 
 from ptoc import _options, _outputs, _runtime
 from ptoc._callbacks import Listener, Printer, to_standard_output
+from ptoc._communicator import Communicator
 from ptoc._options import Options
 from ptoc._signature import Parameter, Signature
 from ptoc._tensors import borrower_of
 
 # A ptoc_argument of each ptoc_argument_kind. `struct` packs several times faster than ctypes.
-_TENSOR, _INT, _FLOAT = range(3)
+_TENSOR, _INT, _FLOAT, _COMMUNICATOR = range(4)
 _pack_tensor, _pack_int, _pack_float = (struct.Struct(f"Pi{value}").pack for value in "Pqd")
 
 # The packed arguments by name, what must outlive a use of those, and the NPU of any tensor of torch_npu.
@@ -136,6 +137,16 @@ class Kernel:
         bound._bound, bound._values = (packed, [*self._bound[1], *owners], npu), self._values | named
         bound._unbound = [name for name in self._unbound if name not in packed]
         return bound
+
+    def on(self, communicator: Communicator) -> "Kernel":
+        """This kernel as one of the communicator's ranks, all of which launch it together."""
+        if not isinstance(communicator, Communicator):
+            raise self._signature.error(f"`on` takes a ptoc.Communicator, but got {communicator!r:.60}")
+        changed = copy.copy(self)
+        packed, owners, npu = self._bound
+        argument = _pack_tensor(0, _COMMUNICATOR, communicator.handle)
+        changed._bound = packed | {"": argument}, [*owners, communicator], npu
+        return changed
 
     def with_options(
         self,

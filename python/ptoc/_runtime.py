@@ -1,7 +1,7 @@
 """The functions of ptocrt.h."""
 
 import ctypes
-from ctypes import c_char_p, c_size_t, c_void_p
+from ctypes import c_char_p, c_double, c_int32, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,12 @@ module_wait = _declare("module_wait", _Status, _Handle)
 module_target = _declare("module_target", c_char_p, _Handle)
 module_kernel_count = _declare("module_kernel_count", c_size_t, _Handle)
 module_kernel = _declare("module_kernel", _Handle, _Handle, c_size_t)
+communicator_create = _declare("communicator_create", _Status, c_void_p, c_double, c_void_p)
+communicator_open_mpi = _declare("communicator_open_mpi", _Status, c_void_p, c_double, c_void_p)
+communicator_use_hccl = _declare("communicator_use_hccl", _Status, _Handle, c_void_p)
+communicator_rank = _declare("communicator_rank", c_int32, _Handle)
+communicator_world_size = _declare("communicator_world_size", c_int32, _Handle)
+communicator_release = _declare("communicator_release", None, _Handle)
 kernel_name = _declare("kernel_name", c_char_p, _Handle)
 kernel_signature = _declare("kernel_signature", c_char_p, _Handle)
 kernel_parameter_count = _declare("kernel_parameter_count", c_size_t, _Handle)

@@ -41,4 +41,6 @@ def cann(tmp_path_factory):
     (home / "lib64/libruntime.so").symlink_to("libascendcl.so")
     library = home / "lib64/libascendcl.so"
     subprocess.run(["c++", "-shared", "-fPIC", stand_in / "ascendcl.cpp", "-o", library], check=True)
+    hccl = ["c++", "-shared", "-fPIC", stand_in / "hccl.cpp", library, "-o", home / "lib64/libhccl.so"]
+    subprocess.run(hccl, check=True)
     return home

@@ -1,9 +1,9 @@
-#include "Runtime/CurrentDiagnostic.h"
+#include "Runtime/Module/CurrentDiagnostic.h"
 #include "Support/Console.h"
 #include "Support/Interrupts.h"
+#include "Support/KernelVersions.h"
 #include "Tools/Launch/Launch.h"
 #include "Tools/Launch/Launchable.h"
-#include "Support/KernelVersions.h"
 
 #include <CLI/CLI.hpp>
 #include <csignal>

@@ -1,12 +1,14 @@
 #include "Runtime/CApi/Binding.h"
 
 #include "Runtime/CApi/DLPack.h"
+#include "Support/Ranks.h"
 
 namespace ptoc::capi {
 namespace {
 
 Reg lookUp(const Signature &signature, const char *name) {
-  if (const std::optional<Reg> reg = signature.find(nonNull(name, "an argument's name")))
+  if (const std::optional<Reg> reg = signature.find(nonNull(name, "an argument's name"));
+      reg && !isWorldName(name))
     return *reg;
   throw signatureError(signature, std::string("there is no parameter or dynamic size named '") + name + "'");
 }
@@ -15,11 +17,13 @@ bool isNullTensor(const ptoc_argument &given) {
   return given.kind == PTOC_ARGUMENT_TENSOR && !given.value.tensor;
 }
 
-const Compiled &versionFor(const ptoc_kernel &kernel, std::span<const ptoc_argument> list, bool infersOutputs) {
+const Compiled &versionFor(const ptoc_kernel &kernel, std::span<const ptoc_argument> list,
+                           bool infersOutputs) {
   size_t lacking = 0;
   for (size_t bit = 0; bit < kernel.optional.size(); ++bit) {
     const ParameterInfo &parameter = *kernel.optional[bit];
-    const auto given = std::ranges::find_if(list, [&](const ptoc_argument &each) { return each.name && each.name == parameter.name; });
+    const auto given = std::ranges::find_if(
+        list, [&](const ptoc_argument &each) { return each.name && each.name == parameter.name; });
     const bool isInferred = infersOutputs && parameter.kind == ParameterKind::Out;
     lacking |= size_t{given == list.end() ? !isInferred : isNullTensor(*given)} << bit;
   }
@@ -34,17 +38,23 @@ bool isForNpu(const Compiled &kernel) {
 } // namespace
 
 Binding::Binding(const ptoc_kernel &kernel, const ptoc_argument *arguments, size_t count, bool infersOutputs)
-    : list(count ? nonNull(arguments, "arguments") : nullptr, count), dense(versionFor(kernel, list, infersOutputs)),
-      signature(dense.signature), denseLoan(dense.scratch, signature), scratch(*denseLoan), chosen(&dense),
-      bound(&scratch.arguments) {
+    : list(count ? nonNull(arguments, "arguments") : nullptr, count),
+      dense(versionFor(kernel, list, infersOutputs)), signature(dense.signature),
+      denseLoan(dense.scratch, signature), scratch(*denseLoan), chosen(&dense), bound(&scratch.arguments) {
   bound->clear();
+  giveRanks();
   for (const ptoc_argument &given : list) {
     // What only an absent tensor declares, as its own name and its sizes, is no longer an argument.
     const bool isLeftOut = &signature != &kernel.signature && given.name && !signature.find(given.name) &&
                            kernel.signature.find(given.name);
-    if (!isLeftOut)
+    if (!isLeftOut && given.kind != PTOC_ARGUMENT_COMMUNICATOR)
       describe(given);
   }
+}
+
+void Binding::giveRanks() {
+  ranks::Communicator *ranks = communicatorAmong(list.data(), list.size());
+  bound->setRanks(ranks, ranks ? ranks->rank() : 0, ranks ? ranks->size() : 1);
 }
 
 void Binding::describe(const ptoc_argument &given) {
@@ -115,6 +125,7 @@ void Binding::place() {
   if (chosen == &dense)
     return;
   bound = &layoutLoan.emplace(chosen->scratch, chosen->signature)->arguments;
+  giveRanks();
   bindLayout(*chosen, scratch, *bound);
 }
 
@@ -149,7 +160,8 @@ Placement Binding::checkWorkspace(const DLTensor &workspace) const {
     throw argumentError(described, "the workspace is not on the device that the kernel runs on");
   for (size_t i = 0; i < scratch.places.size(); ++i)
     if (place.mayOverlap(scratch.places[i]))
-      throw argumentError(signature.parameters[i], "the workspace shares memory with '" + signature.parameters[i].name + "'");
+      throw argumentError(signature.parameters[i],
+                          "the workspace shares memory with '" + signature.parameters[i].name + "'");
   return place;
 }
 

@@ -34,6 +34,7 @@ private:
   /// Binds the dense version, and then chooses the layout.
   void place();
   void findSharing();
+  void giveRanks();
 
   std::span<const ptoc_argument> list;
   const Compiled &dense;

@@ -39,7 +39,8 @@ private:
 
 class CallersEngine final : public ranks::Engine {
 public:
-  explicit CallersEngine(const ptoc_engine &engine) : Engine(engine.rank, engine.world_size), engine(engine) {}
+  explicit CallersEngine(const ptoc_engine &engine)
+      : Engine(engine.rank, engine.world_size), engine(engine) {}
 
   std::unique_ptr<ranks::Transfer> start(const ranks::Route &route) override {
     return std::make_unique<CallersTransfer>(engine, route);
@@ -61,11 +62,23 @@ double checkedTimeout(double seconds) {
 
 } // namespace
 
+ranks::Communicator *capi::communicatorAmong(const ptoc_argument *arguments, size_t count) {
+  ranks::Communicator *found = nullptr;
+  for (const ptoc_argument &given : std::span(arguments, arguments ? count : 0)) {
+    if (given.kind != PTOC_ARGUMENT_COMMUNICATOR)
+      continue;
+    requireArgument(!found, "a communicator is given twice");
+    found = &nonNull(given.value.communicator, "the communicator")->ranks;
+  }
+  return found;
+}
+
 ptoc_status ptoc_communicator_create(const ptoc_engine *engine, double timeout_seconds,
                                      ptoc_communicator **out_communicator) {
   return guarded([&] {
     *nonNull(out_communicator, "out_communicator") = nullptr;
-    requireArgument(nonNull(engine, "engine")->struct_size >= sizeof(ptoc_engine), "engine->struct_size is not set");
+    requireArgument(nonNull(engine, "engine")->struct_size >= sizeof(ptoc_engine),
+                    "engine->struct_size is not set");
     requireArgument(engine->start && engine->wait && engine->release, "the engine lacks a function");
     requireArgument(engine->rank >= 0 && engine->rank < engine->world_size,
                     "engine->rank must be from 0 to below engine->world_size");
@@ -74,7 +87,8 @@ ptoc_status ptoc_communicator_create(const ptoc_engine *engine, double timeout_s
   });
 }
 
-ptoc_status ptoc_communicator_open_mpi(void *mpi_comm, double timeout_seconds, ptoc_communicator **out_communicator) {
+ptoc_status ptoc_communicator_open_mpi(void *mpi_comm, double timeout_seconds,
+                                       ptoc_communicator **out_communicator) {
   return guarded([&] {
     *nonNull(out_communicator, "out_communicator") = nullptr;
     const double timeout = checkedTimeout(timeout_seconds);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Runtime/CApi/Compiled.h"
+#include "Runtime/Ranks/Communicator.h"
 #include "ptocrt.h"
 
 #include <array>
@@ -19,6 +20,7 @@ struct ptoc_kernel {
   std::string text;
   std::vector<Dimensions> dimensions;
   std::vector<ptoc_parameter> parameters;
+  std::vector<const char *> sizeNames; ///< Without those that a communicator gives.
   std::vector<const ptoc::ParameterInfo *> optional;
   /// A bit of the index is set if the version lacks that one of `optional`.
   std::vector<const ptoc::capi::Compiled *> versions;
@@ -35,7 +37,14 @@ struct ptoc_module {
   std::deque<ptoc_kernel> kernels;
 };
 
+struct ptoc_communicator {
+  ptoc::ranks::Communicator ranks;
+};
+
 namespace ptoc::capi {
+
+/// The one among the arguments, if any.
+ranks::Communicator *communicatorAmong(const ptoc_argument *arguments, size_t count);
 
 /// The status for the exception that is being handled.
 ptoc_status currentStatus() noexcept;

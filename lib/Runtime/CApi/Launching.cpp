@@ -1,6 +1,7 @@
 #include "Runtime/CApi/Binding.h"
 #include "Runtime/Device/StopCheck.h"
 #include "Runtime/Schedule/Workspace.h"
+#include "Support/Ranks.h"
 #include "Tools/Profile/Profiler.h"
 
 #include <cerrno>
@@ -106,6 +107,57 @@ void writeStats(const LaunchStats &stats, ptoc_launch_stats *out) {
   std::memcpy(out, &all, std::min(all.struct_size, sizeof all));
 }
 
+void launch(const ptoc_kernel &kernel, const ptoc_argument *arguments, size_t count,
+            const ptoc_launch_options &given, StopCheck *stop, ptoc_launch_stats *out_stats) {
+  LaunchSettings settings = settingsOf(given);
+  settings.device.stop = stop;
+  require(!out_stats || out_stats->struct_size >= sizeof out_stats->struct_size,
+          "out_stats->struct_size is not set");
+  Binding binding(kernel, arguments, count, settings.device.estimate);
+  if (settings.device.estimate) {
+    binding.bindForEstimate();
+  } else {
+    binding.bindForLaunch();
+    std::optional<int> card = binding.card();
+    if (given.workspace) {
+      const Placement workspace = binding.checkWorkspace(*given.workspace);
+      settings.workspace = aligned(workspace);
+      card = workspace.card;
+    }
+    settings.device.queue = {card, card ? given.stream : nullptr};
+  }
+  const Compiled &chosen = binding.kernel();
+  const LaunchStats stats = given.profile || given.trace_path
+                                ? launchProfiled(binding, settings, given)
+                                : chosen.runtime.launch(chosen.index, binding.arguments(), settings);
+  if (out_stats)
+    writeStats(stats, out_stats);
+}
+
+bool usesRanks(const ptoc_kernel &kernel) {
+  return std::ranges::any_of(kernel.versions, [](const Compiled *version) {
+    return version->signature.find(WorldSizeName).has_value();
+  });
+}
+
+/// Keeps a communicator for one launch.
+class CommunicatorUse {
+public:
+  CommunicatorUse(ranks::Communicator &ranks, StopCheck *stop) : ranks(ranks) {
+    require(!ranks.isInUse.exchange(true), "another launch is using the communicator");
+    ranks.stop = stop;
+  }
+  CommunicatorUse(const CommunicatorUse &) = delete;
+  CommunicatorUse &operator=(const CommunicatorUse &) = delete;
+  ~CommunicatorUse() {
+    ranks.stop = nullptr;
+    ranks.isInUse = false;
+  }
+
+private:
+  ranks::Communicator &ranks;
+};
+
 } // namespace
 
 ptoc_status ptoc_kernel_infer_shape(const ptoc_kernel *kernel, const ptoc_argument *arguments,
@@ -135,30 +187,17 @@ ptoc_status ptoc_kernel_launch(const ptoc_kernel *kernel, const ptoc_argument *a
   return guarded([&] {
     nonNull(kernel, "kernel");
     const ptoc_launch_options given = readOptions(options);
-    LaunchSettings settings = settingsOf(given);
     std::optional<StopCheck> stop;
     if (given.should_stop)
-      settings.device.stop = &stop.emplace(given.should_stop, given.stop_context);
-    require(!out_stats || out_stats->struct_size >= sizeof out_stats->struct_size,
-            "out_stats->struct_size is not set");
-    Binding binding(*kernel, arguments, argument_count, settings.device.estimate);
-    if (settings.device.estimate) {
-      binding.bindForEstimate();
-    } else {
-      binding.bindForLaunch();
-      std::optional<int> card = binding.card();
-      if (given.workspace) {
-        const Placement workspace = binding.checkWorkspace(*given.workspace);
-        settings.workspace = aligned(workspace);
-        card = workspace.card;
-      }
-      settings.device.queue = {card, card ? given.stream : nullptr};
-    }
-    const Compiled &chosen = binding.kernel();
-    const LaunchStats stats = given.profile || given.trace_path
-                                  ? launchProfiled(binding, settings, given)
-                                  : chosen.runtime.launch(chosen.index, binding.arguments(), settings);
-    if (out_stats)
-      writeStats(stats, out_stats);
+      stop.emplace(given.should_stop, given.stop_context);
+    const auto run = [&] {
+      launch(*kernel, arguments, argument_count, given, stop ? &*stop : nullptr, out_stats);
+    };
+    ranks::Communicator *ranks = communicatorAmong(arguments, argument_count);
+    if (!ranks || !usesRanks(*kernel))
+      return run();
+    const CommunicatorUse use(*ranks, stop ? &*stop : nullptr);
+    // A bad argument on this rank must not leave the others waiting.
+    ranks->guard(ranks::endOfKernel(kernel->signature.name), run);
   });
 }

@@ -1,6 +1,7 @@
 #include "Runtime/CApi/DLPack.h"
 #include "Runtime/CApi/Handles.h"
 #include "Support/KernelVersions.h"
+#include "Support/Ranks.h"
 
 using namespace ptoc;
 using namespace ptoc::capi;
@@ -50,6 +51,9 @@ ptoc_status create(ptoc_module **result, Load load) {
 
 ptoc_kernel::ptoc_kernel(const Compiled &whole)
     : signature(whole.signature), text(signature.text()), dimensions(signature.parameters.size()) {
+  for (const std::string &name : signature.sizes)
+    if (!isWorldName(name))
+      sizeNames.push_back(name.c_str());
   for (const ParameterInfo &parameter : signature.parameters) {
     auto &[sizes, texts] = dimensions[parameters.size()];
     for (size_t axis = 0; axis < parameter.shape.size(); ++axis) {
@@ -158,14 +162,12 @@ const char *ptoc_kernel_signature(const ptoc_kernel *kernel) { return kernel ? k
 size_t ptoc_kernel_parameter_count(const ptoc_kernel *kernel) {
   return kernel ? kernel->parameters.size() : 0;
 }
-size_t ptoc_kernel_size_count(const ptoc_kernel *kernel) {
-  return kernel ? kernel->signature.sizes.size() : 0;
-}
+size_t ptoc_kernel_size_count(const ptoc_kernel *kernel) { return kernel ? kernel->sizeNames.size() : 0; }
 
 const ptoc_parameter *ptoc_kernel_parameter(const ptoc_kernel *kernel, size_t index) {
   return index < ptoc_kernel_parameter_count(kernel) ? &kernel->parameters[index] : nullptr;
 }
 
 const char *ptoc_kernel_size_name(const ptoc_kernel *kernel, size_t index) {
-  return index < ptoc_kernel_size_count(kernel) ? kernel->signature.sizes[index].c_str() : nullptr;
+  return index < ptoc_kernel_size_count(kernel) ? kernel->sizeNames[index] : nullptr;
 }

@@ -1,5 +1,5 @@
 #include "Runtime/CApi/Handles.h"
-#include "Runtime/CurrentDiagnostic.h"
+#include "Runtime/Module/CurrentDiagnostic.h"
 
 struct ptoc_error {
   ptoc::ErrorCode code;

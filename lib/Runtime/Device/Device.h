@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,6 +15,7 @@ namespace control {
 struct Call;
 struct Program;
 } // namespace control
+class Links;
 class Recorder;
 class StopCheck;
 
@@ -73,6 +75,12 @@ public:
   virtual std::shared_ptr<std::byte> allocate(int64_t bytes) = 0;
   virtual void copyIn(std::byte *onDevice, std::span<const std::byte> bytes) = 0;
   virtual void copyOut(std::span<std::byte> bytes, const std::byte *onDevice) = 0;
+  /// The two do not overlap.
+  virtual void copyWithin(std::byte * /*to*/, std::span<const std::byte> /*from*/) {}
+  /// Has `work` put something on the launch's stream, after the batches so far.
+  virtual void enqueue(const std::function<void(void *stream)> & /*work*/) {}
+  /// Waits for the batches so far, and throws the error of a check that has failed in them.
+  virtual void synchronise() {}
 };
 
 /// Runs blocks for one launch at a time. Failures are thrown as `Error`.
@@ -82,6 +90,10 @@ public:
 
   /// Where the buffers of dispatches must be, if not in the host's memory.
   virtual DeviceMemory *memory() { return nullptr; }
+  /// Null unless it simulates the time of exchanges.
+  virtual Links *links() { return nullptr; }
+  /// Whether it runs nothing, so that a launch on it must not disturb the other ranks.
+  virtual bool isIdle() const { return false; }
 
   /// Comes before a launch of `program` that is an estimate. Returns, by `BufferId`, the buffers whose
   /// contents it needs; it touches no others. Returns nothing if the device has no cycle model.

@@ -6,11 +6,12 @@
 
 namespace ptoc {
 
+struct Collective;
 namespace isa {
 struct Instr;
 }
 
-enum class BatchEnd : uint8_t { EndOfKernel, StitchMax, ScalarRead, WorkspaceLimit, Requested };
+enum class BatchEnd : uint8_t { EndOfKernel, StitchMax, ScalarRead, WorkspaceLimit, Requested, Exchange };
 
 /// The trips [begin, end) of a dispatch, on one core or thread.
 struct PlacedTask {
@@ -61,6 +62,14 @@ public:
   /// From the simulator, before each wave: a recorder for each task, valid until `endModelledWave`.
   virtual std::vector<TaskRecorder *> beginModelledWave(std::span<const PlacedTask> /*tasks*/) { return {}; }
   virtual void endModelledWave(const WaveCycles & /*cycles*/) {}
+
+  /// Around each time that the launching thread deals with the other ranks.
+  virtual void beginWait() {}
+  virtual void endWait() {}
+  /// From the simulator: the card stands still for the other ranks.
+  virtual void addModelledWait(int64_t /*cycles*/) {}
+  /// When it has arrived. The times are modelled cycles, or else the steady clock's nanoseconds.
+  virtual void addTransfer(const Collective &, int64_t /*bytesSent*/, int64_t /*start*/, int64_t /*stop*/) {}
 };
 
 } // namespace ptoc

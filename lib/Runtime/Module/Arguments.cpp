@@ -1,5 +1,6 @@
 #include "Runtime/Module/Arguments.h"
 
+#include "Support/Ranks.h"
 #include "Support/SizeLimit.h"
 
 namespace ptoc {
@@ -53,7 +54,8 @@ Error signatureError(const Signature &signature, std::string message, std::strin
 
 Arguments::Arguments(const Signature &signature)
     : declared(&signature), overflowed(signature.registers.size()), origins(signature.argumentCount()),
-      tensors(signature.parameters.size()) {
+      tensors(signature.parameters.size()), rankAt(signature.find(RankName)),
+      worldSizeAt(signature.find(WorldSizeName)) {
   for (const RegisterInfo &info : signature.registers)
     registers.push_back(info.initial);
 }
@@ -88,6 +90,10 @@ void Arguments::setCorner(size_t parameter, std::span<const int64_t> sizes) {
   tensor.bytes = (last + 1) * sizeOf(declared->parameters[parameter].dtype);
 }
 
+void Arguments::setRanks(ranks::Communicator *communicator, int rank, int worldSize) {
+  world = {communicator, rank, worldSize};
+}
+
 void Arguments::bind() {
   for (size_t i = 0; i < tensors.size(); ++i)
     if (!declared->parameters[i].isTensor())
@@ -96,6 +102,10 @@ void Arguments::bind() {
 }
 
 void Arguments::bindShapes() {
+  if (rankAt)
+    setScalar(*rankAt, world.rank);
+  if (worldSizeAt)
+    setScalar(*worldSizeAt, world.size);
   // Inputs go first, so that a disagreement is blamed on the output.
   for (bool outputs : {false, true})
     for (size_t i = 0; i < tensors.size(); ++i)
@@ -200,7 +210,9 @@ void Arguments::refuseAxis(size_t parameter, size_t axis, const std::string &pro
     const std::string origin =
         from < 0 ? "as given"
                  : "from axis " + std::to_string(fromAxis) + " of '" + declared->parameters[from].name + "'";
-    diagnostic.notes.push_back({{}, name + " is " + std::to_string(registers[reg]) + ", " + origin});
+    diagnostic.notes.push_back({{},
+                                spellWorld(name) + " is " + std::to_string(registers[reg]) +
+                                    (isWorldName(name) ? "" : ", " + origin)});
   }
   throw Error(std::move(diagnostic));
 }

@@ -6,6 +6,10 @@
 
 namespace ptoc {
 
+namespace ranks {
+class Communicator;
+}
+
 /// Dense and row-major, in memory that the caller owns.
 struct TensorArgument {
   std::byte *data = nullptr;
@@ -32,6 +36,8 @@ public:
   }
   /// Comes after `bind`. No size is 0.
   void setCorner(size_t parameter, std::span<const int64_t> sizes);
+  /// Comes before `bind`, and outlasts `clear`. Null stands for the only rank, which is the default.
+  void setRanks(ranks::Communicator *communicator, int rank, int worldSize);
   /// Whether `setScalar` or `setShape` was called for it.
   bool isGiven(Reg argument) const { return origins[argument].parameter != Unbound; }
 
@@ -41,6 +47,9 @@ public:
   void bindShapes();
 
   const Signature &signature() const { return *declared; }
+  /// Null unless the kernel uses ranks.
+  ranks::Communicator *communicator() const { return worldSizeAt ? world.communicator : nullptr; }
+  int rank() const { return world.rank; }
   const TensorArgument &tensor(size_t parameter) const { return tensors[parameter]; }
   /// Indexed by register: the parameters, then the dynamic sizes.
   std::span<const int64_t> scalars() const { return {registers.data(), declared->argumentCount()}; }
@@ -51,6 +60,11 @@ private:
   struct Origin {
     int parameter = Unbound;
     int axis = 0;
+  };
+
+  struct World {
+    ranks::Communicator *communicator = nullptr;
+    int rank = 0, size = 1;
   };
 
   void takeSizesFrom(size_t parameter);
@@ -64,6 +78,8 @@ private:
   std::vector<bool> overflowed;
   std::vector<Origin> origins;
   std::vector<TensorArgument> tensors;
+  World world;
+  std::optional<Reg> rankAt, worldSizeAt;
 };
 
 /// A `BadArgument` error that points at the parameter's declaration.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Runtime/Module/Exchange.h"
 #include "Runtime/Module/ScalarCode.h"
 #include "Support/DType.h"
 #include "Support/Error.h"
@@ -102,9 +103,19 @@ struct PrintTensor {
   std::vector<PrintedAxis> axes;
 };
 
+/// Sends a part of `source` to each rank, and fills `target` with what they send. docs/ir.md has the rest.
+struct Exchange {
+  Collective collective;
+  std::vector<Reg> arguments;
+  BufferId source, target;
+  std::optional<BufferId> counts;
+  uint32_t elementSize;
+  Reg condition, offset, step, count, stop, size;
+};
+
 struct Statement {
   std::variant<ScalarInstr, Loop, Branch, Check, ReadScalar, Allocate, Free, EndBatch, Call, Print,
-               PrintTensor>
+               PrintTensor, Exchange>
       action;
 };
 

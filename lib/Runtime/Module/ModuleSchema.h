@@ -64,9 +64,9 @@ void describe(Is<Signature> auto &signature, auto &&field) {
 }
 
 /// In the order of the alternatives of `control::Statement`.
-inline constexpr std::string_view StatementNames[] = {"scalar", "loop",     "branch",      "check",
-                                                      "read",   "allocate", "free",        "end_batch",
-                                                      "call",   "print",    "print_tensor"};
+inline constexpr std::string_view StatementNames[] = {"scalar", "loop",     "branch",       "check",
+                                                      "read",   "allocate", "free",         "end_batch",
+                                                      "call",   "print",    "print_tensor", "exchange"};
 
 void describe(Is<control::Loop> auto &loop, auto &&field) {
   field("index", loop.index);
@@ -150,6 +150,23 @@ void describe(Is<control::PrintTensor> auto &print, auto &&field) {
   field("dtype", print.dtype);
   field("offset", print.offset);
   field("axes", print.axes);
+}
+
+void describe(Is<control::Exchange> auto &exchange, auto &&field) {
+  field("message", exchange.collective.message);
+  field("where", exchange.collective.where);
+  field("notes", exchange.collective.notes);
+  field("arguments", exchange.arguments);
+  field("source", exchange.source);
+  field("target", exchange.target);
+  field("counts", exchange.counts);
+  field("element_size", exchange.elementSize);
+  field("condition", exchange.condition);
+  field("offset", exchange.offset);
+  field("step", exchange.step);
+  field("count", exchange.count);
+  field("stop", exchange.stop);
+  field("size", exchange.size);
 }
 
 void describe(Is<control::Program> auto &program, auto &&field) {

@@ -75,6 +75,15 @@ public:
       use({axis.size, axis.valid, axis.stride});
   }
 
+  void operator()(const Exchange &exchange) const {
+    require(exchange.elementSize > 0, "an exchange has elements of no size");
+    use(exchange.arguments);
+    use({exchange.condition, exchange.offset, exchange.step, exchange.count, exchange.stop, exchange.size});
+    useBuffer(exchange.source);
+    useBuffer(exchange.counts.value_or(exchange.source));
+    check({exchange.target, /*isWrite=*/true});
+  }
+
   void operator()(const Call &call) const {
     require(call.task < code.tasks.size(), "a kernel calls a task that does not exist");
     const BlockInfo &block = code.blocks[code.tasks[call.task].blocks.front()];

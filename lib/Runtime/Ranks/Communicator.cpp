@@ -1,12 +1,12 @@
 #include "Runtime/Ranks/Communicator.h"
 
-#include "Runtime/CurrentDiagnostic.h"
 #include "Runtime/Device/StopCheck.h"
+#include "Runtime/Module/CurrentDiagnostic.h"
 #include "Runtime/Module/Printing.h"
 #include "Runtime/Ranks/Blame.h"
 #include "Runtime/Ranks/Portions.h"
-#include "Support/Ranks.h"
 #include "Support/KernelVersions.h"
+#include "Support/Ranks.h"
 
 #include <algorithm>
 #include <chrono>
@@ -25,7 +25,9 @@ constexpr uint64_t Failed = 0;
 
 } // namespace
 
-Collective endOfKernel(std::string_view name) { return {"the end of '" + std::string(declaredNameOf(name)) + "'"}; }
+Collective endOfKernel(std::string_view name) {
+  return {"the end of '" + std::string(declaredNameOf(name)) + "'"};
+}
 
 Diagnostic Communicator::Place::describe() const {
   const auto textOf = [this](size_t i) { return std::to_string(arguments[i]); };
@@ -52,8 +54,8 @@ uint64_t Communicator::Place::fingerprint() const {
 Communicator::Communicator(std::unique_ptr<Engine> given, double timeoutSeconds)
     : engine(std::move(given)), timeoutSeconds(timeoutSeconds) {
   if (size() > MostRanks)
-    throw Error(ErrorCode::LimitExceeded,
-                "there are " + std::to_string(size()) + " ranks, but the limit is " + std::to_string(MostRanks));
+    throw Error(ErrorCode::LimitExceeded, "there are " + std::to_string(size()) +
+                                              " ranks, but the limit is " + std::to_string(MostRanks));
 }
 
 int64_t Communicator::meet(const Collective &place, int64_t clock) {
@@ -132,7 +134,8 @@ void Communicator::swapHeaders(const Place &place, double seconds) {
     await(*transfer, place, seconds);
 }
 
-std::vector<std::string> Communicator::swapTexts(const std::string &text, const Place &place, double seconds) {
+std::vector<std::string> Communicator::swapTexts(const std::string &text, const Place &place,
+                                                 double seconds) {
   texts.assign(size(), {});
   texts[rank()] = text;
   Route route;
@@ -154,7 +157,8 @@ void Communicator::settle(const Diagnostic &ownAccount) {
     if (fingerprints.back() == Failed)
       failed.push_back(peer);
   }
-  const Collective reasons{failed.empty() ? "the report of a disagreement" : "the report of a failure on " + nameRanks(failed),
+  const Collective reasons{failed.empty() ? "the report of a disagreement"
+                                          : "the report of a failure on " + nameRanks(failed),
                            ownAccount.where, ownAccount.notes};
   const std::string text = pack(ownAccount);
   const double seconds = std::min(timeoutSeconds, MostSecondsForReasons);
@@ -162,7 +166,8 @@ void Communicator::settle(const Diagnostic &ownAccount) {
   swapHeaders({reasons}, seconds);
   std::vector<Diagnostic> accounts;
   std::ranges::transform(swapTexts(text, {reasons}, seconds), std::back_inserter(accounts), unpack);
-  throw SharedError(failed.empty() ? blameDisagreement(accounts, fingerprints) : blameFailure(accounts, failed));
+  throw SharedError(failed.empty() ? blameDisagreement(accounts, fingerprints)
+                                   : blameFailure(accounts, failed));
 }
 
 void Communicator::shareFailure(const Collective &end) {

@@ -16,7 +16,16 @@ LaunchStats ControlRunner::launch(const control::Program &program, const Argumen
   printer = PrintWriter(settings.print);
   stitcher.beginLaunch(program.bufferCount, arguments, settings);
   try {
-    run(program.body);
+    return runToEnd(program.body);
+  } catch (...) {
+    stitcher.abandon();
+    throw;
+  }
+}
+
+LaunchStats ControlRunner::runToEnd(const control::Body &body) {
+  try {
+    run(body);
   } catch (const Error &) {
     stitcher.finishChecks();
     throw;
@@ -70,6 +79,11 @@ void ControlRunner::run(const control::Allocate &allocate) {
 void ControlRunner::run(const control::Call &call) {
   if (registers[call.gridSize] > 0)
     stitcher.call(call, registers.data());
+}
+
+void ControlRunner::run(const control::Exchange &exchange) {
+  if (registers[exchange.condition])
+    stitcher.exchange(exchange, registers.data());
 }
 
 void ControlRunner::run(const control::Print &print) {

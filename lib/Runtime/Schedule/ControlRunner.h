@@ -15,6 +15,7 @@ public:
                      const LaunchSettings &settings);
 
 private:
+  LaunchStats runToEnd(const control::Body &body);
   void run(const control::Body &body);
   void run(const ScalarInstr &instr) { instr.run(registers.data()); }
   void run(const control::Loop &loop);
@@ -25,6 +26,7 @@ private:
   void run(const control::Free &free) { stitcher.free(free.buffer); }
   void run(const control::EndBatch &) { stitcher.endBatch(BatchEnd::Requested); }
   void run(const control::Call &call);
+  void run(const control::Exchange &exchange);
   void run(const control::Print &print);
   void run(const control::PrintTensor &print);
 

@@ -11,6 +11,7 @@ public:
   LentMemory endlessMemory() { return {&nothing, int64_t{1} << 60}; }
 
   DeviceMemory *memory() override { return this; }
+  bool isIdle() const override { return true; }
   void beginLaunch(const DeviceOptions &) override {}
   void discard(std::span<std::byte>) override {}
   void runBatch(std::span<const Wave>) override {}

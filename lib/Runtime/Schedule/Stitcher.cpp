@@ -1,4 +1,5 @@
 #include "Runtime/Schedule/Stitcher.h"
+#include "Support/Elements.h"
 
 namespace ptoc::runtime {
 
@@ -15,9 +16,12 @@ void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
   batch.clear();
   instances = 0;
   callsBeforeInstance = 0;
-  hasPendingChecks = hasReadScalars = false;
+  hasPendingChecks = hasQueuedChecks = hasReadScalars = false;
   workspace.reset(settings.workspace);
   retiring.clear();
+  travelling.clear();
+  kernelName = arguments.signature().name;
+  exchanges.beginLaunch(arguments.communicator(), settings.device.recorder);
   allocations = 0;
   ranges.assign(bufferCount, {});
   buffers.assign(bufferCount, {});
@@ -34,8 +38,12 @@ void Stitcher::beginLaunch(uint32_t bufferCount, const Arguments &arguments,
 
 LaunchStats Stitcher::endLaunch() {
   endBatch(BatchEnd::EndOfKernel);
+  while (!exchanges.empty())
+    finishOldestExchange();
+  settleChecks();
   if (staging)
     staging->copyOut(std::span(buffers).first(parameterCount));
+  exchanges.meetAtEnd(kernelName);
   stats.workspaceBytes = workspace.peakBytes();
   stats.device = device.stats();
   return stats;
@@ -45,8 +53,55 @@ void Stitcher::call(const control::Call &call, const int64_t *registers) {
   for (control::BufferId id : call.buffers)
     if (id >= parameterCount && ranges[id].bytes == 0)
       throw Error(ErrorCode::BadModule, "a block is called on a temporary that is not allocated");
+  if (!exchanges.empty())
+    for (const control::Footprint &footprint : call.footprints)
+      awaitExchanges(buffers[footprint.buffer], footprint.isWrite);
   batch.add(call, registers, buffers);
   hasPendingChecks |= call.canFail;
+  hasQueuedChecks |= call.canFail;
+}
+
+void Stitcher::exchange(const control::Exchange &exchange, const int64_t *registers) {
+  constexpr size_t MostTravelling = 16;
+  const Buffer &source = buffers[exchange.source], &target = buffers[exchange.target];
+  endBatch(BatchEnd::Exchange);
+  settleChecks();
+  awaitExchanges(source, /*isWrite=*/false);
+  awaitExchanges(target, /*isWrite=*/true);
+  // Nothing else would end an exchange whose result this rank never reads.
+  while (travelling.size() > MostTravelling)
+    finishOldestExchange();
+  std::vector<int64_t> arguments, counts;
+  for (Reg reg : exchange.arguments)
+    arguments.push_back(registers[reg]);
+  for (int rank = 0; exchange.counts && rank < exchanges.rankCount(); ++rank)
+    counts.push_back(loadAs<int64_t>(await(*exchange.counts, rank, sizeof(int64_t))));
+  exchanges.start({&exchange.collective, arguments, std::span(source.data, source.bytes),
+                   std::span(target.data, target.bytes), exchange.elementSize, registers[exchange.offset],
+                   registers[exchange.step], registers[exchange.count], registers[exchange.stop],
+                   registers[exchange.size], counts},
+                  exchange.target);
+}
+
+void Stitcher::awaitExchanges(const Buffer &buffer, bool isWrite) {
+  while (exchanges.blocks(buffer.data, isWrite))
+    finishOldestExchange();
+}
+
+void Stitcher::finishOldestExchange() {
+  endBatch(BatchEnd::Exchange);
+  exchanges.finishOldest();
+  std::erase_if(travelling, [this](const Workspace::Range &range) {
+    const bool hasArrived = !exchanges.blocks(workspace.addressOf(range), /*isWrite=*/true);
+    if (hasArrived)
+      workspace.release(range);
+    return hasArrived;
+  });
+}
+
+void Stitcher::settleChecks() {
+  if (std::exchange(hasQueuedChecks, false) && exchanges.rankCount() > 1 && device.memory())
+    device.memory()->synchronise();
 }
 
 void Stitcher::allocate(control::BufferId id, int64_t bytes, const SourcePoint &where) {
@@ -73,6 +128,8 @@ void Stitcher::makeRoom(int64_t bytes, const SourcePoint &where) {
   if ((workspace.bytesInUse() + bytes > limit || !workspace.hasRoomFor(bytes)) &&
       (!retiring.empty() || isSuspect))
     endBatch(BatchEnd::WorkspaceLimit);
+  while (!travelling.empty() && (workspace.bytesInUse() + bytes > limit || !workspace.hasRoomFor(bytes)))
+    finishOldestExchange();
   if (settings.workspace && !workspace.hasRoomFor(bytes))
     throw Error({.code = ErrorCode::OutOfMemory,
                  .message = "the caller's workspace of " + formatBytes(settings.workspace->bytes) +
@@ -96,7 +153,9 @@ void Stitcher::makeRoom(int64_t bytes, const SourcePoint &where) {
 void Stitcher::free(control::BufferId id) {
   if (ranges[id].bytes == 0)
     return;
-  if (batch.uses(buffers[id]))
+  if (exchanges.blocks(buffers[id].data, /*isWrite=*/true))
+    travelling.push_back(ranges[id]);
+  else if (batch.uses(buffers[id]))
     retiring.push_back(ranges[id]);
   else
     workspace.release(ranges[id]);
@@ -110,6 +169,7 @@ const std::byte *Stitcher::await(control::BufferId id, int64_t element, int64_t 
   if (element < 0 || __builtin_mul_overflow(element, elementSize, &offset) ||
       offset > buffer.bytes - elementSize)
     throw Error(ErrorCode::BadModule, "a scalar is read from outside its buffer");
+  awaitExchanges(buffer, /*isWrite=*/false);
   if (batch.mayWrite(buffer, offset, elementSize))
     endBatch(BatchEnd::ScalarRead);
   if (declarations[id] && device.isUnwritten(buffer.data, offset, elementSize))
@@ -125,7 +185,8 @@ const std::byte *Stitcher::peek(control::BufferId id, int64_t first, int64_t las
   Buffer &buffer = buffers[id];
   if (first < 0 || last >= buffer.bytes / elementSize || (staging && !staging->isOnHost(id, buffer)))
     return nullptr;
-  if (batch.mayWrite(buffer, first * elementSize, (last - first + 1) * elementSize))
+  if (exchanges.blocks(buffer.data, /*isWrite=*/false) ||
+      batch.mayWrite(buffer, first * elementSize, (last - first + 1) * elementSize))
     return nullptr;
   noteRead(buffer);
   return staging ? staging->fetch(id, buffer, 0, elementSize) : buffer.data;

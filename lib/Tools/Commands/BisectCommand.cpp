@@ -34,6 +34,10 @@ void checkUsage(const Input &input, const LaunchOptions &launch, const BisectOpt
                      "bisect only judges its runs, so it cannot take --out, --stats, --trace, --profile "
                      "or --estimate",
                  .fix = "use 'ptoc run' for those"});
+  if (launch.ranks > 1)
+    throw Error({.code = ErrorCode::BadUsage,
+                 .message = "bisect runs on one rank",
+                 .fix = "leave out --ranks, or have it judge a command that starts the ranks"});
   if (bisect.command.empty())
     return;
   if (bisect.command.front().empty())

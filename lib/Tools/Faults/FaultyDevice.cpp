@@ -13,6 +13,7 @@ public:
   explicit DeviceWrapper(std::unique_ptr<Device> device) : inner(std::move(device)) {}
 
   DeviceMemory *memory() override { return inner->memory(); }
+  Links *links() override { return inner->links(); }
   std::optional<std::vector<bool>> planEstimate(const control::Program &program) override {
     return inner->planEstimate(program);
   }

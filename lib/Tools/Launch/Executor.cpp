@@ -20,7 +20,8 @@ public:
   }
 
   LaunchStats launch(size_t kernel, const Arguments &arguments, const LaunchSettings &settings) override {
-    stitchMax = settings.stitchMax.value_or(runtime.module().stitchMax);
+    if (fault)
+      stitchMax = settings.stitchMax.value_or(runtime.module().stitchMax);
     return runtime.launch(kernel, arguments, settings);
   }
 

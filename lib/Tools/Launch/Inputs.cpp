@@ -1,6 +1,7 @@
 #include "Tools/Launch/Inputs.h"
 
 #include "Support/Elements.h"
+#include "Support/Ranks.h"
 #include "Tools/Launch/Numbers.h"
 
 #include <cmath>
@@ -18,6 +19,9 @@ void setScalar(const std::string &option, Arguments &arguments) {
   const std::optional<Reg> reg = signature.find(name);
   if (!reg)
     throw signatureError(signature, "--arg names '" + name + "', which is no parameter or dynamic size");
+  if (isWorldName(name))
+    throw signatureError(signature, "--arg names '" + name + "', which the communicator gives",
+                         "use --ranks");
   const ParameterInfo parameter =
       signature.isSize(*reg) ? ParameterInfo{name, ParameterKind::Int} : signature.parameters[*reg];
   if (parameter.isTensor())
@@ -88,9 +92,10 @@ void storeByte(const Tensor &tensor, int64_t index, int32_t bits) {
   std::memcpy(tensor.element(index), &value, sizeOf(tensor.dtype)); // The low bytes come first.
 }
 
-/// The values depend on the name alone, so no other option changes them.
-void fillRandomly(Tensor &tensor) {
-  std::seed_seq seed(tensor.name.begin(), tensor.name.end());
+/// The values depend on the name and the rank alone, so no other option changes them.
+void fillRandomly(Tensor &tensor, int rank) {
+  const std::string key = rank == 0 ? tensor.name : tensor.name + " " + std::to_string(rank);
+  std::seed_seq seed(key.begin(), key.end());
   std::mt19937 generator(seed);
   for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
     const auto bits = static_cast<int32_t>(generator());
@@ -165,7 +170,7 @@ Tensors readInputs(const LaunchOptions &options, const TensorSources &sources,
                      ? readTensor(parameter, source)
                      : Tensor(parameter.name, parameter.dtype, arguments.tensor(i).shape);
     if (!source.stored && needed[i] && parameter.kind != ParameterKind::Out && !staysZero(parameter))
-      fillRandomly(*tensors[i]);
+      fillRandomly(*tensors[i], arguments.rank());
     tensors[i]->shape = arguments.tensor(i).shape; // That of a stored tensor may have rank 0.
     arguments.setData(i, tensors[i]->bytes().data());
   }

@@ -1,14 +1,18 @@
 #include "Tools/Launch/Launch.h"
 
+#include "Runtime/Ranks/Blame.h"
 #include "Support/Console.h"
+#include "Support/KernelVersions.h"
+#include "Support/Ranks.h"
 #include "Tools/Launch/Compare.h"
 #include "Tools/Launch/FileOption.h"
 #include "Tools/Launch/Outputs.h"
-#include "Support/KernelVersions.h"
+#include "Tools/Launch/Ranks.h"
 
 #include <chrono>
 #include <cstring>
 #include <iostream>
+#include <sstream>
 
 namespace ptoc {
 namespace {
@@ -26,7 +30,7 @@ bool isDeclared(const Signature &signature) { return declaredNameOf(signature.na
 size_t chooseKernel(const std::vector<Signature> &signatures, const std::string &name) {
   if (name.empty() && std::ranges::count_if(signatures, isDeclared) == 1)
     return std::ranges::find_if(signatures, isDeclared) - signatures.begin();
-if (const auto found = std::ranges::find(signatures, name, &Signature::name); found != signatures.end())
+  if (const auto found = std::ranges::find(signatures, name, &Signature::name); found != signatures.end())
     return found - signatures.begin();
   if (signatures.empty())
     throw Error(ErrorCode::BadArgument, "there is no kernel to launch");
@@ -46,7 +50,8 @@ size_t chooseVersion(const std::vector<Signature> &signatures, const LaunchOptio
   const Signature &whole = signatures[kernel];
   const auto isOptional = [](const ParameterInfo &parameter) { return parameter.isOptional == true; };
   for (const std::string &name : options.without)
-    if (const std::optional<Reg> reg = whole.find(name); !reg || whole.isSize(*reg) || !isOptional(whole.parameters[*reg]))
+    if (const std::optional<Reg> reg = whole.find(name);
+        !reg || whole.isSize(*reg) || !isOptional(whole.parameters[*reg]))
       throw signatureError(whole, "--without names '" + name + "', which is no optional tensor");
   if (std::ranges::none_of(whole.parameters, isOptional))
     return kernel;
@@ -54,7 +59,8 @@ size_t chooseVersion(const std::vector<Signature> &signatures, const LaunchOptio
   std::string absent;
   for (size_t i = 0; i < whole.parameters.size(); ++i) {
     const ParameterInfo &parameter = whole.parameters[i];
-    const bool isGiven = inputs.byParameter[i].stored || options.randomInputs || parameter.kind == ParameterKind::Out;
+    const bool isGiven =
+        inputs.byParameter[i].stored || options.randomInputs || parameter.kind == ParameterKind::Out;
     if (isOptional(parameter) && (!isGiven || std::ranges::count(options.without, parameter.name) > 0))
       absent += "." + parameter.name;
   }
@@ -110,7 +116,7 @@ void resetOutputs(const Signature &signature, const Tensors &initial, const Tens
 }
 
 /// A hazard is when a timeline is most wanted, so the trace is written although the launch has failed.
-[[noreturn]] void traceHazard(Diagnostic hazard, profile::Profiler &profiler, const std::string &path) {
+Diagnostic traceHazard(Diagnostic hazard, profile::Profiler &profiler, const std::string &path) {
   profiler.abandonLaunch(hazard);
   try {
     OutputFile file(path);
@@ -120,24 +126,30 @@ void resetOutputs(const Signature &signature, const Tensors &initial, const Tens
   } catch (const Error &error) {
     hazard.notes.push_back({{}, "there is no trace: " + error.diagnostic().message});
   }
-  throw Error(std::move(hazard));
+  return hazard;
 }
 
 Measurement measure(const LaunchOptions &options, Executor &executor, size_t kernel,
                     const Arguments &arguments, const Tensors &tensors, const std::vector<bool> &needed,
-                    profile::Profiler *profiler, std::ostream &console) {
+                    profile::Profiler *profiler, ranks::Communicator &ranks, std::ostream &console) {
   using Clock = std::chrono::steady_clock;
   LaunchSettings settings = options.settings;
-  settings.print = [&console](std::string_view text) { flushConsole(console << text); };
+  settings.print = [&](std::string_view text) { flushConsole(console << labelLines(text, ranks)); };
   Measurement measurement{.profiler = profiler};
   const auto launchOnce = [&] {
+    ranks.meet({"the start of a launch"}); // So that no time includes another rank's reading of files.
     const Clock::time_point start = profiler ? profiler->beginLaunch(settings) : Clock::now();
     try {
       measurement.stats = executor.launch(kernel, arguments, settings);
     } catch (const Error &error) {
-      if (error.diagnostic().code == ErrorCode::Hazard && !options.traceFile.empty())
-        traceHazard(error.diagnostic(), *profiler, options.traceFile);
-      throw;
+      if (error.diagnostic().code != ErrorCode::Hazard || options.traceFile.empty() ||
+          (ranks.rank() != 0 && !namesRank(options.traceFile)))
+        throw;
+      const Diagnostic hazard =
+          traceHazard(error.diagnostic(), *profiler, forRank(options.traceFile, ranks.rank()));
+      if (dynamic_cast<const ranks::SharedError *>(&error))
+        throw ranks::SharedError(hazard);
+      throw Error(hazard);
     }
     return std::pair(start, Clock::now());
   };
@@ -216,18 +228,18 @@ void printTimes(const Measurement &measurement, std::ostream &console) {
   console << "\n";
 }
 
-} // namespace
-
-void runLaunch(const LaunchOptions &options, Executor &executor, Executor *reference, FileUses files) {
+void launchRank(const LaunchOptions &options, Executor &executor, Executor *reference, FileUses files,
+                ranks::Communicator &ranks) {
   const std::vector<Signature> signatures = executor.signatures();
   const size_t kernel = chooseVersion(signatures, options);
   const Signature &signature = signatures[kernel];
   const std::vector<bool> needed = findNeeded(options, executor, kernel, reference != nullptr);
-  const Outputs outputs(options, signature);
+  const Outputs outputs(options, signature, ranks);
   const TensorSources inputs = findSources(options.inputs, FileRole::Input, signature);
   const TensorSources expected = findSources(options.expectations, FileRole::Expectation, signature);
   outputs.protect(inputs, expected, files);
   Arguments arguments(signature);
+  arguments.setRanks(&ranks, ranks.rank(), ranks.size());
   const Tensors tensors = readInputs(options, inputs, needed, arguments);
   std::vector<Expectation> expectations = readExpectations(expected, signature);
 
@@ -236,14 +248,17 @@ void runLaunch(const LaunchOptions &options, Executor &executor, Executor *refer
   const bool traces = !options.traceFile.empty();
   if (traces || options.profile)
     profiler.emplace(executor.module(), kernel, traces, traces ? "--trace" : "--profile");
+  if (profiler && ranks.size() > 1)
+    profiler->setRank(ranks.rank(), ranks.size());
   Tensors referenceOutputs = reference ? cloneOutputs(signature, tensors, needed) : Tensors();
   const Measurement measurement = measure(options, executor, kernel, arguments, tensors, needed,
-                                          profiler ? &*profiler : nullptr, outputs.console());
+                                          profiler ? &*profiler : nullptr, ranks, outputs.console());
   if (reference)
     expectReference(*reference, arguments, std::move(referenceOutputs), options.settings, expectations);
 
   const bool isEstimate = options.settings.device.estimate;
-  std::ostream &console = outputs.console();
+  std::ostringstream report;
+  std::ostream &console = ranks.size() > 1 ? report : outputs.console();
   for (size_t i = 0; i < tensors.size(); ++i)
     if (options.outputs.empty() && !isEstimate && signature.parameters[i].isOutput())
       console << preview(*tensors[i]);
@@ -251,17 +266,35 @@ void runLaunch(const LaunchOptions &options, Executor &executor, Executor *refer
     printTimes(measurement, console);
   else if (isEstimate)
     console << "modelled device time " << *measurement.stats.device.microseconds << " us\n";
+  if (ranks.size() > 1 && measurement.stats.device.microseconds && (options.repeat || isEstimate))
+    console << "The model of the links is not calibrated.\n";
   if (options.profile)
     profiler->printReport(console);
   compare(tensors, expectations, {options.rtol, options.atol}, console);
   flushConsole(console);
+  showReports(report.str(), ranks, outputs.console());
   for (size_t i = 0; i < tensors.size(); ++i)
     if (signature.parameters[i].isOutput() &&
         (reference || executor.isComparedElsewhere() || expected.byParameter[i].stored))
       warnIfEmpty(*tensors[i], signature, inputs);
   outputs.write(tensors, measurement);
   if (const std::string coarsening = traces ? profiler->describeCoarsening() : ""; !coarsening.empty())
-    console << "To keep the trace small, " << coarsening << ".\n";
+    outputs.console() << labelLines("To keep the trace small, " + coarsening + ".\n", ranks);
+}
+
+} // namespace
+
+void runLaunch(const LaunchOptions &options, Executor &executor, Executor *reference, const FileUses &files) {
+  const std::vector<Signature> signatures = executor.signatures();
+  const std::string_view name = signatures[chooseKernel(signatures, options.kernel)].name;
+  const bool usesRanks = std::ranges::any_of(signatures, [&](const Signature &version) {
+    return declaredNameOf(version.name) == name && version.find(WorldSizeName);
+  });
+  const Module *module = executor.module();
+  const bool isOnNpu = module && module->code.library && module->code.library->device == DeviceKind::Npu;
+  runOnRanks(options, usesRanks, isOnNpu, [&](const LaunchOptions &own, ranks::Communicator &ranks) {
+    launchRank(own, executor, reference, files, ranks);
+  });
 }
 
 } // namespace ptoc

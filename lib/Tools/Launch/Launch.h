@@ -10,6 +10,6 @@ namespace ptoc {
 /// inputs and its results are expected. Every failure is thrown as `Error`; a failed comparison is
 /// `Mismatch`. `files` are those that the command has used so far.
 void runLaunch(const LaunchOptions &options, Executor &executor, Executor *reference = nullptr,
-               FileUses files = {});
+               const FileUses &files = {});
 
 } // namespace ptoc

@@ -102,6 +102,16 @@ void addLaunchOptions(CLI::App &app, LaunchOptions &options) {
   addText(app, "--trace", "FILE", "Write a timeline as JSON, for Perfetto or chrome://tracing",
           options.traceFile);
   app.add_flag("--profile", options.profile, "Print where the time goes, and what bounds the kernel");
+  addInteger(app, "--ranks", 1, MostCards,
+             "Run N ranks in this process; {rank} in an option is a rank's number",
+             [&](int64_t count) { options.ranks = count; });
+  addValue(app, "--timeout", "SECONDS", "How long a rank waits for another (default: 600)",
+           [&](const std::string &text) {
+             options.timeout = launch::parseNumber<double>(text);
+             if (!options.timeout || !std::isfinite(*options.timeout) || *options.timeout <= 0)
+               throw Error(ErrorCode::BadUsage,
+                           "--timeout takes a positive number of seconds, not '" + text + "'");
+           });
   addDeviceOptions(app, options.device);
   addSettings(app, options.settings);
 }

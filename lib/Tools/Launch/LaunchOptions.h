@@ -20,6 +20,8 @@ struct LaunchOptions {
   std::vector<std::string> without; ///< Optional tensors.
   std::optional<double> rtol, atol;
   std::optional<int> repeat;
+  std::optional<int> ranks;
+  std::optional<double> timeout; ///< In seconds.
   std::string statsFile, traceFile;
   bool profile = false;
   DeviceChoice device;

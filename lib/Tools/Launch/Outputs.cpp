@@ -2,6 +2,7 @@
 
 #include "Tools/Launch/FileOption.h"
 #include "Tools/Launch/Npy.h"
+#include "Tools/Launch/Ranks.h"
 #include "Tools/Launch/Safetensors.h"
 
 #include <deque>
@@ -39,7 +40,9 @@ TensorFile *safetensorsOf(const std::optional<TensorSet> &tensors) {
 
 } // namespace
 
-Outputs::Outputs(const LaunchOptions &options, const Signature &signature) {
+Outputs::Outputs(const LaunchOptions &options, const Signature &signature, ranks::Communicator &ranks)
+    : ranks(ranks),
+      sharesTrace(ranks.size() > 1 && !options.traceFile.empty() && !namesRank(options.traceFile)) {
   std::map<std::string, size_t> all;
   for (size_t i = 0; i < signature.parameters.size(); ++i)
     if (signature.parameters[i].isOutput())
@@ -67,6 +70,10 @@ Outputs::Outputs(const LaunchOptions &options, const Signature &signature) {
 }
 
 void Outputs::add(Target target) {
+  takesStandardOutput |= isStandardOutput(target.path);
+  if (ranks.rank() != 0 && !namesRank(target.path))
+    return;
+  target.path = forRank(target.path, ranks.rank());
   const OutputFile probe(target.path);
   const std::string destination = destinationOf(target.path);
   const auto same = std::ranges::find_if(targets, [&](const Target &other) {
@@ -133,6 +140,11 @@ void Outputs::writeTensors(const Target &target, const Tensors &tensors, OutputF
 }
 
 void Outputs::write(const Tensors &tensors, const Measurement &measurement) const {
+  std::vector<std::string> otherTraces;
+  if (sharesTrace) {
+    otherTraces = ranks.gather(ranks.rank() == 0 ? "" : measurement.profiler->traceEvents(), {"the trace"});
+    otherTraces.erase(otherTraces.begin());
+  }
   std::deque<OutputFile> files;
   for (const Target &target : targets) {
     OutputFile &file = files.emplace_back(target.path);
@@ -140,9 +152,10 @@ void Outputs::write(const Tensors &tensors, const Measurement &measurement) cons
     case Format::Npy: writeNpy(file, *tensors[target.parameters.begin()->second]); break;
     case Format::Safetensors: writeTensors(target, tensors, file); break;
     case Format::Stats: file.write(statsJson(measurement)); break;
-    case Format::Trace: measurement.profiler->writeTrace(file); break;
+    case Format::Trace: measurement.profiler->writeTrace(file, otherTraces); break;
     }
   }
+  ranks.meet({"the writing of the files"});
   // Streams go first, because writing to one can still fail.
   for (bool streams : {true, false})
     for (OutputFile &file : files)
@@ -150,8 +163,6 @@ void Outputs::write(const Tensors &tensors, const Measurement &measurement) cons
         file.commit();
 }
 
-std::ostream &Outputs::console() const {
-  return std::ranges::any_of(targets, isStandardOutput, &Target::path) ? std::cerr : std::cout;
-}
+std::ostream &Outputs::console() const { return takesStandardOutput ? std::cerr : std::cout; }
 
 } // namespace ptoc::launch

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Runtime/Ranks/Communicator.h"
 #include "Support/FileUses.h"
 #include "Tools/Launch/Inputs.h"
 #include "Tools/Profile/Profiler.h"
@@ -20,12 +21,13 @@ struct Measurement {
 class Outputs {
 public:
   /// Refuses names and paths that cannot work, so that no launch is wasted on them.
-  Outputs(const LaunchOptions &options, const Signature &signature);
+  /// Only rank 0 writes a file whose name has no `{rank}`.
+  Outputs(const LaunchOptions &options, const Signature &signature, ranks::Communicator &ranks);
 
   /// Refuses an output that would destroy anything that is read, or any tensor that it does not renew.
   void protect(const TensorSources &inputs, const TensorSources &expectations, FileUses &files) const;
 
-  /// No file appears until all have been written.
+  /// No file appears until all have been written, on every rank.
   void write(const Tensors &tensors, const Measurement &measurement) const;
   /// For previews and reports: standard output, unless a file goes there.
   std::ostream &console() const;
@@ -44,6 +46,9 @@ private:
   static void writeTensors(const Target &target, const Tensors &tensors, OutputFile &file);
 
   std::vector<Target> targets;
+  ranks::Communicator &ranks;
+  bool takesStandardOutput = false; ///< On any rank.
+  bool sharesTrace = false;         ///< One file has the timelines of all ranks.
 };
 
 } // namespace ptoc::launch

@@ -63,6 +63,11 @@ CauseInfo infoOf(Cause cause) {
   case Cause::Imbalance:
     return {"imbalance", "Some cores finish their part of a wave early and wait for the rest. More and "
                          "smaller trips even that out"};
+  case Cause::Ranks:
+    return {
+        "waiting for other ranks",
+        "A collective waits for the slowest rank, and then for its data. Share the work evenly, send "
+        "less (a narrower type), or put independent work after the collective, which then runs beside it."};
   case Cause::Work:
     return {"work in blocks",
             "The threads are computing or waiting for memory. Look for work or bytes to save in the first "
@@ -105,6 +110,7 @@ std::string adviceOnLaunches(const Recording &recording) {
   case BatchEnd::ScalarRead:
     return fact + "Compute all such values before the loop that reads them, or keep the decision in tensors "
                   "with where().";
+  case BatchEnd::Exchange: return fact + "Join small collectives into one, with concat.";
   case BatchEnd::WorkspaceLimit: return fact + "Raise --max-workspace-kb, or use smaller temporaries.";
   default: return fact + "Dependences are found without it, so try leaving it out.";
   }
@@ -121,6 +127,7 @@ std::string_view nameOf(BatchEnd why) {
   case BatchEnd::ScalarRead: return "a read of a scalar that the batch computes";
   case BatchEnd::WorkspaceLimit: return "the workspace limit";
   case BatchEnd::Requested: return "submit_before_loop";
+  case BatchEnd::Exchange: return "a collective";
   }
   return {};
 }
@@ -133,6 +140,8 @@ std::string adviceFor(Cause cause, const Recording &recording) {
     advice += recording.machine ? ". If a hint sets the tiles, try smaller ones." : ".";
   if (cause == Cause::Imbalance && !recording.machine)
     advice += " Other programs on the same cores look like this too.";
+  if (cause == Cause::Ranks && recording.machine)
+    advice += " The model of the links is not calibrated.";
   return advice;
 }
 

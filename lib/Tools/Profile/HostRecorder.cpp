@@ -19,6 +19,10 @@ public:
   }
   void endBatch() override { closeBatch(); }
   void finish(Clock::time_point stop) override { runControlUntil(stop); }
+  void beginWait() override { runControlUntil(Clock::now()); }
+  void endWait() override {
+    spendOnTrack(Cause::Ranks, Subject::Kind::Ranks, timeOf(Clock::now()) - recording.time);
+  }
 
   void addHostWave(std::span<const HostTask> tasks, int threads, bool isSmall) override {
     const int64_t time = timeOf(Clock::now()) - recording.time;

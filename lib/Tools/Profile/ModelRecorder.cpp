@@ -84,6 +84,8 @@ public:
   }
   void endBatch() override { closeBatch(); }
 
+  void addModelledWait(int64_t cycles) override { spendOnTrack(Cause::Ranks, Kind::Ranks, cycles); }
+
   void addHostCost(HostCost cost, int64_t cycles) override {
     switch (cost) {
     case HostCost::RoundTrip: return spendOnTrack(Cause::RoundTrips, Kind::RoundTrip, cycles);

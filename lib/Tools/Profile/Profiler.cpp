@@ -34,6 +34,12 @@ Profiler::Profiler(const Module *module, size_t kernel, bool keepsSlices, const 
 
 Profiler::~Profiler() = default;
 
+void Profiler::setRank(int own, int count) {
+  constexpr int SmallestShare = 50;
+  rank = own;
+  capacity /= std::min(count, SmallestShare);
+}
+
 Profiler::Time Profiler::beginLaunch(LaunchSettings &settings) {
   running.reset(); // Freeing the last recording is no part of this launch.
   running = (sites->module.code.target == TargetKind::Host ? createHostRecorder
@@ -57,7 +63,10 @@ void Profiler::abandonLaunch(const Diagnostic &hazard) {
 }
 
 void Profiler::printReport(std::ostream &out) const { profile::printReport(kept->recording, launches, out); }
-void Profiler::writeTrace(OutputFile &file) const { profile::writeTrace(kept->recording, file); }
+void Profiler::writeTrace(OutputFile &file, std::span<const std::string> others) const {
+  profile::writeTrace(kept->recording, file, rank, others);
+}
+std::string Profiler::traceEvents() const { return eventsOf(kept->recording, rank.value_or(0)); }
 std::string Profiler::describeCoarsening() const { return profile::describeCoarsening(kept->recording); }
 
 } // namespace ptoc::profile

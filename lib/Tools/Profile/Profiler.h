@@ -22,6 +22,8 @@ public:
   Profiler(const Module *module, size_t kernel, bool keepsSlices, const std::string &option);
   ~Profiler();
 
+  /// Before any launch. Each rank keeps only its share of a trace's size.
+  void setRank(int own, int count);
   /// Sets up `settings` for a launch that starts now, and gives that time.
   Time beginLaunch(LaunchSettings &settings);
   /// Is left out for a warm-up.
@@ -30,13 +32,16 @@ public:
   void abandonLaunch(const Diagnostic &hazard);
 
   void printReport(std::ostream &out) const;
-  void writeTrace(OutputFile &file) const;
+  /// `others` are the `traceEvents` of other ranks.
+  void writeTrace(OutputFile &file, std::span<const std::string> others = {}) const;
+  std::string traceEvents() const;
   /// What the trace has merged in order to stay small; empty if nothing.
   std::string describeCoarsening() const;
 
 private:
   std::unique_ptr<Sites> sites;
   size_t capacity;
+  std::optional<int> rank;
   std::unique_ptr<LaunchRecorder> running, kept;
   int64_t launches = 0;
 };

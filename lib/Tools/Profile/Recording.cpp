@@ -16,6 +16,19 @@ int64_t Apportioner::take(int64_t weight) {
   return part;
 }
 
+void LaunchRecorder::addTransfer(const Collective &collective, int64_t bytesSent, int64_t start,
+                                 int64_t stop) {
+  constexpr size_t MostTransfers = 20'000;
+  std::vector<Transfer> &transfers = recording.transfers;
+  if (!recording.tracks.keepsSlices() || transfers.size() == MostTransfers)
+    return;
+  const int64_t origin =
+      recording.machine ? 0 : std::chrono::nanoseconds(startedAt.time_since_epoch()).count();
+  transfers.push_back({&collective, bytesSent,
+                       std::max(start - origin, transfers.empty() ? 0 : transfers.back().stop),
+                       stop - origin});
+}
+
 void LaunchRecorder::openBatch(BatchEnd why) {
   ++recording.batchEnds[why];
   batch = {{.kind = Subject::Kind::Batch, .detail = static_cast<uint8_t>(why), .first = batchCount++},

@@ -30,6 +30,7 @@ enum class Cause : uint8_t {
   // On both.
   FewTasks,
   Imbalance,
+  Ranks,
   // On the host.
   Work,
   Control,
@@ -62,6 +63,11 @@ struct SiteTotals {
 enum : uint8_t { BatchTrack, WaveTrack, OverheadTrack, FirstWorkerTrack };
 inline constexpr size_t TracksPerCore = 1 + isa::PipeCount;
 
+struct Transfer {
+  const Collective *collective;
+  int64_t bytesSent, start, stop;
+};
+
 /// Where the time of one launch went: in cycles on the simulator, in nanoseconds on the host.
 struct Recording {
   const Sites &sites;
@@ -73,6 +79,7 @@ struct Recording {
   std::vector<SiteTotals> bySite = std::vector<SiteTotals>(sites.size());
   std::map<BatchEnd, int64_t> batchEnds = {};
   std::vector<int64_t> threadBusy = {};
+  std::vector<Transfer> transfers = {};   ///< They do not overlap.
   std::optional<Diagnostic> failure = {}; ///< What stopped the launch.
 
   double microsecondsOf(int64_t units) const {
@@ -98,6 +105,7 @@ public:
 
   /// The launch has returned, or thrown, at `stop`.
   virtual void finish(std::chrono::steady_clock::time_point stop) = 0;
+  void addTransfer(const Collective &collective, int64_t bytesSent, int64_t start, int64_t stop) final;
 
   Recording recording;
   const std::chrono::steady_clock::time_point startedAt = std::chrono::steady_clock::now();

@@ -32,11 +32,26 @@ struct Placement {
 
 class TraceWriter {
 public:
-  TraceWriter(const Recording &recording, OutputFile &file)
-      : recording(recording), sites(recording.sites), machine(recording.machine), file(file) {}
+  /// Without a file, all stays in `pending`.
+  TraceWriter(const Recording &recording, OutputFile *file, std::optional<int> rank)
+      : recording(recording), sites(recording.sites), machine(recording.machine), file(file), rank(rank) {}
 
-  void write() {
+  void write(std::span<const std::string> others) {
     pending = R"({"displayTimeUnit":"ns","otherData":)" + textOf(summary()) + R"(,"traceEvents":[)";
+    addEvents();
+    for (const std::string &events : others)
+      file->write(std::exchange(pending, {}) + "," + events);
+    file->write(pending + "\n]}\n");
+  }
+
+  std::string events() && {
+    addEvents();
+    return std::move(pending);
+  }
+
+private:
+  void addEvents() {
+    addTransfers();
     const std::vector<std::vector<Slice>> &tracks = recording.tracks.all();
     // An idle thread is worth seeing; an unused core or pipe is not.
     for (size_t track = 0; track < std::max(tracks.size(), FirstWorkerTrack + recording.threadBusy.size());
@@ -54,14 +69,33 @@ public:
            {"cat", "hazard"},
            {"ph", "i"},
            {"s", "g"},
-           {"pid", 1},
+           {"pid", placementOf(BatchTrack).process},
            {"tid", 1},
            {"ts", inMicroseconds(nanosecondsOf(recording.time))},
            {"args", {{"error", failure->render()}}}});
-    file.write(pending + "\n]}\n");
   }
 
-private:
+  void addTransfers() {
+    constexpr size_t LinkTrack = 1'000'000; // After all others.
+    Placement placement = placementOf(BatchTrack);
+    placement.name = machine ? "links (not calibrated)" : "transfers";
+    if (!recording.transfers.empty())
+      nameTrack(placement, LinkTrack);
+    for (const auto &[collective, bytesSent, from, to] : recording.transfers) {
+      const int64_t start = nanosecondsOf(from), stop = nanosecondsOf(to);
+      add({{"name", shortened(collective->message.substr(0, collective->message.find(' ')))},
+           {"cat", "exchange"},
+           {"ph", "X"},
+           {"pid", placement.process},
+           {"tid", LinkTrack + 1},
+           {"ts", inMicroseconds(start)},
+           {"dur", inMicroseconds(stop - start)},
+           {"args",
+            {{"bytes_sent", bytesSent},
+             {"line", shortened(collective->where.file) + ":" + std::to_string(collective->where.line)}}}});
+    }
+  }
+
   Json summary() const {
     Json data{{"kernel", sites.kernel.signature.name},
               {"target", nameOf(sites.module.code.target)},
@@ -77,6 +111,15 @@ private:
   }
 
   Placement placementOf(size_t track) const {
+    constexpr int ProcessesPerRank = 1000;
+    Placement placement = placementInRank(track);
+    placement.process += rank.value_or(0) * ProcessesPerRank;
+    if (rank)
+      placement.processName.insert(0, "rank " + std::to_string(*rank) + ": ");
+    return placement;
+  }
+
+  Placement placementInRank(size_t track) const {
     const std::string launch = sites.kernel.signature.name + (machine ? " (modelled time)" : " (wall time)");
     if (track < FirstWorkerTrack)
       return {1, launch,
@@ -150,6 +193,7 @@ private:
     case Kind::Table: return {"uploading the table", "host"};
     case Kind::Barrier: return {"barrier", "barrier"};
     case Kind::Control: return {"control program", "control"};
+    case Kind::Ranks: return {"waiting for other ranks", "ranks"};
     case Kind::ScalarWork: args["block"] = blockOf(subject); return {"scalar work", "scalar"};
     case Kind::Task: return {describeTask(subject, args), "task"};
     case Kind::Instruction: return {describeInstruction(subject, args), "instruction"};
@@ -189,14 +233,15 @@ private:
 
   void add(const Json &event) {
     pending += std::exchange(separator, ",\n") + textOf(event);
-    if (pending.size() >= BytesPerWrite)
-      file.write(std::exchange(pending, {}));
+    if (file && pending.size() >= BytesPerWrite)
+      file->write(std::exchange(pending, {}));
   }
 
   const Recording &recording;
   const Sites &sites;
   const isa::Machine *machine;
-  OutputFile &file;
+  OutputFile *file;
+  std::optional<int> rank;
   std::string pending;
   const char *separator = "\n";
   int lastProcess = 0;
@@ -204,7 +249,14 @@ private:
 
 } // namespace
 
-void writeTrace(const Recording &recording, OutputFile &file) { TraceWriter(recording, file).write(); }
+void writeTrace(const Recording &recording, OutputFile &file, std::optional<int> rank,
+                std::span<const std::string> others) {
+  TraceWriter(recording, &file, rank).write(others);
+}
+
+std::string eventsOf(const Recording &recording, int rank) {
+  return TraceWriter(recording, nullptr, rank).events();
+}
 
 std::string describeCoarsening(const Recording &recording) {
   int64_t before = 0, after = 0, longest = 0;

@@ -15,6 +15,7 @@ struct Subject {
     Table,
     Barrier,
     Control,
+    Ranks,
     Task,
     Instruction,
     ScalarWork

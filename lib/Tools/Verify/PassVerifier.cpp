@@ -4,6 +4,7 @@
 #include "Compiler/Targets.h"
 #include "IR/Text.h"
 #include "Passes/Pipeline.h"
+#include "Runtime/Ranks/Communicator.h"
 #include "Support/Shell.h"
 #include "Target/BuildModule.h"
 #include "Tools/Verify/ReferenceExecutor.h"
@@ -240,6 +241,10 @@ public:
   bool isComparedElsewhere() const override { return true; }
 
   void prepare(size_t kernel, const Arguments &arguments, std::ostream &console) override {
+    if (launchOptions.ranks > 1 || (arguments.communicator() && arguments.communicator()->size() > 1))
+      throw Error({.code = ErrorCode::BadUsage,
+                   .message = "--verify=passes runs on one rank",
+                   .fix = "leave out --ranks, or use --verify"});
     Oracle oracle(original, arguments, {launchOptions.rtol, launchOptions.atol});
     const std::unique_ptr<Backend> backend = createBackend(options.target, original.target);
     TargetOptions carefully = options.target;

@@ -1,6 +1,10 @@
 #include "Tools/Verify/ReferenceExecutor.h"
 
 #include "IR/Prints.h"
+#include "Runtime/Device/StopCheck.h"
+#include "Runtime/Ranks/Communicator.h"
+
+#include <mutex>
 
 namespace ptoc {
 namespace {
@@ -13,7 +17,21 @@ public:
   std::vector<Signature> signatures() const override { return signaturesOf(program); }
 
   LaunchStats launch(size_t, const Arguments &arguments, const LaunchSettings &settings) override {
-    runOnReference(program, arguments, {strictValid ? &context.diagnostics : nullptr, settings.print});
+    Diagnostics warnings;
+    ReferenceSettings own{strictValid ? &warnings : nullptr, settings.print};
+    if (StopCheck *stop = settings.device.stop)
+      own.onTrip = [stop] { stop->throwIfRequested(); };
+    std::exception_ptr failure;
+    try {
+      runOnReference(program, arguments, own);
+    } catch (const Error &) {
+      failure = std::current_exception();
+    }
+    const std::lock_guard lock(reporting);
+    for (const Diagnostic &warning : warnings.all())
+      context.diagnostics.report(warning);
+    if (failure)
+      std::rethrow_exception(failure);
     context.flushDiagnostics();
     return {};
   }
@@ -22,6 +40,7 @@ private:
   const Program &program;
   bool strictValid;
   Context &context;
+  std::mutex reporting; ///< Ranks launch side by side.
 };
 
 } // namespace
@@ -38,9 +57,20 @@ void runOnReference(const Program &program, const Arguments &arguments, Referenc
       bound.push_back({.word = arguments.scalars()[position]});
   }
   settings.program = &program;
-  if (const Function *twin = findPrintingTwin(program, kernel); twin && settings.print)
-    interpret(*twin, bound, {.print = settings.print, .program = &program});
-  interpret(kernel, bound, settings);
+  ranks::Communicator alone, &ranks = arguments.communicator() ? *arguments.communicator() : alone;
+  settings.exchange = [&](const ExchangeCall &call) { ranks.exchange(call); };
+  settings.worldSize = ranks.size();
+  const Collective end = ranks::endOfKernel(kernel.name);
+  ranks.guard(end, [&] {
+    if (const Function *twin = findPrintingTwin(program, kernel); twin && settings.print)
+      interpret(*twin, bound,
+                {.print = settings.print,
+                 .program = &program,
+                 .exchange = settings.exchange,
+                 .worldSize = ranks.size()});
+    interpret(kernel, bound, settings);
+    ranks.meet(end);
+  });
 }
 
 std::unique_ptr<Executor> createReferenceExecutor(const Program &program, bool strictValid,

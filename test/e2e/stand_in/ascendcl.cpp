@@ -1,14 +1,15 @@
 // Stands in for CANN's libascendcl and libruntime, and aborts when it is misused.
 //
-// - There are eight devices. Their memory faults if the host touches it, and so does another device's in a kernel.
+// - There are eight devices. Their memory faults if the host touches it, and so does another device's in a
+// kernel.
 // - A stream runs as late as it can: only when something waits for it, and then the others keep pace, so that
 //   whatever may overlap does. Two kernels that are ready at once on one device count as a deadlock.
 // - A queued copy takes only pinned memory, and reads it when it runs.
 // - During a capture, nothing may wait, block, allocate device memory or touch an event.
 //
 // It logs each call to STAND_IN_LOG, and fails the call numbered STAND_IN_FAIL_AT with STAND_IN_STATUS.
-// STAND_IN_DEVICE gives the thread a context of the application's own on that device, which it must have again at
-// exit.
+// STAND_IN_DEVICE gives the thread a context of the application's own on that device, which it must have
+// again at exit.
 #include <algorithm>
 #include <cassert>
 #include <cstdint>
@@ -30,7 +31,7 @@ namespace {
 constexpr uint64_t SyncAddress = 0xFF75;
 constexpr int NoContext = 107002, NoSuchDevice = 107001, AlreadyInitialised = 100002;
 constexpr int Devices = 8, Pinned = -1, Unknown = -2;
-constexpr int HostToDevice = 1, DeviceToHost = 2;
+constexpr int HostToDevice = 1, DeviceToHost = 2, DeviceToDevice = 3;
 
 struct Context {
   int device;
@@ -110,7 +111,8 @@ int perform(const std::string &call, const std::function<void()> &effect) {
 
 int performOutsideCapture(const std::string &call, const std::function<void()> &effect) {
   return perform(call, [&] {
-    assert(std::none_of(state.streams.begin(), state.streams.end(), [](const Stream &each) { return each.capture; }));
+    assert(std::none_of(state.streams.begin(), state.streams.end(),
+                        [](const Stream &each) { return each.capture; }));
     effect();
   });
 }
@@ -179,7 +181,9 @@ void enqueue(Stream &stream, Step step) {
     stream.steps.push_back(std::move(step));
 }
 
-bool isReady(const Stream &stream) { return !stream.steps.empty() && isComplete(stream.steps.front().awaited); }
+bool isReady(const Stream &stream) {
+  return !stream.steps.empty() && isComplete(stream.steps.front().awaited);
+}
 
 /// Kernels go last, so that those that nothing keeps apart are found ready together.
 void runUntil(const Event &goal) {
@@ -189,7 +193,8 @@ void runUntil(const Event &goal) {
       if (stream.context->device == goal.device && isReady(stream))
         ready.push_back(&stream);
     assert(!ready.empty() && "the streams wait for one another");
-    const auto other = std::find_if(ready.rbegin(), ready.rend(), [](const Stream *each) { return !each->steps.front().isKernel; });
+    const auto other = std::find_if(ready.rbegin(), ready.rend(),
+                                    [](const Stream *each) { return !each->steps.front().isKernel; });
     assert((other != ready.rend() || ready.size() == 1) && "two dispatchers each hold some of the cores");
     Stream &next = other != ready.rend() ? **other : *ready.front();
     withMemoryOf(goal.device, next.steps.front().run);
@@ -257,7 +262,8 @@ int rtGetC2cCtrlAddr(uint64_t *address, uint32_t *) {
 
 int aclrtMalloc(void **result, size_t bytes, int) {
   assert(context != &applicationContext);
-  return performOutsideCapture("aclrtMalloc " + std::to_string(bytes), [&] { *result = allocate(bytes, context->device); });
+  return performOutsideCapture("aclrtMalloc " + std::to_string(bytes),
+                               [&] { *result = allocate(bytes, context->device); });
 }
 int aclrtMallocHost(void **result, size_t bytes) {
   return perform("aclrtMallocHost", [&] { *result = allocate(bytes, Pinned); });
@@ -273,6 +279,12 @@ int aclrtMemcpy(void *to, size_t room, const void *from, size_t bytes, int kind)
   });
 }
 int aclrtMemcpyAsync(void *to, size_t room, const void *from, size_t bytes, int kind, void *stream) {
+  if (kind == DeviceToDevice)
+    return perform("aclrtMemcpyAsync within", [&] {
+      assert(bytes <= room && placeOf(to, bytes) == context->device &&
+             placeOf(from, bytes) == context->device);
+      enqueue(streamOf(stream), {[=] { std::memcpy(to, from, bytes); }});
+    });
   return perform(describeCopy("aclrtMemcpyAsync", bytes, kind), [&] {
     const int host = checkCopy(to, room, from, bytes, kind);
     assert(host == Pinned);
@@ -282,6 +294,9 @@ int aclrtMemcpyAsync(void *to, size_t room, const void *from, size_t bytes, int 
 
 int aclrtCreateStream(void **result) {
   return perform("aclrtCreateStream", [&] { *result = &newStream(); });
+}
+int aclrtCtxGetCurrentDefaultStream(void **result) {
+  return perform("aclrtCtxGetCurrentDefaultStream", [&] { *result = &streamOf(nullptr); });
 }
 int aclrtSynchronizeStream(void *stream) {
   return performOutsideCapture("aclrtSynchronizeStream", [&] { runUntil(streamOf(stream).end()); });
@@ -301,11 +316,13 @@ int aclrtRecordEvent(void *event, void *stream) {
   });
 }
 int aclrtStreamWaitEvent(void *stream, void *event) {
-  return performOutsideCapture("aclrtStreamWaitEvent",
-                               [&] { enqueue(streamOf(stream), {[] {}, false, *static_cast<Event *>(event)}); });
+  return performOutsideCapture("aclrtStreamWaitEvent", [&] {
+    enqueue(streamOf(stream), {[] {}, false, *static_cast<Event *>(event)});
+  });
 }
 int aclrtQueryEventStatus(void *event, int *status) {
-  return performOutsideCapture("aclrtQueryEventStatus", [&] { *status = isComplete(*static_cast<Event *>(event)); });
+  return performOutsideCapture("aclrtQueryEventStatus",
+                               [&] { *status = isComplete(*static_cast<Event *>(event)); });
 }
 int aclrtSynchronizeEvent(void *event) {
   return performOutsideCapture("aclrtSynchronizeEvent", [&] { runUntil(*static_cast<Event *>(event)); });
@@ -337,4 +354,9 @@ void standInLaunch(int (*kernel)(int64_t *, uint32_t, uint64_t, void *), int64_t
 }
 /// For the simulated cores, which check the bounds of each access.
 size_t standInBytesFrom(const void *start) { return restOf(start).bytes; }
+// For the stand-in for HCCL.
+bool standInIsOnDevice(const void *start, size_t bytes) { return placeOf(start, bytes) == context->device; }
+int standInEnqueue(const char *call, void *stream, const std::function<void()> *step) {
+  return performOutsideCapture(call, [&] { enqueue(streamOf(stream), {*step}); });
+}
 }

@@ -42,7 +42,8 @@ Acl::Acl()
       queryEvent(find<void *, int *>("aclrtQueryEventStatus")),
       recordEvent(find<void *, void *>("aclrtRecordEvent")),
       queueWait(find<void *, void *>("aclrtStreamWaitEvent")),
-      getCapture(find<void *, int *, void **>("aclmdlRICaptureGetInfo", /*isRequired=*/false)) {}
+      getCapture(find<void *, int *, void **>("aclmdlRICaptureGetInfo", /*isRequired=*/false)),
+      getDefaultStream(find<void **>("aclrtCtxGetCurrentDefaultStream", /*isRequired=*/false)) {}
 
 void *Acl::lookUp(const char *name, bool isRequired) const {
   void *address = dlsym(std::string_view(name).starts_with("acl") ? aclLibrary : runtimeLibrary, name);

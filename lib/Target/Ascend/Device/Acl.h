@@ -25,7 +25,7 @@ public:
     /// Throws `DeviceUnavailable` if it fails.
     void operator()(Parameters... arguments) const { acl->check(name, address(arguments...)); }
   };
-  enum CopyKind : uint8_t { HostToDevice = 1, DeviceToHost = 2 };
+  enum CopyKind : uint8_t { HostToDevice = 1, DeviceToHost = 2, DeviceToDevice = 3 };
 
   Acl(const Acl &) = delete;
   Acl &operator=(const Acl &) = delete;
@@ -63,6 +63,7 @@ public:
   const Function<void *, void *> recordEvent;        ///< The event, then the stream.
   const Function<void *, void *> queueWait;          ///< The stream, then the event.
   const Function<void *, int *, void **> getCapture; ///< Has no address in a CANN that cannot capture.
+  const Function<void **> getDefaultStream;          ///< Has no address in an old CANN.
 };
 
 } // namespace ptoc::vendor

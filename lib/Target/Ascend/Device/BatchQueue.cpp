@@ -165,6 +165,34 @@ void BatchQueue::copyOut(std::span<std::byte> bytes, const std::byte *onDevice) 
   acl.copy(bytes.data(), bytes.size(), onDevice, bytes.size(), Acl::DeviceToHost);
 }
 
+void BatchQueue::copyWithin(std::byte *to, std::span<const std::byte> from) {
+  const Card::Visit visit(card, stream);
+  submit({}, [&](const Parcel &) {
+    acl.queueCopy(to, from.size(), from.data(), from.size(), Acl::DeviceToDevice, stream);
+  });
+  if (!stream)
+    drain();
+}
+
+void BatchQueue::enqueue(const std::function<void(void *)> &work) {
+  refuseInCapture("has to agree with other ranks", "launch kernels with collectives outside the graph");
+  const Card::Visit visit(card, stream);
+  void *named = stream;
+  if (!named && !acl.getDefaultStream.address)
+    throw Error(ErrorCode::DeviceUnavailable, "with this CANN, a launch that uses HCCL needs a stream");
+  if (!named)
+    acl.getDefaultStream(&named);
+  submit({}, [&](const Parcel &) { work(named); });
+  if (!stream)
+    drain();
+}
+
+void BatchQueue::synchronise() {
+  refuseInCapture("has to agree with other ranks", "launch kernels with collectives outside the graph");
+  const Card::Visit visit(card, stream);
+  drain();
+}
+
 void BatchQueue::drain() {
   acl.waitForStream(stream);
   collect(/*waits=*/true);

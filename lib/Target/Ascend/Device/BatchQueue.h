@@ -25,6 +25,10 @@ public:
   int64_t run(std::span<const Wave> waves);
   void copyIn(std::byte *onDevice, std::span<const std::byte> bytes);
   void copyOut(std::span<std::byte> bytes, const std::byte *onDevice);
+  void copyWithin(std::byte *to, std::span<const std::byte> from);
+  /// `work` gets a stream that is never null.
+  void enqueue(const std::function<void(void *stream)> &work);
+  void synchronise();
   std::shared_ptr<std::byte> allocate(int64_t bytes);
   /// For all that is queued. It also looks at the reports of the graphs that have captured a batch.
   void wait();

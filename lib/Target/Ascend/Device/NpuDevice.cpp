@@ -38,6 +38,9 @@ private:
   void copyOut(std::span<std::byte> bytes, const std::byte *onDevice) override {
     queue->copyOut(bytes, onDevice);
   }
+  void copyWithin(std::byte *to, std::span<const std::byte> from) override { queue->copyWithin(to, from); }
+  void enqueue(const std::function<void(void *)> &work) override { queue->enqueue(work); }
+  void synchronise() override { queue->synchronise(); }
 
   const vendor::Acl acl; ///< First, as the launcher's library needs it.
   const isa::Program program;

@@ -5,6 +5,7 @@
 #include "Target/Ascend/Device/TaskTable.h"
 #include "Target/Ascend/Simulator/Core.h"
 #include "Target/Ascend/Simulator/Kernels.h"
+#include "Target/Ascend/Simulator/LinkModel.h"
 #include "Target/Ascend/Simulator/Timeline.h"
 #include "Target/Ascend/Simulator/WaveRaces.h"
 
@@ -28,6 +29,8 @@ public:
     beginLaunch({});
   }
 
+  Links *links() override { return &linkModel; }
+
   std::optional<std::vector<bool>> planEstimate(const control::Program &control) override {
     if (!machine.isCalibrated)
       return std::nullopt;
@@ -47,6 +50,7 @@ public:
     workers.resize(std::min<unsigned>(threads, machine.cubeCores + machine.vectorCores));
     timeline.reset();
     recorder = options.recorder;
+    linkModel.reset(recorder);
     for (sim::TaskLog &log : logs)
       log.recorder = nullptr;
     taskCount = 0;
@@ -90,6 +94,7 @@ public:
     DeviceStats stats{taskCount};
     if (machine.isCalibrated)
       timeline.report(stats);
+    linkModel.report(stats);
     return stats;
   }
 
@@ -191,6 +196,7 @@ private:
   std::vector<std::array<std::unique_ptr<Core>, sim::Group::Members>> workers; ///< For each thread.
   ThreadTeam team;
   sim::Timeline timeline;
+  sim::LinkModel linkModel{machine, timeline, launch};
   vendor::TaskTable table; ///< What a real device would be sent, for its cost.
   int64_t taskCount = 0;
   Recorder *recorder = nullptr;

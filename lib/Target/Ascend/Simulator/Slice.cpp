@@ -197,6 +197,12 @@ private:
     if (registers[read.result])
       fixpoint.mark(slice.buffers, read.buffer);
   }
+  void trace(const control::Exchange &exchange) {
+    if (slice.buffers[exchange.target])
+      fixpoint.mark(slice.buffers, exchange.source);
+    if (exchange.counts)
+      fixpoint.mark(slice.buffers, *exchange.counts);
+  }
   void trace(const control::Call &call) {
     for (uint32_t block : program.tasks[call.task].blocks)
       trace(call, block);
