@@ -229,7 +229,7 @@ typedef struct ptoc_launch_options {
 /* The kernel's `print` statements do nothing, and cost nothing. */
 #define PTOC_LAUNCH_NO_PRINT 2u
 /* Only the modelled time is wanted: no tensor is written. One may be left out or have NULL data, unless it is
- * an input that the time depends on. */
+ * an input of integers that the time depends on. */
 #define PTOC_LAUNCH_ESTIMATE 4u
 
 typedef struct ptoc_launch_stats {

@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ from harness import BUILD, ROOT, Workspace
 
 # Tests run side by side, so threads that spin while they wait would take each other's cores.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# Where scripts/test puts requirements.txt. It comes last, so that NumPy stays Debian's.
+sys.path += map(str, BUILD.glob("judges/lib/python*/site-packages"))
 
 
 def pytest_addoption(parser):

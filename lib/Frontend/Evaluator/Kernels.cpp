@@ -1,10 +1,10 @@
 // The declarations that evaluation starts from: constants and kernels.
 #include "Frontend/Evaluator/Evaluator.h"
 
-#include "Support/SizeLimit.h"
 #include "Frontend/Semantics/Divergence.h"
-#include "Support/Ranks.h"
 #include "Support/KernelVersions.h"
+#include "Support/Ranks.h"
+#include "Support/SizeLimit.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -42,6 +42,19 @@ llvm::StringSet<> wholeDimensionsOf(const Declaration &kernel) {
       if (dimension->is(Expr::Kind::Name))
         names.insert(dimension->text);
   return names;
+}
+
+/// Whether `name` is the last size of a parameter that names a four-bit type. A launch refuses an odd one.
+bool countsPackedRow(const Declaration &kernel, llvm::StringRef name,
+                     llvm::function_ref<bool(llvm::StringRef)> isHidden) {
+  return llvm::any_of(kernel.parameters, [&](const ParameterDecl &parameter) {
+    const llvm::ArrayRef<const Expr *> dimensions = dimensionsOf(parameter);
+    if (dimensions.empty() || !dimensions.back()->is(Expr::Kind::Name) || dimensions.back()->text != name)
+      return false;
+    const Expr &type = *parameter.type->parts[0];
+    const std::optional<DType> dtype = type.is(Expr::Kind::Name) ? parseDType(type.text) : std::nullopt;
+    return dtype && isPacked(*dtype) && !isHidden(type.text);
+  });
 }
 
 Sym declareScalar(Emitter &emitter, Function &function, const ParameterDecl &parameter, bool isDimension) {
@@ -137,10 +150,11 @@ void Evaluator::translateKernel(const Declaration &kernel) {
   int optional = 0;
   for (const ParameterDecl &parameter : kernel.parameters)
     if (parameter.byDefault && ++optional > MostOptionalTensors)
-      return reporter.report(kernel.file->diagnose(
-          parameter.at, ErrorCode::LimitExceeded,
-          "a kernel can have at most " + std::to_string(MostOptionalTensors) + " optional tensors, as each doubles its code",
-          "write a kernel for each case that is used, around one helper"));
+      return reporter.report(
+          kernel.file->diagnose(parameter.at, ErrorCode::LimitExceeded,
+                                "a kernel can have at most " + std::to_string(MostOptionalTensors) +
+                                    " optional tensors, as each doubles its code",
+                                "write a kernel for each case that is used, around one helper"));
   // What is wrong with every tensor given is most likely wrong in all versions.
   const int64_t failuresBefore = failures;
   for (unsigned absent = 0; absent < 1U << optional && failures == failuresBefore; ++absent)
@@ -167,7 +181,7 @@ void Evaluator::translateVersion(const Declaration &declared, unsigned absent) {
   for (const ParameterDecl &parameter : leftOut)
     frame->scopes.back()[parameter.name] = {None{}, parameter.at};
   run(kernel.body);
-attempt([&] { own.step(); });
+  attempt([&] { own.step(); });
   own.buffers.review(reporter);
   reviewCollectives(function, reporter);
 }
@@ -197,13 +211,18 @@ void Evaluator::declareSizes(Function &function, const Declaration &kernel) {
   llvm::StringSet<> taken;
   for (const ParameterDecl &parameter : kernel.parameters)
     taken.insert(parameter.name);
+  const auto isConstant = [&](llvm::StringRef name) { return findConstant(name) != nullptr; };
   for (const ParameterDecl &parameter : kernel.parameters)
     for (const Expr *dimension : dimensionsOf(parameter))
       forEachOperandName(dimension, [&](const Expr &name) {
-        if (findConstant(name.text) || parseDType(name.text) || !taken.insert(name.text).second)
+        // Such names as `i4` suit a size as well as a type.
+        const std::optional<DType> dtype = parseDType(name.text);
+        if (findConstant(name.text) || (dtype && !isCoded(*dtype)) || !taken.insert(name.text).second)
           return;
         focus(name);
-        const Sym size = function.addScalar(Parameter::Kind::Size, name.text.str(), emitter->location());
+        const Sym size =
+            function.addScalar(Parameter::Kind::Size, name.text.str(), emitter->location(),
+                               {.divisor = countsPackedRow(kernel, name.text, isConstant) ? 2 : 1});
         frame->scopes.back()[name.text] = {size, name.at};
       });
 }
@@ -226,6 +245,9 @@ Value *Evaluator::declareTensor(Function &function, const ParameterDecl &paramet
     shape.push_back(sizeInSignature(function, *dimension));
   frame->activation.at = parameter.at;
   Type whole = Type::whole(*element.as<DType>(), shape);
+  if (isPacked(whole.dtype) && floorMod(shape.back(), 2) == 1)
+    emitter->fail(ErrorCode::InvalidValue, "the last size of '", parameter.name, "' is ", shape.back(),
+                  ", but must be even, as two ", whole.dtype, " share a byte");
   emitter->requireAddressable(whole);
   emitter->noteParameterShape(shape);
 

@@ -1,7 +1,10 @@
 #include "Runtime/CApi/Binding.h"
 
 #include "Runtime/CApi/DLPack.h"
+#include "Support/Elements.h"
 #include "Support/Ranks.h"
+
+#include <random>
 
 namespace ptoc::capi {
 namespace {
@@ -28,6 +31,15 @@ const Compiled &versionFor(const ptoc_kernel &kernel, std::span<const ptoc_argum
     lacking |= size_t{given == list.end() ? !isInferred : isNullTensor(*given)} << bit;
   }
   return *kernel.versions[lacking];
+}
+
+/// Zeros would send every token to one expert, say.
+void fillRandomly(std::span<std::byte> bytes, const ParameterInfo &parameter) {
+  std::seed_seq seed(parameter.name.begin(), parameter.name.end());
+  std::mt19937 generator(seed);
+  std::uniform_real_distribution<float> values(-1, 1);
+  for (size_t at = 0; at < bytes.size(); at += sizeOf(parameter.dtype))
+    storeFloat(&bytes[at], parameter.dtype, values(generator));
 }
 
 bool isForNpu(const Compiled &kernel) {
@@ -196,15 +208,18 @@ void Binding::bindForEstimate() {
     const ParameterInfo &parameter = signature.parameters[i];
     const Placement &place = scratch.places[i];
     const bool isReadable = place.data && !place.card, isRead = (*needed)[i] && place.bytes > 0;
-    if (isRead && !isReadable && parameter.kind != ParameterKind::Out)
+    const bool isMadeUp = isRead && !isReadable && parameter.kind != ParameterKind::Out;
+    if (isMadeUp && !isFloat(parameter.dtype))
       throw argumentError(parameter, "the time depends on the elements of '" + parameter.name + "'",
                           "give that tensor, in CPU memory");
     // Pages that nothing touches cost nothing, and the model of the caches needs addresses that differ.
-    std::byte *data = isRead && !parameter.isOutput() ? place.data : nullptr;
+    std::byte *data = isRead && isReadable && !parameter.isOutput() ? place.data : nullptr;
     if (!data && place.bytes > 0)
       data = standIns.emplace_back(place.bytes).data();
     if (isRead && isReadable && parameter.isOutput())
       std::copy_n(place.data, place.bytes, data);
+    if (isMadeUp)
+      fillRandomly(std::span(data, place.bytes), parameter);
     bound->setData(i, data);
   }
 }

@@ -8,6 +8,7 @@
 #include "Tools/Launch/FileOption.h"
 #include "Tools/Launch/Outputs.h"
 #include "Tools/Launch/Ranks.h"
+#include "Tools/Launch/StandIns.h"
 
 #include <chrono>
 #include <cstring>
@@ -70,9 +71,10 @@ size_t chooseVersion(const std::vector<Signature> &signatures, const LaunchOptio
 std::vector<Expectation> readExpectations(const TensorSources &sources, const Signature &signature) {
   std::vector<Expectation> expectations;
   for (size_t i = 0; i < signature.parameters.size(); ++i)
-    if (const auto &[file, stored] = sources.byParameter[i]; stored)
+    if (const TensorSource &source = sources.byParameter[i]; source.stored)
       expectations.push_back(
-          {i, file->readValues(*stored, signature.parameters[i].name), "'" + file->path() + "'"});
+          {i, readValuesFor(signature.parameters[i].dtype, source, signature.parameters[i].name),
+           "'" + source.file->path() + "'"});
   return expectations;
 }
 
