@@ -43,7 +43,18 @@ def module(work):
 
 def test_one_rank_needs_no_engine(work, module):
     check_results(*ptoc.load(module)["k"].run(input_of(0), PICKS), 1)
-    (outputs,) = outputs_of(work, "--ranks", INPUTS[:1], "env", "LD_DEBUG=files", "LD_DEBUG_OUTPUT=loaded", work.binary, "run", module, "--kernel=k")
+    (outputs,) = outputs_of(
+        work,
+        "--ranks",
+        INPUTS[:1],
+        "env",
+        "LD_DEBUG=files",
+        "LD_DEBUG_OUTPUT=loaded",
+        work.binary,
+        "run",
+        module,
+        "--kernel=k",
+    )
     check_results(outputs["total"].values, outputs["all"].values, 1)
     (log,) = work.folder.glob("loaded.*")
     assert "libc.so" in log.read_text()
@@ -66,11 +77,29 @@ def test_torch_distributed(work, module):
 
 
 def test_a_callers_engine_and_its_mpi_communicator(work, module):
-    flags = work.call("mpicc", "--showme:compile").stdout.split() + work.call("mpicc", "--showme:link").stdout.split()
+    flags = (
+        work.call("mpicc", "--showme:compile").stdout.split()
+        + work.call("mpicc", "--showme:link").stdout.split()
+    )
     library = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lptocrt"]
-    work.call("cc", ROOT / "test/e2e/programs/ranks/engines.c", f"-I{ROOT}/include", *flags, *library, "-o", "engines")
+    work.call(
+        "cc",
+        ROOT / "test/e2e/programs/ranks/engines.c",
+        f"-I{ROOT}/include",
+        *flags,
+        *library,
+        "-o",
+        "engines",
+    )
     printed = work.call(*on_ranks("mpirun", 4, "./engines"), env=environment()).stdout
-    assert sorted(printed.splitlines()) == [f"{rank}: 10 from all, {4 + rank % 2 * 2} from two" for rank in range(4)]
+    assert sorted(printed.splitlines()) == [
+        f"{rank}: 10 from all, {4 + rank % 2 * 2} from two" for rank in range(4)
+    ]
+
+
+def test_pyptos_shared_memory(work):
+    script = ROOT / "test/e2e/programs/ranks/shared_memory.py"
+    work.call(*on_ranks("mpirun", 3, sys.executable, script), env=for_python(PTOC_CACHE_DIR=str(work.folder)))
 
 
 def test_npus_on_streams(work, cann):
@@ -87,7 +116,9 @@ def test_npus_from_the_command_line(work, cann):
 
     failing = on_ranks("mpirun", 3, "env", "STAND_IN_HCCL_STATUS=6", *command)
     errors = work.call(*failing, env=variables, status=1).stderr
-    assert re.search(r"k.pto:2:\d+: error: F70021 .*on rank \d: HcclAlltoAllV failed with HCCL's error 6", errors)
+    assert re.search(
+        r"k.pto:2:\d+: error: F70021 .*on rank \d: HcclAlltoAllV failed with HCCL's error 6", errors
+    )
     assert not list(work.folder.glob("*out*"))
 
     for engine, count in [("mpirun", 3), ("--ranks", 2), ("--ranks", 1)]:

@@ -29,12 +29,19 @@ ALLOWED = {
     "Target/Host/Image": {"Support"},
     "Target/Host/Device": DEVICE | {"Target/Host/Image"},
     "Runtime": DEVICE
-    | {"Runtime/Schedule", "Target/Ascend/Simulator", "Target/Ascend/Device", "Target/Host/Device"}
+    | {
+        "Runtime/Ranks",
+        "Runtime/Schedule",
+        "Target/Ascend/Simulator",
+        "Target/Ascend/Device",
+        "Target/Host/Device",
+    }
     | {"Target/Ascend/Emulator", "Target/Ascend/Build"},
     "Tools/Profile": DEVICE | {"Target/Ascend/Isa"},
-    "Runtime/CApi": DEVICE | {"Runtime", "Runtime/Schedule", "Tools/Profile"},
+    "Runtime/CApi": DEVICE | {"Runtime", "Runtime/Ranks", "Runtime/Schedule", "Tools/Profile"},
     "Tools/Faults": DEVICE | {"Runtime/Schedule"},
-    "Tools/Launch": DEVICE | {"Tools/Profile", "Tools/Faults", "Runtime", "Target/Ascend/Build"},
+    "Tools/Launch": DEVICE
+    | {"Tools/Profile", "Tools/Faults", "Runtime", "Runtime/Ranks", "Target/Ascend/Build"},
     "tools/launcher": MODULE | {"Tools/Launch", "Runtime"},
     # The compiler.
     "IR": GRAPHS,
@@ -48,7 +55,7 @@ ALLOWED = {
     # The commands.
     "Tools/Graphs/Dump": BACK_END | {"Target/Ascend", "Target/Ascend/Isa"},
     "Tools/Graphs/Draw": {"Support", "llvm", "Tools/Graphs/Dump"},
-    "Tools/Verify": BACK_END | {"Compiler", "Interpreter", "Tools/Launch"},
+    "Tools/Verify": BACK_END | DEVICE | {"Runtime/Ranks", "Compiler", "Interpreter", "Tools/Launch"},
     "Tools/Bisect": {"Support", "llvm", "Compiler", "Tools/Launch", "Tools/Verify"},
     "Tools/Commands": GRAPHS
     | {"Frontend", "Passes", "Compiler", "Tools/Launch", "Tools/Verify", "Tools/Bisect"}

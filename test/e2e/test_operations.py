@@ -73,7 +73,8 @@ def table_rows():
     table = (ROOT / "lib/IR/Ops.def").read_text()
     rows = re.findall(r'^PTOC_OP\(\w+, +"(\w+)", +\d+, \w+, +([^,]+), +(\w+),', table, re.MULTILINE)
     assert len(rows) == table.count("\nPTOC_OP(")
-    return [row for row in rows if "Printing" not in row[1]]  # test_print.py runs those.
+    # test_print.py and test_collectives.py run the others.
+    return [row for row in rows if "Printing" not in row[1] and row[0] != "exchange"]
 
 
 def operations_in(graph):

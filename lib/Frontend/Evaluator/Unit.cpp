@@ -17,6 +17,7 @@ std::string_view layersPrelude();
 std::string_view layoutPrelude();
 std::string_view microscalingPrelude();
 std::string_view randomPrelude();
+std::string_view ranksPrelude();
 } // namespace ptoc
 
 namespace ptoc::frontend {
@@ -43,7 +44,7 @@ Unit::Unit(Program &program, const FrontendOptions &options, Reporter &reporter,
       preludeName(program.save("<prelude>")), origins(program, filesRead) {
   for (const std::string_view text :
        {convolutionPrelude(), functionsPrelude(), indexingPrelude(), layersPrelude(), layoutPrelude(),
-        microscalingPrelude(), randomPrelude()})
+        microscalingPrelude(), randomPrelude(), ranksPrelude()})
     for (const Declaration &helper :
          Parser(files.emplace_back(preludeName, text), arena, reporter).parseFile())
       declare(composites, helper);

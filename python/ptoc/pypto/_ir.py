@@ -166,6 +166,7 @@ class Kernel:
     location: Location
     parameters: list[Value] = field(default_factory=list)
     body: Block = field(default_factory=Block)
+    uses_ranks: bool = False
 
 
 def values_in(operand: Operand) -> Iterator[Value]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import ptoc
-from ptoc.pypto import _inspection
+from ptoc.pypto import _distributed, _inspection
 from ptoc.pypto._diagnostics import Error
 from ptoc.pypto._enums import CompStage
 from ptoc.pypto._ir import Kernel
@@ -46,6 +46,7 @@ class Program:
         self.traced, self.name = kernel, kernel_name(kernel)
         self.text, self.located_text = page(lines, with_locations=False), page(lines, with_locations=True)
         self.options = {name: section(name) for name in ("debug", "host", "runtime", "verify")}
+        self._uses_ranks = kernel.uses_ranks
         self.file_name = self._choose_file_name()
         shapes = (parameter.operands for parameter in kernel.parameters)
         self.fixed_shapes = [
@@ -68,6 +69,8 @@ class Program:
             kernel = ptoc.compile(self.located_text, target=target, device=device)[self.name]
             if stitch_max := self.options["runtime"].get("stitch_function_max_num"):
                 kernel = kernel.with_options(stitch_max=min(stitch_max, _LARGEST_STITCH))
+            if self._uses_ranks and session().launches:
+                kernel = _distributed.on_ranks(kernel)
             self._kernels[target, device] = kernel
         return self._kernels[target, device]
 

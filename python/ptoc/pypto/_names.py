@@ -11,6 +11,7 @@ from ptoc.pypto import (
     _arguments,
     _control,
     _creation,
+    _distributed,
     _elementwise,
     _enums,
     _function,
@@ -95,7 +96,7 @@ _ERRORS = (
     "PyptoError PyptoGeneralError ParserError RenderedParserError FeError PyptoRtError PassError VerifyError"
 )
 _SHMEM = """create_shmem_signal create_shmem_tensor my_symbolic_pe shmem_barrier_all shmem_clear_data
-    shmem_clear_signal shmem_get shmem_put shmem_signal shmem_view shmem_wait_until"""
+    shmem_get shmem_put shmem_view"""
 
 _FUNCTIONS = [
     _works(
@@ -223,10 +224,20 @@ _FUNCTIONS = [
         "The names exist, but no tensor can have these types.",
     ),
     _refused("It needs types below 16 bits.", "quant_mx scaled_mm"),
-    _refused(
-        "ptoc has no collectives.",
-        " ".join(f"distributed.{name}" for name in _SHMEM.split())
-        + " experimental.shmem_load experimental.shmem_store",
+    _works(
+        "They become [collectives](ranks.md#pyptos-shared-memory), which every rank must come to.",
+        _of(_distributed, _SHMEM, "distributed."),
+        {
+            "experimental.shmem_load": _distributed.shmem_get,
+            "experimental.shmem_store": _distributed.shmem_put,
+        },
+    ),
+    _ignored(
+        "A put has arrived when it returns.",
+        signals={
+            f"distributed.shmem_{name}": _distributed.signalling
+            for name in ("signal", "wait_until", "clear_signal")
+        },
     ),
     _refused("Use `topk` or `argsort`.", "sort32 mrgsort"),
     _refused("Write the tensor to a parameter.", "pass_verify_save"),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import ptoc
     from ptoc.pypto._launch import Launch, Program
 
 TARGETS = ("host", "a2a3", "a5")
@@ -30,6 +31,8 @@ class Session:
     file_names: dict[str, str] = field(default_factory=dict)
     # While the stand-in captures a graph: takes each launch instead.
     capture: Callable[[Callable[[], None]], None] | None = None
+    # The ranks of the kernels that use `pypto.distributed`. By default, the first such launch finds them.
+    communicator: "ptoc.Communicator | None" = None
 
 
 @functools.cache

@@ -53,6 +53,7 @@ class Trace:
         self.emptied_parameters: dict[Value, Location] = {}
         self.moved_views: list[Value] = []
         self.elements: dict[object, SymbolicScalar] = {}
+        self.barriers = 0
         self._anchor: Statement | None = None
         self._serials = itertools.count(1)
 
