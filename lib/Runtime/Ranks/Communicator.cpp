@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <chrono>
 #include <sstream>
+#include <utility>
 
 namespace ptoc::ranks {
 namespace {

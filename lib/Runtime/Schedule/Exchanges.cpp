@@ -4,6 +4,7 @@
 #include "Runtime/Ranks/Portions.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ptoc::runtime {
 namespace {

@@ -1,6 +1,8 @@
 #include "Runtime/Schedule/Stitcher.h"
 #include "Support/Elements.h"
 
+#include <utility>
+
 namespace ptoc::runtime {
 
 Stitcher::Stitcher(Device &device) : device(device), workspace(device.memory()) {
