@@ -1,6 +1,5 @@
 """The engines, from Python and from C. HCCL is a stand-in, which aborts if it is misused."""
 
-import importlib.util
 import re
 import subprocess
 import sys
@@ -26,6 +25,7 @@ def for_npu(work, cann):
         (work.folder / folder).mkdir()
     variables = for_python(
         ASCEND_HOME_PATH=str(cann),
+        LD_LIBRARY_PATH=str(BUILD / "lib"),
         STAND_IN_LINKS=str(work.folder / "links"),
         STAND_IN_MODULES=str(work.folder / "modules"),
         STAND_IN_CXX=f"c++ -DSTAND_IN_SIMULATOR -Wl,--no-as-needed {BUILD}/lib/libstand-in-cores.so",
@@ -65,8 +65,8 @@ def test_mpi_from_python(work, module):
     work.call(*on_ranks("mpirun", 3, sys.executable, PROGRAMS, "mpi", work.folder), env=for_python())
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="PyTorch is not installed")
 def test_torch_distributed(work, module):
+    pytest.importorskip("torch.distributed")
     command = [sys.executable, PROGRAMS, "torch_groups", work.folder]
     ranks = [subprocess.Popen(command, env=for_python(RANK=str(rank))) for rank in range(3)]
     try:

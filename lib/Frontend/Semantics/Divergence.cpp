@@ -31,14 +31,17 @@ public:
 private:
   /// With each loop's index counted from its start, so that `loop(rank(), rank() + 4)` parts no ranks.
   Sym fromStarts(Sym scalar) const {
-    return substitute(scalar, [&](Sym atom) {
-      return atom.isWrapped() ? std::optional(fromStarts(atom.lhs())) : indices.lookup(atom.identity());
+    return substitute(scalar, [&](Sym atom) -> std::optional<Sym> {
+      if (atom.isApply(ScalarOp::Less) || atom.isApply(ScalarOp::Equal))
+        return apply(atom.op(), fromStarts(atom.lhs()) - fromStarts(atom.rhs()), 0);
+      return atom.isWrapped() ? fromStarts(atom.lhs()) : indices.lookup(atom.identity());
     });
   }
 
   bool differs(Sym scalar) const {
     bool found = false;
-    forEachVariable(fromStarts(scalar), [&](Sym variable) { found |= differing.contains(variable.identity()); });
+    forEachVariable(fromStarts(scalar),
+                    [&](Sym variable) { found |= differing.contains(variable.identity()); });
     return found;
   }
 
@@ -60,10 +63,10 @@ private:
   void report(const Op &exchange, const Op &fork) {
     const std::string name = ExchangeOp(exchange).message().split(' ').first.str();
     const bool isLoop = fork.kind == OpKind::For;
-    Diagnostic diagnostic = diagnose(exchange.location, ErrorCode::Divergence,
-                                     "every rank must come to this '" + name + "', but it is " +
-                                         (isLoop ? "in a loop whose trips depend" : "under a branch that depends") +
-                                         " on rank()");
+    Diagnostic diagnostic = diagnose(
+        exchange.location, ErrorCode::Divergence,
+        "every rank must come to this '" + name + "', but it is " +
+            (isLoop ? "in a loop whose trips depend" : "under a branch that depends") + " on rank()");
     diagnostic.notes.push_back({pointOf(fork.location), "the ranks part here"});
     diagnostic.fix = isLoop ? "give the loop the same trips on every rank; a rank may send an empty tensor"
                             : "call it on every rank, and branch on what is done with the result";

@@ -105,12 +105,12 @@ void addLaunchOptions(CLI::App &app, LaunchOptions &options) {
   addInteger(app, "--ranks", 1, MostCards,
              "Run N ranks in this process; {rank} in an option is a rank's number",
              [&](int64_t count) { options.ranks = count; });
-  addValue(app, "--timeout", "SECONDS", "How long a rank waits for another (default: 600)",
+  addValue(app, "--rank-timeout", "SECONDS", "How long a rank waits for another (default: 600)",
            [&](const std::string &text) {
              options.timeout = launch::parseNumber<double>(text);
              if (!options.timeout || !std::isfinite(*options.timeout) || *options.timeout <= 0)
                throw Error(ErrorCode::BadUsage,
-                           "--timeout takes a positive number of seconds, not '" + text + "'");
+                           "--rank-timeout takes a positive number of seconds, not '" + text + "'");
            });
   addDeviceOptions(app, options.device);
   addSettings(app, options.settings);

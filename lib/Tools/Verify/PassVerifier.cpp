@@ -268,7 +268,7 @@ public:
   LaunchStats launch(size_t kernel, const Arguments &arguments, const LaunchSettings &settings) override {
     return compiled->launch(kernel, arguments, settings);
   }
-  const Module *module() const override { return compiled->module(); }
+  const Module *module() const override { return compiled ? compiled->module() : nullptr; }
 
 private:
   const Program &original;
