@@ -6,6 +6,7 @@ y = rms_norm(x, weight)
 
 import hashlib
 import itertools
+import keyword
 from typing import Any
 
 import torch
@@ -21,11 +22,16 @@ __all__ = ["op"]
 _FUNCTIONS = {**_dimensions.ARITHMETIC, "min": torch.sym_min, "max": torch.sym_max}
 
 
+def _spelling(parameter: Parameter) -> str:
+    """PyTorch writes the names into Python code."""
+    return parameter.name + "_" * keyword.iskeyword(parameter.name)
+
+
 def _declaration(parameter: Parameter, position: int) -> str:
     if parameter.kind in ("int", "float"):
-        return f"{'SymInt' if parameter.kind == 'int' else 'float'} {parameter.name}"
+        return f"{'SymInt' if parameter.kind == 'int' else 'float'} {_spelling(parameter)}"
     written = f"(a{position}!)" if parameter.kind == "inout" else ""
-    return f"Tensor{written}{'?' if parameter.is_optional else ''} {parameter.name}"
+    return f"Tensor{written}{'?' if parameter.is_optional else ''} {_spelling(parameter)}"
 
 
 class _Operator:
@@ -135,7 +141,7 @@ def op(kernel: Kernel, name: str | None = None) -> Any:
     if kernel.bound:
         raise bad_argument("an operator cannot have bound arguments, as PyTorch would not know of them")
     operator = _Operator(kernel)
-    written = [each.name for each in operator.inputs if each.kind == "inout"]
+    written = [_spelling(each) for each in operator.inputs if each.kind == "inout"]
     made = torch.library.custom_op(
         name or _free_name(kernel), operator.launch, mutates_args=written, schema=operator.schema()
     )
