@@ -6,15 +6,15 @@ import dataclasses
 import os
 import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from ctypes import addressof, byref, c_double, c_int64, c_size_t
 from typing import Any
 
 from ptoc import _options, _outputs, _runtime
 from ptoc._callbacks import Listener, Printer, to_standard_output
 from ptoc._options import Options
-from ptoc._signature import Parameter, Signature
-from ptoc._tensors import borrower_of
+from ptoc._signature import Parameter, Signature, Slot
+from ptoc._tensors import QUICK_WAYS, borrow
 
 # A ptoc_argument of each ptoc_argument_kind. `struct` packs several times faster than ctypes.
 _TENSOR, _INT, _FLOAT = range(3)
@@ -52,7 +52,7 @@ class Stats(ctypes.Structure):
         return f"Stats({', '.join(f'{name}={getattr(self, name)}' for name, *_ in self._fields_[1:])})"
 
 
-_STATS_SIZE = ctypes.sizeof(Stats)
+_EMPTY_STATS, _new_stats = bytes(Stats(ctypes.sizeof(Stats))), Stats.from_buffer_copy
 
 
 class Kernel:
@@ -64,7 +64,7 @@ class Kernel:
         self._listeners: list[Listener] = []
         self._bound: _Arguments = ({}, [], None)
         self._values: dict[str, object] = {}
-        self._unbound = [parameter.name for parameter in signature.parameters]
+        self._unbound = [signature.slots[parameter.name] for parameter in signature.parameters]
 
     @property
     def name(self) -> str:
@@ -91,14 +91,16 @@ class Kernel:
 
     def __call__(self, /, *args: object, **kwargs: object) -> Stats:
         """Launches, without the GIL. Positional arguments go to the unbound parameters in order."""
-        return self._launch(self._with_arguments(args, kwargs), self._options)
+        return self._launch(
+            self._with_arguments(args, kwargs) if args or kwargs else self._bound, self._options
+        )
 
     def run(self, /, *args: object, **kwargs: object) -> Any:
         """Launches, and returns the `out` tensors, which it allocates unless they are given by name.
 
         Positional arguments go to the other parameters. One output comes alone, and several as a tuple.
         """
-        named = self._name(args, kwargs, self._unbound_inputs())
+        named = self._name(args, kwargs, [slot for slot in self._unbound if slot[1] != "out"])
         outputs = [each for each in self.parameters if each.kind == "out"]
         missing = [each for each in outputs if each.name not in named and each.name not in self._values]
         if missing:
@@ -134,7 +136,7 @@ class Kernel:
         bound = copy.copy(self)
         packed, owners, npu = self._with_arguments((), named)
         bound._bound, bound._values = (packed, [*self._bound[1], *owners], npu), self._values | named
-        bound._unbound = [name for name in self._unbound if name not in packed]
+        bound._unbound = [slot for slot in self._unbound if slot[0] not in packed]
         return bound
 
     def with_options(
@@ -193,7 +195,7 @@ class Kernel:
             listener = self._listeners.pop()
         except IndexError:
             listener = Listener(options.printer)
-        stats = Stats(_STATS_SIZE)
+        stats = _new_stats(_EMPTY_STATS)
         call = (
             self._signature.handle,
             b"".join(packed.values()),
@@ -216,9 +218,6 @@ class Kernel:
             raise listener.raised.pop()
         _runtime.check(status)
 
-    def _unbound_inputs(self) -> list[str]:
-        return [name for name in self._unbound if self._signature.slots[name][0] != "out"]
-
     def _shape(self, parameter: Parameter, packed: dict[str, bytes]) -> tuple[int, ...]:
         shape = (c_int64 * len(parameter.shape))()
         arguments, name = b"".join(packed.values()), parameter.name.encode()
@@ -228,27 +227,35 @@ class Kernel:
         return tuple(shape)
 
     def _name(
-        self, args: tuple[object, ...], named: dict[str, object], names: list[str]
+        self, args: tuple[object, ...], named: dict[str, object], slots: list[Slot]
     ) -> dict[str, object]:
         """Adds the positional arguments to the named ones."""
-        if len(args) > len(names):
-            raise self._signature.error(f"at most {len(names)} positional arguments fit, but got {len(args)}")
-        if not named:
-            return dict(zip(names, args))  # noqa: B905, as a keyword makes the call slower
-        for name, value in zip(names, args, strict=False):
+        if len(args) > len(slots):
+            raise self._signature.error(f"at most {len(slots)} positional arguments fit, but got {len(args)}")
+        for (name, _, _), value in zip(slots, args, strict=False):
             if name in named:
                 raise self._signature.error(f"'{name}' is given twice")
             named[name] = value
         return named
 
     def _with_arguments(self, args: tuple[object, ...], named: dict[str, object]) -> _Arguments:
-        """The bound arguments and these. Only the owners of the new ones are listed."""
+        """The bound arguments and these. Only the owners of the new ones are listed.
+
+        Every launch comes through here, so it calls as little as it can.
+        """
+        slots: Iterable[Slot] = self._unbound
+        values: Iterable[object] = args
+        if named or len(args) > len(self._unbound):
+            values = (self._name(args, named, self._unbound) if args else named).values()
+            try:
+                slots = [*map(self._signature.slots.__getitem__, named)]
+            except KeyError as unknown:
+                raise self._signature.error(
+                    f"there is no parameter or dynamic size named {unknown}"
+                ) from None
         packed, _, npu = self._bound
-        packed, owners, slots = packed.copy(), [], self._signature.slots
-        for name, value in (self._name(args, named, self._unbound) if args else named).items():
-            if name not in slots:
-                raise self._signature.error(f"there is no parameter or dynamic size named '{name}'")
-            kind, c_name = slots[name]
+        packed, owners = packed.copy(), []
+        for (name, kind, c_name), value in zip(slots, values):  # noqa: B905, as a keyword takes time
             try:
                 if kind == "int":
                     packed[name] = _pack_int(c_name, _INT, value)
@@ -257,7 +264,10 @@ class Kernel:
                 elif value is None:
                     packed[name] = _pack_tensor(c_name, _TENSOR, 0)
                 else:
-                    tensor, read_only, owner, own_npu = borrower_of(type(value))(value)
+                    try:
+                        tensor, read_only, owner, own_npu = QUICK_WAYS[type(value)](value)
+                    except (KeyError, BufferError, TypeError):
+                        tensor, read_only, owner, own_npu = borrow(value)
                     if read_only and kind != "in":
                         raise self._signature.error(f"'{name}' is read-only, but the kernel writes it")
                     packed[name] = _pack_tensor(c_name, _TENSOR, tensor)

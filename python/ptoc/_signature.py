@@ -12,6 +12,8 @@ from ptoc._tensors import DLDataType
 
 # In the order of ptoc_parameter_kind.
 Kind = Literal["in", "out", "inout", "int", "float"]
+# What takes an argument: its name, its kind, and the address of the name as a C string.
+Slot = tuple[str, Kind, int]
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,9 @@ class Signature:
         kinds: dict[str, Kind] = dict.fromkeys(self.sizes, "int")
         kinds |= {parameter.name: parameter.kind for parameter in self.parameters}
         self._c_names = {name: ctypes.create_string_buffer(name.encode()) for name in kinds}
-        # For each name that takes an argument: its kind, and the address of the name as a C string.
-        self.slots = {name: (kind, ctypes.addressof(self._c_names[name])) for name, kind in kinds.items()}
+        self.slots = {
+            name: (name, kind, ctypes.addressof(self._c_names[name])) for name, kind in kinds.items()
+        }
 
     def error(self, problem: str) -> Error:
         return bad_argument(f"{problem}\nnote: the kernel is {self.text}")

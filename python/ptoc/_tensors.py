@@ -15,6 +15,8 @@ _PLAIN_NPU_FORMATS = (0, 2, 30)  # NCHW, ND and NCDHW
 # The address of a DLTensor, whether it is read-only, the object that keeps it and its data alive, and the
 # number of its NPU if it is torch_npu's.
 Borrowed = tuple[int, bool, object, int | None]
+# For the types that `borrow` has met, a part of it. If that fails, `borrow` knows what else to try.
+QUICK_WAYS: dict[type, Callable[[Any], Borrowed]] = {}
 
 
 class DLDataType(ctypes.Structure):
@@ -65,21 +67,17 @@ class BFloat16Bits:
 
 def borrow(value: Any) -> Borrowed:
     """Raises BufferError, with the reason, if `value` does not lend its memory."""
-    return borrower_of(type(value))(value)
-
-
-@functools.lru_cache(64)
-def borrower_of(kind: type) -> Callable[[Any], Borrowed]:
+    kind = type(value)
     if issubclass(kind, BFloat16Bits):
-        return lambda value: _as_bfloat16(borrow(value.bits))
+        return _as_bfloat16(borrow(value.bits))
     if is_torch(kind):
-        return _from_torch
-    if not hasattr(kind, "__dlpack__"):
-        return _from_scalar
-    numpy = sys.modules.get("numpy")
-    if numpy and kind is numpy.ndarray and numpy.__version__ < "2.1":
-        return functools.partial(_from_producer, _through_old_dlpack)
-    return functools.partial(_from_producer, _through_dlpack)
+        QUICK_WAYS[kind] = _from_torch
+        return _from_torch(value)
+    if not hasattr(value, "__dlpack__"):
+        return _from_scalar(value)
+    if "numpy" in sys.modules and kind is sys.modules["numpy"].ndarray:
+        QUICK_WAYS[kind] = _through_old_dlpack  # It refuses a read-only array.
+    return _from_producer(value)
 
 
 def is_torch(kind: type) -> bool:
@@ -94,9 +92,9 @@ def _from_scalar(value: Any) -> Borrowed:
     return address, True, owner, None
 
 
-def _from_producer(export: Callable[[Any], Borrowed], value: Any) -> Borrowed:
+def _from_producer(value: Any) -> Borrowed:
     try:
-        return export(value)
+        return _through_dlpack(value)
     except (BufferError, RuntimeError, TypeError, ValueError) as refusal:
         # NumPy's DLPack refuses ml_dtypes' bfloat16, and in old releases bool and read-only arrays too.
         if borrowed := _through_array_interface(value):
