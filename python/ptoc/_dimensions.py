@@ -1,6 +1,7 @@
 """Works out a dimension such as "2*N" on numbers of any kind, so also on PyTorch's symbolic ones."""
 
 import ast
+import functools
 import operator
 import re
 from collections.abc import Callable, Mapping
@@ -32,6 +33,9 @@ def names_in(dimension: int | str) -> list[str]:
 def evaluate(dimension: int | str, values: Mapping[str, Any], functions: Functions) -> Any:
     """Raises KeyError if it needs a value or a function that is not given."""
 
+    if isinstance(dimension, int):
+        return dimension
+
     def value_of(node: ast.expr) -> Any:
         match node:
             case ast.Constant(value):
@@ -46,7 +50,10 @@ def evaluate(dimension: int | str, values: Mapping[str, Any], functions: Functio
                 return functions[name[1:]](*map(value_of, arguments))
         raise KeyError(dimension)
 
-    if isinstance(dimension, int):
-        return dimension
-    # The prefix keeps a name such as `lambda` from being a keyword.
-    return value_of(ast.parse(re.sub(r"\b(?=[A-Za-z_])", "_", dimension), mode="eval").body)
+    return value_of(_parse(dimension))
+
+
+@functools.lru_cache(1024)
+def _parse(dimension: str) -> ast.expr:
+    """The prefix keeps a name such as `lambda` from being a keyword."""
+    return ast.parse(re.sub(r"\b(?=[A-Za-z_])", "_", dimension), mode="eval").body

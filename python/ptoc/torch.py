@@ -20,6 +20,7 @@ from ptoc._signature import Parameter
 __all__ = ["op"]
 
 _FUNCTIONS = {**_dimensions.ARITHMETIC, "min": torch.sym_min, "max": torch.sym_max}
+_CPU = torch.device("cpu")
 
 
 def _spelling(parameter: Parameter) -> str:
@@ -37,18 +38,28 @@ def _declaration(parameter: Parameter, position: int) -> str:
 class _Operator:
     def __init__(self, kernel: Kernel) -> None:
         self._kernel = kernel
-        self._outputs = [each for each in kernel.parameters if each.kind == "out"]
-        self._dtypes = [getattr(torch, library_name(each.dtype)) for each in self._outputs]
+        outputs = [each for each in kernel.parameters if each.kind == "out"]
+        self._outputs = [(each, getattr(torch, library_name(each.dtype))) for each in outputs]
+        self._output_names = [each.name for each in outputs]
         self.inputs = [each for each in kernel.parameters if each.kind != "out"]
         # A size that only optional inputs have goes with them.
-        in_outputs = {name for name in kernel.sizes if any(name in _names_in(each) for each in self._outputs)}
-        in_inputs = {name for each in self.inputs if not each.is_optional for name in _names_in(each)}
-        given = {size for each in self.inputs if not each.is_optional for size in each.shape}
+        required = [each for each in self.inputs if not each.is_optional]
+        needed = {name for each in outputs + required for name in _names_in(each)}
+        given = {size for each in required for size in each.shape}
         self.inputs += [
-            Parameter(name, "int", "i64", ())
-            for name in kernel.sizes
-            if name in in_outputs | in_inputs and name not in given
+            Parameter(name, "int", "i64", ()) for name in kernel.sizes if name in needed and name not in given
         ]
+        self._names = [each.name for each in self.inputs]
+        self._tensors = [position for position, each in enumerate(self.inputs) if each.shape]
+        # For each size and each integer: its argument, and the axis and the factor that a tensor gives it with.
+        self._sources: dict[str, tuple[int, int | None, int]] = {}
+        for position, each in enumerate(self.inputs):
+            if each.kind == "int":
+                self._sources[each.name] = position, None, 1
+            factors = declared_shape((1,) * len(each.shape), each.dtype)
+            for axis, size in enumerate(() if each.is_optional else each.shape):
+                if size in kernel.sizes:
+                    self._sources.setdefault(str(size), (position, axis, factors[axis]))
 
     def schema(self) -> str:
         declarations = [_declaration(each, position) for position, each in enumerate(self.inputs)]
@@ -59,48 +70,49 @@ class _Operator:
         results = ", ".join(["Tensor"] * len(self._outputs))
         return f"({', '.join(declarations)}) -> {results if len(self._outputs) == 1 else f'({results})'}"
 
-    def _allocate(self, named: dict[str, Any]) -> list[Any]:
-        tensors = [each for each in self.inputs if each.shape and named[each.name] is not None]
-        values = {each.name: named[each.name] for each in self.inputs if each.kind == "int"}
-        for each in tensors:
-            shape = declared_shape(named[each.name].shape or (1,), each.dtype)
-            values = {str(size): given for size, given in zip(each.shape, shape, strict=False)} | values
-        devices = [named[each.name].device for each in tensors]
-        device = next((each for each in devices if each.type != "cpu"), "cpu")
+    def _allocate(self, args: tuple[Any, ...]) -> list[Any]:
+        values = {}
+        for name, (position, axis, factor) in self._sources.items():
+            try:
+                values[name] = (
+                    args[position] if axis is None else (args[position].shape or (1,))[axis] * factor
+                )
+            except IndexError:
+                raise bad_argument(
+                    f"'{self._names[position]}' has too few axes for {self._kernel.signature}"
+                ) from None
+        device = _CPU
+        for position in self._tensors:
+            if position < len(args) and args[position] is not None and not args[position].is_cpu:
+                device = args[position].device
+                break
         return [
-            torch.zeros(
-                stored_shape(self._shape(each, named, values), each.dtype), dtype=dtype, device=device
-            )
-            for each, dtype in zip(self._outputs, self._dtypes, strict=True)
+            torch.zeros(stored_shape(self._shape(each, values), each.dtype), dtype=dtype, device=device)
+            for each, dtype in self._outputs
         ]
 
-    def _shape(self, output: Parameter, named: dict[str, Any], values: dict[str, Any]) -> tuple[Any, ...]:
-        try:
-            shape = tuple(
-                values[size]
-                if isinstance(size, str) and size in values
-                else _dimensions.evaluate(size, values, _FUNCTIONS)
-                for size in output.shape
-            )
-            if not any(isinstance(size, int) and size < 0 for size in shape):
-                return shape
-        except (KeyError, ZeroDivisionError):
-            pass
-        # The runtime knows every function and says what is wrong, but takes only plain numbers.
-        known = [name for name in (*self._kernel.sizes, *named) if name in values]
-        return self._kernel.shape_of(output.name, **{name: int(values[name]) for name in known})
-
-    def _named(self, args: tuple[Any, ...]) -> dict[str, Any]:
-        """PyTorch leaves out the last arguments if they have their defaults."""
-        return {each.name: value for each, value in itertools.zip_longest(self.inputs, args)}
+    def _shape(self, output: Parameter, values: dict[Any, Any]) -> tuple[Any, ...]:
+        shape = []
+        for text in output.shape:
+            try:
+                size = values[text] if text in values else _dimensions.evaluate(text, values, _FUNCTIONS)
+            except (KeyError, ZeroDivisionError):
+                size = -1
+            if isinstance(size, int) and size < 0:
+                # The runtime knows every function and says what is wrong, but takes only plain numbers.
+                return self._kernel.shape_of(
+                    output.name, **{name: int(each) for name, each in values.items()}
+                )
+            shape.append(size)
+        return tuple(shape)
 
     def infer(self, *args: Any) -> Any:
-        return _as_result(self._allocate(self._named(args)))
+        return _as_result(self._allocate(args))
 
     def launch(self, *args: Any) -> Any:
-        named = self._named(args)
-        outputs = self._allocate(named)
-        named.update(zip((each.name for each in self._outputs), outputs, strict=True))
+        """PyTorch leaves out the last arguments if they have their defaults."""
+        outputs = self._allocate(args)
+        named = dict(zip(self._output_names + self._names, (*outputs, *args), strict=False))
         try:
             self._kernel(**named)
         except Error as error:
@@ -116,7 +128,7 @@ class _Operator:
         }
         self._kernel(**named | copies)
         for each in self.inputs:
-            if each.kind == "inout" and copies.get(each.name) is not named[each.name]:
+            if each.kind == "inout" and copies.get(each.name) is not named.get(each.name):
                 named[each.name].copy_(copies[each.name])
 
 

@@ -31,6 +31,14 @@ bool canBeStrided(const Function &kernel, const Parameter &tensor) {
          isPlainlyAccessed(kernel, tensor);
 }
 
+/// An unrolled model already takes seconds to compile, and each layout would take as long again.
+bool isWorthDefaults(const Function &kernel) {
+  constexpr int MostOperations = 1000;
+  int count = 0;
+  walk(kernel.body, [&](const Op &) { ++count; });
+  return count <= MostOperations;
+}
+
 /// Sizes that are known only at launch mark activations, caches and tables, which are what callers cut from
 /// larger tensors. Weights stay dense, and keep their speed.
 KernelLayout defaultStrides(Program &, const Function &kernel) {
@@ -170,7 +178,8 @@ std::vector<Layout> planLayouts(Program &program, llvm::ArrayRef<std::string> re
   for (const auto choose : {defaultStrides, defaultSharing}) {
     Layout layout;
     for (const Function *kernel : launchableKernels(program))
-      if (KernelLayout own = choose(program, *kernel); !own.empty())
+      if (KernelLayout own = isWorthDefaults(*kernel) ? choose(program, *kernel) : KernelLayout();
+          !own.empty())
         layout[kernel->name] = std::move(own);
     if (!layout.empty())
       layouts.push_back(std::move(layout));
