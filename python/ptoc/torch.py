@@ -40,7 +40,6 @@ class _Operator:
         self._kernel = kernel
         outputs = [each for each in kernel.parameters if each.kind == "out"]
         self._outputs = [(each, getattr(torch, library_name(each.dtype))) for each in outputs]
-        self._output_names = [each.name for each in outputs]
         self.inputs = [each for each in kernel.parameters if each.kind != "out"]
         # A size that only optional inputs have goes with them.
         required = [each for each in self.inputs if not each.is_optional]
@@ -50,6 +49,12 @@ class _Operator:
             Parameter(name, "int", "i64", ()) for name in kernel.sizes if name in needed and name not in given
         ]
         self._names = [each.name for each in self.inputs]
+        self._absent = (None,) * len(self.inputs)
+        self._given_names = [each.name for each in outputs] + self._names
+        # Positions are quicker than names, but a size has none.
+        self._order = [self._given_names.index(each.name) for each in kernel.parameters]
+        if len(self._order) < len(self._given_names):
+            self._order = []
         self._tensors = [position for position, each in enumerate(self.inputs) if each.shape]
         # For each size and each integer: its argument, and the axis and the factor that a tensor gives it with.
         self._sources: dict[str, tuple[int, int | None, int]] = {}
@@ -112,14 +117,20 @@ class _Operator:
     def launch(self, *args: Any) -> Any:
         """PyTorch leaves out the last arguments if they have their defaults."""
         outputs = self._allocate(args)
-        named = dict(zip(self._output_names + self._names, (*outputs, *args), strict=False))
+        given = (*outputs, *args, *self._absent[len(args) :])
         try:
-            self._kernel(**named)
+            if self._order:
+                self._kernel(*[given[position] for position in self._order])
+            else:
+                self._kernel(**self._named(given))
         except Error as error:
             if error.name != "BAD_ARGUMENT" or "is not contiguous" not in error.message:
                 raise
-            self._launch_on_copies(named)
+            self._launch_on_copies(self._named(given))
         return _as_result(outputs)
+
+    def _named(self, given: tuple[Any, ...]) -> dict[str, Any]:
+        return dict(zip(self._given_names, given, strict=True))
 
     def _launch_on_copies(self, named: dict[str, Any]) -> None:
         """An operator has to take any strides, also those of a transposed or expanded tensor."""
@@ -128,7 +139,7 @@ class _Operator:
         }
         self._kernel(**named | copies)
         for each in self.inputs:
-            if each.kind == "inout" and copies.get(each.name) is not named.get(each.name):
+            if each.kind == "inout" and copies.get(each.name) is not named[each.name]:
                 named[each.name].copy_(copies[each.name])
 
 

@@ -92,7 +92,7 @@ def test_shapes_and_mutation(module):
 
 
 def test_one_whole_graph_serves_every_size(module):
-    norm, put, shapes = (ptoc.torch.op(module[name]) for name in module)
+    norm, put, shapes = (ptoc.torch.op(module[name]) for name in ("norm", "put", "shapes"))
 
     def step(x, slots, cache, calls):
         put(norm(x * 2)[:, :8].float(), slots, 2.0, cache)
