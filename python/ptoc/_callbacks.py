@@ -5,7 +5,6 @@ import struct
 import sys
 from collections.abc import Callable, Iterator
 from ctypes import c_char_p, c_size_t, c_void_p, py_object
-from threading import get_ident, main_thread
 
 Printer = Callable[[str], object]
 
@@ -53,14 +52,13 @@ FIELDS = struct.Struct("PPPP")
 class Listener:
     """Serves one launch at a time, and keeps what Python code raises during it. After that it is spent."""
 
-    def __init__(self, printer: Printer = to_standard_output) -> None:
+    def __init__(self, printer: Printer = to_standard_output, head: bytes = b"") -> None:
         self.printer = printer
         self.raised: list[BaseException] = []
         self._answers = _answers(self.raised)
         next(self._answers)
-        self._on_main_thread = FIELDS.pack(DELIVER, id(self), _RESUME, id(self._answers))
-        self._elsewhere = FIELDS.pack(DELIVER, id(self), 0, 0)
-
-    def fields(self) -> bytes:
-        """Only the main thread runs handlers."""
-        return self._on_main_thread if get_ident() == main_thread().ident else self._elsewhere
+        # The options up to the end of these fields, by whether it is the main thread, which runs handlers.
+        self.options = (
+            head + FIELDS.pack(DELIVER, id(self), 0, 0),
+            head + FIELDS.pack(DELIVER, id(self), _RESUME, id(self._answers)),
+        )

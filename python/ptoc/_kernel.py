@@ -8,6 +8,7 @@ import struct
 import sys
 from collections.abc import Callable, Iterable
 from ctypes import addressof, byref, c_double, c_int64, c_size_t
+from threading import get_ident, main_thread
 from typing import Any
 
 from ptoc import _options, _outputs, _runtime
@@ -61,7 +62,6 @@ class Kernel:
     def __init__(self, signature: Signature) -> None:
         self._signature = signature
         self._options = Options()
-        self._listeners: list[Listener] = []
         self._bound: _Arguments = ({}, [], None)
         self._values: dict[str, object] = {}
         self._unbound = [signature.slots[parameter.name] for parameter in signature.parameters]
@@ -158,7 +158,6 @@ class Kernel:
         changed._options = Options(
             threads, stitch_max, max_workspace_bytes, seed, flags, printer, stream, workspace
         )
-        changed._listeners = []
         return changed
 
     def shape_of(self, parameter: str, /, *args: object, **kwargs: object) -> tuple[int, ...]:
@@ -172,8 +171,8 @@ class Kernel:
     def workspace_bytes(self, /, *args: object, **kwargs: object) -> int:
         """How large a `workspace` must be for these arguments. Tensors may be left out, as for `shape_of`."""
         packed, _owners, _ = self._with_arguments(args, kwargs)
-        size, listener = c_int64(), Listener()
-        options = self._options.head + listener.fields() + self._options.tail
+        size, listener = c_int64(), Listener(head=self._options.head)
+        options = listener.options[False] + self._options.tail
         call = self._signature.handle, b"".join(packed.values()), len(packed), options, byref(size)
         if status := _runtime.kernel_workspace_bytes(*call):
             self._retry(status, listener, lambda: _runtime.kernel_workspace_bytes(*call))
@@ -192,20 +191,20 @@ class Kernel:
         else:
             tail = options.tail
         try:
-            listener = self._listeners.pop()
+            listener = options.listeners.pop()
         except IndexError:
-            listener = Listener(options.printer)
+            listener = Listener(options.printer, options.head)
         stats = _new_stats(_EMPTY_STATS)
         call = (
             self._signature.handle,
             b"".join(packed.values()),
             len(packed),
-            options.head + listener.fields() + tail,
+            listener.options[get_ident() == main_thread().ident] + tail,
             addressof(stats),
         )
         if (status := _runtime.kernel_launch(*call)) or listener.raised:
             self._retry(status, listener, lambda: _runtime.kernel_launch(*call))
-        self._listeners.append(listener)
+        options.listeners.append(listener)
         return stats
 
     def _retry(self, status: int | None, listener: Listener, again: Callable[[], int | None]) -> None:
@@ -254,7 +253,8 @@ class Kernel:
                     f"there is no parameter or dynamic size named {unknown}"
                 ) from None
         packed, _, npu = self._bound
-        packed, owners = packed.copy(), []
+        packed = packed.copy()
+        owners: list[object] = []
         for (name, kind, c_name), value in zip(slots, values):  # noqa: B905, as a keyword takes time
             try:
                 if kind == "int":

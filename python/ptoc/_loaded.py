@@ -5,7 +5,6 @@ from collections.abc import Callable
 from ctypes import c_void_p
 
 from ptoc import _runtime
-from ptoc._errors import Error
 
 _LAYOUT_FIX = "compile it with --layout="
 
@@ -21,11 +20,9 @@ class Loaded:
 
     def mend(self, status: int) -> None:
         """Compiles the layout that a call lacked, if that is possible. Otherwise it raises the error."""
-        try:
-            _runtime.check(status)
-        except Error as error:
-            fix = error.diagnostics[0].fix if error.name == "BAD_ARGUMENT" else ""
-            if not self.compile_layout or not fix.startswith(_LAYOUT_FIX):
-                raise
+        error = _runtime.error_from(status)
+        fix = error.diagnostics[0].fix if error.name == "BAD_ARGUMENT" else ""
+        if not self.compile_layout or not fix.startswith(_LAYOUT_FIX):
+            raise error
         contents = self.compile_layout(fix.removeprefix(_LAYOUT_FIX))
         _runtime.check(_runtime.module_add_layouts(self.handle, contents, len(contents)))

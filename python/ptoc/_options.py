@@ -18,7 +18,7 @@ _SIZE = _HEAD.size + _callbacks.FIELDS.size + _TAIL.size
 
 @dataclass
 class Options:
-    """Never changes once it is made."""
+    """The options never change once it is made."""
 
     threads: int = 0
     stitch_max: int = 0
@@ -34,6 +34,8 @@ class Options:
     head: bytes = field(init=False)
     tail: bytes = field(init=False)
     """For no stream."""
+    listeners: list[_callbacks.Listener] = field(init=False, default_factory=list)
+    """Those that no launch is using."""
 
     def __post_init__(self) -> None:
         self._workspace_address, self._workspace_owner = 0, None

@@ -48,8 +48,13 @@ kernel_workspace_bytes = _declare(
 kernel_launch = _declare("kernel_launch", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
 
 
+def error_from(status: int) -> Error:
+    """Releases the status."""
+    texts = [read(status) for read in (status_code, status_name, status_message)]
+    status_release(status)
+    return Error(*(text.decode(errors="backslashreplace").rstrip("\n") for text in texts))
+
+
 def check(status: int | None) -> None:
     if status:
-        texts = [read(status) for read in (status_code, status_name, status_message)]
-        status_release(status)
-        raise Error(*(text.decode(errors="backslashreplace").rstrip("\n") for text in texts))
+        raise error_from(status)

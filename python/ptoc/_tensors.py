@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import struct
 import sys
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
@@ -67,6 +68,8 @@ class _DLManagedTensorVersioned(ctypes.Structure):
 _TENSOR_OFFSET = _DLManagedTensorVersioned.dl_tensor.offset
 _FLAGS_OFFSET = _DLManagedTensorVersioned.flags.offset
 _word_at = c_uint64.from_address
+_pack_address = struct.Struct("P").pack
+_BYTES_OFFSET = bytes.__basicsize__ - 1  # Where CPython keeps the contents, which are aligned.
 _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -137,32 +140,39 @@ def _through_old_dlpack(value: Any) -> Borrowed:
 def _from_torch(value: Any) -> Borrowed:
     """PyTorch's own export takes longer than a launch, and torch_npu does not hook it."""
     try:
-        device = None if value.is_cpu else value.device
-        address, tensor = _describe(value.data_ptr(), value.shape, value.stride(), value.dtype, device)
+        rest, sizes, npu = _describe(value.shape, value.stride(), value.dtype, value.is_cpu or value.device)
+        tensor = _pack_address(value.data_ptr()) + rest
     except RuntimeError as refusal:
         raise BufferError(refusal) from None
     if value.is_neg():
         raise BufferError("it is negated lazily; pass tensor.resolve_neg()")
+    if npu is not None and sys.modules["torch_npu"].get_npu_format(value) not in _PLAIN_NPU_FORMATS:
+        raise BufferError("it is in a private format such as NZ; pass torch_npu.npu_format_cast(tensor, 2)")
     # Autograd would not know of a write.
     is_read_only = value.requires_grad and sys.modules["torch"].is_grad_enabled()
-    if device is None or device.type != "npu":
-        return address, is_read_only, (tensor, value), None
-    if sys.modules["torch_npu"].get_npu_format(value) not in _PLAIN_NPU_FORMATS:
-        raise BufferError("it is in a private format such as NZ; pass torch_npu.npu_format_cast(tensor, 2)")
-    return address, is_read_only, (tensor, value), device.index
+    return id(tensor) + _BYTES_OFFSET, is_read_only, (tensor, sizes, value), npu
 
 
 @functools.lru_cache(4096)
 def _describe(
-    data: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, device: Any
-) -> tuple[int, _DLTensor]:
-    """Allocators give the same addresses again and again, so most launches find their tensors here."""
-    if device is not None and device.type not in ("npu", "meta"):
+    shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, device: Any
+) -> tuple[bytes, object, int | None]:
+    """A DLTensor after its first field, what that points to, and its NPU. `device` is True for the CPU."""
+    kind = "cpu" if device is True else device.type
+    if kind not in ("cpu", "npu", "meta"):
         raise BufferError(f"it is on {device}, not in CPU memory or on an NPU")
-    place = (_NPU, device.index) if device is not None and device.type == "npu" else (_CPU, 0)
+    npu = device.index if kind == "npu" else None
     sizes = c_int64 * len(shape)
-    tensor = _DLTensor(data, *place, len(shape), _type_of(dtype), sizes(*shape), sizes(*strides))
-    return ctypes.addressof(tensor), tensor
+    tensor = _DLTensor(
+        0,
+        _CPU if npu is None else _NPU,
+        npu or 0,
+        len(shape),
+        _type_of(dtype),
+        sizes(*shape),
+        sizes(*strides),
+    )
+    return bytes(tensor)[_DLTensor.device_type.offset :], tensor, npu
 
 
 @functools.cache

@@ -56,7 +56,7 @@ class _Operator:
         if len(self._order) < len(self._given_names):
             self._order = []
         self._tensors = [position for position, each in enumerate(self.inputs) if each.shape]
-        # For each size and each integer: its argument, and the axis and the factor that a tensor gives it with.
+        # For each size and each integer: its argument, and of a tensor the axis and a factor.
         self._sources: dict[str, tuple[int, int | None, int]] = {}
         for position, each in enumerate(self.inputs):
             if each.kind == "int":
