@@ -1,6 +1,7 @@
 """The installed tree, the packages and the wheel, each used from outside the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -115,11 +116,21 @@ def test_wheel(work):
     if (fetched := subprocess.run([*pip, *WHEEL_REQUIREMENTS], capture_output=True, text=True)).returncode:
         pytest.skip(f"pip cannot fetch what this test needs: {fetched.stderr}")
     reuse = f"--config-settings=cmake.define.PTOC_BUILD={BUILD}"
-    work.call(*pip, "--no-build-isolation", "--no-index", reuse, ROOT)
+    work.call(python, "-m", "pip", "wheel", "--no-build-isolation", "--no-index", reuse, ROOT)
+    work.call(*pip, "--no-index", *work.folder.glob("ptoc-*-py3-none-*.whl"))
 
     (package,) = work.folder.glob("venv/lib/*/site-packages/ptoc")
     assert {"py.typed", "libptocrt.so"} < {path.name for path in package.iterdir() if not path.is_symlink()}
     same = "import ptoc, importlib.metadata as m; assert ptoc.__version__ == m.version('ptoc')"
     work.call(python, "-Ic", same)
+    kernel, commands = re.findall(r"```\w+\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[:2]
+    (work.folder / "norm.pto").write_text(kernel)
+    alone = {"PATH": f"{python.parent}:/usr/bin", "PTOC_CACHE_DIR": str(work.folder / "modules")}
+    assert "matches the reference" in work.call("sh", "-ec", commands, env=alone).stdout
+    from_python = """import numpy as np, ptoc
+y = ptoc.compile("norm.pto")["norm"].run(np.ones((3, 512), "f2"), np.eye(512, dtype="f2"))
+assert np.allclose(y, 1, atol=1e-3)"""
+    work.call(python, "-Ic", from_python, env=alone)
+
     tests = [ROOT / "test/e2e/test_python.py", "--basetemp=tests", "-o", f"cache_dir={work.folder}/cache"]
     work.call(python, "-Im", "pytest", *tests, "-o", "pythonpath=test/e2e")
