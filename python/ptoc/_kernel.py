@@ -6,16 +6,17 @@ import dataclasses
 import os
 import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from ctypes import addressof, byref, c_double, c_int64, c_size_t
+from threading import get_ident, main_thread
 from typing import Any
 
 from ptoc import _options, _outputs, _runtime
 from ptoc._callbacks import Listener, Printer, to_standard_output
 from ptoc._communicator import Communicator
 from ptoc._options import Options
-from ptoc._signature import Parameter, Signature
-from ptoc._tensors import borrower_of
+from ptoc._signature import Parameter, Signature, Slot
+from ptoc._tensors import QUICK_WAYS, borrow
 
 # A ptoc_argument of each ptoc_argument_kind. `struct` packs several times faster than ctypes.
 _TENSOR, _INT, _FLOAT, _COMMUNICATOR = range(4)
@@ -53,7 +54,7 @@ class Stats(ctypes.Structure):
         return f"Stats({', '.join(f'{name}={getattr(self, name)}' for name, *_ in self._fields_[1:])})"
 
 
-_STATS_SIZE = ctypes.sizeof(Stats)
+_EMPTY_STATS, _new_stats = bytes(Stats(ctypes.sizeof(Stats))), Stats.from_buffer_copy
 
 
 class Kernel:
@@ -62,10 +63,9 @@ class Kernel:
     def __init__(self, signature: Signature) -> None:
         self._signature = signature
         self._options = Options()
-        self._listeners: list[Listener] = []
         self._bound: _Arguments = ({}, [], None)
         self._values: dict[str, object] = {}
-        self._unbound = [parameter.name for parameter in signature.parameters]
+        self._unbound = [signature.slots[parameter.name] for parameter in signature.parameters]
 
     @property
     def name(self) -> str:
@@ -92,14 +92,16 @@ class Kernel:
 
     def __call__(self, /, *args: object, **kwargs: object) -> Stats:
         """Launches, without the GIL. Positional arguments go to the unbound parameters in order."""
-        return self._launch(self._with_arguments(args, kwargs), self._options)
+        return self._launch(
+            self._with_arguments(args, kwargs) if args or kwargs else self._bound, self._options
+        )
 
     def run(self, /, *args: object, **kwargs: object) -> Any:
         """Launches, and returns the `out` tensors, which it allocates unless they are given by name.
 
         Positional arguments go to the other parameters. One output comes alone, and several as a tuple.
         """
-        named = self._name(args, kwargs, self._unbound_inputs())
+        named = self._name(args, kwargs, [slot for slot in self._unbound if slot[1] != "out"])
         outputs = [each for each in self.parameters if each.kind == "out"]
         missing = [each for each in outputs if each.name not in named and each.name not in self._values]
         if missing:
@@ -135,7 +137,7 @@ class Kernel:
         bound = copy.copy(self)
         packed, owners, npu = self._with_arguments((), named)
         bound._bound, bound._values = (packed, [*self._bound[1], *owners], npu), self._values | named
-        bound._unbound = [name for name in self._unbound if name not in packed]
+        bound._unbound = [slot for slot in self._unbound if slot[0] not in packed]
         return bound
 
     def on(self, communicator: Communicator) -> "Kernel":
@@ -167,7 +169,6 @@ class Kernel:
         changed._options = Options(
             threads, stitch_max, max_workspace_bytes, seed, flags, printer, stream, workspace
         )
-        changed._listeners = []
         return changed
 
     def shape_of(self, parameter: str, /, *args: object, **kwargs: object) -> tuple[int, ...]:
@@ -181,8 +182,8 @@ class Kernel:
     def workspace_bytes(self, /, *args: object, **kwargs: object) -> int:
         """How large a `workspace` must be for these arguments. Tensors may be left out, as for `shape_of`."""
         packed, _owners, _ = self._with_arguments(args, kwargs)
-        size, listener = c_int64(), Listener()
-        options = self._options.head + listener.fields() + self._options.tail
+        size, listener = c_int64(), Listener(head=self._options.head)
+        options = listener.options[False] + self._options.tail
         call = self._signature.handle, b"".join(packed.values()), len(packed), options, byref(size)
         if status := _runtime.kernel_workspace_bytes(*call):
             self._retry(status, listener, lambda: _runtime.kernel_workspace_bytes(*call))
@@ -201,20 +202,20 @@ class Kernel:
         else:
             tail = options.tail
         try:
-            listener = self._listeners.pop()
+            listener = options.listeners.pop()
         except IndexError:
-            listener = Listener(options.printer)
-        stats = Stats(_STATS_SIZE)
+            listener = Listener(options.printer, options.head)
+        stats = _new_stats(_EMPTY_STATS)
         call = (
             self._signature.handle,
             b"".join(packed.values()),
             len(packed),
-            options.head + listener.fields() + tail,
+            listener.options[get_ident() == main_thread().ident] + tail,
             addressof(stats),
         )
         if (status := _runtime.kernel_launch(*call)) or listener.raised:
             self._retry(status, listener, lambda: _runtime.kernel_launch(*call))
-        self._listeners.append(listener)
+        options.listeners.append(listener)
         return stats
 
     def _retry(self, status: int | None, listener: Listener, again: Callable[[], int | None]) -> None:
@@ -227,9 +228,6 @@ class Kernel:
             raise listener.raised.pop()
         _runtime.check(status)
 
-    def _unbound_inputs(self) -> list[str]:
-        return [name for name in self._unbound if self._signature.slots[name][0] != "out"]
-
     def _shape(self, parameter: Parameter, packed: dict[str, bytes]) -> tuple[int, ...]:
         shape = (c_int64 * len(parameter.shape))()
         arguments, name = b"".join(packed.values()), parameter.name.encode()
@@ -239,27 +237,36 @@ class Kernel:
         return tuple(shape)
 
     def _name(
-        self, args: tuple[object, ...], named: dict[str, object], names: list[str]
+        self, args: tuple[object, ...], named: dict[str, object], slots: list[Slot]
     ) -> dict[str, object]:
         """Adds the positional arguments to the named ones."""
-        if len(args) > len(names):
-            raise self._signature.error(f"at most {len(names)} positional arguments fit, but got {len(args)}")
-        if not named:
-            return dict(zip(names, args))  # noqa: B905, as a keyword makes the call slower
-        for name, value in zip(names, args, strict=False):
+        if len(args) > len(slots):
+            raise self._signature.error(f"at most {len(slots)} positional arguments fit, but got {len(args)}")
+        for (name, _, _), value in zip(slots, args, strict=False):
             if name in named:
                 raise self._signature.error(f"'{name}' is given twice")
             named[name] = value
         return named
 
     def _with_arguments(self, args: tuple[object, ...], named: dict[str, object]) -> _Arguments:
-        """The bound arguments and these. Only the owners of the new ones are listed."""
+        """The bound arguments and these. Only the owners of the new ones are listed.
+
+        Every launch comes through here, so it calls as little as it can.
+        """
+        slots: Iterable[Slot] = self._unbound
+        values: Iterable[object] = args
+        if named or len(args) > len(self._unbound):
+            values = (self._name(args, named, self._unbound) if args else named).values()
+            try:
+                slots = [*map(self._signature.slots.__getitem__, named)]
+            except KeyError as unknown:
+                raise self._signature.error(
+                    f"there is no parameter or dynamic size named {unknown}"
+                ) from None
         packed, _, npu = self._bound
-        packed, owners, slots = packed.copy(), [], self._signature.slots
-        for name, value in (self._name(args, named, self._unbound) if args else named).items():
-            if name not in slots:
-                raise self._signature.error(f"there is no parameter or dynamic size named '{name}'")
-            kind, c_name = slots[name]
+        packed = packed.copy()
+        owners: list[object] = []
+        for (name, kind, c_name), value in zip(slots, values):  # noqa: B905, as a keyword takes time
             try:
                 if kind == "int":
                     packed[name] = _pack_int(c_name, _INT, value)
@@ -268,7 +275,10 @@ class Kernel:
                 elif value is None:
                     packed[name] = _pack_tensor(c_name, _TENSOR, 0)
                 else:
-                    tensor, read_only, owner, own_npu = borrower_of(type(value))(value)
+                    try:
+                        tensor, read_only, owner, own_npu = QUICK_WAYS[type(value)](value)
+                    except (KeyError, BufferError, TypeError):
+                        tensor, read_only, owner, own_npu = borrow(value)
                     if read_only and kind != "in":
                         raise self._signature.error(f"'{name}' is read-only, but the kernel writes it")
                     packed[name] = _pack_tensor(c_name, _TENSOR, tensor)
