@@ -78,7 +78,10 @@ def compile_module(compiler: Path, target: str, constants: Mapping[str, object])
 
 
 class Decoder:
-    """`config` has the keys of a LlamaConfig. The cache holds `capacity` tokens, in pages of `page`."""
+    """`config` has the keys of a LlamaConfig. The cache holds `capacity` tokens, in pages of `page`.
+
+    With `ranks`, the model is this rank's shard, and every rank must make the same calls.
+    """
 
     def __init__(
         self,
@@ -89,6 +92,7 @@ class Decoder:
         page: int = 64,
         target: str = "host",
         threads: int = 0,
+        ranks: ptoc.Communicator | None = None,
     ) -> None:
         weights = stacked_weights(config, tensors)
         d = config["head_dim"]
@@ -105,6 +109,7 @@ class Decoder:
             "D": d,
             "EPSILON": config["rms_norm_eps"],
             "PAGE": page,
+            "SHARDED": int(ranks is not None),
         }
         module = compile_module(compiler, target, constants)
 
@@ -119,6 +124,11 @@ class Decoder:
         }
         self.prefill_kernel = module["prefill"].with_options(threads=threads).bind(**state)
         self.decode_kernel = module["decode"].with_options(threads=threads).bind(**state)
+        if ranks:
+            self.prefill_kernel, self.decode_kernel = (
+                self.prefill_kernel.on(ranks),
+                self.decode_kernel.on(ranks),
+            )
 
     def prefill(self, sequence: Sequence, tokens: list[int]) -> Array:
         """Appends at least one token, and gives the logits of the next."""

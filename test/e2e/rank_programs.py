@@ -1,6 +1,7 @@
 """What each rank of test_communicators.py runs: `rank_programs.py NAME FOLDER`."""
 
 import ctypes
+import itertools
 import os
 import sys
 from pathlib import Path
@@ -44,7 +45,9 @@ def exercise(ranks, folder):
     check_results(*kernel.run(x, PICKS), ranks.world_size)
     with pytest.raises(ptoc.Error, match=r"k.pto:2:\d+: error: FC9001 .*on rank 1: "):
         kernel.run(x, PICKS - is_odd)
-    with pytest.raises(ptoc.Error, match=r"k.pto:3:\d+: error: F70020 .*rank 1 came to all_reduce of f32\[9\]"):
+    with pytest.raises(
+        ptoc.Error, match=r"k.pto:3:\d+: error: F70020 .*rank 1 came to all_reduce of f32\[9\]"
+    ):
         kernel.run(x[:9] if is_odd else x, PICKS)
     with pytest.raises(ptoc.Error, match=r"F70002 .*on rank 1: .*'total'"):
         kernel(x, PICKS, np.empty(LENGTH + is_odd, np.float32), np.empty(2 * ranks.world_size, np.float32))
@@ -58,6 +61,21 @@ def exercise(ranks, folder):
 
 def mpi(folder):
     exercise(ptoc.Communicator.mpi(), folder)
+
+
+def language_model(_folder):
+    from decoder import Decoder, Sequence
+    from tensor_parallel import shard
+    from test_llm import CONFIG, TOLERANCE, random_tensors, reference_logits
+
+    ranks, tensors = ptoc.Communicator.mpi(), random_tensors(CONFIG, "f32")
+    part = shard(CONFIG, {name: each.values for name, each in tensors.items()}, ranks.rank, ranks.world_size)
+    decoder = Decoder(Path(os.environ["PTOC"]), *part, capacity=64, page=16, threads=1, ranks=ranks)
+    prompt = [5, 9, 140, 0, 77]
+    text = prompt + list(itertools.islice(decoder.greedy(prompt), 16))
+    logits = reference_logits(CONFIG, tensors, text)
+    assert text[len(prompt) :] == logits.argmax(-1)[len(prompt) - 1 : -1].tolist()
+    np.testing.assert_allclose(decoder.prefill(Sequence(), text), logits[-1], rtol=0, atol=TOLERANCE)
 
 
 def join_torch(folder, **options):
@@ -80,7 +98,9 @@ def torch_groups(folder):
     if ranks.rank == 1:
         os._exit(0)
     kernel = ptoc.load(folder / "k.ptom")["k"].on(ranks)
-    with pytest.raises(ptoc.Error, match=rf"k.pto:2:\d+: error: F70021 .*rank {ranks.rank} lost rank \d at all_gather"):
+    with pytest.raises(
+        ptoc.Error, match=rf"k.pto:2:\d+: error: F70021 .*rank {ranks.rank} lost rank \d at all_gather"
+    ):
         kernel.run(input_of(0), PICKS)
     with pytest.raises(ptoc.Error, match="cannot be used any more"):
         kernel.run(input_of(0), PICKS)
@@ -97,7 +117,10 @@ def npu(folder):
     x, picks = app.tensor(input_of(rank)), app.tensor(PICKS)
 
     def launch(ranks, picks=picks):
-        total, gathered = app.tensor(np.zeros(LENGTH, np.float32)), app.tensor(np.zeros(2 * count, np.float32))
+        total, gathered = (
+            app.tensor(np.zeros(LENGTH, np.float32)),
+            app.tensor(np.zeros(2 * count, np.float32)),
+        )
         app.calls()
         module["k"].on(ranks).with_options(stream=stream)(x, picks, total, gathered)
         calls = app.calls()

@@ -10,6 +10,7 @@ import ptoc
 from harness import BUILD, ROOT
 from rank_programs import PICKS, SOURCE, check_results, input_of
 from ranks import FILES, environment, on_ranks, outputs_of, save_inputs
+from stand_in import CORES
 from tensors import load, typed
 
 PROGRAMS = ROOT / "test/e2e/rank_programs.py"
@@ -17,7 +18,7 @@ INPUTS = [{"x": typed(input_of(rank)), "picks": typed(PICKS, "i32")} for rank in
 
 
 def for_python(**more):
-    return environment(PYTHONPATH=str(BUILD / "python"), **more)
+    return environment(PYTHONPATH=":".join(sys.path), **more)
 
 
 def for_npu(work, cann):
@@ -25,10 +26,9 @@ def for_npu(work, cann):
         (work.folder / folder).mkdir()
     variables = for_python(
         ASCEND_HOME_PATH=str(cann),
-        LD_LIBRARY_PATH=str(BUILD / "lib"),
         STAND_IN_LINKS=str(work.folder / "links"),
         STAND_IN_MODULES=str(work.folder / "modules"),
-        STAND_IN_CXX=f"c++ -DSTAND_IN_SIMULATOR -Wl,--no-as-needed {BUILD}/lib/libstand-in-cores.so",
+        STAND_IN_CXX=f"c++ -DSTAND_IN_SIMULATOR {CORES}",
     )
     variables.pop("PTO_ISA_ROOT", None)
     return variables
@@ -95,6 +95,11 @@ def test_a_callers_engine_and_its_mpi_communicator(work, module):
     assert sorted(printed.splitlines()) == [
         f"{rank}: 10 from all, {4 + rank % 2 * 2} from two" for rank in range(4)
     ]
+
+
+def test_a_language_model_on_two_ranks(work):
+    command = on_ranks("mpirun", 2, sys.executable, PROGRAMS, "language_model", work.folder)
+    work.call(*command, env=for_python(PTOC=str(work.binary)))
 
 
 def test_pyptos_shared_memory(work):
