@@ -1,10 +1,12 @@
 """Strided arguments, and outputs in the place of inputs."""
 
+import platform
+
 import numpy as np
 import pytest
 
 import ptoc
-from harness import TARGETS
+from harness import ROOT, TARGETS
 
 RANDOM = np.random.default_rng(0)
 each_target = pytest.mark.parametrize("target", TARGETS)
@@ -203,3 +205,46 @@ def test_a_layout_is_compiled_once_and_from_the_program_as_it_was(tmp_path):
         assert x.tolist() == [[3, 3, 1]] * 2
     assert printed == ["f32[2] [3.0, 3.0]\n"] * 2
     assert len(list((tmp_path / "cache").glob("*.lock"))) == 2
+
+
+@each_target
+def test_a_module_of_format_version_4_keeps_its_layouts(target):
+    if target == "host" and platform.machine() != "x86_64":
+        pytest.skip("the stored code is for x86-64")
+    kernel = ptoc.load(ROOT / f"test/lit/Runtime/Inputs/version-4/{target}.ptom")["shift"]
+    x, bias = whole_numbers(3, 20), whole_numbers(8)
+    y = kernel.run(x[:, 4:12], bias)
+    kernel(y, None, y)
+    assert (y == 4 * x[:, 4:12] + 2 * bias).all()
+
+
+@pytest.mark.filterwarnings("ignore:.*this tensor is copied")
+@pytest.mark.parametrize(
+    "body",
+    [
+        "scatter_update(c, -2, ids, full([3, 4], 9.0, f32))",
+        "index_put_(c, [ids % 3, ids % 1], 9.0)",
+        "index_put_(c, [ids % 3, ids % 1, ids % 5], 9.0, accumulate=true)",
+        "index_add_(c, 2, ids % 5, c[:, :, :3])",
+        "index_add_(alias(c, [3, 20]), 0, ids % 3, full([3, 20], 9.0, f32))",
+        "index_add_(alias(c, [3, 20]), 1, ids, full([3, 3], 9.0, f32))",
+        "index_add_(alias(c, [6, 10]), 0, ids % 6, full([3, 10], 9.0, f32))",
+        "index_add_(alias(c, [15, 2, 2]), 2, ids % 2, full([15, 2, 3], 9.0, f32))",
+        "c[0, 0, :3] = index_select(reshape(c, [15, 4]), 0, ids)",
+        "c[0, 0, 0, :3] = index_select(reshape(c, [60]), 0, ids * 4 + 1)",
+        "c[1, 0, :3] = reshape(index_select(reshape(c, [1, 15, 2, 2]), 1, ids), [3, 4])",
+        "c[:, 0, 0, :3] = index_select(reshape(c, [3, 20]), 1, ids)",
+        "flat = alias(c, [60]); flat[7:50:3] = 9.0",
+    ],
+)
+def test_a_strided_tensor_seen_in_another_shape(body):
+    kernel = ptoc.compile(f"kernel k(ids: i32[3], inout c: f32[3, 1, 5, 4]) {{ {body} }}")["k"]
+    ids = np.array([14, 0, 7], np.int32)
+    for shape in [(3, 2, 5, 4), (3, 1, 7, 4), (3, 2, 6, 9)]:
+        whole = np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
+        want, dense = whole.copy(), whole[:, :1, :5, :4].copy()
+        kernel(ids, dense)
+        assert (dense != want[:, :1, :5, :4]).any()
+        want[:, :1, :5, :4] = dense
+        kernel(ids, whole[:, :1, :5, :4])
+        assert (whole == want).all(), shape

@@ -125,7 +125,7 @@ void Binding::place() {
     scratch.places[reg] = placementOf(*given.value.tensor, signature.parameters[reg], bound->tensor(reg));
   }
   findSharing();
-  chosen = &chooseLayout(dense, scratch.places);
+  chosen = chooseLayout(dense, scratch.places);
   if (chosen == &dense)
     return;
   bound = &layoutLoan.emplace(chosen->scratch, chosen->signature)->arguments;

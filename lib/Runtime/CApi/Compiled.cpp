@@ -64,9 +64,9 @@ void linkLayout(Compiled &dense, Compiled &layout) {
   dense.next = &layout;
 }
 
-const Compiled &chooseLayout(const Compiled &dense, std::span<const Placement> places) {
+const Compiled *chooseLayout(const Compiled &dense, std::span<const Placement> places) {
   if (takes(dense.signature, places))
-    return dense;
+    return &dense;
   const Compiled *best = nullptr;
   for (const Compiled *layout = dense.next; layout; layout = layout->next)
     if (takes(layout->signature, places) &&
@@ -74,7 +74,7 @@ const Compiled &chooseLayout(const Compiled &dense, std::span<const Placement> p
       best = layout;
   if (!best)
     refuseLayout(dense.signature, places);
-  return *best;
+  return best;
 }
 
 void bindLayout(const Compiled &layout, const Compiled::Scratch &dense, Arguments &arguments) {

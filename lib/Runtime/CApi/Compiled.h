@@ -32,8 +32,8 @@ struct Compiled {
 
 /// Throws `BadModule` unless `layout` takes the arguments of `dense`.
 void linkLayout(Compiled &dense, Compiled &layout);
-/// The one that assumes most of the arguments. Throws if none takes them.
-const Compiled &chooseLayout(const Compiled &dense, std::span<const Placement> places);
+/// The one that assumes most of the arguments, which may be `dense`. Throws if none takes them.
+const Compiled *chooseLayout(const Compiled &dense, std::span<const Placement> places);
 /// Binds `arguments` to what `dense` is bound to, but for its data.
 void bindLayout(const Compiled &layout, const Compiled::Scratch &dense, Arguments &arguments);
 

@@ -1,5 +1,8 @@
 #include "Runtime/CApi/Placement.h"
 
+#include <algorithm>
+#include <functional>
+
 namespace ptoc::capi {
 namespace {
 
