@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import struct
 import sys
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
@@ -29,6 +30,8 @@ _PLAIN_NPU_FORMATS = (0, 2, 30)  # NCHW, ND and NCDHW
 # The address of a DLTensor, whether it is read-only, the object that keeps it and its data alive, and the
 # number of its NPU if it is torch_npu's.
 Borrowed = tuple[int, bool, object, int | None]
+# For the types that `borrow` has met, a part of it. If that fails, `borrow` knows what else to try.
+QUICK_WAYS: dict[type, Callable[[Any], Borrowed]] = {}
 
 
 class DLDataType(ctypes.Structure):
@@ -65,6 +68,8 @@ class _DLManagedTensorVersioned(ctypes.Structure):
 _TENSOR_OFFSET = _DLManagedTensorVersioned.dl_tensor.offset
 _FLAGS_OFFSET = _DLManagedTensorVersioned.flags.offset
 _word_at = c_uint64.from_address
+_pack_address = struct.Struct("P").pack
+_BYTES_OFFSET = bytes.__basicsize__ - 1  # Where CPython keeps the contents, which are aligned.
 _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -79,21 +84,17 @@ class BFloat16Bits:
 
 def borrow(value: Any) -> Borrowed:
     """Raises BufferError, with the reason, if `value` does not lend its memory."""
-    return borrower_of(type(value))(value)
-
-
-@functools.lru_cache(64)
-def borrower_of(kind: type) -> Callable[[Any], Borrowed]:
+    kind = type(value)
     if issubclass(kind, BFloat16Bits):
-        return lambda value: _as_bfloat16(borrow(value.bits))
+        return _as_bfloat16(borrow(value.bits))
     if is_torch(kind):
-        return _from_torch
-    if not hasattr(kind, "__dlpack__"):
-        return _from_scalar
-    numpy = sys.modules.get("numpy")
-    if numpy and kind is numpy.ndarray and numpy.__version__ < "2.1":
-        return functools.partial(_from_producer, _through_old_dlpack)
-    return functools.partial(_from_producer, _through_dlpack)
+        QUICK_WAYS[kind] = _from_torch
+        return _from_torch(value)
+    if not hasattr(value, "__dlpack__"):
+        return _from_scalar(value)
+    if "numpy" in sys.modules and kind is sys.modules["numpy"].ndarray:
+        QUICK_WAYS[kind] = _through_old_dlpack  # It refuses a read-only array.
+    return _from_producer(value)
 
 
 def is_torch(kind: type) -> bool:
@@ -108,9 +109,9 @@ def _from_scalar(value: Any) -> Borrowed:
     return address, True, owner, None
 
 
-def _from_producer(export: Callable[[Any], Borrowed], value: Any) -> Borrowed:
+def _from_producer(value: Any) -> Borrowed:
     try:
-        return export(value)
+        return _through_dlpack(value)
     except (BufferError, RuntimeError, TypeError, ValueError) as refusal:
         # NumPy's DLPack refuses ml_dtypes' bfloat16, and in old releases bool and read-only arrays too.
         if borrowed := _through_array_interface(value):
@@ -139,32 +140,39 @@ def _through_old_dlpack(value: Any) -> Borrowed:
 def _from_torch(value: Any) -> Borrowed:
     """PyTorch's own export takes longer than a launch, and torch_npu does not hook it."""
     try:
-        device = None if value.is_cpu else value.device
-        address, tensor = _describe(value.data_ptr(), value.shape, value.stride(), value.dtype, device)
+        rest, sizes, npu = _describe(value.shape, value.stride(), value.dtype, value.is_cpu or value.device)
+        tensor = _pack_address(value.data_ptr()) + rest
     except RuntimeError as refusal:
         raise BufferError(refusal) from None
     if value.is_neg():
         raise BufferError("it is negated lazily; pass tensor.resolve_neg()")
+    if npu is not None and sys.modules["torch_npu"].get_npu_format(value) not in _PLAIN_NPU_FORMATS:
+        raise BufferError("it is in a private format such as NZ; pass torch_npu.npu_format_cast(tensor, 2)")
     # Autograd would not know of a write.
     is_read_only = value.requires_grad and sys.modules["torch"].is_grad_enabled()
-    if device is None or device.type != "npu":
-        return address, is_read_only, (tensor, value), None
-    if sys.modules["torch_npu"].get_npu_format(value) not in _PLAIN_NPU_FORMATS:
-        raise BufferError("it is in a private format such as NZ; pass torch_npu.npu_format_cast(tensor, 2)")
-    return address, is_read_only, (tensor, value), device.index
+    return id(tensor) + _BYTES_OFFSET, is_read_only, (tensor, sizes, value), npu
 
 
 @functools.lru_cache(4096)
 def _describe(
-    data: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, device: Any
-) -> tuple[int, _DLTensor]:
-    """Allocators give the same addresses again and again, so most launches find their tensors here."""
-    if device is not None and device.type not in ("npu", "meta"):
+    shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, device: Any
+) -> tuple[bytes, object, int | None]:
+    """A DLTensor after its first field, what that points to, and its NPU. `device` is True for the CPU."""
+    kind = "cpu" if device is True else device.type
+    if kind not in ("cpu", "npu", "meta"):
         raise BufferError(f"it is on {device}, not in CPU memory or on an NPU")
-    place = (_NPU, device.index) if device is not None and device.type == "npu" else (_CPU, 0)
+    npu = device.index if kind == "npu" else None
     sizes = c_int64 * len(shape)
-    tensor = _DLTensor(data, *place, len(shape), _type_of(dtype), sizes(*shape), sizes(*strides))
-    return ctypes.addressof(tensor), tensor
+    tensor = _DLTensor(
+        0,
+        _CPU if npu is None else _NPU,
+        npu or 0,
+        len(shape),
+        _type_of(dtype),
+        sizes(*shape),
+        sizes(*strides),
+    )
+    return bytes(tensor)[_DLTensor.device_type.offset :], tensor, npu
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-#include "Runtime/CurrentDiagnostic.h"
+#include "Runtime/Module/CurrentDiagnostic.h"
 #include "Support/Console.h"
 #include "Support/Interrupts.h"
 #include "Support/KernelVersions.h"

@@ -1,7 +1,9 @@
 // The declarations that evaluation starts from: constants and kernels.
 #include "Frontend/Evaluator/Evaluator.h"
 
+#include "Frontend/Semantics/Divergence.h"
 #include "Support/KernelVersions.h"
+#include "Support/Ranks.h"
 #include "Support/SizeLimit.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -67,7 +69,7 @@ Sym declareScalar(Emitter &emitter, Function &function, const ParameterDecl &par
 /// Dynamic sizes first, then the order of the source; but an int moves up to the first shape that uses it.
 void orderAsWritten(std::vector<Parameter> &parameters, llvm::function_ref<Position(llvm::StringRef)> find) {
   const auto placeOf = [&](const Parameter &parameter) {
-    const Position at = find(parameter.name);
+    const Position at = isWorldName(parameter.name) ? Position{} : find(parameter.name);
     return std::tuple(parameter.kind != Parameter::Kind::Size, at.line, at.column);
   };
   llvm::stable_sort(parameters,
@@ -181,6 +183,7 @@ void Evaluator::translateVersion(const Declaration &declared, unsigned absent) {
   run(kernel.body);
   attempt([&] { own.step(); });
   own.buffers.review(reporter);
+  reviewCollectives(function, reporter);
 }
 
 void Evaluator::declareParameters(Function &function, const Declaration &kernel) {

@@ -2,6 +2,7 @@
 
 #include "Runtime/CApi/DLPack.h"
 #include "Support/Elements.h"
+#include "Support/Ranks.h"
 
 #include <random>
 
@@ -9,7 +10,8 @@ namespace ptoc::capi {
 namespace {
 
 Reg lookUp(const Signature &signature, const char *name) {
-  if (const std::optional<Reg> reg = signature.find(nonNull(name, "an argument's name")))
+  if (const std::optional<Reg> reg = signature.find(nonNull(name, "an argument's name"));
+      reg && !isWorldName(name))
     return *reg;
   throw signatureError(signature, std::string("there is no parameter or dynamic size named '") + name + "'");
 }
@@ -52,13 +54,19 @@ Binding::Binding(const ptoc_kernel &kernel, const ptoc_argument *arguments, size
       dense(versionFor(kernel, list, infersOutputs)), signature(dense.signature),
       denseLoan(dense.scratch, signature), scratch(*denseLoan), chosen(&dense), bound(&scratch.arguments) {
   bound->clear();
+  giveRanks();
   for (const ptoc_argument &given : list) {
     // What only an absent tensor declares, as its own name and its sizes, is no longer an argument.
     const bool isLeftOut = &signature != &kernel.signature && given.name && !signature.find(given.name) &&
                            kernel.signature.find(given.name);
-    if (!isLeftOut)
+    if (!isLeftOut && given.kind != PTOC_ARGUMENT_COMMUNICATOR)
       describe(given);
   }
+}
+
+void Binding::giveRanks() {
+  ranks::Communicator *ranks = communicatorAmong(list.data(), list.size());
+  bound->setRanks(ranks, ranks ? ranks->rank() : 0, ranks ? ranks->size() : 1);
 }
 
 void Binding::describe(const ptoc_argument &given) {
@@ -125,10 +133,11 @@ void Binding::place() {
     scratch.places[reg] = placementOf(*given.value.tensor, signature.parameters[reg], bound->tensor(reg));
   }
   findSharing();
-  chosen = &chooseLayout(dense, scratch.places);
+  chosen = chooseLayout(dense, scratch.places);
   if (chosen == &dense)
     return;
   bound = &layoutLoan.emplace(chosen->scratch, chosen->signature)->arguments;
+  giveRanks();
   bindLayout(*chosen, scratch, *bound);
 }
 

@@ -11,6 +11,7 @@ from ptoc.pypto import (
     _arguments,
     _control,
     _creation,
+    _distributed,
     _elementwise,
     _enums,
     _function,
@@ -96,7 +97,7 @@ _ERRORS = (
     "PyptoError PyptoGeneralError ParserError RenderedParserError FeError PyptoRtError PassError VerifyError"
 )
 _SHMEM = """create_shmem_signal create_shmem_tensor my_symbolic_pe shmem_barrier_all shmem_clear_data
-    shmem_clear_signal shmem_get shmem_put shmem_signal shmem_view shmem_wait_until"""
+    shmem_get shmem_put shmem_view"""
 
 _FUNCTIONS = [
     _works(
@@ -114,7 +115,7 @@ _FUNCTIONS = [
         _of(_control, "loop loop_unroll is_loop_begin is_loop_end cond"),
     ),
     _works(
-        "`TILEOP_NZ` is treated as `TILEOP_ND`.",
+        "`TILEOP_NZ` is treated as `TILEOP_ND`, so it has no padding to read.",
         {"Tensor": Tensor, "tensor": Tensor, "Element": Element, "element": Element},
     ),
     _works(
@@ -154,7 +155,7 @@ _FUNCTIONS = [
         _of(_reductions, "online_softmax online_softmax_update", "experimental."),
     ),
     _works(
-        "`c_matrix_nz` and `trans_mode` change nothing.",
+        "`c_matrix_nz` and `trans_mode` change nothing. A scale keeps all its bits.",
         _of(_products, "matmul conv scaled_mm quant_mx"),
         _of(_products, "transposed_batchmatmul", "experimental."),
     ),
@@ -197,6 +198,7 @@ _FUNCTIONS = [
             "converter._dtype_from": lambda dtype: _arguments.dtype_of(types.SimpleNamespace(dtype=dtype)),
             "operation.op_wrapper": lambda function: function,
             "runtime._device_synchronize": _npu.synchronize,
+            "pypto_impl.ConvReLuType": _enums.ReLuType,
             "pypto_impl.Element": Element,
             "pypto_impl.ScalarDivS": _elementwise.scalar_divide,
         },
@@ -227,10 +229,20 @@ _FUNCTIONS = [
         {each.name: each for each in DataType if not each.spelling},
         "The names exist, but no tensor can have these types.",
     ),
-    _refused(
-        "Write the kernel in .pto, with its collectives.",
-        " ".join(f"distributed.{name}" for name in _SHMEM.split())
-        + " experimental.shmem_load experimental.shmem_store",
+    _works(
+        "They become [collectives](ranks.md#pyptos-shared-memory), which every rank must come to.",
+        _of(_distributed, _SHMEM, "distributed."),
+        {
+            "experimental.shmem_load": _distributed.shmem_get,
+            "experimental.shmem_store": _distributed.shmem_put,
+        },
+    ),
+    _ignored(
+        "A put has arrived when it returns.",
+        signals={
+            f"distributed.shmem_{name}": _distributed.signalling
+            for name in ("signal", "wait_until", "clear_signal")
+        },
     ),
     _refused("Use `topk` or `argsort`.", "sort32 mrgsort"),
     _refused("Write the tensor to a parameter.", "pass_verify_save"),

@@ -57,6 +57,7 @@ class Trace:
         self.outer_containers: list[set[int]] = []
         self.moved_views: list[Value] = []
         self.elements: dict[object, SymbolicScalar] = {}
+        self.barriers = 0
         self._anchor: Statement | None = None
         self._serials = itertools.count(1)
 
