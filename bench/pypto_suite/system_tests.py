@@ -20,7 +20,7 @@ _CAUSES = {
     r"CPU seconds": f"Takes over {_MOST_CPU_SECONDS} CPU seconds",
     r"does not support|not supported by ptoc": "Uses what ptoc refuses",
     r"No module named|cannot import name": "Imports what the checkout or ptoc lacks",
-    r"module 'torch(_npu)?[.\w]*' has no|stand-in": "Uses what the NPU stand-in lacks",
+    r"module 'torch(_npu)?[.\w]*' has no|stand-in|npu_\w+\(\) got": "Uses what the NPU stand-in lacks",
     r"\bF\w{5} [A-Z_]+:": "ptoc reports an error",
     r"AssertionError|Failed": "An assertion fails",
     r"": "Another exception",
