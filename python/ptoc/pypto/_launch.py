@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import ptoc
-from ptoc.pypto import _inspection, _npu
+from ptoc.pypto import _distributed, _inspection, _npu
 from ptoc.pypto._arguments import as_passed
 from ptoc.pypto._diagnostics import Error
 from ptoc.pypto._enums import CompStage
@@ -55,6 +55,8 @@ class Program:
             kernel = ptoc.compile(self.located_text, target=target, device=device)[self.name]
             if stitch_max := self.options["runtime"].get("stitch_function_max_num"):
                 kernel = kernel.with_options(stitch_max=min(stitch_max, _LARGEST_STITCH))
+            if self.traced.uses_ranks and session().launches:
+                kernel = _distributed.on_ranks(kernel)
             self._kernels[target, device] = kernel
         return self._kernels[target, device]
 

@@ -31,7 +31,7 @@ namespace {
 constexpr uint64_t SyncAddress = 0xFF75;
 constexpr int NoContext = 107002, NoSuchDevice = 107001, AlreadyInitialised = 100002;
 constexpr int Devices = 8, Pinned = -1, Unknown = -2;
-constexpr int HostToDevice = 1, DeviceToHost = 2;
+constexpr int HostToDevice = 1, DeviceToHost = 2, DeviceToDevice = 3;
 
 struct Context {
   int device;
@@ -279,6 +279,12 @@ int aclrtMemcpy(void *to, size_t room, const void *from, size_t bytes, int kind)
   });
 }
 int aclrtMemcpyAsync(void *to, size_t room, const void *from, size_t bytes, int kind, void *stream) {
+  if (kind == DeviceToDevice)
+    return perform("aclrtMemcpyAsync within", [&] {
+      assert(bytes <= room && placeOf(to, bytes) == context->device &&
+             placeOf(from, bytes) == context->device);
+      enqueue(streamOf(stream), {[=] { std::memcpy(to, from, bytes); }});
+    });
   return perform(describeCopy("aclrtMemcpyAsync", bytes, kind), [&] {
     const int host = checkCopy(to, room, from, bytes, kind);
     assert(host == Pinned);
@@ -288,6 +294,9 @@ int aclrtMemcpyAsync(void *to, size_t room, const void *from, size_t bytes, int 
 
 int aclrtCreateStream(void **result) {
   return perform("aclrtCreateStream", [&] { *result = &newStream(); });
+}
+int aclrtCtxGetCurrentDefaultStream(void **result) {
+  return perform("aclrtCtxGetCurrentDefaultStream", [&] { *result = &streamOf(nullptr); });
 }
 int aclrtSynchronizeStream(void *stream) {
   return performOutsideCapture("aclrtSynchronizeStream", [&] { runUntil(streamOf(stream).end()); });
@@ -345,4 +354,9 @@ void standInLaunch(int (*kernel)(int64_t *, uint32_t, uint64_t, void *), int64_t
 }
 /// For the simulated cores, which check the bounds of each access.
 size_t standInBytesFrom(const void *start) { return restOf(start).bytes; }
+// For the stand-in for HCCL.
+bool standInIsOnDevice(const void *start, size_t bytes) { return placeOf(start, bytes) == context->device; }
+int standInEnqueue(const char *call, void *stream, const std::function<void()> *step) {
+  return performOutsideCapture(call, [&] { enqueue(streamOf(stream), {*step}); });
+}
 }
