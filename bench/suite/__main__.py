@@ -38,6 +38,9 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     os.environ["OMP_NUM_THREADS"] = str(options.threads)
+    os.environ["KMP_BLOCKTIME"] = (
+        "20"  # In ms. By default LLVM's OpenMP would spin well into an engine's turn.
+    )
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(WORK / f"inductor-{options.cpu}")
     if options.cpu == "x86-64-v3":
         os.environ.update(AVX2_ONLY)
