@@ -4,9 +4,11 @@
 
 namespace ptoc {
 
+/// In elements; beyond every memory on a chip.
+inline constexpr int64_t LargestTile = 1 << 20;
+
 /// The least constant that provably bounds the extent of a tile. The prover can know more than `range()`.
 inline int64_t provenBoundOf(Sym extent) {
-  constexpr int64_t LargestTile = 1 << 20;
   int64_t low = 0, high = std::min(extent.range().high, LargestTile) - 1;
   if (high < 1 || !provablyLessOrEqual(extent, high))
     return extent.range().high;

@@ -21,6 +21,16 @@ void store(Expr x, const Op &like, Sym offset, Syms extent) {
   Expander &in = *x.owner;
   const Type type = storedType(x, extent);
   Syms strides(StridedOp(like).strides());
+  // The block may be unable to prove the bound that the tiler relied on. Pieces need none.
+  for (int axis : {1, 0}) {
+    const int64_t piece = axis == 1 ? 256 : 16;
+    if (type.shape[axis].constant() > LargestTile)
+      return in.loop("piece", ceilDiv(extent[axis], piece), [&](Sym index) {
+        Syms part = extent;
+        part[axis] = max(min(extent[axis] - index * piece, piece), 1);
+        store(x, like, offset + index * piece * strides[axis], part);
+      });
+  }
   x = in.materialize(x, type);
   if (hasPackedColumns(type, strides)) {
     x = packColumns(x, type);
