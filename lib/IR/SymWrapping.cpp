@@ -52,6 +52,16 @@ bool isWithinShape(llvm::ArrayRef<Sym> factors, llvm::ArrayRef<Sym> shape) {
   });
 }
 
+/// Whether the factors are a size divided into parts, and at most the number of those parts.
+bool isWithinDividend(llvm::ArrayRef<Sym> factors) {
+  const auto undoes = [](Sym count, Sym share) {
+    return share.isApply(ScalarOp::FloorDiv) && share.lhs().range().low >= 0 &&
+           share.lhs().limits().high <= LargestSize && count.range().low >= 0 &&
+           provablyLessOrEqual(count, share.rhs());
+  };
+  return factors.size() == 2 && (undoes(factors[0], factors[1]) || undoes(factors[1], factors[0]));
+}
+
 } // namespace
 
 Range Sym::limits() const {
@@ -97,7 +107,8 @@ void limitProducts(Sym a, llvm::ArrayRef<Syms> shapes) {
     appendFactors(atom, factors);
     // A size claims its own place in the shape before an index can take that place.
     llvm::stable_sort(factors, [](Sym x, Sym y) { return x.identity()->serial < y.identity()->serial; });
-    if (llvm::any_of(shapes, [&](const Syms &shape) { return isWithinShape(factors, shape); }))
+    if (isWithinDividend(factors) ||
+        llvm::any_of(shapes, [&](const Syms &shape) { return isWithinShape(factors, shape); }))
       limits = intersect(limits, {0, LargestSize});
   }
 }

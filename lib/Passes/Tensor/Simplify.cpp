@@ -1,4 +1,4 @@
-// simplify: folds constant control flow, repeated operations and chains of views.
+// simplify: folds constant control flow, repeated operations, chains of views and reads of an `iota`.
 //
 //   if cond=1 {
 //     %1 = view %0 offset=[8]          %1 = view %0 offset=[8]
@@ -10,6 +10,7 @@
 //
 // What is left without a use, as %1 is here, is for `dce` to erase.
 #include "IR/OpViews.h"
+#include "Passes/Nest/StridedView.h"
 #include "Passes/Passes.h"
 #include "Passes/Redundancy.h"
 #include "Passes/Rewriting.h"
@@ -46,6 +47,27 @@ void shortenLayoutChain(Op &op) {
     op.set(attr::offsets(offset));
     op.operands = source.operands;
   }
+}
+
+/// The element of `x` at `index`, if that is a position which needs no memory.
+std::optional<Sym> positionAt(const Value *x, Syms index) {
+  const Op &op = *x->definer;
+  if (op.kind == OpKind::Iota)
+    return IotaOp(op).start() + (x->type.shape[IotaOp(op).axis()] == 1 ? 0 : index[IotaOp(op).axis()]);
+  if (op.kind == OpKind::View) {
+    for (auto [at, offset, step] : llvm::zip(index, WindowOp(op).offsets(), stepsOf(op)))
+      at = offset + at * step;
+    return positionAt(op.operands[0], index);
+  }
+  if (op.kind != OpKind::Reshape)
+    return std::nullopt;
+  const std::optional<llvm::SmallVector<int>> axes = axesKeptBy(op);
+  if (!axes)
+    return std::nullopt;
+  Syms source;
+  for (int axis : *axes)
+    source.push_back(axis < 0 ? 0 : index[axis]);
+  return positionAt(op.operands[0], source);
 }
 
 bool doesNothing(const Op &op) {
@@ -98,6 +120,12 @@ private:
   bool isRedundant(Op &op, RedundancyTable &earlier) {
     if (op.has(trait::Layout) && op.operands[0]->definer)
       shortenLayoutChain(op);
+    if (const std::optional<Sym> known = op.kind == OpKind::Element
+                                             ? positionAt(op.operands[0], Syms(ElementOp(op).index()))
+                                             : std::nullopt) {
+      variables[op.variable->identity()] = known;
+      return true;
+    }
     if (isIdentity(op)) {
       values[op.result] = op.operands[0];
       return true;
