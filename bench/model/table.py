@@ -1,4 +1,4 @@
-"""Prints modelled times on a2a3 beside their targets. Fails if one is missed, or differs from its record."""
+"""Prints modelled Ascend times beside their targets. Fails if one is missed, or differs from its record."""
 
 import argparse
 import json
@@ -28,6 +28,7 @@ OPERATOR_HEADER = (
 
 # The rates of docs/cycle-model.md. Those of one core are for the longest runs.
 CYCLES_PER_MICROSECOND = 1850
+A5_CYCLES_PER_MICROSECOND = 1650
 VECTOR_CORES = 48
 GM_BYTES_PER_CYCLE = 768
 LOAD_BYTES_PER_CYCLE = 58.6
@@ -49,10 +50,11 @@ class Row:
     source: str
     most: float  # Of the time, as a multiple of the reference.
     least: float = 0
+    megahertz: int = CYCLES_PER_MICROSECOND
 
     @property
     def cycles(self) -> int:
-        return round(self.microseconds * CYCLES_PER_MICROSECOND)
+        return round(self.microseconds * self.megahertz)
 
     def is_met(self) -> bool:
         return self.least <= self.microseconds / self.reference <= self.most
@@ -122,13 +124,20 @@ def estimate(name: str, flags: str, *, with_launch: bool = True) -> float:
     stats = json.loads(output_of("ptoc", "run", program, "--estimate", "--stats=-", *flags.split()))
     launch = stats["launch_cycles"] + stats["call_cycles"] + stats["table_cycles"]
     cycles: int = stats["cycles"] - (0 if with_launch else launch)
-    return cycles / CYCLES_PER_MICROSECOND
+    return cycles / float(stats["cycles"] / stats["microseconds"])
+
+
+def calibration(kernel: str) -> list[list[str]]:
+    """The size, the hardware's time and the model's, for each size of a hand-written kernel."""
+    rows = [
+        [cell.strip() for cell in line.split("|")] for line in output_of("bench-calibration").splitlines()
+    ]
+    return [row[2:5] for row in rows if row[1].startswith(kernel)]
 
 
 def gemm_rows() -> Iterator[Row]:
     # The sizes that the model was fitted to.
-    published = [line.split("|")[1:4] for line in output_of("bench-calibration").splitlines()[2:5]]
-    sizes = [(int(size), float(hardware), float(hand)) for size, hardware, hand in published]
+    sizes = [(int(size), float(hardware), float(hand)) for size, hardware, hand in calibration("f16")[:3]]
     for size, hardware, hand in sizes:
         yield Row(f"Hand GEMM {size}³, as instructions", hand, hardware, "Hardware", 1.15, 0.85)
     for size, hardware, _ in sizes:
@@ -137,6 +146,21 @@ def gemm_rows() -> Iterator[Row]:
     for size, _, hand in sizes:
         unhinted = estimate("gemm", f"-D DT=f16 -D M={size} -D K={size} -D N={size}")
         yield Row(f"`gemm` f16 {size}³", unhinted, hand, "Hand GEMM, modelled", 1)
+
+
+def narrow_rows() -> Iterator[Row]:
+    rows = calibration("MXFP8")
+    for size, hardware, hand in (row for row in rows if row[1]):
+        title = f"Hand MXFP8 GEMM {size}³, as instructions, on 32 cores of `a5`"
+        yield Row(title, float(hand), float(hardware), "Hardware", 1.15, 0.85, A5_CYCLES_PER_MICROSECOND)
+    for size, _, hand in (row for row in rows if not row[1]):
+        unhinted = estimate("mx_gemm", f"--target=a5 -D SIZE={size}")
+        title, source = f"`mx_gemm` {size}³ on `a5`", "Hand MXFP8 GEMM on as many cores, modelled"
+        yield Row(title, unhinted, float(hand), source, 1.1, megahertz=A5_CYCLES_PER_MICROSECOND)
+    wide, narrow = (
+        estimate("few_rows", f"-D WEIGHTS={dtype} --arg T=16 --random-inputs") for dtype in ("bf16", "i8")
+    )
+    yield Row("`few_rows`, 16 rows, `i8` weights", narrow, wide, "`bf16` weights, modelled", 0.65)
 
 
 def vector_rows() -> Iterator[Row]:
@@ -211,7 +235,7 @@ def main() -> None:
     parser.add_argument("--record", action="store_true", help="rewrite the record and the manual's table")
     is_recording = parser.parse_args().record
 
-    rows = [*gemm_rows(), *vector_rows(), *attention_rows()]
+    rows = [*gemm_rows(), *narrow_rows(), *vector_rows(), *attention_rows()]
     cycles = {row.workload: row.cycles for row in rows}
     problems = [f"{row.workload}: the target is missed" for row in rows if not row.is_met()]
     tables = [HEADER + "".join(f"{row}\n" for row in rows), operator_table(cycles, problems)]

@@ -1,6 +1,7 @@
 #include "IR/TypeRules.h"
 
 #include "IR/OpViews.h"
+#include "IR/Scales.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -108,8 +109,8 @@ public:
     axisWithin(result().rank());
     need(isIndexType(result().dtype), "gives i32 or i64");
   }
-  void matmul() const { product(result()); }
-  void matmulInto() const { product(operand(2)); }
+  void matmul() const { productWithAnyScales(result()); }
+  void matmulInto() const { productWithAnyScales(operand(2)); }
   void scaledMatmul() const {
     product(result());
     need(isFloat(operand(0).dtype) && isCoded(operand(0).dtype), "takes floats of 8 or 4 bits");
@@ -253,6 +254,18 @@ private:
     if (!accepted)
       reject(op, "does not take " + std::string(nameOf(result().dtype)));
     anyType();
+  }
+  void productWithAnyScales(const Type &total) const {
+    if (scalesOf(op).empty())
+      return product(total);
+    need(scalesOf(op).size() == 2, "needs scales for both operands, or for neither");
+    for (const Value *scales : scalesOf(op))
+      need(scales->type.dtype == DType::I16 && scales->type.rank() == total.rank(),
+           "needs i16 scales of its own rank");
+    need(llvm::is_contained({DType::F8E4M3, DType::F8E5M2, DType::U8}, operand(0).dtype),
+         "cannot scale this type");
+    product(total.withDType(workingType(operand(0).dtype)));
+    need(total.dtype == DType::F32, "has the wrong result type");
   }
   void product(const Type &total) const {
     const auto widens = [&](int side) {

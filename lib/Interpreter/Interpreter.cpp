@@ -196,7 +196,10 @@ Tensor Activation::compute(const Op &op, llvm::ArrayRef<const Tensor *> operands
   case ArgReduce: return argReduce(ReductionOp(op).reduction(), *operands[0], axis(), result);
   case Cumsum: return cumsum(*operands[0], axis(), result);
   case Argsort: return argsort(*operands[0], axis(), ArgsortOp(op).descending(), result);
-  case Matmul: return matmul(*operands[0], *operands[1], result);
+  case Matmul:
+    if (operands.size() > 2)
+      return matmulWithPairedScales(*operands[0], *operands[1], *operands[2], *operands[3], result);
+    return matmul(*operands[0], *operands[1], result);
   case ScaledMatmul:
     return matmul(scaled(*operands[0], *operands[2], result.rank() - 1),
                   scaled(*operands[1], *operands[3], result.rank() - 2), result);

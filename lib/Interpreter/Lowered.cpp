@@ -1,5 +1,6 @@
 // The meaning of nests, grids, tiles and calls, in terms of the operations of the Tensor Graph.
 #include "IR/GroupedProduct.h"
+#include "IR/Scales.h"
 #include "Interpreter/Activation.h"
 #include "Interpreter/Element.h"
 #include "Interpreter/Group.h"
@@ -231,7 +232,9 @@ void Activation::call(const Op &op) {
 
 void Activation::multiplyInto(const Op &op) {
   Tensor &total = operand(op, 2);
-  const Tensor product = matmul(operand(op, 0), operand(op, 1), total);
+  const Tensor product = scalesOf(op).empty() ? matmul(operand(op, 0), operand(op, 1), total)
+                                              : matmulWithPairedScales(operand(op, 0), operand(op, 1),
+                                                                       operand(op, 3), operand(op, 4), total);
   total = scalar(MatmulIntoOp(op).first()) ? product : elementwise(OpKind::Add, {&total, &product}, total);
 }
 

@@ -44,4 +44,8 @@ Tensor matmul(const Tensor &a, const Tensor &b, const Layout &result);
 /// `x` in f32, each group along `axis` multiplied by its scale.
 Tensor scaled(const Tensor &x, const Tensor &scales, size_t axis);
 
+// PairedScales.cpp
+Tensor matmulWithPairedScales(const Tensor &a, const Tensor &b, const Tensor &aScales, const Tensor &bScales,
+                              const Layout &result);
+
 } // namespace ptoc::reference

@@ -26,12 +26,17 @@ Pipeline standardPipeline(const TargetModel &target) {
       // While windows are still boxes; once they are flat offsets the proof is much harder.
       {"independent-loops", Tensor, Optional, "Prove which loops have independent trips",
        onKernels(markIndependentLoops)},
-
-      {"expand", Tile, Required, "Write sorts, scans, arg-reductions and zero fills with simpler operations",
-       onKernels([&](Function &kernel) { expandComposites(kernel, target); })},
-      {"form-nests", Tile, Required, "Fold views and expressions into loop nests over memory",
-       [&](Program &program, Diagnostics &diagnostics) { formNests(program, target, diagnostics); }},
   };
+  llvm::append_range(passes, target.tensorPasses());
+  passes.insert(
+      passes.end(),
+      {
+          {"expand", Tile, Required,
+           "Write sorts, scans, arg-reductions and zero fills with simpler operations",
+           onKernels([&](Function &kernel) { expandComposites(kernel, target); })},
+          {"form-nests", Tile, Required, "Fold views and expressions into loop nests over memory",
+           [&](Program &program, Diagnostics &diagnostics) { formNests(program, target, diagnostics); }},
+      });
   llvm::append_range(passes, target.passesBeforeFusion());
   passes.push_back({"fuse", Tile, Optional,
                     "Join nests over the same points, keeping their temporaries on chip",

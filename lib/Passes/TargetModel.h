@@ -44,6 +44,7 @@ struct MatmulTile {
   std::array<int64_t, 2> deeperK = {};
   /// The tiles of one trip of the grid. They share the load of an operand that spans the depth.
   int64_t tilesDown = 1, tilesAcross = 1;
+  int64_t scalesK = 0;       ///< The depth whose scales are loaded at once: a multiple of both `loadDepth`s.
   bool sumsTogether = false; ///< They advance through the depth together, so they share every load.
   /// Unless 0, products of this depth run side by side and are then added in order. The rest is unused.
   int64_t splitK = 0;
@@ -67,9 +68,8 @@ public:
   virtual bool fusesIntoMatmul(const Op &op) const = 0;
   /// Whether one operand of an `f32` product may stay `f16`, `bf16` or `i8` in memory.
   virtual bool widensMatmulOperands() const { return false; }
-  /// Whether `expand` should leave this `matmul` or `scaled_matmul` of coded types to the target. Its
-  /// operands are then bitcasts of their bytes. Otherwise they are decoded for an ordinary product.
-  virtual bool multipliesCodes(const Op &) const { return false; }
+  /// Whether it multiplies `f8e4m3` and `f8e5m2` as they are, and takes the scales of IR/Scales.h.
+  virtual bool multipliesNarrowFloats() const { return false; }
   /// Whether its blocks may hold `cumsum` and `sort`. If not, they are written with simpler operations.
   virtual bool scansAndSorts() const { return false; }
   /// Whether it has instructions for a `sort` of `f32` keys, outside any task. It shares a long line among
@@ -89,7 +89,9 @@ public:
   virtual MatmulTile matmulTile(const MatmulWork &work, Diagnostics &diagnostics) const = 0;
   virtual bool honoursHints() const = 0;
 
-  /// The target's own passes: before fusion, before tiling, after it, and after partitioning.
+  /// The target's own passes: on the Tensor Graph, before fusion, before tiling, after it, and after
+  /// partitioning.
+  virtual Pipeline tensorPasses() const { return {}; }
   virtual Pipeline passesBeforeFusion() const { return {}; }
   virtual Pipeline nestPasses() const { return {}; }
   virtual Pipeline tilePasses() const = 0;

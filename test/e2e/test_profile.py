@@ -270,11 +270,8 @@ def test_an_old_host_module_has_its_blocks(work):
 
 
 @pytest.mark.parametrize("option", ["--profile", "--trace=trace.json"])
-@pytest.mark.parametrize(
-    ("choice", "reason"), [("--target=a5", "no cycle model"), ("--reference", "reference")]
-)
-def test_refusals(work, layer, option, choice, reason):
-    assert reason in work.ptoc("run", *layer, option, choice, status=2).stderr
+def test_the_reference_is_refused(work, layer, option):
+    assert "reference" in work.ptoc("run", *layer, option, "--reference", status=2).stderr
     assert list(work.files()) == ["k.pto"]
 
 

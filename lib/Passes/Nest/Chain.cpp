@@ -1,6 +1,7 @@
 #include "Passes/Nest/Chain.h"
 
 #include "IR/Cloner.h"
+#include "IR/Scales.h"
 #include "Passes/Nest/Nest.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -17,9 +18,9 @@ constexpr ptrdiff_t FarthestMember = 32;
 bool followsAxis(const Op &nest, const Op &op, int axis) {
   const Op *product = matmulOf(nest);
   const int columns = static_cast<int>(NestOp(nest).extent().size()) - 1;
-  if (product && op.result == (axis == columns ? MatmulOp(product).left() : MatmulOp(product).right()) &&
-      axis >= columns - 1)
-    return false;
+  for (size_t i = 0; product && i < product->operands.size(); ++i)
+    if (op.result == product->operands[i] && axis == (isOnLeft(i) ? columns : columns - 1))
+      return false;
   return (op.result ? op.result->type.valid[axis] : ExtentOp(op).extent()[axis]) != 1;
 }
 
@@ -322,7 +323,7 @@ void Chain::narrow(Op &nest, const Member &member, llvm::ArrayRef<Sym> starts) c
   if (const Op *product = matmulOf(nest)) {
     const Sym depth = MatmulOp(product).left()->type.valid.back();
     if (llvm::any_of(extents, [&](Sym extent) { return provablyLessOrEqual(extent, depth); }))
-      for (Value *operand : product->operands)
+      for (Value *operand : llvm::ArrayRef(product->operands).take_front(2))
         forEachExtent(*operand->definer, [&](Syms &sizes) {
           sizes.end()[operand == product->operands[0] ? -1 : -2] = max(depth, 1);
         });

@@ -1,6 +1,7 @@
 #include "Passes/Nest/MatmulNest.h"
 
 #include "IR/OpViews.h"
+#include "IR/Scales.h"
 #include "IR/TypeRules.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -53,6 +54,35 @@ Matrix locateMatrix(Value *value, const Op &user, ValueHomes &homes, std::option
   return *matrix;
 }
 
+/// Whether its rows or its columns are contiguous, and do not overlap.
+bool hasSeparateLines(const StridedView &view, const Type &type) {
+  const int cols = type.rank() - 1, rows = cols - 1;
+  const auto runsAlong = [&](int axis, int across) {
+    return (view.strides[axis] == 1 || type.valid[axis] == 1) &&
+           (type.valid[across] == 1 || provablyLessOrEqual(type.valid[axis], view.strides[across]));
+  };
+  return runsAlong(cols, rows) || runsAlong(rows, cols);
+}
+
+/// An operand of narrow floats is a `bitcast` of bytes. Those of 4 bits must keep their lines along the
+/// depth.
+Matrix locateCodes(Value *operand, const Op &user, ValueHomes &homes) {
+  const Op &op = *operand->definer;
+  if (op.kind == OpKind::Bitcast && isCoded(operand->type.dtype))
+    return {locateMatrix(op.operands[0], user, homes, std::nullopt).view, operand->type.dtype};
+  if (op.kind != OpKind::Permute)
+    return locateMatrix(operand, user, homes, std::nullopt);
+  return {*locateMatrix(op.operands[0], user, homes, std::nullopt).view.through(op), operand->type.dtype};
+}
+
+Matrix locateScales(Value *scales, const Op &user, ValueHomes &homes) {
+  Matrix matrix = locateMatrix(scales, user, homes, std::nullopt);
+  if (hasSeparateLines(matrix.view, scales->type))
+    return matrix;
+  homes.store(scales);
+  return locateMatrix(scales, user, homes, std::nullopt);
+}
+
 } // namespace
 
 void buildMatmulNest(const Builder &builder, const Op &op, const StridedView &home, ValueHomes &homes,
@@ -60,18 +90,27 @@ void buildMatmulNest(const Builder &builder, const Op &op, const StridedView &ho
   const Type &type = op.result->type;
   const Sym depth = min(op.operands[0]->type.valid.back(), op.operands[1]->type.valid[type.rank() - 2]);
   NestBuilder nest(builder, homes, op, type.valid, /*keptAxes=*/2);
-  const auto loadOperand = [&](const Matrix &matrix, int depthFromEnd) {
+  const auto loadOperand = [&](const Matrix &matrix, int depthFromEnd, int64_t depthOfEach = 1) {
     Value *loaded = nest.load(matrix.view, matrix.dtype, nest.points());
-    loaded->type.shape.end()[-depthFromEnd] = loaded->type.valid.end()[-depthFromEnd] = depth;
+    loaded->type.shape.end()[-depthFromEnd] = loaded->type.valid.end()[-depthFromEnd] =
+        floorDiv(depth, depthOfEach);
     return loaded;
   };
   // Two narrow operands would make it a narrow product, which may round otherwise. Weights are on the right.
   const auto narrowRight = widens ? locateNarrow(op.operands[1], op, homes) : std::nullopt;
   const auto narrowLeft = widens && !narrowRight ? locateNarrow(op.operands[0], op, homes) : std::nullopt;
-  Value *a = loadOperand(locateMatrix(op.operands[0], op, homes, narrowLeft), 1),
-        *b = loadOperand(locateMatrix(op.operands[1], op, homes, narrowRight), 2);
+  const bool takesCodes = isCoded(op.operands[0]->type.dtype) || !scalesOf(op).empty();
+  const auto locate = [&](Value *operand, const std::optional<Matrix> &narrow) {
+    return takesCodes ? locateCodes(operand, op, homes) : locateMatrix(operand, op, homes, narrow);
+  };
+  Value *a = loadOperand(locate(op.operands[0], narrowLeft), 1),
+        *b = loadOperand(locate(op.operands[1], narrowRight), 2);
   const Type productType = Type::whole(type.dtype, NestOp(nest.nest()).extent());
-  Value *product = nest.body().value(OpKind::Matmul, {a, b}, productType);
+  llvm::SmallVector<Value *> operands{a, b};
+  for (auto [side, scales] : llvm::enumerate(scalesOf(op)))
+    operands.push_back(
+        loadOperand(locateScales(scales, op, homes), isOnLeft(side) ? 1 : 2, depthPerScales(a->type.dtype)));
+  Value *product = nest.body().value(OpKind::Matmul, operands, productType);
   product->definer->cubeHint = op.cubeHint;
   nest.store(product, home, nest.points());
   nest.nest().hint = {};

@@ -1,5 +1,6 @@
 #include "Passes/Nest/Nest.h"
 
+#include "IR/TypeRules.h"
 #include "Passes/Nest/Access.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -89,7 +90,7 @@ void mergeAxes(Op &nest, int axis) {
 
 DType operandTypeOf(const Op &product) {
   const DType left = product.operands[0]->type.dtype;
-  return product.operands[1]->type.dtype == left ? left : DType::F32;
+  return multipliesWith(left, product.operands[1]->type.dtype) ? left : DType::F32;
 }
 
 } // namespace ptoc

@@ -47,7 +47,9 @@ Value *expandCumsum(const Builder &builder, const Op &op) {
   return readAs(builder, sums, type);
 }
 
-bool hasMatrixUnit(DType dtype) { return isFloat(dtype) || dtype == DType::I8; }
+bool hasMatrixUnit(const Op &product) {
+  return isFloat(product.result->type.dtype) || product.operands[0]->type.dtype == DType::I8;
+}
 
 Value *expandMatmul(const Builder &builder, const Op &op) {
   const Type &type = op.result->type;
@@ -107,7 +109,7 @@ Value *expand(const Builder &builder, const Op &op, const TargetModel &target) {
   case OpKind::ArgReduce: return expandArgReduce(builder, op);
   case OpKind::Argsort: return expandArgsort(builder, op, target.scansAndSorts());
   case OpKind::Cumsum: return target.scansAndSorts() || isShortScan(op) ? nullptr : expandCumsum(builder, op);
-  case OpKind::Matmul: return hasMatrixUnit(op.operands[0]->type.dtype) ? nullptr : expandMatmul(builder, op);
+  case OpKind::Matmul: return hasMatrixUnit(op) ? nullptr : expandMatmul(builder, op);
   case OpKind::Alloc: return AllocOp(op).zero() ? expandZeroedBuffer(builder, op) : nullptr;
   default: return nullptr;
   }

@@ -1,5 +1,6 @@
 // The grid of a matmul nest. A trip takes a block of tiles, and a load may serve several tiles or several
 // steps of the depth, each of which then multiplies a window of it.
+#include "IR/Scales.h"
 #include "Passes/Nest/Nest.h"
 #include "Passes/Tile/Tiling.h"
 
@@ -8,7 +9,7 @@
 namespace ptoc {
 namespace {
 
-constexpr int Left = 0, Right = 1;
+constexpr int Left = 0, Right = 1, FirstScales = 2;
 
 /// Piece `index` of a span.
 Span pieceOf(const Span &span, Sym capacity, Sym index) {
@@ -81,8 +82,13 @@ private:
     return {body, spans};
   }
 
+  int operandCount() const { return static_cast<int>(matmul.operands.size()); }
+  int64_t loadDepth(int side) const { return side < FirstScales ? tile.loadDepth(side) : tile.scalesK; }
+
   Spans spansOf(int side, Spans result, const Span &deep) const {
-    result[side == Left ? cols : rows] = deep;
+    const int64_t each = side < FirstScales ? 1 : depthPerScales(operandTypeOf(matmul));
+    result[isOnLeft(side) ? cols : rows] = {floorDiv(deep.start, each), floorDiv(deep.valid, each),
+                                            floorDiv(deep.capacity, each)};
     return result;
   }
   Type typeOf(DType dtype, const Spans &spans) const {
@@ -131,8 +137,10 @@ private:
 
   void accumulate(const Builder &builder, const Total &total, const Span &deep) const {
     Value *a = windowOf(builder, Left, total.spans, deep), *b = windowOf(builder, Right, total.spans, deep);
-    Op *product =
-        builder.op(OpKind::MatmulInto, {a, b, total.variable}, {attr::first(equalTo(deep.start, 0))});
+    llvm::SmallVector<Value *> operands{a, b, total.variable};
+    for (int side = FirstScales; side < operandCount(); ++side)
+      operands.push_back(windowOf(builder, side, total.spans, deep));
+    Op *product = builder.op(OpKind::MatmulInto, operands, {attr::first(equalTo(deep.start, 0))});
     if (tile.step != 0)
       product->set(attr::hardwareStep(tile.step));
   }
@@ -140,13 +148,13 @@ private:
   /// Walks `deep` in the longest loads of an operand that is not loaded yet, and at last in steps of `k`.
   void walkDepth(const Builder &builder, const Spans &block, llvm::ArrayRef<Total> totals, const Span &deep) {
     int64_t length = tile.k;
-    for (int side : {Left, Right})
+    for (int side = 0; side < operandCount(); ++side)
       if (!loaded[side].tile)
-        length = std::max(length, tile.loadDepth(side));
+        length = std::max(length, loadDepth(side));
     forEachPiece(
         builder, "depth", deep, length == 0 ? depth : length, [&](const Builder &b, const Span &piece) {
-          for (int side : {Left, Right})
-            if (!loaded[side].tile && tile.loadDepth(side) == length)
+          for (int side = 0; side < operandCount(); ++side)
+            if (!loaded[side].tile && loadDepth(side) == length)
               load(b, side, block, piece);
           if (length > tile.k)
             return walkDepth(b, block, totals, piece);
@@ -171,7 +179,7 @@ private:
   const MatmulTile &tile;
   size_t cols, rows;
   Sym depth;
-  std::array<Loaded, 2> loaded;
+  std::array<Loaded, 4> loaded;
 };
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "IR/Scales.h"
 #include "Passes/Nest/Access.h"
 #include "Passes/Nest/EmptyProduct.h"
 #include "Passes/Nest/Nest.h"
@@ -12,7 +13,7 @@ namespace {
 /// epilogue does not ask for their positions.
 void foldBatchIntoRows(Op &nest) {
   const Op &matmul = *matmulOf(nest);
-  for (int rows = matmul.result->type.rank() - 2; rows > 0; --rows) {
+  for (int rows = matmul.result->type.rank() - 2; rows > 0 && scalesOf(matmul).empty(); --rows) {
     Op &left = *matmul.operands[0]->definer, &right = *matmul.operands[1]->definer;
     const Sym height = NestOp(nest).extent()[rows];
     const bool foldable = llvm::all_of(accessesOf(nest), [&](const Access &access) {
@@ -71,20 +72,23 @@ private:
     const Syms batched = prepended(count, extent);
     Op *part = builder.into(scratch).op(OpKind::Nest, {}, {attr::extent(batched)});
     const Builder body = builder.into(part->body());
-    const auto load = [&](const Value *operand, size_t depthAxis) {
+    const auto load = [&](const Value *operand, size_t depthAxis, int64_t depthOfEach) {
       const Op &whole = *operand->definer;
-      const Sym stride = StridedOp(whole).strides()[depthAxis] * piece;
+      const Sym stride = StridedOp(whole).strides()[depthAxis] * floorDiv(piece, depthOfEach);
       Syms shape = operand->type.valid;
-      shape[depthAxis] = length;
+      shape[depthAxis] = floorDiv(length, depthOfEach);
       Value *pieces = body.like(whole).value(
           whole.kind, whole.operands, Type::whole(operand->type.dtype, prepended(count, shape)), whole.attrs);
       pieces->definer->set(attr::offset(StridedOp(whole).offset() + stride * first));
       pieces->definer->set(attr::strides(prepended(stride, StridedOp(whole).strides())));
       return pieces;
     };
-    Value *a = load(matmul.operands[0], extent.size() - 1), *b = load(matmul.operands[1], extent.size() - 2);
+    llvm::SmallVector<Value *> operands;
+    for (auto [i, operand] : llvm::enumerate(matmul.operands))
+      operands.push_back(load(operand, extent.size() - (isOnLeft(i) ? 1 : 2),
+                              i < 2 ? 1 : depthPerScales(operandTypeOf(matmul))));
     Value *total =
-        body.like(matmul).value(OpKind::Matmul, {a, b}, Type::whole(partials->type.dtype, batched));
+        body.like(matmul).value(OpKind::Matmul, operands, Type::whole(partials->type.dtype, batched));
     body.op(OpKind::Store, {total, partials},
             {attr::offset(strides[0] * first), attr::strides(strides), attr::extent(batched)});
     buildProductGrid(at, *part, tile, context);
@@ -143,7 +147,7 @@ void buildInTiles(const Builder &builder, const Op &nest, const MatmulTile &tile
   const Type &left = matmulOf(nest)->operands[0]->type;
   const llvm::ArrayRef<Sym> extent = NestOp(nest).extent();
   // A target that takes the whole depth at once sums it in pieces by itself.
-  const bool mayDrift = isFloat(left.dtype) && tile.k != 0 && !context.insideTask;
+  const bool mayDrift = isFloat(matmulOf(nest)->result->type.dtype) && tile.k != 0 && !context.insideTask;
   const DriftLimits limits = driftLimits(extent);
   const Sym summed = tile.splitK != 0 ? tile.splitK : left.valid.back();
   buildEither(

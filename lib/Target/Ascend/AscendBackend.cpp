@@ -2,11 +2,13 @@
 
 #include "IR/OpViews.h"
 #include "Target/Ascend/Emit/EmitCpp.h"
+#include "Target/Ascend/Lower/ByteWeights.h"
 #include "Target/Ascend/Lower/CheckResultRows.h"
 #include "Target/Ascend/Lower/FoldLoops.h"
 #include "Target/Ascend/Lower/HoistScalars.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
 #include "Target/Ascend/Lower/Pages/Pages.h"
+#include "Target/Ascend/Lower/ScalarsOnDevice.h"
 #include "Target/Ascend/Lower/Sort/Sorts.h"
 #include "Target/Ascend/Lower/TileChoice.h"
 #include "Target/Ascend/Passes.h"
@@ -40,6 +42,7 @@ public:
   bool isDevice() const override { return true; }
   bool runsLoopsInTasks() const override { return false; }
   bool hasSortUnit() const override { return options.target == TargetKind::A2A3; }
+  bool multipliesNarrowFloats() const override { return machine.multipliesNarrowFloats; }
   size_t largestNest() const override { return 128; }
   bool honoursHints() const override { return true; }
 
@@ -55,6 +58,14 @@ public:
   }
   MatmulTile matmulTile(const MatmulWork &work, Diagnostics &diagnostics) const override {
     return (work.insideTask ? chooseMatmulTileInGroup : chooseMatmulTile)(work, machine, diagnostics);
+  }
+
+  Pipeline tensorPasses() const override {
+    return {
+        {"scalars-on-device", Stage::Tensor, Pass::Optional,
+         "Do in tensors the arithmetic of scalars that only fill tensors", onKernels(keepScalarsOnDevice)},
+        {"byte-weights", Stage::Tensor, Pass::Optional,
+         "Multiply a few rows by i8 weights without widening those", onKernels(multiplyByteWeightsInPlace)}};
   }
 
   Pipeline passesBeforeFusion() const override {

@@ -88,7 +88,7 @@ std::vector<bool> findNeeded(const LaunchOptions &options, Executor &executor, s
   if (std::optional<std::vector<bool>> needed = executor.planEstimate(kernel))
     return std::move(*needed);
   throw Error(ErrorCode::BadUsage,
-              "--estimate needs the cycle model, which only a2a3 on the built-in simulator has");
+              "--estimate needs the cycle model, which only the built-in simulator of Ascend has");
 }
 
 /// The outputs as they are before any launch. An `out` tensor is all zeros, which cost nothing until touched.

@@ -17,9 +17,6 @@ const Module &requireTimes(const Module *module, const std::string &option) {
     throw refuse("follows compiled blocks, and the reference interpreter has none",
                  "leave out --reference, or use --verify");
   const DeviceCode &code = module->code;
-  if (code.target != TargetKind::Host && !isa::machineFor(code.target).isCalibrated)
-    throw refuse("needs times, and " + std::string(nameOf(code.target)) + " has no cycle model",
-                 "compile with --target=a2a3 for modelled times, or --target=host for measured ones");
   if (code.library)
     throw refuse("cannot see into the device " + std::string(nameOf(code.library->device)),
                  "add --device=sim for modelled times");

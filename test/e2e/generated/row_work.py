@@ -1,4 +1,4 @@
-"""Work on rows with sorts, masks, reshapes and short scatters: whole, or in a loop whose trips are batched."""
+"""Work on rows with sorts, masks, reshapes and short scatters: whole, or in a loop of batched trips."""
 
 from generated.tree import Block, Statement
 

@@ -102,7 +102,7 @@ std::optional<SweepCase> vectorCase(TargetKind target, Instr instr, DType type, 
                           : extents == Extents::Transposed ? rows
                           : extents == Extents::Mask       ? ceilDiv(cols, 8)
                                                            : cols;
-    Tile tile{.type = std::array{type, U8, I32, resultType}[static_cast<int>(info.typing)],
+    Tile tile{.type = std::array{type, U8, I32, type, type, resultType}[static_cast<int>(info.typing)],
               .layout = extents == Extents::Column ? Layout::ColMajor : Layout::RowMajor};
     const auto [rowStep, colStep] = granuleOf(tile);
     const bool isFirstSource = i == 1 && extents == Extents::Same;

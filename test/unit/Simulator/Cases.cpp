@@ -1,5 +1,6 @@
 // Kernels built from the instruction table, and their results by plain arithmetic on doubles.
 #include "Harness.h"
+#include "Support/Codes.h"
 
 #include <algorithm>
 #include <numeric>
@@ -103,7 +104,7 @@ private:
       return k.place(tmp, extents == Extents::Same ? rows : tmp.rows,
                      extents == Extents::Same ? cols : tmp.cols);
     }
-    const DType own = std::array{type, U8, I32, resultType}[static_cast<int>(role.typing)];
+    const DType own = std::array{type, U8, I32, type, type, resultType}[static_cast<int>(role.typing)];
     const TileId id =
         k.tile(own, height, width, extents == Extents::Column ? Layout::ColMajor : Layout::RowMajor);
     if (role.role == Role::Write)
@@ -181,6 +182,7 @@ Case cubeCase(DType type, Layout left, Layout right, DType stored) {
   const Array a(type, pattern(M * K, 7)), b(type, pattern(K * N, 11));
   Case test{"Matmul " + std::string(nameOf(type)), TestKernel(CoreKind::Cube), {a, b, Array(stored, M * N)}};
   TestKernel &k = test.kernel;
+  k.target = isNarrowFloat(type) ? TargetKind::A5 : TargetKind::A2A3;
   const TileId matA = k.tile(type, M, K, left, Memory::L1), matB = k.tile(type, K, N, right, Memory::L1);
   const TileId c = k.tile(isFloat(type) ? F32 : I32, M, N, Layout::Fractal, Memory::L0C);
   k.issue(k.transfer(Opcode::LoadMat, matA, k.buffer()));
@@ -208,6 +210,61 @@ Case cubeCase(DType type, Layout left, Layout right, DType stored) {
         sums[m * N + n] +=
             a[left == Layout::NZ ? m * K + i : i * M + m] * b[right == Layout::NZ ? i * N + n : n * K + i];
   test.expected = Array(stored, sums).values();
+  return test;
+}
+
+/// A product in two steps, each with one pair of scales for a line. All inputs run along the depth.
+Case scaledCase(DType type) {
+  constexpr int64_t Lines[] = {19, 37}, K = 4 * ScaleGroup;
+  const int64_t step = depthOfScalePair(type);
+  Case test{"ScaledMatmul " + std::string(nameOf(type)), TestKernel(CoreKind::Cube)};
+  TestKernel &k = test.kernel;
+  k.target = TargetKind::A5;
+  std::array<std::vector<double>, 2> numbers;
+  std::array<std::array<TileId, 2>, 2> steps{};
+  for (int side : {0, 1}) {
+    const auto tile = [&](DType own, int64_t depth, Memory memory) {
+      const Layout layout = memory != Memory::L1 ? Layout::Fractal : side == 0 ? Layout::NZ : Layout::ZN;
+      return k.tile(own, side == 0 ? Lines[0] : depth, side == 0 ? depth : Lines[1], layout, memory);
+    };
+    const auto at = [&](int64_t depth) {
+      return std::vector{k.number(side * depth), k.number((1 - side) * depth)};
+    };
+    Array elements(type == PackedFloats ? F4E2M1 : type, pattern(Lines[side] * K, 5 + 2 * side));
+    Array scales(U8, Lines[side] * K / ScaleGroup);
+    for (int64_t i = 0; i < Lines[side] * K; ++i) {
+      const int exponent = static_cast<int>(i / ScaleGroup % 5) - 2;
+      scales.bytes[i / ScaleGroup] = static_cast<std::byte>(127 + exponent);
+      numbers[side].push_back(std::ldexp(elements[i], exponent));
+    }
+    if (type == PackedFloats)
+      packCodes(elements.bytes, elements.bytes.data());
+    test.buffers.insert(test.buffers.end(), {elements, scales});
+    const TileId mat = tile(type, 2 * step, Memory::L1), pairs = tile(I16, 2, Memory::L1);
+    k.issue(k.transfer(Opcode::LoadMat, mat, k.buffer()));
+    k.issue(k.transfer(side == 0 ? Opcode::LoadLeftScales : Opcode::LoadRightScales, pairs, k.buffer()));
+    for (int i : {0, 1}) {
+      steps[i][side] = tile(type, step, side == 0 ? Memory::L0A : Memory::L0B);
+      k.barrier();
+      k.issue({side == 0 ? Opcode::ExtractLeft : Opcode::ExtractRight, {steps[i][side], mat}, at(i * step)});
+      k.barrier();
+      k.issue({side == 0 ? Opcode::ExtractLeftScales : Opcode::ExtractRightScales,
+               {steps[i][side], pairs},
+               at(i)});
+    }
+  }
+  const TileId c = k.tile(F32, Lines[0], Lines[1], Layout::Fractal, Memory::L0C);
+  for (int i : {0, 1}) {
+    k.barrier();
+    k.issue({i == 0 ? Opcode::ScaledMatmul : Opcode::ScaledMatmulAcc, {c, steps[i][0], steps[i][1]}});
+  }
+  k.barrier();
+  k.issue(k.transfer(Opcode::StoreAcc, c, k.buffer()));
+  test.buffers.emplace_back(F32, Lines[0] * Lines[1]);
+  test.expected.resize(Lines[0] * Lines[1]);
+  for (int64_t i = 0; i < Lines[0] * Lines[1] * K; ++i)
+    test.expected[i / K] +=
+        numbers[0][i / K / Lines[1] * K + i % K] * numbers[1][i / K % Lines[1] * K + i % K];
   return test;
 }
 
@@ -314,10 +371,12 @@ std::vector<Case> casesFor(Opcode op) {
     return {evenLanesCase(I16), evenLanesCase(I32)};
   if (op == Opcode::OddLanes || op == Opcode::MergePair)
     return {sortCase(Opcode::MergePair)};
+  if (op >= Opcode::LoadLeftScales && op <= Opcode::ScaledMatmulAcc)
+    return {scaledCase(F8E4M3), scaledCase(F8E5M2), scaledCase(PackedFloats)};
   std::vector<Case> cases;
   const FormInfo &form = formOf(op);
   for (DType type : AllDTypes) {
-    if (!infoOf(op).accepts(type))
+    if (!infoOf(op).accepts(type) || (type == PackedFloats && form.tiles[0].memory != Memory::UB))
       continue;
     if (form.tiles[0].memory == Memory::UB) {
       if (infoOf(op).pipe == Pipe::V || op == Opcode::Iota)

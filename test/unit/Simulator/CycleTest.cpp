@@ -1,5 +1,5 @@
 // The cycle model is frozen: these figures change only with new measurements of hardware.
-#include "../../../bench/model/HandGemm.h"
+#include "../../../bench/model/HandMxGemm.h"
 #include "Harness.h"
 #include "Target/Ascend/Simulator/L2Cache.h"
 
@@ -64,6 +64,17 @@ TEST_CASE("the hand-written GEMM multiplies, without a hazard, in the time that 
       sum += buffers[0][i / N * K + k] * buffers[1][i % N * K + k];
     CHECK(buffers[2][i] == sum);
   }
+}
+
+TEST_CASE("the hand-written MXFP8 GEMM multiplies without a hazard") {
+  constexpr int64_t Size = 1024, Trips = 2;
+  std::vector<Array> buffers = {Array(F8E5M2, std::vector<double>(Size * Size, 1.5)),
+                                Array(F8E5M2, std::vector<double>(Size * Size, -2)),
+                                Array(F8E8M0, std::vector<double>(Size * Size / ScaleGroup, 4)),
+                                Array(F8E8M0, std::vector<double>(Size * Size / ScaleGroup, 0.5)),
+                                Array(BF16, Size * Size)};
+  launch(encode(HandMxGemm(Size).program()), buffers, {}, Trips);
+  CHECK(buffers[4][Trips * HandMxGemm::TileN - 1] == -6 * Size);
 }
 
 TEST_CASE("a copy of long runs takes the time that PTO-ISA gives, and one of short runs longer") {

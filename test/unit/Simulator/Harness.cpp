@@ -1,5 +1,6 @@
 #include "Harness.h"
 
+#include "Support/Elements.h"
 #include "Support/Half.h"
 
 #include <cstring>
@@ -8,21 +9,16 @@ namespace ptoc::isa {
 
 Array::Array(DType type, const std::vector<double> &values) : Array(type, std::ssize(values)) {
   for (size_t i = 0; i < values.size(); ++i) {
-    const auto real = static_cast<float>(values[i]);
-    const int64_t word = type == DType::F32    ? floatToWord(real)
-                         : type == DType::F16  ? floatToF16(real)
-                         : type == DType::BF16 ? floatToBf16(real)
-                                               : static_cast<int64_t>(values[i]);
-    std::memcpy(&bytes[i * sizeOf(type)], &word, sizeOf(type));
+    if (isFloat(type))
+      storeFloat(&bytes[i * sizeOf(type)], type, static_cast<float>(values[i]));
+    else
+      storeInteger(&bytes[i * sizeOf(type)], type, static_cast<int64_t>(values[i]));
   }
 }
 
 double Array::operator[](int64_t index) const {
-  int64_t word = 0;
-  std::memcpy(&word, &bytes[index * sizeOf(type)], sizeOf(type));
-  if (!isFloat(type))
-    return static_cast<double>(wrappedTo(type, word));
-  return type == DType::F32 ? wordToFloat(word) : type == DType::F16 ? f16ToFloat(word) : bf16ToFloat(word);
+  const std::byte *element = &bytes[index * sizeOf(type)];
+  return isFloat(type) ? loadFloat(element, type) : static_cast<double>(loadInteger(element, type));
 }
 
 std::vector<double> Array::values() const {

@@ -256,7 +256,7 @@ TEST_CASE("pipes overlap in time unless barriers stall them") {
   CHECK(cycles() >= inTurn);
 }
 
-TEST_CASE("A5 has 56 vector cores, a vector unit that needs and takes no barrier, and no times") {
+TEST_CASE("A5 has 56 vector cores, and a vector unit that needs and takes no barrier") {
   TestKernel kernel = pipelined();
   kernel.target = TargetKind::A5;
   CHECK_THAT(diagnosticOf([&] { run(kernel); }).message, Contains("that pipe has no barrier"));
@@ -265,6 +265,5 @@ TEST_CASE("A5 has 56 vector cores, a vector unit that needs and takes no barrier
   CHECK(outcome.isRight);
   CHECK(wrongSeeds(kernel) == 0);
   CHECK(outcome.stats.tasks == 56);
-  CHECK_FALSE(outcome.stats.cycles);
-  CHECK(outcome.stats.counters.empty());
+  CHECK(outcome.stats.cycles > 0);
 }

@@ -14,6 +14,7 @@
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
 #include "Passes/Tensor/Codes/Conversions.h"
+#include "Passes/Tensor/Codes/NativeProducts.h"
 #include "Passes/Tensor/Codes/Pairs.h"
 #include "Passes/Tensor/Codes/Products.h"
 #include "Passes/Tensor/Expand.h"
@@ -193,32 +194,22 @@ private:
   }
 
   Value *lowerProduct(const Builder &builder, const Op &op) const {
-    if (!target.multipliesCodes(op) ||
-        !llvm::all_of(op.operands, [&](const Value *x) { return hasBytes(x); }))
-      return multiplyDecoded(builder, op, [&](const Value *x) { return forms.lookup(x).plain; });
-    const auto operands = llvm::map_to_vector(op.operands, [&](Value *x) { return fromBytes(builder, x); });
-    Value *result = builder.value(op.kind, operands, op.result->type);
-    result->definer->cubeHint = op.cubeHint;
-    return result;
-  }
-
-  bool hasBytes(const Value *x) const {
-    if (const Op *transpose = transposeGiving(x))
-      return hasBytes(transpose->operands[0]);
-    return !isPacked(x->type.dtype) || pairsOf(x) || provablyDivisible(x->type.valid.back(), 2);
-  }
-
-  /// `x` in its own type, as a bitcast of its bytes.
-  Value *fromBytes(const Builder &builder, Value *x) const {
-    if (const Op *transpose = transposeGiving(x))
-      return builder.value(Permute, {fromBytes(builder, transpose->operands[0])}, x->type, transpose->attrs);
-    if (!isPacked(x->type.dtype))
-      return bitcast(builder, plain(x), x->type);
-    Value *pairs = pairsOf(x) ? pairsOf(x) : pack(builder, plain(x), x->type.valid.back());
-    Type type = pairs->type.withDType(x->type.dtype);
-    for (Sym *size : {&type.shape.back(), &type.valid.back()})
-      *size = 2 * *size;
-    return corner(builder, bitcast(builder, pairs, type), x->type);
+    const auto codesOf = [&](const Value *x) { return forms.lookup(x).plain; };
+    const auto multiply = [&](const Builder &at, bool natively) {
+      return natively ? multiplyNatively(at, op, codesOf, [&](const Value *x) { return pairsOf(x); })
+                      : multiplyDecoded(at, op, codesOf);
+    };
+    const Sym native = target.multipliesNarrowFloats() ? isNative(op) : 0;
+    if (native.isConstant())
+      return multiply(builder, native != 0);
+    const Type &type = op.result->type;
+    Value *home = builder.alloc(type.dtype, type.shape);
+    Op *choice = builder.branch(native);
+    for (int arm : {0, 1}) {
+      const Builder at = builder.into(choice->regions[arm]);
+      at.write(multiply(at, arm == 0), home, Syms(type.rank(), 0), type.valid);
+    }
+    return readAs(builder, home, type);
   }
 
   void lowerStatement(const Builder &builder, Op &op) {

@@ -165,7 +165,25 @@ private:
   std::string statementOf(const Instr &instr, std::vector<std::string> arguments) {
     std::string function(infoOf(instr.op).spelling);
     switch (infoOf(instr.op).form) {
-    case Form::MatmulAcc: arguments.insert(arguments.begin(), std::string(arguments[0])); break;
+    case Form::Matmul:
+    case Form::MatmulAcc:
+      if (isScaledProduct(instr.op))
+        arguments = {arguments[0], arguments[1], tiles.declareScalesOf(tileOf(instr, 1), arguments[1]),
+                     arguments[2], tiles.declareScalesOf(tileOf(instr, 2), arguments[2])};
+      if (infoOf(instr.op).form == Form::MatmulAcc)
+        arguments.insert(arguments.begin(), std::string(arguments[0]));
+      break;
+    case Form::ExtractLeftScales:
+    case Form::ExtractRightScales:
+      arguments[0] = tiles.declareScalesOf(tileOf(instr, 0), arguments[0]);
+      [[fallthrough]];
+    case Form::ExtractLeft:
+    case Form::ExtractRight:
+      // The headers count single scales and single floats, not pairs.
+      if (const int along = tileOf(instr, 0).memory == Memory::L0A;
+          tileOf(instr, 1).type == DType::I16 || tileOf(instr, 1).type == PackedFloats)
+        arguments[2 + along] = doubled(instr.scalars[along]);
+      break;
     case Form::ScalarFirst: std::swap(arguments[1], arguments[2]); break;
     case Form::Convert:
       arguments.push_back(enumerator("RoundMode::CAST_", RoundModeNames, instr.round));
@@ -199,6 +217,10 @@ private:
     case Form::SetValue: return callOf(arguments[0] + "." + function, {arguments[1], arguments[2]});
     case Form::Flag: return flagStatementOf(instr, arguments[0]);
     case Form::CrossCoreFlag:
+      if (program.target == TargetKind::A5)
+        return callOf(instr.op == Opcode::SignalGroup ? "signalGroup<" + pipeName(instr.from) + ">"
+                                                      : "waitGroup",
+                      arguments);
       if (instr.op == Opcode::SignalGroup)
         arguments = {pipeName(instr.from), callOf("groupMessage", arguments)};
       break;
@@ -216,6 +238,8 @@ private:
     flagPairs.emplace(instr.from, instr.to);
     return callOf(flagsName(instr.from, instr.to) + (instr.op == Opcode::SetFlag ? ".set" : ".wait"), {id});
   }
+
+  std::string doubled(Reg reg) const { return "2 * " + expressions.of(reg, Level::Primary); }
 
   const Tile &tileOf(const Instr &instr, int operand) const { return block.tiles[instr.tiles[operand]]; }
 
@@ -257,8 +281,17 @@ private:
       arguments.insert(arguments.end(), {"1", "0"});
     for (GmAxis axis : axes)
       arguments.insert(arguments.end(), {expressions.of(axis.extent), expressions.of(axis.stride)});
+    std::string function = byColumns ? "gmColumns" : "gmRows";
+    if (infoOf(instr.op).form == Form::LoadScales) {
+      function = std::string("gmScales<Layout::MX_") + (instr.op == Opcode::LoadLeftScales ? "A_" : "B_") +
+                 (byColumns ? "DN>" : "ND>");
+    } else if (tile.memory == Memory::L1 && tile.type == PackedFloats) {
+      arguments = {callOf("reinterpret_cast<__gm__ " + cppTypeOf(DType::F4E2M1) + " *>", {first}),
+                   doubled(byColumns ? tile.validRows : tile.validCols), arguments[2],
+                   doubled(axes[0].stride)};
+    }
     std::string name = tiles.temporary("window");
-    line("auto " + name + " = " + callOf(byColumns ? "gmColumns" : "gmRows", arguments) + ";");
+    line("auto " + name + " = " + callOf(function, arguments) + ";");
     return name;
   }
 

@@ -40,6 +40,12 @@ std::string TileVariables::declareOperand(const Instr &instr, int operand) {
     return declare(tile, temporary("view"), Dynamic::Columns);
   if (const std::optional<DType> standIn = standInTypeFor(target, instr.op, tile.type))
     return declareAs(tile, *standIn);
+  if (tile.memory == Memory::L1 && tile.type == DType::I16) {
+    const bool isLeft = instr.op == Opcode::LoadLeftScales || instr.op == Opcode::ExtractLeftScales;
+    return declareUnpaired(tile, DType::F8E8M0, isLeft, isLeft ? "LeftScalesTile" : "RightScalesTile");
+  }
+  if (tile.memory != Memory::UB && tile.type == PackedFloats)
+    return declareUnpaired(tile, DType::F4E2M1, tile.memory != Memory::L0B && !tile.linesAreColumns(), "");
   if (instr.op == Opcode::SortRuns && operand == 2)
     return declareAs(tile, DType::U32);
   // The headers want this destination to look full, and take the number of elements from the source.
@@ -76,6 +82,27 @@ std::string TileVariables::declareAs(Tile tile, DType type) {
                  expressions.of(tile.address));
 }
 
+std::string TileVariables::declareUnpaired(Tile tile, DType type, int axis, const std::string &form) {
+  std::array<std::optional<std::string>, 2> extents = {expressions.of(tile.validRows),
+                                                       expressions.of(tile.validCols)};
+  extents[axis] =
+      "2 * " + expressions.of(axis == 0 ? tile.validRows : tile.validCols, Expressions::Level::Primary);
+  (axis == 0 ? tile.rows : tile.cols) *= 2;
+  tile.type = type;
+  return declare(tile, temporary("view"), extents, expressions.of(tile.address), form);
+}
+
+std::string TileVariables::declareScalesOf(const Tile &operand, const std::string &owner) {
+  const bool isLeft = operand.memory == Memory::L0A;
+  Tile tile = operand;
+  tile.type = DType::F8E8M0;
+  (isLeft ? tile.cols : tile.rows) /= depthOfScalePair(operand.type) / 2;
+  std::array<std::optional<std::string>, 2> extents = {owner + ".GetValidRow()", owner + ".GetValidCol()"};
+  extents[isLeft] = owner + (isLeft ? ".GetValidCol() / " : ".GetValidRow() / ") + to_string(ScaleGroup);
+  return declare(tile, temporary("scales"), extents, "GetScaleAddr(" + owner + ".data())",
+                 isLeft ? "TileLeftScaleCompact" : "TileRightScaleCompact");
+}
+
 std::string TileVariables::temporary(const char *stem) { return stem + to_string(temporaries++); }
 
 /// Even a constant extent is dynamic unless it is the capacity: TEXPANDS takes a static one for the pitch.
@@ -107,7 +134,7 @@ std::string TileVariables::declareStrip(const Instr &instr, int operand, const s
 
 std::string TileVariables::declare(const Tile &tile, std::string name,
                                    const std::array<std::optional<std::string>, 2> &extents,
-                                   const std::string &address) {
+                                   const std::string &address, const std::string &form) {
   std::string parameters;
   std::vector<std::string> dynamic;
   for (const auto &[extent, capacity] :
@@ -116,8 +143,8 @@ std::string TileVariables::declare(const Tile &tile, std::string name,
     if (extent)
       dynamic.push_back(*extent);
   }
-  const std::string type =
-      templateOf(tile) + "<" + capacityOf(tile) + (dynamic.empty() ? "" : parameters) + "> ";
+  const std::string type = (form.empty() ? templateOf(tile) : form) + "<" + capacityOf(tile) +
+                           (dynamic.empty() ? "" : parameters) + "> ";
   line(type + (dynamic.empty() ? name : callOf(name, dynamic)) + ";");
   line(callOf("TASSIGN", {name, address}) + ";");
   // A transposing extraction pads f32 to 16 along k, and the cube unit has to be told.

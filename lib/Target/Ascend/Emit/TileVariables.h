@@ -24,6 +24,8 @@ public:
   std::string declareOperand(const Instr &instr, int operand);
   /// At most `rows` rows of the operand, from the one that the variable `first` names.
   std::string declareStrip(const Instr &instr, int operand, const std::string &first, int64_t rows);
+  /// The scales of an operand in L0, which the variable `owner` names.
+  std::string declareScalesOf(const Tile &operand, const std::string &owner);
   /// A name that the block has not used.
   std::string temporary(const char *stem);
 
@@ -33,10 +35,13 @@ private:
 
   std::string declareOnce(TileId id);
   std::string declareAs(Tile tile, DType type);
+  /// `tile`, of which each element is two of `type` along `axis`.
+  std::string declareUnpaired(Tile tile, DType type, int axis, const std::string &form);
   std::string declare(const Tile &tile, std::string name, Dynamic forced = Dynamic::None);
-  /// `extents` has the valid ones that are `DYNAMIC`.
+  /// `extents` has the valid ones that are `DYNAMIC`. `form` is the C++ template, if not the usual one.
   std::string declare(const Tile &tile, std::string name,
-                      const std::array<std::optional<std::string>, 2> &extents, const std::string &address);
+                      const std::array<std::optional<std::string>, 2> &extents, const std::string &address,
+                      const std::string &form = "");
   std::optional<std::string> dynamicExtent(Reg valid, int64_t capacity, bool isForced) const;
 
   TargetKind target;

@@ -12,7 +12,9 @@ constexpr uint32_t Floats = setOf(F32, F16), Words = setOf(I16, I32), Numbers = 
 constexpr uint32_t Integers = Words | setOf(I8, U8), Comparable = Floats | setOf(I32);
 constexpr uint32_t Selectable = Numbers | setOf(BF16), UpTo4Bytes = Selectable | Integers;
 constexpr uint32_t AnyType = UpTo4Bytes | setOf(I64);
-constexpr uint32_t CubeTypes = setOf(F32, F16, BF16, I8), AccTypes = setOf(F32, I32);
+constexpr uint32_t Factors = setOf(F32, F16, BF16, I8, F8E4M3, F8E5M2);
+constexpr uint32_t Scalable = setOf(F8E4M3, F8E5M2, PackedFloats);
+constexpr uint32_t CubeTypes = Factors | Scalable, AccTypes = setOf(F32, I32);
 constexpr uint32_t FourBytes = setOf(F32, I32);
 
 constexpr CostInfo cycles(int head, int slope, int tail, int perRow = 0, int perElement = 0) {
@@ -60,16 +62,22 @@ constexpr FormInfo describe(Form form) {
   constexpr OperandInfo MaskIn{Read, Extents::Mask, Typing::Mask},
       MaskOut{Write, Extents::Mask, Typing::Mask};
   constexpr OperandInfo Mat{Read, Extents::Other, Typing::Same, Boxed, Memory::L1};
-  constexpr OperandInfo Left = fractal(Read, Memory::L0A), Right = fractal(Read, Memory::L0B);
+  constexpr OperandInfo Left = fractal(Read, Memory::L0A),
+                        Right = fractal(Read, Memory::L0B, Typing::Partner);
   constexpr OperandInfo Column{Read, Extents::Column, Typing::Same, setOf(Layout::ColMajor)};
 
   switch (form) {
   case Form::LoadVec: return transfer(Write, Plain, Memory::UB);
   case Form::StoreVec: return transfer(Read, Plain, Memory::UB);
-  case Form::LoadMat: return transfer(Write, Boxed, Memory::L1);
+  case Form::LoadMat:
+  case Form::LoadScales: return transfer(Write, Boxed, Memory::L1);
   case Form::StoreAcc: return transfer(Read, setOf(Layout::Fractal), Memory::L0C);
   case Form::ExtractLeft: return plusIntegers(operands({fractal(Write, Memory::L0A), Mat}), 2);
   case Form::ExtractRight: return plusIntegers(operands({fractal(Write, Memory::L0B), Mat}), 2);
+  case Form::ExtractLeftScales:
+    return plusIntegers(operands({fractal(Update, Memory::L0A, Typing::Scalable), Mat}, 1), 2);
+  case Form::ExtractRightScales:
+    return plusIntegers(operands({fractal(Update, Memory::L0B, Typing::Scalable), Mat}, 1), 2);
   case Form::Matmul: return operands({fractal(Write, Memory::L0C, Typing::Other), Left, Right}, 1);
   case Form::MatmulAcc: return operands({fractal(Update, Memory::L0C, Typing::Other), Left, Right}, 1);
   case Form::Unary:

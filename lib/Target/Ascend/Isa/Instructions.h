@@ -48,8 +48,20 @@ enum class Form : uint8_t {
   ExtractRight,
   /// (c, a, b): `c = a @ b` or `c += a @ b`, in L0C, L0A and L0B. `c` is f32, or i32 for i8. The valid
   /// extents are m x n, m x k and k x n, each at most 4095. Each sum is a chain of f32 FMAs, in order of k.
+  /// In a scaled product, `a` and `b` count with their scales, and k is a multiple of `depthOfScalePair`.
   Matmul,
   MatmulAcc,
+  /// (d) from `Instr::gm`, which has one axis. Each element is a pair of `f8e8m0` scales, and `d` lies like
+  /// its
+  /// operand but has a pair for each `depthOfScalePair`. Its layout tells only which lines GM has; the device
+  /// orders it otherwise, so it is written and read as a whole.
+  LoadScales,
+  /// (d, s; row, col): gives the operand `d` the scales at that offset of `s`, until `d` is written again.
+  /// They
+  /// go to a memory beside L0, at an address that follows from `d`'s. The offset across the depth is a
+  /// multiple of 16.
+  ExtractLeftScales,
+  ExtractRightScales,
 
   // In the next five, a row of a tile that has several is at most 255 repeats long. In those with one source,
   // `d` and `a` have one capacity if either has over 255 rows or a pitch of over 255 blocks, or one row each.
@@ -132,6 +144,21 @@ constexpr uint32_t setOf(Enum... members) {
   return ((1U << static_cast<int>(members)) | ...);
 }
 
+/// On the cube, each element of this type is two `f4e2m1` that follow one another along the depth.
+inline constexpr DType PackedFloats = DType::U8;
+/// Whether only a machine that `multipliesNarrowFloats` has this type on its cube.
+constexpr bool isNarrowFloat(DType type) {
+  return type == DType::F8E4M3 || type == DType::F8E5M2 || type == PackedFloats;
+}
+/// How many elements of an operand one pair of scales covers.
+constexpr int64_t depthOfScalePair(DType type) { return type == PackedFloats ? ScaleGroup : 2 * ScaleGroup; }
+constexpr bool isScaledProduct(Opcode op) {
+  return op == Opcode::ScaledMatmul || op == Opcode::ScaledMatmulAcc;
+}
+constexpr bool extractsScales(Form form) {
+  return form == Form::ExtractLeftScales || form == Form::ExtractRightScales;
+}
+
 /// Without `InPlace`, what an instruction writes overlaps none of its other operands. Scratch never does.
 enum Trait : uint8_t {
   InPlace = 1,     ///< `d` may be the very same elements as a source of its shape and element size.
@@ -147,7 +174,7 @@ enum class Role : uint8_t { Read, Write, Update, Scratch };
 /// An operand's valid extents, given those of the form's main operand.
 enum class Extents : uint8_t { Same, Column, Row, Mask, Transposed, Halved, Other };
 /// An operand's type, given that of the form's main operand.
-enum class Typing : uint8_t { Same, Mask, Index, Other };
+enum class Typing : uint8_t { Same, Mask, Index, Partner, Scalable, Other };
 
 struct OperandInfo {
   Role role = Role::Read;

@@ -89,7 +89,9 @@ std::string checkGm(const Operation &operation) {
   const auto [extent, stride] = operation.gm.axes.back();
   const Memory memory = tile.tile->memory;
   const int64_t maxLines = memory == Memory::UB ? MaxDmaLines : MaxL1Lines;
-  const int64_t maxStride = memory == Memory::L1 ? MaxL1Stride : UINT32_MAX / tile.elementBytes();
+  const int64_t maxStride = operation.info->form == Form::LoadScales ? MaxScalesStride
+                            : memory == Memory::L1                   ? MaxL1Stride
+                                                                     : UINT32_MAX / tile.elementBytes();
   const int64_t minStride = extent > 1 ? tile.lineLength() : memory == Memory::L1;
   if (extent > maxLines)
     return "one DMA has " + to_string(extent) + " lines, more than " + to_string(maxLines);
@@ -110,6 +112,28 @@ std::string checkWindow(const Operation &operation) {
     return "the offset [" + to_string(row) + ", " + to_string(col) + "] is no multiple of " +
            shape(rowStep, colStep);
   return {};
+}
+
+std::string checkScaledDepth(const BoundTile &operand) {
+  const bool isLeft = operand.tile->memory == Memory::L0A;
+  const int64_t covered = depthOfScalePair(operand.type());
+  if ((isLeft ? operand.cols : operand.rows) % covered == 0 &&
+      (isLeft ? operand.tile->cols : operand.tile->rows) % covered == 0)
+    return {};
+  return "the depth of a scaled operand, and its capacity, must be multiples of " + to_string(covered);
+}
+
+std::string checkScalesWindow(const Operation &operation) {
+  const BoundTile &source = operation.main();
+  const auto [row, col] = operation.scalars;
+  const auto [rows, cols] = scalesTakenBy(operation);
+  if (row < 0 || col < 0 || row > source.rows - rows || col > source.cols - cols)
+    return "scales of " + shape(rows, cols) + " at [" + to_string(row) + ", " + to_string(col) +
+           "] leave their source of " + shape(source.rows, source.cols);
+  const bool isLeft = operation.info->form == Form::ExtractLeftScales;
+  if ((isLeft ? row : col) % FractalLines != 0 || (isLeft ? rows : cols) > UINT8_MAX * FractalLines)
+    return "the scales start within a fractal, or span more than 255 of them";
+  return checkScaledDepth(operation.tiles[0]);
 }
 
 std::string checkComparison(const Machine &machine, const Operation &operation) {
@@ -184,6 +208,10 @@ std::string findViolation(const Machine &machine, const Operation &operation) {
   switch (operation.info->form) {
   case Form::ExtractLeft:
   case Form::ExtractRight: return checkWindow(operation);
+  case Form::ExtractLeftScales:
+  case Form::ExtractRightScales: return checkScalesWindow(operation);
+  case Form::Matmul:
+  case Form::MatmulAcc: return isScaledProduct(operation.instr->op) ? checkScaledDepth(operation.main()) : "";
   case Form::Compare:
   case Form::CompareS: return checkComparison(machine, operation);
   case Form::HalfOfLanes: return checkGroups(operation, 2, UINT16_MAX);

@@ -16,7 +16,6 @@ constexpr Machine A2A3 = {
     .firstEvent = 1, // The vendor's instructions use id 0 among themselves.
     .lastEvent = 7,
     .crossCoreFlags = 11, // Of 16: the barrier among all cores has the ids from 11.
-    .isCalibrated = true,
     .bytesPerCycle = {0, 69.8, 155, 110, 86, 203, 101.5, 594},
     .requestCycles = 1.4,
     .gmLatency = 213,
@@ -36,10 +35,17 @@ constexpr Machine A5 = [] {
   machine.vectorCores = 56;
   machine.clockMHz = 1650;
   machine.memoryBytes = {256 * KiB, 512 * KiB, 64 * KiB, 64 * KiB, 256 * KiB};
-  machine.crossCoreFlags = 0; // Its groups synchronise with other instructions.
   machine.vectorUnitIsInOrder = true;
-  machine.isCalibrated = false;
+  machine.multipliesNarrowFloats = true;
+  machine.bytesPerCycle = {0, 100, 42, 100, 73, 154, 154, 594};
+  machine.requestCycles = 0.5;
   machine.l2Bytes = 128 * KiB * KiB;
+  machine.gmBytesPerCycle = 28 * 31;
+  machine.l2BytesPerCycle = 28 * 100;
+  machine.launchCycles = 16500; // The host's costs, and the barrier, take as long as on A2/A3.
+  machine.barrierCycles = 1650;
+  machine.hostCallCycles = 330;
+  machine.uploadBytesPerCycle = 15.2;
   return machine;
 }();
 

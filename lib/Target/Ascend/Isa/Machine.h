@@ -25,7 +25,8 @@ inline constexpr int64_t RepeatBytes = 256;   ///< What the vector unit takes in
 inline constexpr int64_t FractalLines = 16;   ///< A cube operand's fractal is 16 blocks.
 inline constexpr int64_t MaxDmaLines = 4095;  ///< Of one copy between GM and UB.
 inline constexpr int64_t MaxL1Stride = 65535; ///< In elements, of the lines of one copy from GM to L1.
-inline constexpr int64_t L2LineBytes = 512;   ///< Also the most that one request of a DMA moves.
+inline constexpr int64_t MaxScalesStride = INT32_MAX / 2; ///< The same for pairs of scales.
+inline constexpr int64_t L2LineBytes = 512;               ///< Also the most that one request of a DMA moves.
 
 inline constexpr int64_t ScalarLineBytes = 64; ///< Of the cache through which the scalar unit reads GM.
 inline constexpr int64_t ScalarCacheLines = 256;
@@ -39,11 +40,11 @@ struct Machine {
   std::array<int64_t, MemoryCount> memoryBytes;
   int64_t libraryBytes;      ///< At the top of UB, kept for the vendor's library.
   int firstEvent, lastEvent; ///< The ids that each directed pair of pipes may use.
-  int crossCoreFlags = 0;    ///< How many ids a mixed task may use, from 0.
+  int crossCoreFlags;        ///< How many ids a mixed task may use, from 0.
   bool vectorUnitIsInOrder = false;
+  bool multipliesNarrowFloats = false; ///< Floats of 8 bits, and with scales also those of 4.
 
   // The cycle model. docs/cycle-model.md gives the source of each figure.
-  bool isCalibrated = false; ///< If not, the figures only guide the choice of tiles, and no time is reported.
   std::array<double, PathCount> bytesPerCycle; ///< Of one core.
   double requestCycles;                        ///< For each request of a DMA to or from GM.
   int64_t gmLatency;                           ///< From the end of such a DMA until its data can be used.

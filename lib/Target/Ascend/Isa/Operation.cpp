@@ -32,6 +32,10 @@ int64_t repeatsOf(const Operation &operation) {
 
 int64_t bytesCopiedOnChip(const Operation &operation) {
   const BoundTile &main = operation.main();
+  if (extractsScales(operation.info->form)) {
+    const auto [rows, cols] = scalesTakenBy(operation);
+    return rows * cols * main.elementBytes();
+  }
   const int64_t lines =
       isExtraction(operation.info->form) ? roundUp(main.lines(), FractalLines) : main.lines();
   return lines * roundUp(main.lineLength() * main.elementBytes(), BlockBytes);
@@ -77,8 +81,8 @@ Region footprintOf(const Operation &operation, int operand) {
   const Tile &tile = *bound.tile;
   const OperandInfo &info = operation.form->tiles[operand];
   const Form form = operation.info->form;
-  if (info.role == Role::Scratch || tile.layout == Layout::Fractal ||
-      (form == Form::Gather && info.extents == Extents::Other))
+  if (info.role == Role::Scratch || tile.layout == Layout::Fractal || form == Form::LoadScales ||
+      extractsScales(form) || (form == Form::Gather && info.extents == Extents::Other))
     return {bound.address, tile.bytes()};
   if (isExtraction(form)) {
     const Tile &window = *operation.tiles[0].tile;
@@ -102,6 +106,13 @@ Region dmaOf(const Operation &operation, int64_t offset) {
   const int64_t size = sizeOf(operation.instr->gm.type);
   const auto [extent, stride] = operation.gm.axes.back();
   return {offset * size, operation.main().lineLength() * size, extent, stride * size};
+}
+
+std::pair<int64_t, int64_t> scalesTakenBy(const Operation &operation) {
+  const BoundTile &operand = operation.tiles[0];
+  const int64_t covered = depthOfScalePair(operand.type());
+  return operand.tile->memory == Memory::L0A ? std::pair(operand.rows, operand.cols / covered)
+                                             : std::pair(operand.rows / covered, operand.cols);
 }
 
 Cost costOf(const Machine &machine, const Operation &operation) {

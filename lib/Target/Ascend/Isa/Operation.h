@@ -60,6 +60,9 @@ Region footprintOf(const Operation &operation, int operand);
 /// The bytes of its buffer that one DMA moves. `offset` is one that `BoundGm::forEachDma` gives.
 Region dmaOf(const Operation &operation, int64_t offset);
 
+/// For an extraction of scales: the rows and the columns that it takes.
+std::pair<int64_t, int64_t> scalesTakenBy(const Operation &operation);
+
 /// In cycles. The head is paid when the pipe was empty, and the tail when it drains.
 struct Cost {
   int64_t head, busy, tail;

@@ -20,11 +20,7 @@ void verifyBlockOf(const Program &program, const TaskInfo &task, const Block &bl
       fail("reads a scalar from '" + block.buffers[instr->gm.buffer] +
                "', which its task writes, and the scalar unit's cache would not see that",
            program.pointOf(instr->origin));
-    if (infoOf(instr->op).form != Form::CrossCoreFlag)
-      return;
-    if (machineFor(program.target).crossCoreFlags == 0)
-      fail("uses cross-core flags, which this target lacks", program.pointOf(instr->origin));
-    if (!task.isMixed())
+    if (infoOf(instr->op).form == Form::CrossCoreFlag && !task.isMixed())
       fail("uses cross-core flags, but is no side of a mixed task", program.pointOf(instr->origin));
   });
 }

@@ -146,6 +146,11 @@ private:
     const auto [rowStep, colStep] = granuleOf(tile);
     if (!hasMemory(block.core, tile.memory))
       reject("is in a memory that this core lacks");
+    if (tile.memory != Memory::UB && isNarrowFloat(tile.type) && !machine.multipliesNarrowFloats)
+      reject("has a type that this target's cube lacks");
+    if (tile.memory != Memory::UB && tile.memory != Memory::L0C && tile.type == DType::I16 &&
+        !machine.multipliesNarrowFloats)
+      reject("holds scales, which this target's cube lacks");
     if (tile.type == DType::Bool)
       reject("must be stored as u8");
     if (std::min(tile.rows, tile.cols) < 1 || std::max(tile.rows, tile.cols) > capacity ||
@@ -189,16 +194,20 @@ private:
     case Typing::Same: return tile.type == main.type && infoOf(current->op).accepts(tile.type);
     case Typing::Mask: return tile.type == DType::U8;
     case Typing::Index: return tile.type == DType::I32;
+    case Typing::Partner:
+      return tile.type == main.type || (isCoded(tile.type) && isCoded(main.type) && isNarrowFloat(tile.type));
+    case Typing::Scalable: return isNarrowFloat(tile.type);
     case Typing::Other: break;
     }
-    return tile.memory != Memory::L0C || tile.type == (isFloat(main.type) ? DType::F32 : DType::I32);
+    return tile.memory != Memory::L0C || tile.type == (main.type == DType::I8 ? DType::I32 : DType::F32);
   }
 
   void checkGm(const GmOperand &gm, const Tile &tile) {
     require(gm.buffer < block.buffers.size(), "the GM operand names no buffer");
     require(!gm.axes.empty() && gm.axes.size() <= (tile.memory == Memory::UB ? MaxGmAxes : 1),
             "the GM operand has too few or too many axes");
-    const bool converts = tile.memory == Memory::L0C && isFloat(tile.type) && isFloat(gm.type);
+    const bool converts =
+        tile.memory == Memory::L0C && isFloat(tile.type) && isFloat(gm.type) && !isCoded(gm.type);
     require(gm.type == tile.type || converts, "the GM operand's type is not the tile's");
     use(gm.offset);
     for (GmAxis axis : gm.axes) {
@@ -211,6 +220,8 @@ private:
     const auto [rowStep, colStep] = extractionGranule(window, source);
     if (window.rows % rowStep || source.rows % rowStep || window.cols % colStep || source.cols % colStep)
       fail("both capacities must be multiples of " + to_string(rowStep) + " x " + to_string(colStep));
+    require(source.type != PackedFloats || source.linesAreColumns() == (window.memory == Memory::L0B),
+            "floats of 4 bits must have their lines along the depth");
     require(window.rows <= source.rows && window.cols <= source.cols, "the window is larger than its source");
   }
 

@@ -9,6 +9,7 @@
 //                                        %right = copy %b offset=[$step, 0] : l0b f16[64, 128]
 //   matmul_into %a, %b, %sum step=64     matmul_into %left, %right, %sum
 //                                      }
+#include "IR/Scales.h"
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Lower/Mixed/Mixed.h"
 #include "Target/Ascend/Passes.h"
@@ -45,18 +46,20 @@ void feedCube(Builder builder, const Op &product) {
   }
   const Sym valid = min(step, depth - start);
   const Type &result = total->type;
-  const auto [aSource, aAt] = sourceOf(a);
-  const auto [bSource, bAt] = sourceOf(b);
-  Value *left =
-      builder.value(OpKind::Copy, {aSource},
-                    {a->type.dtype, {a->type.shape[0], step}, {result.valid[0], valid}, Memory::L0A},
-                    {attr::offsets(Syms{aAt[0], aAt[1] + start})});
-  Value *right =
-      builder.value(OpKind::Copy, {bSource},
-                    {b->type.dtype, {step, b->type.shape[1]}, {valid, result.valid[1]}, Memory::L0B},
-                    {attr::offsets(Syms{bAt[0] + start, bAt[1]})});
+  // One element of `operand` covers `each` of the depth.
+  const auto stepOf = [&](Value *operand, bool isLeft, int64_t each) {
+    auto [source, at] = sourceOf(operand);
+    Type type{operand->type.dtype, operand->type.shape, result.valid, isLeft ? Memory::L0A : Memory::L0B};
+    type.shape[isLeft] = step / each;
+    type.valid[isLeft] = floorDiv(valid, each);
+    at[isLeft] = at[isLeft] + floorDiv(start, each);
+    return builder.value(OpKind::Copy, {source}, type, {attr::offsets(at)});
+  };
+  llvm::SmallVector<Value *> operands{stepOf(a, true, 1), stepOf(b, false, 1), total};
+  for (auto [side, scales] : llvm::enumerate(scalesOf(product)))
+    operands.push_back(stepOf(scales, isOnLeft(side), depthPerScales(a->type.dtype)));
   const Sym first = logicalNot(equalTo(MatmulIntoOp(product).first(), 0));
-  builder.op(OpKind::MatmulInto, {left, right, total}, {attr::first(logicalAnd(first, equalTo(start, 0)))});
+  builder.op(OpKind::MatmulInto, operands, {attr::first(logicalAnd(first, equalTo(start, 0)))});
 }
 
 void assignCubeMemory(Function &kernel, Region &body) {

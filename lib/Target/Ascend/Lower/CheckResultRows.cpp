@@ -5,9 +5,11 @@
 //     store %product, %y strides=[$N, 1]   =>  nest extent=[$M, $N] {
 //   }                                            ...
 #include "Target/Ascend/Lower/CheckResultRows.h"
+#include "IR/Scales.h"
 #include "Passes/Nest/Access.h"
 #include "Passes/Nest/Nest.h"
 #include "Passes/Rewriting.h"
+#include "Target/Ascend/Isa/Machine.h"
 
 namespace ptoc::ascend {
 
@@ -28,6 +30,14 @@ void checkResultRows(Function &kernel) {
                     "the rows of this product's result are {} elements apart, but must be under 4 GiB apart",
                     {stride});
         }
+      if (op->kind == OpKind::Nest && matmulOf(*op))
+        for (const Value *scales : scalesOf(*matmulOf(*op)))
+          for (Sym stride : StridedOp(scales->definer).strides().take_back(2))
+            Builder(kernel, region)
+                .like(*op)
+                .check(lessOrEqual(stride, isa::MaxScalesStride), ErrorCode::LimitExceeded,
+                       "the lines of this product's scales are {} pairs apart, but must be under 2 GiB apart",
+                       {stride});
       region.push_back(op);
     }
   });

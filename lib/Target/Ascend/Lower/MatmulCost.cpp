@@ -10,6 +10,7 @@
 // operand that spans the depth, and that all the tiles of a trip share, is a panel: a trip loads it once.
 #include "Target/Ascend/Lower/MatmulCost.h"
 
+#include "IR/Scales.h"
 #include "Passes/Nest/Nest.h"
 #include "Target/Ascend/Instr.h"
 
@@ -20,6 +21,7 @@ using isa::Path;
 
 /// Double buffering: one slot is filled while the other is used.
 constexpr int Slots = 2;
+constexpr int64_t PairBytes = 2; ///< Of scales.
 
 double real(int64_t count) { return static_cast<double>(count); }
 
@@ -51,14 +53,16 @@ struct MatmulCost::Stages {
 MatmulCost::MatmulCost(const MatmulWork &work, const isa::Machine &machine)
     : machine(machine), bytes(sizeOf(work.operandType)), granule(cubeGranule(work.operandType)),
       cores(work.insideTask ? 1 : machine.cubeCores), mostDepth(work.k.range().high), operands() {
-  for (int side : {Left, Right}) {
-    const Value &operand = *matmulOf(work.nest)->operands[side];
+  if (!scalesOf(*matmulOf(work.nest)).empty())
+    depthOfScales = depthPerScales(work.operandType);
+  for (auto [side, value] : llvm::enumerate(matmulOf(work.nest)->operands)) {
+    const Value &operand = *value;
     const llvm::ArrayRef<Sym> strides = StridedOp(operand.definer).strides().take_back(2);
     const Sym rowStride = strides[0], colStride = strides[1];
     const bool isOneStridedColumn = rowStride != 1 && operand.type.valid.back() == 1;
     const bool isRowMajor = colStride == 1 || isOneStridedColumn;
     // The depth runs along the rows of the left operand, and along the columns of the right one.
-    operands[side] = {.runAlongDepth = isRowMajor == (side == Left)};
+    operands[side] = {.runAlongDepth = isRowMajor == isOnLeft(side)};
     if (operand.definer->kind != OpKind::LoadPaged)
       operands[side].stride = (isRowMajor ? rowStride : colStride).constant();
   }
@@ -85,7 +89,37 @@ bool MatmulCost::fitsL1(const MatmulTile &tile, int slots, int panelSlots) const
   int64_t elements = 0;
   for (int side : {Left, Right})
     elements += elementsPerSlot(tile, side) * (isPanel(tile, side) ? panelSlots : slots);
-  return elements * bytes <= machine.bytesOf(isa::Memory::L1);
+  const int64_t scaledLines =
+      tile.sumsTogether ? tile.m * tile.tilesDown + tile.n * tile.tilesAcross : tile.m + tile.n;
+  const int64_t pairs =
+      depthOfScales == 0 ? 0 : roundUp(scalesDepth(tile) / depthOfScales, isa::FractalLines);
+  return elements * bytes + scaledLines * pairs * PairBytes * slots <= machine.bytesOf(isa::Memory::L1);
+}
+
+// Each line of a load has a cost, so lines of scales should be long.
+int64_t MatmulCost::scalesDepth(const MatmulTile &tile) const {
+  constexpr int64_t PairsInLine = 64;
+  const int64_t deepestLoad = std::max(tile.loadDepth(Left), tile.loadDepth(Right));
+  return depthOfScales == 0
+             ? 0
+             : std::max<int64_t>(
+                   std::min(PairsInLine * depthOfScales / deepestLoad, ceilDiv(mostDepth, deepestLoad)), 1) *
+                   deepestLoad;
+}
+
+double MatmulCost::scalesCycles(const MatmulTile &tile, const MatmulSizes &sizes) const {
+  const auto load = [&](int64_t depth) {
+    const int64_t pairs = ceilDiv(depth, depthOfScales);
+    double cycles = 0;
+    for (int side : {Left, Right}) {
+      const int64_t width = side == Left ? std::min(tile.m, sizes.m) : std::min(tile.n, sizes.n);
+      const bool runAlongDepth = operands[2 + side].runAlongDepth;
+      cycles += copyCycles(Path::GmToL1, runAlongDepth ? width : pairs,
+                           (runAlongDepth ? pairs : width) * PairBytes);
+    }
+    return cycles;
+  };
+  return depthOfScales == 0 ? 0 : overPieces(sizes.k, scalesDepth(tile), load);
 }
 
 double MatmulCost::copyCycles(Path path, int64_t lines, int64_t lineBytes) const {
@@ -144,6 +178,7 @@ MatmulCost::Stages MatmulCost::stagesOf(const MatmulTile &tile, const MatmulSize
       stages.firstLoads += load(std::min(sizes.k, tile.loadDepth(side)));
     }
   }
+  stages.loading += scalesCycles(tile, sizes);
   stages.multiplying = multiplyCycles(m, n, sizes.k, tile.step);
   stages.lastMultiplying = multiplyCycles(m, n, k, tile.step);
   stages.storing = copyCycles(Path::L0cToGm, m, n * AccumulatorBytes) + real(machine.gmLatency);

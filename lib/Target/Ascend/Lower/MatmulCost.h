@@ -26,6 +26,10 @@ public:
 
   /// Whether the loads fit L1 with `slots` of each, or with `panelSlots` of one that tiles share.
   bool fitsL1(const MatmulTile &tile, int slots, int panelSlots) const;
+  /// For `MatmulTile::scalesK`; 0 if the product has no scales.
+  int64_t scalesDepth(const MatmulTile &tile) const;
+  /// What a step along the depth is a multiple of.
+  int64_t depthGranule() const { return std::max(granule, depthOfScales); }
   bool fitsL0C(const MatmulTile &tile, int64_t copies = 1) const {
     return copies * tile.m * tile.n * AccumulatorBytes <= machine.bytesOf(isa::Memory::L0C);
   }
@@ -43,6 +47,7 @@ private:
   int64_t elementsPerSlot(const MatmulTile &tile, int side) const;
   double copyCycles(isa::Path path, int64_t lines, int64_t lineBytes) const;
   double loadCycles(int side, int64_t width, int64_t depth) const;
+  double scalesCycles(const MatmulTile &tile, const MatmulSizes &sizes) const;
   double multiplyCycles(int64_t m, int64_t n, int64_t depth, int64_t step) const;
   Stages stagesOf(const MatmulTile &tile, const MatmulSizes &sizes) const;
   double firstTileCycles(const Stages &stages) const;
@@ -52,7 +57,8 @@ private:
   const isa::Machine &machine;
   int64_t bytes; ///< Of an element of an operand.
   int64_t granule, cores, mostDepth;
-  std::array<Lines, 2> operands;
+  int64_t depthOfScales = 0; ///< That one pair of them covers.
+  std::array<Lines, 4> operands;
 };
 
 } // namespace ptoc::ascend

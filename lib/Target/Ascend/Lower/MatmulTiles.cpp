@@ -70,7 +70,8 @@ private:
     if (!cost.fitsL0C(tile))
       return;
     const auto step = std::bit_floor<uint64_t>(deepestStep(tile, work.operandType, machine) / 2);
-    tile.step = std::min(roundUp(depth, granule), std::min(static_cast<int64_t>(step), LongestSide));
+    tile.step =
+        std::min(roundUp(depth, cost.depthGranule()), std::min(static_cast<int64_t>(step), LongestSide));
     if (scoreOf(tile, &MatmulCost::leastCycles) >= bestScore)
       return;
     for (int64_t steps : {1, 2, 4, 8}) {
@@ -157,11 +158,13 @@ MatmulTile adjust(const CubeHint &hint, const MatmulWork &work, const isa::Machi
     return std::clamp<int64_t>(outer / inner, 1, machine.bytesOf(Memory::L1) / granule / inner);
   };
   MatmulTile tile{.m = aligned(hint.m.l0), .n = aligned(hint.n.l0)};
-  while (!cost.fitsL0C(tile) || deepestStep(tile, work.operandType, machine) < granule) {
+  while (!cost.fitsL0C(tile) || deepestStep(tile, work.operandType, machine) < cost.depthGranule()) {
     int64_t &longer = tile.m >= tile.n ? tile.m : tile.n;
     longer = aligned(longer / 2);
   }
-  tile.step = std::min(aligned(hint.k.l0), deepestStep(tile, work.operandType, machine) / granule * granule);
+  tile.step =
+      std::min(roundUp(aligned(hint.k.l0), cost.depthGranule()),
+               deepestStep(tile, work.operandType, machine) / cost.depthGranule() * cost.depthGranule());
   tile.k = multiples(hint.k.l1, tile.step) * tile.step;
   tile.tilesDown = multiples(hint.m.l1, aligned(hint.m.l0));
   tile.tilesAcross = multiples(hint.n.l1, aligned(hint.n.l0));
@@ -187,9 +190,10 @@ std::string spell(const CubeHint &hint) {
 
 MatmulTile chooseMatmulTile(const MatmulWork &work, const isa::Machine &machine, Diagnostics &diagnostics) {
   const CubeHint *hint = matmulOf(work.nest)->cubeHint;
+  MatmulTile tile = hint ? adjust(*hint, work, machine) : choose(work, machine);
+  tile.scalesK = MatmulCost(work, machine).scalesDepth(tile);
   if (!hint)
-    return choose(work, machine);
-  const MatmulTile tile = adjust(*hint, work, machine);
+    return tile;
   const CubeHint used{
       {tile.m, tile.m * tile.tilesDown}, {tile.step, tile.k}, {tile.n, tile.n * tile.tilesAcross}};
   if (*hint != used)

@@ -72,7 +72,7 @@ std::byte *Datapath::baseOf(Memory memory) {
 }
 
 int64_t Datapath::execute(const Operation &operation, std::byte *buffer) {
-  Step step{operation, {}, buffer, work, pattern};
+  Step step{operation, {}, buffer, work, pattern, scales};
   for (int i = 0; i < step.form->tileCount; ++i)
     step.data[i] = baseOf(step.tiles[i].tile->memory) + step.tiles[i].address;
 

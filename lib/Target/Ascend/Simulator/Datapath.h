@@ -4,6 +4,10 @@
 
 namespace ptoc::sim {
 
+/// Beside L0A and L0B. An operand's scales start at a sixteenth of its address, with a line for each row of a
+/// left operand or column of a right one.
+using ScaleMemories = std::array<std::vector<uint8_t>, 2>;
+
 /// One core's on-chip memories, and what instructions do to them. It knows nothing of order or time.
 class Datapath {
 public:
@@ -26,6 +30,7 @@ private:
   std::array<Bank, isa::MemoryCount> banks;
   uint16_t pattern = 0; ///< Of poison.
   std::vector<std::byte> work;
+  ScaleMemories scales;
 };
 
 /// An operation with its operands found: what the vector, cube and copy units work from.
@@ -34,6 +39,7 @@ struct Step : isa::Operation {
   std::byte *buffer;
   std::vector<std::byte> &work;
   uint16_t pattern; ///< Of poison.
+  ScaleMemories &scales;
 
   /// In UB.
   std::byte *row(int operand, int64_t index) const {

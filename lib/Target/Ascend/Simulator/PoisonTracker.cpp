@@ -17,6 +17,18 @@ Marks elementOf(const Marks &marks, const Operation &operation) {
   return marks.window(operation.scalars[0] / pitch, operation.scalars[0] % pitch, 1, 1);
 }
 
+/// One poisoned scale is taken to spoil the whole operand.
+void spreadFromScales(const Operation &operation, const OperandMarks &marks) {
+  const auto [rows, cols] = scalesTakenBy(operation);
+  Mark worst = 0;
+  for (int64_t r = 0; r < rows; ++r)
+    for (int64_t c = 0; c < cols; ++c)
+      worst = std::max(worst, marks[1].get(operation.scalars[0] + r, operation.scalars[1] + c));
+  for (int64_t r = 0; r < marks[0].rows && worst != 0; ++r)
+    for (int64_t c = 0; c < marks[0].cols; ++c)
+      marks[0].set(r, c, worst);
+}
+
 } // namespace
 
 void PoisonTracker::reset(const Block &next) {
@@ -190,6 +202,8 @@ void PoisonTracker::observe(const Operation &operation, Temporary *temporary) {
   noteWrites(operation);
   if (operation.info->form == Form::GetValue)
     return requireClean(operation, marks[0], "reads");
+  if (extractsScales(operation.info->form))
+    return spreadFromScales(operation, marks);
   if (operation.form->writesGm) {
     requireClean(operation, marks[0], "stores");
     if (temporary)

@@ -23,17 +23,14 @@ constexpr int64_t TaskWork = 100, WorkWorthThreads = 100'000;
 
 class Simulator final : public Device {
 public:
-  explicit Simulator(const DeviceCode &code)
-      : program(isa::decode(code)), machine(isa::machineFor(code.target)), timeline(machine),
-        table(program, machine.cubeCores) {
+  Simulator(const DeviceCode &code, const isa::Machine &part)
+      : program(isa::decode(code)), machine(part), timeline(machine), table(program, machine.cubeCores) {
     beginLaunch({});
   }
 
   Links *links() override { return &linkModel; }
 
   std::optional<std::vector<bool>> planEstimate(const control::Program &control) override {
-    if (!machine.isCalibrated)
-      return std::nullopt;
     launch.slice = sim::sliceForTiming(program, control);
     return launch.slice.buffers;
   }
@@ -92,8 +89,7 @@ public:
 
   DeviceStats stats() const override {
     DeviceStats stats{taskCount};
-    if (machine.isCalibrated)
-      timeline.report(stats);
+    timeline.report(stats);
     linkModel.report(stats);
     return stats;
   }
@@ -190,7 +186,7 @@ private:
   }
 
   const isa::Program program;
-  const isa::Machine &machine;
+  const isa::Machine machine;
   sim::Launch launch;
   std::mt19937_64 random;
   std::vector<std::array<std::unique_ptr<Core>, sim::Group::Members>> workers; ///< For each thread.
@@ -211,6 +207,18 @@ private:
 
 } // namespace
 
-std::unique_ptr<Device> createSimulator(const DeviceCode &code) { return std::make_unique<Simulator>(code); }
+std::unique_ptr<Device> createSimulator(const DeviceCode &code) {
+  return std::make_unique<Simulator>(code, isa::machineFor(code.target));
+}
+
+std::unique_ptr<Device> createSimulatorWithCores(const DeviceCode &code, int cubeCores) {
+  isa::Machine part = isa::machineFor(code.target);
+  const double growth = static_cast<double>(cubeCores) / part.cubeCores;
+  part.cubeCores = cubeCores;
+  part.vectorCores = cubeCores * isa::HalvesPerGroup;
+  part.gmBytesPerCycle *= growth;
+  part.l2BytesPerCycle *= growth;
+  return std::make_unique<Simulator>(code, part);
+}
 
 } // namespace ptoc

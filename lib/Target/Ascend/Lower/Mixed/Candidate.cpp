@@ -12,7 +12,7 @@ namespace ptoc::ascend {
 namespace {
 
 /// Beyond these, the flags of one block, and the time to check them, get out of hand.
-constexpr int MostNests = 96, MostLoopLevels = 3;
+constexpr int MostNests = 512, MostLoopLevels = 3;
 /// The estimates are compared for every count of trips up to a few turns, and in steps beyond that.
 constexpr int64_t TurnsTriedInFull = 4, MostTripsTried = 1 << 20;
 /// A task that keeps all cores busy is taken even if it seems this much slower, as the estimate of waves
@@ -44,9 +44,7 @@ bool tripsDiffer(llvm::ArrayRef<Op *> loops) {
 
 } // namespace
 
-std::string obstacleIn(Op &loop, const isa::Machine &machine) {
-  if (sidesIn(loop) == Both && machine.crossCoreFlags == 0)
-    return "it holds products and vector work, which do not share tasks on this target";
+std::string obstacleIn(Op &loop) {
   const BufferUses uses(loop);
   std::string obstacle;
   int nests = 0;
@@ -85,8 +83,7 @@ Candidate::Candidate(const Builder &builder, Op &loop, const isa::Machine &machi
   const Sym trip = dealTrips(builder.into(scratch), !spanned.empty() && tripsDiffer(spanned));
   trips->body() = cloneTrip(builder.function(), loop, spanned, delinearize(trip, counts));
   // The cube cannot write the zeros of a product that has no depth.
-  if (machine.crossCoreFlags > 0)
-    separateEmptyProducts(builder.function(), trips->body());
+  separateEmptyProducts(builder.function(), trips->body());
   plan.emplace(*trips);
   if (plan->sides != sides)
     grid->set(attr::core(Core::Mixed));
@@ -226,6 +223,19 @@ bool Candidate::beats(double task, double rival, double tolerance) const {
   return launch + task <= tolerance * (launch + rival);
 }
 
+/// What a trip of `serial` would save if the host ran it, and made a task of each independent loop in it.
+double Candidate::gainFromInnerTasks(const Op &serial) const {
+  const double room = std::max(static_cast<double>(workers) / usualCopies(copies), 1.0);
+  double gain = 0;
+  for (Op *op : serial.body()) {
+    if (sidesIn(*op) != Neither)
+      gain -= static_cast<double>(machine.barrierCycles + machine.hostCallCycles);
+    if (isIndependentLoop(*op))
+      gain += cyclesInTask(*op, *plan, machine) * (1 - 1 / std::clamp(usualTrips(*op), 1.0, room));
+  }
+  return gain;
+}
+
 /// The runtime may find that the trips do not conflict, so the task has to beat waves that share them too.
 Sym Candidate::paysInSeries() const {
   const double together = usualCopies(copies);
@@ -238,6 +248,10 @@ Sym Candidate::paysInSeries() const {
     const auto real = static_cast<double>(count);
     const double inTask = cyclesOfTrips(serial, real, *plan, machine);
     const double inWaves = carriesState(loop) ? real * waves.cycles(together) : waves.cycles(real * together);
+    const double inInnerTasks = inTask - real * gainFromInnerTasks(serial) +
+                                (waves.readsScalars ? 2.0 * static_cast<double>(machine.launchCycles) : 0);
+    if (!sparesRoundTrip && !beats(inTask, inInnerTasks, TolerableLoss))
+      return false;
     return beats(static_cast<double>(machine.barrierCycles) + inTask, inWaves / together,
                  sparesRoundTrip ? LossWorthNoRoundTrip : ClearGain);
   };

@@ -6,7 +6,7 @@
 namespace ptoc::ascend {
 
 /// Why no task can hold `loop`; empty if one can.
-std::string obstacleIn(Op &loop, const isa::Machine &machine);
+std::string obstacleIn(Op &loop);
 
 /// Whether each trip writes some place that is the same in all trips.
 bool carriesState(Op &loop);
@@ -43,6 +43,7 @@ private:
   int64_t shareOfL2() const { return machine.l2Bytes / (isSerial ? 1 : workers); }
   void buildCall(const Builder &builder, bool meetsAfterEachNest);
   bool beats(double task, double rival, double tolerance) const;
+  double gainFromInnerTasks(const Op &serial) const;
   Sym paysInSeries() const;
 
   Op &loop;

@@ -82,7 +82,7 @@ private:
 
   /// Gives the reason if it builds nothing.
   std::string tryToForm(const Builder &builder, Op &loop, Sym copies) {
-    if (std::string obstacle = obstacleIn(loop, machine); !obstacle.empty())
+    if (std::string obstacle = obstacleIn(loop); !obstacle.empty())
       return obstacle;
     const std::optional<Region> checks = checksOf(kernel, loop);
     if (!checks)

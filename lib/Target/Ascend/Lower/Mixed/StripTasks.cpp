@@ -43,6 +43,12 @@ std::vector<Cuts> cutsOf(const Op &nest, const isa::Machine &machine) {
                                      : with({{columns, LongStrip}, {rows, LongStrip}})})
     if (!cuts.empty() && !llvm::is_contained(ways, cuts))
       ways.push_back(cuts);
+  // A few rows leave only the columns to share: in one strip for each group, or in many with small
+  // temporaries.
+  const std::optional<int64_t> width = extent[columns].constant();
+  if (batch.empty() && extent[rows].range().high <= LongStrip && width > machine.cubeCores * ShortStrip)
+    for (int64_t size : {ShortStrip, roundUp(ceilDiv(*width, machine.cubeCores), isa::BlockBytes)})
+      ways.push_back({{columns, size}});
   return ways;
 }
 
@@ -60,7 +66,7 @@ public:
     Op *loop = &chain.buildLoops(builder);
     if (around)
       loop = enclose(*loop, *around);
-    if (!loop || !obstacleIn(*loop, machine).empty() ||
+    if (!loop || !obstacleIn(*loop).empty() ||
         !candidate.emplace(builder, *loop, machine, context.copies).obstacle().empty())
       return;
     double usualStrips = 1;
@@ -74,7 +80,10 @@ public:
       return whole.cycles(strips / usualStrips, std::min(usualCopies(copies), strips)) -
              whole.waitsInTask(strips);
     };
-    const int64_t needed = candidate->tripsNeeded(inWaves, WorthwhileShare);
+    // While GM streams the weights, the rest of the chain costs a task nothing. In waves it comes on top.
+    const std::optional<int64_t> known = (chain.allStrips() * copies).constant();
+    const bool isHidden = copies == 1 && known && candidate->cyclesFor(*known) <= whole.streamingCycles();
+    const int64_t needed = isHidden ? 0 : candidate->tripsNeeded(inWaves, WorthwhileShare);
     if (needed == INT64_MAX)
       return;
     // A short strip is worth a group only if it spares the host its calls.
@@ -136,7 +145,7 @@ std::vector<Proposal> proposalsFor(const Region &region, const StripContext &con
                                    const Op *around = nullptr) {
   std::vector<Proposal> proposals;
   for (Op *op : region) {
-    if (op->kind != OpKind::Nest || !matmulOf(*op) || context.machine.crossCoreFlags == 0)
+    if (op->kind != OpKind::Nest || !matmulOf(*op))
       continue;
     for (const Cuts &cuts : cutsOf(*op, context.machine))
       if (const StripTask task(region, *op, cuts, context, around); task.pays != 0)

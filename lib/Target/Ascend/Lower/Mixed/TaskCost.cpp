@@ -152,12 +152,24 @@ double cyclesOfTrips(const Op &loop, double count, const Plan &plan, const isa::
 WaveCost::WaveCost(const Region &trip, const isa::Machine &machine) : machine(machine) { survey(trip, 1, 1); }
 
 void WaveCost::survey(const Region &region, double inTurn, double abreast) {
-  for (const Op *op : region) {
+  for (Op *op : region) {
     readsScalars |= op->kind == OpKind::LoadScalar;
     if (op->kind == OpKind::Nest) {
       const int cores = matmulOf(*op) ? machine.cubeCores : machine.vectorCores;
       calls.push_back({nestCycles(*op, machine), real(cores), inTurn, abreast});
       instances = std::max(instances, inTurn * abreast);
+    } else if (isIndependentLoop(*op) && tripCount(*op).constant() >= machine.cubeCores) {
+      // It has trips enough to be a task itself.
+      const size_t first = calls.size();
+      const double outside = instances;
+      survey(op->body(), 1, usualTrips(*op));
+      double cycles = 0;
+      for (const Call &call : llvm::drop_begin(calls, first))
+        cycles += call.inTurn * call.abreast * (call.cycles + meetingCycles(machine));
+      calls.resize(first);
+      calls.push_back(
+          {cycles, real(sidesIn(*op) == Vector ? machine.vectorCores : machine.cubeCores), inTurn, abreast});
+      instances = std::max(outside, inTurn * abreast);
     } else if (isIndependentLoop(*op)) {
       survey(op->body(), inTurn, abreast * usualTrips(*op));
     } else if (!op->regions.empty()) {
@@ -190,6 +202,7 @@ WholeCost::WholeCost(const Chain &chain, const isa::Machine &machine) : machine(
       const bool isOwned = chain.owns(access.buffer);
       (isOwned ? call.temporaryBytes : call.otherBytes) += bytes;
       temporaryBytes += isOwned && access.isWrite ? bytes : 0;
+      parameterBytes += matmulOf(*nest) && !access.isWrite && !access.buffer->definer ? bytes : 0;
     }
   }
 }

@@ -58,6 +58,8 @@ public:
 
   /// For `scale` times the usual size, in `copies` that each have calls of their own.
   double cycles(double scale, double copies) const;
+  /// For GM to deliver the parameters that the chain's products read, which no form of it can beat.
+  double streamingCycles() const { return parameterBytes / machine.gmBytesPerCycle; }
   /// What a task spends on `strips` beyond its estimate.
   double waitsInTask(double strips) const;
 
@@ -70,7 +72,7 @@ private:
 
   const isa::Machine &machine;
   std::vector<Call> calls;
-  double temporaryBytes = 0;
+  double temporaryBytes = 0, parameterBytes = 0;
 };
 
 } // namespace ptoc::ascend

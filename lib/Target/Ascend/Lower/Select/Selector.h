@@ -68,6 +68,7 @@ private:
   void selectProduct(const Op &op);
   Value *declareOnCube(const Op &op);
   void loadCubeOperand(const Op &op);
+  void extractScales(Value *operand, const Value *scales);
   void loadPagedOperand(const Op &op);
   Value *declareCubeOperand(const Op &load, int across, bool isFilledInPieces);
   /// Fills `lines` of a tile in L1, from its line `first`.
@@ -86,6 +87,7 @@ private:
   Function &block;
 
   llvm::DenseMap<const Value *, Value *> tiles;
+  llvm::DenseMap<const Value *, Op *> scaleLoads; ///< Only the product tells for which side they are.
 };
 
 } // namespace ptoc::ascend

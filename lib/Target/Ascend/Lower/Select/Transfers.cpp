@@ -1,3 +1,4 @@
+#include "IR/Scales.h"
 #include "Target/Ascend/Lower/Select/Selector.h"
 
 namespace ptoc::ascend {
@@ -264,6 +265,11 @@ void Selector::loadCubeOperand(const Op &op) {
     refuse(op, "needs a stride of 1 on one axis");
   const Sym lines = type.valid[across], length = type.valid[1 - across],
             stride = lines == 1 ? length : strides[across];
+  if (type.dtype == DType::I16) {
+    scaleLoads[op.result] = dma(Opcode::LoadLeftScales, declareCubeOperand(op, across, false), op.operands[0],
+                                StridedOp(op).offset(), stride);
+    return;
+  }
   const Sym isOneDma = isDmaStride(stride, length, isa::MaxL1Stride);
 
   Value *tile = declareCubeOperand(op, across, isOneDma != 1);
@@ -279,6 +285,8 @@ void Selector::loadCubeOperand(const Op &op) {
 void Selector::selectCopy(const Op &op) {
   const Type &type = op.result->type;
   Value *source = tileOf(op.operands[0]);
+  if (type.memory != Memory::UB && type.dtype == DType::I16)
+    return; // Scales are extracted once their operand is.
   if (type.memory != Memory::UB) {
     Value *window = declareOnCube(op);
     emit(type.memory == Memory::L0A ? Opcode::ExtractLeft : Opcode::ExtractRight, {window, source},
@@ -291,11 +299,27 @@ void Selector::selectCopy(const Op &op) {
   tiles[op.result] = rowOf(source, WindowOp(op).offsets()[0]);
 }
 
+void Selector::extractScales(Value *operand, const Value *scales) {
+  const Op &window = *scales->definer;
+  if (window.kind != OpKind::Copy || !scaleLoads.contains(window.operands[0]))
+    refuse(window, "must be a 'copy' of loaded scales");
+  const bool isLeft = operand->type.memory == Memory::L0A;
+  scaleLoads[window.operands[0]]->set(
+      attr::instruction(kindOf(isLeft ? Opcode::LoadLeftScales : Opcode::LoadRightScales)));
+  emit(isLeft ? Opcode::ExtractLeftScales : Opcode::ExtractRightScales,
+       {tileOf(operand), tileOf(window.operands[0])}, {attr::args(WindowOp(window).offsets())});
+}
+
 void Selector::selectProduct(const Op &op) {
+  for (auto [operand, scales] : llvm::zip(op.operands, scalesOf(op)))
+    extractScales(operand, scales);
+  const bool isScaled = !scalesOf(op).empty();
   const auto multiply = [&](Opcode opcode) {
     emit(opcode, {tileOf(op.operands[2]), tileOf(op.operands[0]), tileOf(op.operands[1])});
   };
-  when(MatmulIntoOp(op).first(), [&] { multiply(Opcode::Matmul); }, [&] { multiply(Opcode::MatmulAcc); });
+  when(
+      MatmulIntoOp(op).first(), [&] { multiply(isScaled ? Opcode::ScaledMatmul : Opcode::Matmul); },
+      [&] { multiply(isScaled ? Opcode::ScaledMatmulAcc : Opcode::MatmulAcc); });
 }
 
 } // namespace ptoc::ascend
