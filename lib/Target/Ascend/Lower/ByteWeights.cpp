@@ -132,7 +132,7 @@ private:
     return total;
   }
 
-  /// The product in f32, in the rows that `isInexact` picks; the others are 0.
+  /// The product in f32, in the rows that `isInexact` picks. Nothing writes the others.
   Value *multiplyAgain(Value *isInexact) const {
     const int64_t width = ceilDiv(*columns.constant(), DeviceShares);
     Value *products = builder.alloc(DType::F32, {rows, columns});
@@ -177,7 +177,9 @@ void rewriteIn(Function &kernel, Region &region, llvm::DenseMap<Value *, Value *
 /// Gives the kernel a second body for when a size, which is the rows of such a product, is small.
 void addVersionForFewRows(Function &kernel) {
   std::optional<Sym> size;
+  bool joinsRanks = false; // Ranks whose sizes differ must still reach the same collectives.
   walk(kernel.body, [&](const Op &op) {
+    joinsRanks |= op.kind == Exchange;
     if (size || !hasByteWeights(op) || op.result->type.valid[0].range().high <= MostRows)
       return;
     const auto isRows = [&](const Parameter &parameter) {
@@ -186,7 +188,7 @@ void addVersionForFewRows(Function &kernel) {
     if (llvm::any_of(kernel.parameters, isRows))
       size = op.result->type.valid[0];
   });
-  if (!size)
+  if (!size || joinsRanks)
     return;
   Region general = std::exchange(kernel.body, {});
   Builder builder(kernel, kernel.body);
