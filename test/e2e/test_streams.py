@@ -293,6 +293,20 @@ def test_a_graph_captures_warm_launches(app):
     module.wait()
 
 
+def test_the_branches_of_a_graph_take_turns(app):
+    step, main, branch = app.compile(PROGRAM)["step"].bind(app.tensor(X)), app.stream(), app.stream()
+    totals = {stream: app.tensor(zeros(4)) for stream in (main, branch)}
+    step(app.tensor(zeros(4)))
+    with app.capture(main) as replay:
+        app.order(main, branch)
+        for stream in (main, branch) * 2:
+            step.with_options(stream=stream)(totals[stream])
+        app.order(branch, main)
+    replay(main)
+    app.synchronise(main)
+    assert all((total.read() == 3 * CENTRED).all() for total in totals.values())
+
+
 def test_a_host_read_is_named_at_compile_time_and_waits(app):
     source = """kernel k(count: i32[1], x: f32[N, 8], inout y: f32[N, 8]) {
       n = count[0]

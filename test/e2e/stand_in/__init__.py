@@ -82,6 +82,12 @@ class Application:
     def synchronise(self, stream):
         self.acl.call("aclrtSynchronizeStream", c_void_p(stream))
 
+    def order(self, first, then):
+        """Makes the stream `then` wait for what is on `first`."""
+        event = self.acl.make("aclrtCreateEventExWithFlag", 1)
+        self.acl.call("aclrtRecordEvent", event, c_void_p(first))
+        self.acl.call("aclrtStreamWaitEvent", c_void_p(then), event)
+
     @contextlib.contextmanager
     def capture(self, stream):
         """Gives a function that replays the graph on a stream."""

@@ -5,7 +5,9 @@
 // - A stream runs as late as it can: only when something waits for it, and then the others keep pace, so that
 //   whatever may overlap does. Two kernels that are ready at once on one device count as a deadlock.
 // - A queued copy takes only pinned memory, and reads it when it runs.
-// - During a capture, nothing may wait, block, allocate device memory or touch an event.
+// - During a capture, nothing may wait, block, allocate device memory or ask after an event. A stream joins
+// it by
+//   waiting for one of its events, and may wait for no other.
 //
 // It logs each call to STAND_IN_LOG, and fails the call numbered STAND_IN_FAIL_AT with STAND_IN_STATUS.
 // STAND_IN_DEVICE gives the thread a context of the application's own on that device, which it must have
@@ -38,11 +40,13 @@ struct Context {
 };
 
 struct Stream;
+struct Graph;
 /// Complete once its stream has run so many steps.
 struct Event {
   int device = 0;
   Stream *stream = nullptr;
   size_t steps = 0;
+  Graph *graph = nullptr; ///< If it was recorded in a capture, whose steps it then counts.
 };
 
 struct Step {
@@ -50,7 +54,11 @@ struct Step {
   bool isKernel = false;
   Event awaited = {};
 };
-using Graph = std::vector<Step>;
+
+struct Graph {
+  Stream *origin = nullptr;
+  std::map<Stream *, std::vector<Step>> steps;
+};
 
 struct Stream {
   const Context *context = nullptr;
@@ -58,7 +66,9 @@ struct Stream {
   size_t done = 0;
   Graph *capture = nullptr;
 
-  Event end() { return {context->device, this, done + steps.size()}; }
+  Event end() {
+    return {context->device, this, capture ? capture->steps[this].size() : done + steps.size(), capture};
+  }
 };
 
 bool isComplete(const Event &event) { return !event.stream || event.stream->done >= event.steps; }
@@ -176,7 +186,7 @@ Stream &streamOf(void *handle) {
 
 void enqueue(Stream &stream, Step step) {
   if (stream.capture)
-    stream.capture->push_back(std::move(step));
+    stream.capture->steps[&stream].push_back(std::move(step));
   else
     stream.steps.push_back(std::move(step));
 }
@@ -301,14 +311,19 @@ int aclrtDestroyEvent(void *event) {
   return record("aclrtDestroyEvent");
 }
 int aclrtRecordEvent(void *event, void *stream) {
-  return performOutsideCapture("aclrtRecordEvent", [&] {
+  return perform("aclrtRecordEvent", [&] {
     assert(static_cast<Event *>(event)->device == context->device);
     *static_cast<Event *>(event) = streamOf(stream).end();
   });
 }
 int aclrtStreamWaitEvent(void *stream, void *event) {
-  return performOutsideCapture("aclrtStreamWaitEvent", [&] {
-    enqueue(streamOf(stream), {[] {}, false, *static_cast<Event *>(event)});
+  return perform("aclrtStreamWaitEvent", [&] {
+    const Event awaited = *static_cast<Event *>(event);
+    Stream &waiting = streamOf(stream);
+    assert(!awaited.graph || awaited.stream->capture == awaited.graph);
+    assert(!waiting.capture || waiting.capture == awaited.graph);
+    waiting.capture = awaited.graph;
+    enqueue(waiting, {[] {}, false, awaited});
   });
 }
 int aclrtQueryEventStatus(void *event, int *status) {
@@ -320,18 +335,32 @@ int aclrtSynchronizeEvent(void *event) {
 }
 
 int aclmdlRICaptureBegin(void *stream, int) {
-  return perform("aclmdlRICaptureBegin", [&] { streamOf(stream).capture = &state.graphs.emplace_back(); });
+  return perform("aclmdlRICaptureBegin", [&] {
+    streamOf(stream).capture = &state.graphs.emplace_back(Graph{&streamOf(stream), {}});
+  });
 }
 int aclmdlRICaptureEnd(void *stream, void **graph) {
-  return perform("aclmdlRICaptureEnd", [&] { *graph = std::exchange(streamOf(stream).capture, nullptr); });
+  return perform("aclmdlRICaptureEnd", [&] {
+    *graph = streamOf(stream).capture;
+    for (Stream &each : state.streams)
+      each.capture = each.capture == *graph ? nullptr : each.capture;
+  });
 }
 int aclmdlRICaptureGetInfo(void *stream, int *status, void **graph) {
   return perform("aclmdlRICaptureGetInfo", [&] { *status = (*graph = streamOf(stream).capture) != nullptr; });
 }
 int aclmdlRIExecuteAsync(void *graph, void *stream) {
   return perform("aclmdlRIExecuteAsync", [&] {
-    for (const Step &step : *static_cast<Graph *>(graph))
-      enqueue(streamOf(stream), step);
+    const Graph &captured = *static_cast<Graph *>(graph);
+    std::map<Stream *, Event> starts; // On the streams that take the place of the captured ones.
+    for (const auto &[source, steps] : captured.steps)
+      starts[source] = (source == captured.origin ? streamOf(stream) : newStream()).end();
+    for (const auto &[source, steps] : captured.steps)
+      for (Step step : steps) {
+        if (const Event start = step.awaited.graph ? starts[step.awaited.stream] : Event(); start.stream)
+          step.awaited = {start.device, start.stream, start.steps + step.awaited.steps};
+        enqueue(*starts[source].stream, step);
+      }
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <mutex>
+#include <utility>
 
 namespace ptoc::vendor {
 namespace {
@@ -11,6 +12,7 @@ struct Turn {
   std::mutex mutex;
   void *stream = nullptr, *event = nullptr;
   const BatchQueue *owner = nullptr;
+  void *graph = nullptr, *streamInGraph = nullptr; ///< The same, of what has been captured.
 };
 
 /// The cores are the whole process's, so this must be too.
@@ -60,7 +62,6 @@ void BatchQueue::beginLaunch(void *callersStream) {
   currentTable = 0;
   const Card::Visit visit(card, stream);
   int status = 0;
-  void *graph = nullptr;
   if (stream && acl.getCapture.address)
     acl.getCapture(stream, &status, &graph);
   isCapturing = status != 0;
@@ -93,10 +94,29 @@ std::byte *BatchQueue::placeTable(size_t bytes) {
   return place.start;
 }
 
+/// A capture may branch onto several streams.
+void BatchQueue::takeTurnInGraph() {
+  Turn &turn = turnOn(card);
+  const std::lock_guard lock(turn.mutex);
+  void *const last = std::exchange(turn.streamInGraph, stream);
+  if (std::exchange(turn.graph, graph) != graph || last == stream)
+    return;
+  // The handle may have been that of an earlier graph.
+  int status = 0;
+  void *graphOfLast = nullptr;
+  if (acl.getCapture.address(last, &status, &graphOfLast) != 0 || status == 0 || graphOfLast != graph)
+    return;
+  void *const event = capturedEvents.emplace_back(card.createEvent()).get();
+  acl.recordEvent(event, last);
+  acl.queueWait(stream, event);
+}
+
 void BatchQueue::submit(std::span<const std::byte> bytes, auto &&queue) {
   // A graph may be replayed for as long as the module lives, and keeps no order with what is outside it.
-  if (isCapturing)
+  if (isCapturing) {
+    takeTurnInGraph();
     return queue(store.pack(bytes, captured));
+  }
   Parcel &parcel = store.pack(bytes, queued);
   parcel.launch = launch;
   try {

@@ -44,6 +44,7 @@ private:
   void collect(bool waits);
   void waitQuietly() const noexcept;
   void refuseInCapture(const char *what, const char *fix) const;
+  void takeTurnInGraph();
 
   const Card &card;
   const Acl &acl;
@@ -59,11 +60,13 @@ private:
   std::vector<std::shared_ptr<std::byte>> tableMemory; ///< Outgrown ones stay, as a graph may use them.
   ParcelStore store;
   Parcels queued, captured;
+  std::vector<std::shared_ptr<void>> capturedEvents;
 
   // Of the launch at hand.
   uint64_t launch = 0;
   void *stream = nullptr;
   bool isCapturing = false;
+  void *graph = nullptr;
   size_t currentTable = 0;
   const std::byte *lastAlarm = nullptr;
 };
