@@ -5,18 +5,17 @@ import ctypes
 import dataclasses
 import os
 import struct
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from ctypes import addressof, byref, c_double, c_int64, c_size_t
 from threading import get_ident, main_thread
 from typing import Any
 
-from ptoc import _options, _outputs, _runtime
+from ptoc import _options, _outputs, _quick, _runtime
 from ptoc._callbacks import Listener, Printer, to_standard_output
 from ptoc._communicator import Communicator
 from ptoc._options import Options
 from ptoc._signature import Parameter, Signature, Slot
-from ptoc._tensors import QUICK_WAYS, borrow
+from ptoc._tensors import borrow
 
 # A ptoc_argument of each ptoc_argument_kind. `struct` packs several times faster than ctypes.
 _TENSOR, _INT, _FLOAT, _COMMUNICATOR = range(4)
@@ -63,6 +62,7 @@ class Kernel:
     def __init__(self, signature: Signature) -> None:
         self._signature = signature
         self._options = Options()
+        self._plans: dict[object, _quick.Plan] = {}  # By the count of positional arguments, and the keywords.
         self._bound: _Arguments = ({}, [], None)
         self._values: dict[str, object] = {}
         self._unbound = [signature.slots[parameter.name] for parameter in signature.parameters]
@@ -92,9 +92,34 @@ class Kernel:
 
     def __call__(self, /, *args: object, **kwargs: object) -> Stats:
         """Launches, without the GIL. Positional arguments go to the unbound parameters in order."""
-        return self._launch(
-            self._with_arguments(args, kwargs) if args or kwargs else self._bound, self._options
+        form = (len(args), *kwargs) if kwargs else len(args)
+        options, plan = self._options, self._plans.get(form) or self._plan(form, args, kwargs)
+        tail = options.tail if options.stream is None else options.tail_on(options.stream)
+        try:
+            listener = options.listeners.pop()
+        except IndexError:
+            listener = Listener(options.printer, options.head)
+        stats = _new_stats(_EMPTY_STATS)
+        values = (*args, *kwargs.values()) if kwargs else args
+        call = (
+            plan.address,
+            values,
+            listener.options[get_ident() == main_thread().ident] + tail,
+            addressof(stats),
         )
+        status = _runtime.python_launch(*call)
+        if status == plan.address:
+            stats = self._launch(self._with_arguments(args, kwargs), options)
+        elif status or listener.raised:
+            self._retry(status, listener, lambda: _runtime.python_launch(*call))
+        options.listeners.append(listener)
+        return stats
+
+    def __copy__(self) -> "Kernel":
+        """For a change, which the plans would not fit."""
+        changed = object.__new__(Kernel)
+        changed.__dict__.update(self.__dict__, _plans={})
+        return changed
 
     def run(self, /, *args: object, **kwargs: object) -> Any:
         """Launches, and returns the `out` tensors, which it allocates unless they are given by name.
@@ -193,19 +218,24 @@ class Kernel:
         bound = f", with {', '.join(self._values)} bound" if self._values else ""
         return f"<ptoc.Kernel {self.signature}{bound}>"
 
+    def _plan(self, form: object, args: tuple[object, ...], kwargs: dict[str, object]) -> _quick.Plan:
+        self._name(args, dict(kwargs), self._unbound)
+        slots = [*self._unbound[: len(args)], *map(self._signature.slot, kwargs)]
+        packed, _, npu = self._bound
+        kept = [argument for name, argument in packed.items() if name not in kwargs]
+        plan = _quick.Plan(self._signature.handle, kept, npu, slots, self._options.stream is not None)
+        return self._plans.setdefault(form, plan)
+
     def _launch(self, arguments: _Arguments, options: Options) -> Stats:
+        """The general way, for whatever the quick one declines."""
         packed, _, npu = arguments
         if options.stream is not None:
             tail = options.tail_on(options.stream)
         elif npu is not None:
-            tail = options.tail_on(sys.modules["torch"].npu.current_stream(npu))
+            tail = options.tail_on(_quick.current_stream(npu))
         else:
             tail = options.tail
-        try:
-            listener = options.listeners.pop()
-        except IndexError:
-            listener = Listener(options.printer, options.head)
-        stats = _new_stats(_EMPTY_STATS)
+        listener, stats = Listener(options.printer, options.head), _new_stats(_EMPTY_STATS)
         call = (
             self._signature.handle,
             b"".join(packed.values()),
@@ -215,7 +245,6 @@ class Kernel:
         )
         if (status := _runtime.kernel_launch(*call)) or listener.raised:
             self._retry(status, listener, lambda: _runtime.kernel_launch(*call))
-        options.listeners.append(listener)
         return stats
 
     def _retry(self, status: int | None, listener: Listener, again: Callable[[], int | None]) -> None:
@@ -249,24 +278,12 @@ class Kernel:
         return named
 
     def _with_arguments(self, args: tuple[object, ...], named: dict[str, object]) -> _Arguments:
-        """The bound arguments and these. Only the owners of the new ones are listed.
-
-        Every launch comes through here, so it calls as little as it can.
-        """
-        slots: Iterable[Slot] = self._unbound
-        values: Iterable[object] = args
-        if named or len(args) > len(self._unbound):
-            values = (self._name(args, named, self._unbound) if args else named).values()
-            try:
-                slots = [*map(self._signature.slots.__getitem__, named)]
-            except KeyError as unknown:
-                raise self._signature.error(
-                    f"there is no parameter or dynamic size named {unknown}"
-                ) from None
+        """The bound arguments and these. Only the owners of the new ones are listed."""
         packed, _, npu = self._bound
         packed = packed.copy()
         owners: list[object] = []
-        for (name, kind, c_name), value in zip(slots, values):  # noqa: B905, as a keyword takes time
+        for name, value in self._name(args, named, self._unbound).items():
+            _, kind, c_name = self._signature.slot(name)
             try:
                 if kind == "int":
                     packed[name] = _pack_int(c_name, _INT, value)
@@ -275,10 +292,7 @@ class Kernel:
                 elif value is None:
                     packed[name] = _pack_tensor(c_name, _TENSOR, 0)
                 else:
-                    try:
-                        tensor, read_only, owner, own_npu = QUICK_WAYS[type(value)](value)
-                    except (KeyError, BufferError, TypeError):
-                        tensor, read_only, owner, own_npu = borrow(value)
+                    tensor, read_only, owner, own_npu = borrow(value)
                     if read_only and kind != "in":
                         raise self._signature.error(f"'{name}' is read-only, but the kernel writes it")
                     packed[name] = _pack_tensor(c_name, _TENSOR, tensor)

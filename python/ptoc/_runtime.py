@@ -54,6 +54,12 @@ kernel_workspace_bytes = _declare(
 kernel_launch = _declare("kernel_launch", _Status, _Handle, c_char_p, c_size_t, c_char_p, c_void_p)
 
 
+# This one keeps the GIL until it has read the arguments.
+python_launch = ctypes.PYFUNCTYPE(c_void_p, c_void_p, ctypes.py_object, c_char_p, c_void_p)(
+    ("ptoc_python_launch", _library)
+)
+
+
 def error_from(status: int) -> Error:
     """Releases the status."""
     texts = [read(status) for read in (status_code, status_name, status_message)]

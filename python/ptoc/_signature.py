@@ -70,5 +70,10 @@ class Signature:
             name: (name, kind, ctypes.addressof(self._c_names[name])) for name, kind in kinds.items()
         }
 
+    def slot(self, name: str) -> Slot:
+        if name not in self.slots:
+            raise self.error(f"there is no parameter or dynamic size named '{name}'")
+        return self.slots[name]
+
     def error(self, problem: str) -> Error:
         return bad_argument(f"{problem}\nnote: the kernel is {self.text}")

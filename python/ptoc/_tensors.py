@@ -1,10 +1,7 @@
 """Borrows the memory of a Python object as a DLTensor."""
 
 import ctypes
-import functools
-import struct
 import sys
-from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 from typing import Any
 
@@ -30,8 +27,10 @@ _PLAIN_NPU_FORMATS = (0, 2, 30)  # NCHW, ND and NCDHW
 # The address of a DLTensor, whether it is read-only, the object that keeps it and its data alive, and the
 # number of its NPU if it is torch_npu's.
 Borrowed = tuple[int, bool, object, int | None]
-# For the types that `borrow` has met, a part of it. If that fails, `borrow` knows what else to try.
-QUICK_WAYS: dict[type, Callable[[Any], Borrowed]] = {}
+# What `borrow` has met, for the quick way to launch: the types of NumPy's and PyTorch's tensors, and for
+# each of PyTorch's element types the bytes of its DLDataType.
+IS_TORCH_BY_TYPE: dict[type, bool] = {}
+TORCH_DTYPES: dict[object, int] = {}
 
 
 class DLDataType(ctypes.Structure):
@@ -68,8 +67,6 @@ class _DLManagedTensorVersioned(ctypes.Structure):
 _TENSOR_OFFSET = _DLManagedTensorVersioned.dl_tensor.offset
 _FLAGS_OFFSET = _DLManagedTensorVersioned.flags.offset
 _word_at = c_uint64.from_address
-_pack_address = struct.Struct("P").pack
-_BYTES_OFFSET = bytes.__basicsize__ - 1  # Where CPython keeps the contents, which are aligned.
 _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -88,12 +85,12 @@ def borrow(value: Any) -> Borrowed:
     if issubclass(kind, BFloat16Bits):
         return _as_bfloat16(borrow(value.bits))
     if is_torch(kind):
-        QUICK_WAYS[kind] = _from_torch
+        IS_TORCH_BY_TYPE[kind] = True
         return _from_torch(value)
     if not hasattr(value, "__dlpack__"):
         return _from_scalar(value)
     if "numpy" in sys.modules and kind is sys.modules["numpy"].ndarray:
-        QUICK_WAYS[kind] = _through_old_dlpack  # It refuses a read-only array.
+        IS_TORCH_BY_TYPE[kind] = False
     return _from_producer(value)
 
 
@@ -138,47 +135,37 @@ def _through_old_dlpack(value: Any) -> Borrowed:
 
 
 def _from_torch(value: Any) -> Borrowed:
-    """PyTorch's own export takes longer than a launch, and torch_npu does not hook it."""
-    try:
-        rest, sizes, npu = _describe(value.shape, value.stride(), value.dtype, value.is_cpu or value.device)
-        tensor = _pack_address(value.data_ptr()) + rest
-    except RuntimeError as refusal:
-        raise BufferError(refusal) from None
+    """torch_npu does not hook PyTorch's own export."""
+    place = value.device.type
+    if place not in ("cpu", "npu", "meta"):
+        raise BufferError(f"it is on {value.device}, not in CPU memory or on an NPU")
     if value.is_neg():
         raise BufferError("it is negated lazily; pass tensor.resolve_neg()")
-    if npu is not None and sys.modules["torch_npu"].get_npu_format(value) not in _PLAIN_NPU_FORMATS:
-        raise BufferError("it is in a private format such as NZ; pass torch_npu.npu_format_cast(tensor, 2)")
+    npu = plain_npu_of(value) if place == "npu" else None
+    try:
+        rank, dtype = len(value.shape), _type_of(value.dtype)
+        sizes = (c_int64 * rank)(*value.shape), (c_int64 * rank)(*value.stride())
+        tensor = _DLTensor(value.data_ptr(), _CPU if npu is None else _NPU, npu or 0, rank, dtype, *sizes)
+    except RuntimeError as refusal:
+        raise BufferError(refusal) from None
     # Autograd would not know of a write.
     is_read_only = value.requires_grad and sys.modules["torch"].is_grad_enabled()
-    return id(tensor) + _BYTES_OFFSET, is_read_only, (tensor, sizes, value), npu
+    return ctypes.addressof(tensor), is_read_only, (tensor, value), npu
 
 
-@functools.lru_cache(4096)
-def _describe(
-    shape: tuple[int, ...], strides: tuple[int, ...], dtype: Any, device: Any
-) -> tuple[bytes, object, int | None]:
-    """A DLTensor after its first field, what that points to, and its NPU. `device` is True for the CPU."""
-    kind = "cpu" if device is True else device.type
-    if kind not in ("cpu", "npu", "meta"):
-        raise BufferError(f"it is on {device}, not in CPU memory or on an NPU")
-    npu = device.index if kind == "npu" else None
-    sizes = c_int64 * len(shape)
-    tensor = _DLTensor(
-        0,
-        _CPU if npu is None else _NPU,
-        npu or 0,
-        len(shape),
-        _type_of(dtype),
-        sizes(*shape),
-        sizes(*strides),
-    )
-    return bytes(tensor)[_DLTensor.device_type.offset :], tensor, npu
+def plain_npu_of(tensor: Any) -> int:
+    if sys.modules["torch_npu"].get_npu_format(tensor) not in _PLAIN_NPU_FORMATS:
+        raise BufferError("it is in a private format such as NZ; pass torch_npu.npu_format_cast(tensor, 2)")
+    return int(tensor.device.index)
 
 
-@functools.cache
 def _type_of(dtype: Any) -> DLDataType:
-    address, _, _capsule, _ = _through_old_dlpack(sys.modules["torch"].empty(0, dtype=dtype, device="cpu"))
-    return DLDataType.from_buffer_copy(_DLTensor.from_address(address).dtype)
+    if dtype not in TORCH_DTYPES:
+        address, _, _capsule, _ = _through_old_dlpack(
+            sys.modules["torch"].empty(0, dtype=dtype, device="cpu")
+        )
+        TORCH_DTYPES[dtype] = c_uint32.from_buffer_copy(_DLTensor.from_address(address).dtype).value
+    return DLDataType.from_buffer_copy(c_uint32(TORCH_DTYPES[dtype]))
 
 
 def _through_array_interface(value: Any) -> Borrowed | None:

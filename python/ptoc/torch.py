@@ -49,12 +49,7 @@ class _Operator:
             Parameter(name, "int", "i64", ()) for name in kernel.sizes if name in needed and name not in given
         ]
         self._names = [each.name for each in self.inputs]
-        self._absent = (None,) * len(self.inputs)
         self._given_names = [each.name for each in outputs] + self._names
-        # Positions are quicker than names, but a size has none.
-        self._order = [self._given_names.index(each.name) for each in kernel.parameters]
-        if len(self._order) < len(self._given_names):
-            self._order = []
         self._tensors = [position for position, each in enumerate(self.inputs) if each.shape]
         # For each size and each integer: its argument, and of a tensor the axis and a factor.
         self._sources: dict[str, tuple[int, int | None, int]] = {}
@@ -117,20 +112,14 @@ class _Operator:
     def launch(self, *args: Any) -> Any:
         """PyTorch leaves out the last arguments if they have their defaults."""
         outputs = self._allocate(args)
-        given = (*outputs, *args, *self._absent[len(args) :])
+        named = dict(zip(self._given_names, (*outputs, *args), strict=False))
         try:
-            if self._order:
-                self._kernel(*[given[position] for position in self._order])
-            else:
-                self._kernel(**self._named(given))
+            self._kernel(**named)
         except Error as error:
             if error.name != "BAD_ARGUMENT" or "is not contiguous" not in error.message:
                 raise
-            self._launch_on_copies(self._named(given))
+            self._launch_on_copies(named)
         return _as_result(outputs)
-
-    def _named(self, given: tuple[Any, ...]) -> dict[str, Any]:
-        return dict(zip(self._given_names, given, strict=True))
 
     def _launch_on_copies(self, named: dict[str, Any]) -> None:
         """An operator has to take any strides, also those of a transposed or expanded tensor."""
@@ -139,7 +128,7 @@ class _Operator:
         }
         self._kernel(**named | copies)
         for each in self.inputs:
-            if each.kind == "inout" and copies.get(each.name) is not named[each.name]:
+            if each.kind == "inout" and copies.get(each.name) is not named.get(each.name):
                 named[each.name].copy_(copies[each.name])
 
 

@@ -196,6 +196,9 @@ def test_no_reference_outlives_a_launch(module):
     before = [sys.getrefcount(array) for array in arrays]
     module["axpy"](arrays[0], 1.0, *arrays[1:])
     module["axpy"].bind(arrays[0], 1.0)(*arrays[1:])
+    module["axpy"](arrays[1], 1.0, arrays[2], rows())
+    with pytest.raises(ptoc.Error):
+        module["axpy"](arrays[1], "1", arrays[2], rows())
     with pytest.raises(ptoc.Error):
         module["axpy"](arrays[0], 1.0, *arrays[1:], N=9)
     gc.collect()

@@ -381,16 +381,17 @@ def test_tensors_of_torch_npu_go_on_its_current_stream(app, monkeypatch):
         sys.modules, "torch_npu", types.SimpleNamespace(get_npu_format=lambda tensor: tensor.format)
     )
     x, total = Tensor(X), Tensor(zeros(4))
-    step = app.compile(PROGRAM)["step"].bind(x, total)
-    step()
-    step()
-    assert asked == [1, 1], "asking is what sends torch_npu's own queue ahead"
+    step = app.compile(PROGRAM)["step"]
+    step.bind(x, total)()
+    step(x, total=total)
+    step(x, total)
+    assert asked == [1, 1, 1], "asking is what sends torch_npu's own queue ahead"
     assert (total.memory.read() == 0).all()
     app.synchronise(stream)
-    assert (total.memory.read() == 3 * CENTRED).all()
+    assert (total.memory.read() == 7 * CENTRED).all()
     x.format = 29
     with pytest.raises(ptoc.Error, match="private format such as NZ"):
-        step(x=x)
+        step(x, total)
 
 
 def test_the_command_for_a_real_npu(app, work):
