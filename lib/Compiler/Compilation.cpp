@@ -76,7 +76,7 @@ void Compilation::lower(Goal goal, PassObserver *observer) {
   if (!goal && graph->stage == Stage::Tensor)
     signatures = signaturesOf(*graph);
   if (!goal && options.layouts)
-    chooseLayouts();
+    startLayouts();
   passes.observeWith(observer);
   passes.run(pipeline, backend->name(), *graph, goal);
   if (options.target.fault)
@@ -92,18 +92,20 @@ void Compilation::lower(Goal goal, PassObserver *observer) {
   }
 }
 
-void Compilation::chooseLayouts() {
+void Compilation::startLayouts() {
   const std::vector<std::string> requests = options.layouts.value_or(std::vector<std::string>());
   const bool asks = llvm::any_of(requests, [](const std::string &request) { return request != "dense"; });
   if (asks && graph->stage != Stage::Tensor)
     throw Error(ErrorCode::BadUsage, "--layout needs source or a Tensor Graph");
   // Whoever lists the passes or injects a fault is studying one compile.
   if (asks || (graph->stage == Stage::Tensor && !options.passes.list && !options.target.fault))
-    layouts = planLayouts(*graph, requests);
+    for (const Layout &layout : planLayouts(*graph, requests))
+      layouts.push_back(std::async(std::launch::async, [this, layout] { return compileLayout(layout); }));
 }
 
-/// A layout is a compile of its own, so that it can change nothing in the dense kernels.
-std::optional<Module> Compilation::compileLayout(const Layout &layout) {
+/// A layout is a compile of its own, so that it can change nothing in the dense kernels, and can run beside
+/// theirs.
+Compilation::CompiledLayout Compilation::compileLayout(const Layout &layout) const {
   CompileOptions own = options;
   own.layouts.reset();
   own.warningsAreErrors = false;
@@ -116,9 +118,16 @@ std::optional<Module> Compilation::compileLayout(const Layout &layout) {
     compilation.lower(std::nullopt);
     module = compilation.buildModule();
   });
+  if (module)
+    for (Kernel &kernel : module->kernels)
+      describeLayout(kernel.signature, layout.at(kernel.signature.name));
+  return {std::move(module), std::move(said.collected)};
+}
+
+void Compilation::reportOn(CompiledLayout &layout) {
   // A default layout is a bonus: it is not worth a warning, nor the loss of the module.
   const bool isAskedFor = options.layouts && !options.layouts->empty();
-  for (Diagnostic &diagnostic : said.collected) {
+  for (Diagnostic &diagnostic : layout.diagnostics) {
     if (!isAskedFor && diagnostic.isWarning)
       continue;
     diagnostic.notes.push_back(
@@ -126,10 +135,6 @@ std::optional<Module> Compilation::compileLayout(const Layout &layout) {
     diagnostic.isWarning |= !isAskedFor;
     context.diagnostics.report(std::move(diagnostic));
   }
-  if (module)
-    for (Kernel &kernel : module->kernels)
-      describeLayout(kernel.signature, layout.at(kernel.signature.name));
-  return module;
 }
 
 void Compilation::adoptLayout(const Layout &layout) {
@@ -172,10 +177,12 @@ Module Compilation::generateModule() {
   for (Kernel &kernel : module.kernels)
     for (const Kernel &version : module.kernels)
       markOptional(kernel.signature, version.signature);
-  for (const Layout &layout : layouts)
+  for (std::future<CompiledLayout> &pending : std::exchange(layouts, {}))
     passes.step("(layout)", "the compile of a layout", [&] {
-      if (std::optional<Module> compiled = compileLayout(layout))
-        (module.layouts ? *module.layouts : module.layouts.emplace()).push_back(std::move(*compiled));
+      CompiledLayout compiled = pending.get();
+      reportOn(compiled);
+      if (compiled.module)
+        (module.layouts ? *module.layouts : module.layouts.emplace()).push_back(std::move(*compiled.module));
     });
   module.fault = faultOfRuntime(options);
   return module;

@@ -6,6 +6,8 @@
 #include "Runtime/Module/Module.h"
 #include "Target/Backend.h"
 
+#include <future>
+
 namespace ptoc {
 
 /// One source file or graph text on its way through the compiler, a step at a time; `compile` takes them all.
@@ -33,11 +35,17 @@ public:
   const std::vector<StepTime> &times() const { return passes.times(); }
 
 private:
+  struct CompiledLayout {
+    std::optional<Module> module;
+    std::vector<Diagnostic> diagnostics;
+  };
+
   void readSource(const Input &input);
   void readGraph(const Input &input);
   Module generateModule();
-  void chooseLayouts();
-  std::optional<Module> compileLayout(const Layout &layout);
+  void startLayouts();
+  CompiledLayout compileLayout(const Layout &layout) const;
+  void reportOn(CompiledLayout &layout);
   void adoptLayout(const Layout &layout);
 
   const Input &input;
@@ -48,7 +56,7 @@ private:
   std::unique_ptr<Program> graph;
   std::unique_ptr<Backend> backend;
   std::vector<Signature> signatures; ///< As they were before any pass.
-  std::vector<Layout> layouts;
+  std::vector<std::future<CompiledLayout>> layouts;
 };
 
 } // namespace ptoc
