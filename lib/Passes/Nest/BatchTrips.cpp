@@ -11,6 +11,7 @@
 #include "Support/SizeLimit.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace ptoc {
 namespace {
