@@ -38,6 +38,7 @@ class Program:
         self.text, self.located_text = page(lines, with_locations=False), page(lines, with_locations=True)
         self.options = {name: section(name) for name in ("debug", "host", "runtime", "verify")}
         self.file_name = self._choose_file_name()
+        self._is_written = [bool(parameter.writes) for parameter in kernel.parameters]
         self._kernels: dict[tuple[str, str | None], ptoc.Kernel] = {}
         if folder := session().emit:
             _inspection.save(folder / f"{self.file_name}.pto", self.text)
@@ -69,8 +70,8 @@ class Program:
         target, device = settings.target or "host", None
         if any(map(_npu.holds, arrays)) or (wants_npu and _npu.exists() and settings.target != "host"):
             target, device = settings.target or _npu.target(), "npu"
-        pairs = zip(self.traced.parameters, arrays, strict=True)
-        arrays = [as_passed(x if parameter.writes else _npu.in_plain_format(x)) for parameter, x in pairs]
+        pairs = zip(self._is_written, arrays, strict=True)
+        arrays = [as_passed(x if is_written else _npu.in_plain_format(x)) for is_written, x in pairs]
         try:
             is_first = (target, device) not in self._kernels
             kernel = self._compiled(target, device)
