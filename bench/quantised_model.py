@@ -118,7 +118,7 @@ def main() -> int:
 
     # Python's own description of its language is prose that every installation has.
     prose = "\n".join(topics[name] for name in ("objects", "execmodel", "types"))
-    text = AutoTokenizer.from_pretrained(options.model).encode(" ".join(prose.split()))
+    text = AutoTokenizer.from_pretrained(options.model).encode(" ".join(prose.split()), verbose=False)
     print(f"llama-cpp-python {llama_cpp.__version__}; {processor()}; {options.threads} threads")
     print_header("Weights", "Contender", "Prompt", "Decoding after it", "Decoding from empty", "Perplexity")
     failed = False
