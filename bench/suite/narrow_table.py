@@ -34,7 +34,7 @@ def weights(form: str, scales: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor
 
 
 def report(options: Namespace) -> None:
-    print_header(f"Weights, {K} x {N}", *(f"{rows} x, ms" for rows in ROWS), "Most workspace, MiB")
+    print_header(f"Weights, {K} x {N}", *(f"T = {rows}, ms" for rows in ROWS), "Most workspace, MiB")
     scales, module = normal(N, K // GROUP, dtype="f16"), WORK / "row.ptom"
     for form in FORMS:
         source = ROOT / "bench/programs/narrow_linear.pto", f'-DFORM="{form}"'
