@@ -125,7 +125,10 @@ private:
     };
     if (sorted.size() > MostRows)
       addRest(left, "(" + std::to_string(sorted.size() - MostRows) + " more)");
-    addRest(recording.time - shown - left,
+    const int64_t waiting = recording.causes.of(Cause::Ranks);
+    if (waiting > 0)
+      addRest(waiting, "(waiting for other ranks)");
+    addRest(recording.time - shown - left - waiting,
             isModelled ? "(launches and barriers)" : "(control program, profiling)");
     out << "\n" << title << "\n";
     table.print(out);

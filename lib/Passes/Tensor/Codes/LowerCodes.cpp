@@ -230,6 +230,10 @@ private:
       lowerScatter(builder, op);
     else if (op.kind == Write)
       lowerWrite(builder, op);
+    else if (op.kind == Exchange &&
+             llvm::none_of(op.operands, [&](Value *buffer) { return pairsOf(buffer); }))
+      builder.op(Exchange, llvm::map_to_vector(op.operands, [&](Value *buffer) { return plain(buffer); }),
+                 op.attrs);
     else
       throw Error(diagnose(op.location, ErrorCode::InvalidGraph,
                            "'" + op.info().spelling.str() + "' takes no type of 8-bit floats or of 4 bits"));
