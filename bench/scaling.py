@@ -10,7 +10,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 FFN = ROOT / "examples/tensor_parallel_ffn.pto"
 LAYER = ROOT / "bench/programs/llama_layer.pto"
-TOKENS, TURNS = 1024, 3
+TOKENS, TURNS = 1024, 2
 
 
 def stats_of(folder: Path, *command: object) -> Any:
@@ -53,8 +53,8 @@ def model_layer(ptoc: Path, folder: Path) -> None:
         serial = estimate("prefill", 2048, cards, "--disable-pass=overlap-exchanges")["microseconds"]
         decode = estimate("decode", 32, cards)["microseconds"]
         alone = alone or (prefill, decode)
-        cells = f"{prefill:.0f} | {alone[0] / prefill:.2f} | {serial:.0f} | {decode:.0f} | {alone[1] / decode:.2f}"
-        print(f"| {cards} | {cells} |", flush=True)
+        cells = f"{prefill:.0f} | {alone[0] / prefill:.2f} | {serial:.0f}"
+        print(f"| {cards} | {cells} | {decode:.0f} | {alone[1] / decode:.2f} |", flush=True)
 
 
 parser = argparse.ArgumentParser(prog="bench/ranks", description=__doc__)

@@ -1,8 +1,8 @@
 #include "IR/Graph.h"
 
 #include "IR/OpViews.h"
-#include "Support/SizeLimit.h"
 #include "Support/Ranks.h"
+#include "Support/SizeLimit.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -94,7 +94,8 @@ Sym Function::addScalar(Parameter::Kind kind, std::string name, const Location *
     facts.range = {1, MostRanks};
   if (name == RankName) {
     facts.range = {0, MostRanks - 1};
-    if (const auto size = std::ranges::find(parameters, WorldSizeName, &Parameter::name); size != parameters.end())
+    if (const auto size = std::ranges::find(parameters, WorldSizeName, &Parameter::name);
+        size != parameters.end())
       facts.atMost = size->scalar - 1;
   }
   if (kind == Parameter::Kind::Half)

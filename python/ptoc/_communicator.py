@@ -18,14 +18,16 @@ def _release(handle: int, _engine: object) -> None:
 
 def _checked(timeout: float) -> float:
     if not isinstance(timeout, int | float) or not 0 < timeout <= 1e9:
-        raise bad_argument(f"a time-out is a number of seconds above 0 and up to 1e9, but got {timeout!r:.60}")
+        raise bad_argument(
+            f"a time-out is a number of seconds above 0 and up to 1e9, but got {timeout!r:.60}"
+        )
     return timeout
 
 
 class Communicator:
-    """Every rank makes one, with `mpi` or `torch`, and passes it to `Kernel.on`. It serves one launch at a time.
+    """Every rank makes one, with `mpi` or `torch`, and passes it to `Kernel.on`.
 
-    `timeout` is how many seconds a rank waits for another.
+    It serves one launch at a time. `timeout` is how many seconds a rank waits for another.
     """
 
     def __init__(self, handle: c_void_p, engine: object = None) -> None:

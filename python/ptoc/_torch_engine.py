@@ -42,7 +42,7 @@ class _Transfer:
 
 
 class TorchEngine:
-    """No callback lets an exception out, as ctypes would drop it and the runtime would take that for success."""
+    """No callback lets an exception out, as ctypes would drop it, which would look like success."""
 
     def __init__(self, group: Any, timeout: float) -> None:
         self._torch, distributed = map(importlib.import_module, ("torch", "torch.distributed"))

@@ -54,7 +54,9 @@ def expected(inputs, rank):
     down, across = -(-7 // count), -(-5 // count)
     share = x.sum(0)[rank * down :][:down]
     heads = np.concatenate([part[:4] for part in parts])
-    routed = np.concatenate([part[n[:rank].sum() :][: n[rank]] for part, n in zip(parts, counts, strict=True)])
+    routed = np.concatenate(
+        [part[n[:rank].sum() :][: n[rank]] for part, n in zip(parts, counts, strict=True)]
+    )
     return {
         "total": x.sum(0),
         "product": x.prod(0),
@@ -108,20 +110,25 @@ def test_sums_have_the_same_bits_on_every_rank_and_engine(work, target):
         }""")
     work.ptoc("k.pto", f"--target={target}", "-o", "k")
     random = np.random.default_rng(0)
-    inputs = [{"x": typed(random.normal(size=70_001) * 10.0 ** random.integers(-3, 4, 70_001))} for _ in range(4)]
+    inputs = [
+        {"x": typed(random.normal(size=70_001) * 10.0 ** random.integers(-3, 4, 70_001))} for _ in range(4)
+    ]
     runs = [
         *outputs_of(work, "mpirun", inputs, "./k"),
         *outputs_of(work, "--ranks", inputs, "./k", "--seed=5", "--threads=3"),
         *outputs_of(work, "--ranks", inputs, "./k", "--stitch-max=1", "--repeat=2"),
     ]
     assert len({to_bytes(run["long"]) + to_bytes(run["short"]) for run in runs}) == 1
-    assert difference(runs[0]["long"], sum(each["x"].values.astype(float) for each in inputs), close()) is None
+    assert (
+        difference(runs[0]["long"], sum(each["x"].values.astype(float) for each in inputs), close()) is None
+    )
 
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_product_in_pieces(work, target):
     (work.folder / "k.pto").write_text("""
-        kernel k(a: f16[T, 16], b: f16[16, 512], out y: f16[T, 512], out z: f32[ceil_div(600, world_size()), 512]) {
+        kernel k(a: f16[T, 16], b: f16[16, 512], out y: f16[T, 512],
+                 out z: f32[ceil_div(600, world_size()), 512]) {
           y[:] = all_reduce(a @ b)
           z[:] = reduce_scatter(matmul(fillpad(a[:600]), b, f32), 0)
         }""")
@@ -131,7 +138,10 @@ def test_a_product_in_pieces(work, target):
     random = np.random.default_rng(0)
     for rows, count in [(0, 2), (3, 3), (513, 1), (1100, 3)]:
         inputs = [
-            {"a": typed(random.integers(-3, 4, (rows, 16)), "f16"), "b": typed(random.integers(-3, 4, (16, 512)), "f16")}
+            {
+                "a": typed(random.integers(-3, 4, (rows, 16)), "f16"),
+                "b": typed(random.integers(-3, 4, (16, 512)), "f16"),
+            }
             for _ in range(count)
         ]
         total = sum(each["a"].values.astype(float) @ each["b"].values for each in inputs)
@@ -154,7 +164,9 @@ def test_in_loops_and_branches_with_buffers_that_change(work, target):
     random = np.random.default_rng(0)
     x = random.integers(-99, 99, (3, 4, 6))
     flags = [[1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
-    inputs = [{"x": typed(rows, "i32"), "flags": typed(own, "i32")} for rows, own in zip(x, flags, strict=True)]
+    inputs = [
+        {"x": typed(rows, "i32"), "flags": typed(own, "i32")} for rows, own in zip(x, flags, strict=True)
+    ]
     y = 3 * (x[:, 1] + x[:, 2]).sum(0) + x[:, 3].sum(0)
     wanted = [{"y": y, "first": y * (rank == 0)} for rank in range(3)]
     command = work.binary, "run", "k.pto", f"--target={target}", "--verify", "--verify-each"

@@ -10,7 +10,8 @@ from tensors import typed
 
 SOURCE = """
 const DT = f8e4m3
-kernel k(wide: f32[7, 5], counts: i32[world_size()], out total: f32[7, 5], out share: f32[ceil_div(7, world_size()), 5],
+kernel k(wide: f32[7, 5], counts: i32[world_size()], out total: f32[7, 5],
+         out share: f32[ceil_div(7, world_size()), 5],
          out joined: f32[7, 8], out copy: f32[7, 5], out routed: f32[8, 5]) {
   x = cast(wide, DT)
   total[:] = cast(all_reduce(x), f32)

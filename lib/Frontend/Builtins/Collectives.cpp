@@ -1,5 +1,5 @@
-// Operations across ranks. An engine only moves bytes, and the sums are the kernel's own, so a result does not
-// depend on the engine.
+// Operations across ranks. An engine only moves bytes, and the sums are the kernel's own, so a result does
+// not depend on the engine.
 #include "Frontend/Builtins/Builtins.h"
 #include "Frontend/Builtins/Exchanger.h"
 #include "Frontend/Builtins/Operations.h"
@@ -84,7 +84,8 @@ private:
 class Combiner {
 public:
   Combiner(Invocation &call, const Reductions &reductions)
-      : name(call.has("op") ? call.text("op") : "sum"), emitter(call.emitter), reduction(reductions.lookup(name)) {
+      : name(call.has("op") ? call.text("op") : "sum"), emitter(call.emitter),
+        reduction(reductions.lookup(name)) {
     if (!reduction)
       emitter.fail(ErrorCode::InvalidValue, "'", emitter.operation,
                    R"(' needs "sum", "prod", "max" or "min" for 'op', but got ")", name, "\"");
@@ -119,7 +120,8 @@ int64_t pieceCount(const Value *x, int axis) {
   const Range rows = x->type.valid.end()[-2].range(), columns = x->type.valid.back().range();
   if (axis == x->type.rank() - 1 && (rows.low < 2 * ShortestPiece || columns.low != columns.high))
     return 1;
-  const auto [along, across] = axis == x->type.rank() - 1 ? std::pair(columns, rows) : std::pair(rows, columns);
+  const auto [along, across] =
+      axis == x->type.rank() - 1 ? std::pair(columns, rows) : std::pair(rows, columns);
   return across.high < ShortestPiece ? 1 : std::clamp<int64_t>(along.high / ShortestPiece, 1, MostPieces);
 }
 
@@ -132,7 +134,8 @@ Value *inPieces(Emitter &emitter, Exchanger &exchanger, Value *x, int axis, llvm
     return collective(validPart(emitter, x));
   const Sym length = x->type.valid[axis];
   const Sym shortest = ShortestPiece * (1 + lessThan(length, 2 * ShortestPiece));
-  const Sym step = named(emitter, "piece", max(ceilDiv(length, count * PieceAlignment) * PieceAlignment, shortest));
+  const Sym step =
+      named(emitter, "piece", max(ceilDiv(length, count * PieceAlignment) * PieceAlignment, shortest));
   const Builder builder = emitter.control();
   Value *result = builder.alloc(x->type.dtype, resultShape);
   for (int64_t piece = 0; piece < count; ++piece) {
@@ -154,10 +157,12 @@ Value *inPieces(Emitter &emitter, Exchanger &exchanger, Value *x, int axis, llvm
 Value *reduceOnAll(Emitter &emitter, const Exchanger &exchanger, const Combiner &combine, Value *x) {
   const auto [rank, ranks] = exchanger.world;
   const Sym elements = product(x->type.shape);
-  const Sym isPartial = named(
-      emitter, "partial",
-      logicalAnd(lessThan(2, ranks), lessThan(floorDiv(MostBytesSentWhole / sizeOf(x->type.dtype), ranks), elements)));
-  const Sym step = named(emitter, "step", isPartial * ceilDiv(elements, ranks * ShareAlignment) * ShareAlignment);
+  const Sym isPartial =
+      named(emitter, "partial",
+            logicalAnd(lessThan(2, ranks),
+                       lessThan(floorDiv(MostBytesSentWhole / sizeOf(x->type.dtype), ranks), elements)));
+  const Sym step =
+      named(emitter, "step", isPartial * ceilDiv(elements, ranks * ShareAlignment) * ShareAlignment);
   const Sym share = named(emitter, "share", max(step, logicalNot(isPartial) * elements));
   const Sym first = named(emitter, "first", min(rank * step, elements));
   const Sym own = named(emitter, "own", max(min(share, elements - first), 0));
@@ -194,9 +199,9 @@ Object reduceScatter(Invocation &call, const Reductions &reductions) {
       inPieces(emitter, exchanger, x, axis == rowAxis ? rowAxis + 1 : rowAxis, type.valid, [&](Value *piece) {
         const AroundAxis around(emitter, piece->type.shape, axis);
         const Sym slice = around.slice();
-        Value *rows = exchanger.exchange(around.axisFirst(piece),
-                                         {.step = share * slice, .count = share * slice, .stop = length * slice},
-                                         {ranks, own * slice});
+        Value *rows = exchanger.exchange(
+            around.axisFirst(piece), {.step = share * slice, .count = share * slice, .stop = length * slice},
+            {ranks, own * slice});
         return around.joined(combine(rows), own, 1);
       });
   return corner(emitter, result, type.shape, type.valid);
@@ -240,19 +245,19 @@ Object broadcast(Invocation &call) {
   emitter.require(logicalAnd(lessOrEqual(0, root), lessThan(root, ranks)), ErrorCode::InvalidValue,
                   "'broadcast' needs a root from 0 to below world_size(), but got ", root);
   const Sym elements = product(x->type.valid);
-  Value *result = exchanger.exchange(validPart(emitter, x),
-                                     {.count = equalTo(rank, root) * elements, .stop = elements}, x->type.valid);
+  Value *result = exchanger.exchange(
+      validPart(emitter, x), {.count = equalTo(rank, root) * elements, .stop = elements}, x->type.valid);
   return corner(emitter, result, x->type.shape, x->type.valid);
 }
 
 Value *evenAllToAll(Emitter &emitter, Value *x) {
   const Exchanger exchanger(emitter, describe(emitter, x->type));
   const Sym ranks = exchanger.world.size, rows = x->type.valid[0];
-  emitter.require(equalTo(floorMod(rows, ranks), 0), ErrorCode::InvalidValue, "'all_to_all' cannot deal ", rows,
-                  " rows evenly to ", ranks, " ranks", Fix{"say how many each gets with counts="});
+  emitter.require(equalTo(floorMod(rows, ranks), 0), ErrorCode::InvalidValue, "'all_to_all' cannot deal ",
+                  rows, " rows evenly to ", ranks, " ranks", Fix{"say how many each gets with counts="});
   const Sym share = floorDiv(rows, ranks) * product(llvm::ArrayRef(x->type.valid).drop_front());
-  Value *result = exchanger.exchange(validPart(emitter, x),
-                                     {.step = share, .count = share, .stop = product(x->type.valid)}, x->type.valid);
+  Value *result = exchanger.exchange(
+      validPart(emitter, x), {.step = share, .count = share, .stop = product(x->type.valid)}, x->type.valid);
   return corner(emitter, result, x->type.shape, x->type.valid);
 }
 
@@ -260,18 +265,22 @@ Sym scalarOf(Emitter &emitter, Reduction kind, Value *counts) {
   return emitter.readElement(emitter.control().reduce(kind, counts, 0), {0}, "rows");
 }
 
-/// One for each rank, in i64. They are checked before any is sent, so that a bad one is blamed on its own rank.
+/// One for each rank, in i64. They are checked before any is sent, so that a bad one is blamed on its own
+/// rank.
 Value *checkedCounts(Invocation &call, Sym ranks, Sym rows) {
   Emitter &emitter = call.emitter;
   Value *counts = call.tensor("counts");
   if (!isInteger(counts->type.dtype) || counts->type.rank() != 1)
     call.refuse("counts", "a vector of integers");
-  emitter.require(equalTo(counts->type.valid[0], ranks), ErrorCode::InvalidValue, "'all_to_all' needs a count for each of ",
-                  ranks, " ranks, but got ", counts->type.valid[0]);
+  emitter.require(equalTo(counts->type.valid[0], ranks), ErrorCode::InvalidValue,
+                  "'all_to_all' needs a count for each of ", ranks, " ranks, but got ",
+                  counts->type.valid[0]);
   counts = emitter.control().cast(corner(emitter, counts, {ranks}, {ranks}), DType::I64);
-  const Sym least = scalarOf(emitter, Reduction::Min, counts), most = scalarOf(emitter, Reduction::Max, counts),
+  const Sym least = scalarOf(emitter, Reduction::Min, counts),
+            most = scalarOf(emitter, Reduction::Max, counts),
             total = scalarOf(emitter, Reduction::Sum, counts);
-  emitter.require(lessOrEqual(0, least), ErrorCode::InvalidValue, "'all_to_all' got the negative count ", least);
+  emitter.require(lessOrEqual(0, least), ErrorCode::InvalidValue, "'all_to_all' got the negative count ",
+                  least);
   // The total alone could have wrapped around.
   emitter.require(lessOrEqual(max(most, total), rows), ErrorCode::ViewOutOfRange, "'all_to_all' is to send ",
                   max(most, total), " rows, but has only ", rows);

@@ -17,7 +17,8 @@ class Exchanger {
 public:
   /// The ranks must agree on all that `description` says.
   Exchanger(Emitter &emitter, Message description)
-      : world(declareWorld(emitter.control().function())), emitter(emitter), description(std::move(description)) {}
+      : world(declareWorld(emitter.control().function())), emitter(emitter),
+        description(std::move(description)) {}
 
   /// What the ranks send here, end to end in their order, as a tensor of `shape`.
   Value *exchange(Value *x, Portions portions, llvm::ArrayRef<Sym> shape) const;

@@ -1,4 +1,5 @@
-// overlap-exchanges: holds back what must wait for an exchange, so that other work runs while it is on its way.
+// overlap-exchanges: holds back what must wait for an exchange, so that other work runs while it is on its
+// way.
 //
 //   call %x, %a                        call %x, %a
 //   exchange %a, %b                    exchange %a, %b

@@ -8,9 +8,9 @@
 // none.
 #include "IR/OpViews.h"
 #include "IR/Prints.h"
+#include "IR/World.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
-#include "IR/World.h"
 
 #include "llvm/ADT/MapVector.h"
 

@@ -72,7 +72,8 @@ private:
     const Op *op = value->definer;
     if (op->kind == OpKind::Cast && useCounts.lookup(op->operands[0]) == 1)
       op = op->operands[0]->definer;
-    return op->kind == OpKind::Matmul && op->operands.size() == 2 && llvm::is_contained(region, op) ? op : nullptr;
+    return op->kind == OpKind::Matmul && op->operands.size() == 2 && llvm::is_contained(region, op) ? op
+                                                                                                    : nullptr;
   }
 
   /// The window becomes the cast, or the product, of its own piece.
@@ -84,7 +85,8 @@ private:
     llvm::SmallVector<Value *, 3> operands{operandFor(builder, window, whole.operands[0], rank - 1),
                                            operandFor(builder, window, whole.operands[1], rank - 2)};
     if (&last != &whole) {
-      operands = {builder.value(OpKind::Matmul, operands, window.result->type.withDType(whole.result->type.dtype))};
+      operands = {
+          builder.value(OpKind::Matmul, operands, window.result->type.withDType(whole.result->type.dtype))};
       operands[0]->definer->cubeHint = whole.cubeHint;
     }
     Value *result = window.result;

@@ -13,7 +13,8 @@ inline int64_t bytesToOthers(int rank, std::span<const std::span<std::byte>> sen
   return bytes;
 }
 
-/// A simulated card's part in an exchange. Times are cycles since the launch began, which all ranks do at once.
+/// A simulated card's part in an exchange. Times are cycles since the launch began, which all ranks do at
+/// once.
 class Links {
 public:
   virtual ~Links() = default;

@@ -25,7 +25,8 @@ std::string nameRanks(std::span<const int> ranks) {
   std::string text = ranks.size() == 1 ? "rank " : "ranks ";
   for (size_t i = 0; i < std::min(ranks.size(), MostNamed); ++i)
     text += (i == 0 ? "" : i + 1 == ranks.size() ? " and " : ", ") + std::to_string(ranks[i]);
-  return ranks.size() > MostNamed ? text + " and " + std::to_string(ranks.size() - MostNamed) + " more" : text;
+  return ranks.size() > MostNamed ? text + " and " + std::to_string(ranks.size() - MostNamed) + " more"
+                                  : text;
 }
 
 std::string pack(const Diagnostic &diagnostic) {
@@ -54,7 +55,8 @@ Diagnostic blameFailure(std::span<const Diagnostic> accounts, std::span<const in
   std::vector<int> alike, others;
   for (int rank : failed)
     (pack(accounts[rank]) == pack(first) ? alike : others).push_back(rank);
-  first.message = "on " + (alike.size() == accounts.size() ? "every rank" : nameRanks(alike)) + ": " + first.message;
+  first.message =
+      "on " + (alike.size() == accounts.size() ? "every rank" : nameRanks(alike)) + ": " + first.message;
   if (!others.empty())
     first.notes.push_back({accounts[others.front()].where, nameRanks(others) + " failed too; on " +
                                                                nameRanks({others.data(), 1}) + ": " +
@@ -70,17 +72,20 @@ Diagnostic blameDisagreement(std::span<const Diagnostic> accounts, std::span<con
         ranks.push_back(rank);
     return ranks;
   };
-  const uint64_t usual =
-      std::ranges::max(fingerprints, {}, [&](uint64_t each) { return std::ranges::count(fingerprints, each); });
+  const uint64_t usual = std::ranges::max(
+      fingerprints, {}, [&](uint64_t each) { return std::ranges::count(fingerprints, each); });
   const std::vector<int> most = ranksWith(usual),
-                         odd = ranksWith(*std::ranges::find_if(fingerprints, [&](uint64_t each) { return each != usual; }));
+                         odd = ranksWith(*std::ranges::find_if(fingerprints,
+                                                               [&](uint64_t each) { return each != usual; }));
   const Diagnostic &ofMost = accounts[most.front()], &ofOdd = accounts[odd.front()];
   // The end of a kernel has no line.
   Diagnostic diagnostic = ofOdd.where.line ? ofOdd : ofMost;
   diagnostic.code = ErrorCode::RanksDisagree;
-  diagnostic.message =
-      nameRanks(odd) + " came to " + ofOdd.message + ", but " + nameRanks(most) + " came to " + ofMost.message;
-  const auto placeOf = [](const Diagnostic &account) { return pack({ErrorCode::RanksDisagree, {}, account.where, account.notes}); };
+  diagnostic.message = nameRanks(odd) + " came to " + ofOdd.message + ", but " + nameRanks(most) +
+                       " came to " + ofMost.message;
+  const auto placeOf = [](const Diagnostic &account) {
+    return pack({ErrorCode::RanksDisagree, {}, account.where, account.notes});
+  };
   if (ofOdd.where.line && ofMost.where.line && placeOf(ofOdd) != placeOf(ofMost)) {
     diagnostic.notes.push_back({ofMost.where, "this is where " + nameRanks(most) + " came to"});
     diagnostic.notes.insert(diagnostic.notes.end(), ofMost.notes.begin(), ofMost.notes.end());

@@ -15,8 +15,9 @@ namespace ptoc::ranks {
 inline constexpr double DefaultTimeoutSeconds = 600;
 
 /// One rank's link to the others. Before any data moves, the ranks hold a *round*: each tells all the others
-/// where it is and how much it will send them, or that it has failed. So they find a disagreement or a failure
-/// together, all throw the same error, and can go on to another launch. Only a lost rank breaks it for good.
+/// where it is and how much it will send them, or that it has failed. So they find a disagreement or a
+/// failure together, all throw the same error, and can go on to another launch. Only a lost rank breaks it
+/// for good.
 class Communicator {
 public:
   /// The only rank, which needs no engine.

@@ -13,7 +13,8 @@ std::vector<std::unique_ptr<Engine>> createThreadEngines(int size);
 /// the processes of the job.
 std::unique_ptr<Engine> createMpiEngine(void *communicator);
 
-/// Loads HCCL. `communicator` is an `HcclComm` over the same ranks; if it is null, the first transfer makes one.
+/// Loads HCCL. `communicator` is an `HcclComm` over the same ranks; if it is null, the first transfer makes
+/// one.
 std::unique_ptr<CardEngine> createHcclEngine(Communicator &ranks, void *communicator);
 
 } // namespace ptoc::ranks

@@ -16,7 +16,8 @@ std::string libraryPath() {
 
 void check(const char *function, int status) {
   if (status != 0)
-    throw Error(ErrorCode::RankLost, std::string(function) + " failed with HCCL's error " + std::to_string(status));
+    throw Error(ErrorCode::RankLost,
+                std::string(function) + " failed with HCCL's error " + std::to_string(status));
 }
 
 /// Pieces as HCCL takes them.
@@ -47,13 +48,14 @@ public:
     if (!communicator)
       connect();
     const Layout sent(route.sends, source), received(route.receives, target);
-    check("HcclAlltoAllV", allToAll(source, sent.counts.data(), sent.displacements.data(), Int8, target,
-                                    received.counts.data(), received.displacements.data(), Int8, communicator, stream));
+    check("HcclAlltoAllV",
+          allToAll(source, sent.counts.data(), sent.displacements.data(), Int8, target,
+                   received.counts.data(), received.displacements.data(), Int8, communicator, stream));
   }
 
 private:
-  using AllToAll = int(const void *, const void *, const void *, int, const void *, const void *, const void *, int,
-                       void *, void *);
+  using AllToAll = int(const void *, const void *, const void *, int, const void *, const void *,
+                       const void *, int, void *, void *);
 
   int numberOf(const char *question) const {
     uint32_t number = 0;
@@ -64,8 +66,9 @@ private:
   void requireSameRanks() const {
     const int rank = numberOf("HcclGetRankId"), size = numberOf("HcclGetRankSize");
     if (rank != ranks.rank() || size != ranks.size())
-      throw Error(ErrorCode::BadArgument, "this is rank " + std::to_string(rank) + " of " + std::to_string(size) +
-                                              " in the HcclComm, but rank " + std::to_string(ranks.rank()) + " of " +
+      throw Error(ErrorCode::BadArgument, "this is rank " + std::to_string(rank) + " of " +
+                                              std::to_string(size) + " in the HcclComm, but rank " +
+                                              std::to_string(ranks.rank()) + " of " +
                                               std::to_string(ranks.size()) + " in the communicator");
   }
 
@@ -77,8 +80,9 @@ private:
       check("HcclGetRootInfo", library.function<int(void *)>("HcclGetRootInfo")(root.data()));
     }
     root = ranks.gather(root, {"the start of HCCL"}).front();
-    check("HcclCommInitRootInfo", library.function<int(uint32_t, const void *, uint32_t, void **)>(
-                                      "HcclCommInitRootInfo")(ranks.size(), root.data(), ranks.rank(), &communicator));
+    check("HcclCommInitRootInfo",
+          library.function<int(uint32_t, const void *, uint32_t, void **)>("HcclCommInitRootInfo")(
+              ranks.size(), root.data(), ranks.rank(), &communicator));
   }
 
   const SystemLibrary library{libraryPath(), "source CANN's set_env.sh"};

@@ -1,5 +1,5 @@
-// Open MPI, by its binary interface: a handle is a pointer, and a predefined one is the address of a variable.
-// Pieces go from point to point, so that it is known which rank a transfer is waiting for.
+// Open MPI, by its binary interface: a handle is a pointer, and a predefined one is the address of a
+// variable. Pieces go from point to point, so that it is known which rank a transfer is waiting for.
 #include "Runtime/Ranks/Engines.h"
 #include "Runtime/Ranks/SystemLibrary.h"
 
@@ -56,12 +56,14 @@ struct Mpi {
 class MpiTransfer final : public Transfer {
 public:
   MpiTransfer(const Mpi &mpi, Handle communicator, const Route &route) : mpi(mpi) {
-    for (const auto &[post, pieces] : {std::pair(mpi.receive, &route.receives), std::pair(mpi.send, &route.sends)})
+    for (const auto &[post, pieces] :
+         {std::pair(mpi.receive, &route.receives), std::pair(mpi.send, &route.sends)})
       for (int peer = 0; peer < std::ssize(*pieces); ++peer)
         for (Piece rest = (*pieces)[peer]; !rest.empty();) {
           const size_t bytes = std::min(rest.size(), LongestMessage);
           Handle request = nullptr;
-          if (succeeded(post(rest.data(), static_cast<int>(bytes), mpi.byte, peer, 0, communicator, &request), peer))
+          if (succeeded(post(rest.data(), static_cast<int>(bytes), mpi.byte, peer, 0, communicator, &request),
+                        peer))
             requests.push_back({request, peer});
           rest = rest.subspan(bytes);
         }
@@ -76,7 +78,8 @@ public:
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = Clock::now();
     // Open MPI moves data only while it is being asked. After one long wait, the peer is plainly busy.
-    while (failed.failure.empty() && !poll() && Clock::now() - start < std::chrono::duration<double>(seconds)) {
+    while (failed.failure.empty() && !poll() &&
+           Clock::now() - start < std::chrono::duration<double>(seconds)) {
       if (hasWaited)
         std::this_thread::sleep_for(20us);
       else
@@ -167,10 +170,10 @@ std::unique_ptr<Engine> createMpiEngine(void *communicator) {
   const bool ownsMpi = !mpi.says("MPI_Initialized");
   int provided = 0;
   if (ownsMpi)
-    mpi.check(mpi.library.function<int(int *, char ***, int, int *)>("MPI_Init_thread")(nullptr, nullptr,
-                                                                                       ThreadSerialized, &provided));
-  return std::make_unique<MpiEngine>(mpi, communicator ? communicator : mpi.library.address("ompi_mpi_comm_world"),
-                                     ownsMpi);
+    mpi.check(mpi.library.function<int(int *, char ***, int, int *)>("MPI_Init_thread")(
+        nullptr, nullptr, ThreadSerialized, &provided));
+  return std::make_unique<MpiEngine>(
+      mpi, communicator ? communicator : mpi.library.address("ompi_mpi_comm_world"), ownsMpi);
 }
 
 } // namespace ptoc::ranks

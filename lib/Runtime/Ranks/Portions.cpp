@@ -23,7 +23,8 @@ std::vector<Piece> portionsOf(const ExchangeCall &call, int ranks) {
     const int64_t left = call.stop - first;
     int64_t count = std::min(call.count, left), step = std::min(call.step, left);
     if (!call.counts.empty()) {
-      require(call.counts[rank] >= 0 && !__builtin_mul_overflow(call.counts[rank], call.step, &count) && count <= left);
+      require(call.counts[rank] >= 0 && !__builtin_mul_overflow(call.counts[rank], call.step, &count) &&
+              count <= left);
       step = count;
     }
     pieces.push_back(call.source.subspan(first * call.elementSize, count * call.elementSize));

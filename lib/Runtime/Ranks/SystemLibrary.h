@@ -10,7 +10,8 @@ namespace ptoc::ranks {
 class SystemLibrary {
 public:
   /// Its symbols are global, since Open MPI's plug-ins look for them.
-  SystemLibrary(const std::string &name, std::string fix) : name(name), handle(::dlopen(name.c_str(), RTLD_NOW | RTLD_GLOBAL)) {
+  SystemLibrary(const std::string &name, std::string fix)
+      : name(name), handle(::dlopen(name.c_str(), RTLD_NOW | RTLD_GLOBAL)) {
     if (!handle)
       throw Error({.code = ErrorCode::DeviceUnavailable,
                    .message = std::string("cannot load ") + ::dlerror(),

@@ -27,7 +27,8 @@ struct Hub {
 
 class ThreadTransfer final : public Transfer {
 public:
-  ThreadTransfer(Hub &hub, int rank, const Route &route) : hub(hub), rank(rank), openEnds(route.sends.size()) {
+  ThreadTransfer(Hub &hub, int rank, const Route &route)
+      : hub(hub), rank(rank), openEnds(route.sends.size()) {
     std::unique_lock lock(hub.mutex);
     for (int peer = 0; peer < std::ssize(openEnds); ++peer) {
       post(peer, route.sends[peer], /*isSend=*/true, lock);
@@ -91,7 +92,7 @@ public:
     return std::make_unique<ThreadTransfer>(*hub, rank, route);
   }
 
-  private:
+private:
   std::shared_ptr<Hub> hub;
 };
 

@@ -37,7 +37,8 @@ private:
     ranks::Piece received;
     int64_t bytesSent = 0;
     Links::Interval time = {};
-    std::vector<std::byte> sentFromHost = {}, receivedOnHost = {}; ///< For a card that the engine cannot reach.
+    std::vector<std::byte> sentFromHost = {},
+                           receivedOnHost = {}; ///< For a card that the engine cannot reach.
     std::unique_ptr<ranks::Transfer> transfer = {};
   };
 

@@ -29,8 +29,9 @@ int numberFrom(const char *variable, int otherwise) {
 
 bool mentionsRank(const LaunchOptions &options) {
   return namesRank(options.statsFile) || namesRank(options.traceFile) ||
-         std::ranges::any_of(std::array{&options.inputs, &options.scalars, &options.outputs, &options.expectations},
-                             [](const auto *list) { return std::ranges::any_of(*list, namesRank); });
+         std::ranges::any_of(
+             std::array{&options.inputs, &options.scalars, &options.outputs, &options.expectations},
+             [](const auto *list) { return std::ranges::any_of(*list, namesRank); });
 }
 
 /// `Outputs` fills in the names of the files that are written.
@@ -46,7 +47,8 @@ void runRank(const LaunchOptions &shared, Seat seat, bool isOnNpu, ranks::Commun
   LaunchOptions options = optionsOf(shared, ranks.rank());
   DeviceOptions &device = options.settings.device;
   if (device.threads == 0)
-    device.threads = std::clamp(std::thread::hardware_concurrency() / seat.count, 1U, ThreadTeam::defaultSize());
+    device.threads =
+        std::clamp(std::thread::hardware_concurrency() / seat.count, 1U, ThreadTeam::defaultSize());
   if (isOnNpu)
     device.queue.card = seat.number;
   StopCheck stop([](void *flag) -> int { return *static_cast<std::atomic<bool> *>(flag); }, &isToStop);
@@ -58,7 +60,9 @@ void runRank(const LaunchOptions &shared, Seat seat, bool isOnNpu, ranks::Commun
   });
 }
 
-double timeoutOf(const LaunchOptions &options) { return options.timeout.value_or(ranks::DefaultTimeoutSeconds); }
+double timeoutOf(const LaunchOptions &options) {
+  return options.timeout.value_or(ranks::DefaultTimeoutSeconds);
+}
 
 void runOnThreads(const LaunchOptions &options, int count, bool isOnNpu, const RankWork &work) {
   std::vector<std::unique_ptr<ranks::Engine>> engines = ranks::createThreadEngines(count);
@@ -99,14 +103,17 @@ std::atomic<bool> &flagOfTermination() {
 
 void runUnderMpi(const LaunchOptions &options, bool isOnNpu, const RankWork &work) {
   ranks::Communicator ranks(ranks::createMpiEngine(nullptr), timeoutOf(options));
-  const Seat seat{numberFrom("OMPI_COMM_WORLD_LOCAL_RANK", 0), std::max(numberFrom("OMPI_COMM_WORLD_LOCAL_SIZE", 1), 1)};
-  runRank(options, seat, isOnNpu, ranks, flagOfTermination(), [&](const LaunchOptions &own, ranks::Communicator &) {
-    if (isOnNpu && seat.number >= MostCards)
-      throw Error(ErrorCode::LimitExceeded, "there are more ranks on this machine than it can have cards");
-    if (isOnNpu)
-      ranks.cards = ranks::createHcclEngine(ranks, nullptr);
-    work(own, ranks);
-  });
+  const Seat seat{numberFrom("OMPI_COMM_WORLD_LOCAL_RANK", 0),
+                  std::max(numberFrom("OMPI_COMM_WORLD_LOCAL_SIZE", 1), 1)};
+  runRank(options, seat, isOnNpu, ranks, flagOfTermination(),
+          [&](const LaunchOptions &own, ranks::Communicator &) {
+            if (isOnNpu && seat.number >= MostCards)
+              throw Error(ErrorCode::LimitExceeded,
+                          "there are more ranks on this machine than it can have cards");
+            if (isOnNpu)
+              ranks.cards = ranks::createHcclEngine(ranks, nullptr);
+            work(own, ranks);
+          });
 }
 
 } // namespace
@@ -161,7 +168,8 @@ void showReports(const std::string &own, ranks::Communicator &ranks, std::ostrea
     for (int rank = 0; rank < ranks.size(); ++rank)
       if (reports[rank] == *report)
         alike.push_back(rank);
-    console << (alike.size() == reports.size() ? "Every rank" : "R" + ranks::nameRanks(alike).substr(1)) << ":\n"
+    console << (alike.size() == reports.size() ? "Every rank" : "R" + ranks::nameRanks(alike).substr(1))
+            << ":\n"
             << *report;
   }
   flushConsole(console);

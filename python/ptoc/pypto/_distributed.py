@@ -1,7 +1,7 @@
 """PyPTO's one-sided operations, as collectives.
 
-The ranks go through them in step, and a put has arrived when it returns. So signals have nothing left to order,
-as long as no rank reads before a put that it would have waited for. That is checked here.
+The ranks go through them in step, and a put has arrived when it returns. So signals have nothing left to
+order, as long as no rank reads before a put that it would have waited for. That is checked here.
 """
 
 import os

@@ -1,6 +1,6 @@
-// Stands in for CANN's libhccl, and aborts when it is misused. Ranks are processes, which pass files through the
-// folder STAND_IN_LINKS. A transfer runs when its stream does, and the ranks must then agree on every length.
-// STAND_IN_HCCL_STATUS makes each transfer of the process fail.
+// Stands in for CANN's libhccl, and aborts when it is misused. Ranks are processes, which pass files through
+// the folder STAND_IN_LINKS. A transfer runs when its stream does, and the ranks must then agree on every
+// length. STAND_IN_HCCL_STATUS makes each transfer of the process fail.
 #include <cassert>
 #include <chrono>
 #include <cstdint>
@@ -70,7 +70,8 @@ struct Piece {
   }
 };
 
-std::vector<Piece> piecesOf(void *buffer, const uint64_t *counts, const uint64_t *displacements, uint32_t size) {
+std::vector<Piece> piecesOf(void *buffer, const uint64_t *counts, const uint64_t *displacements,
+                            uint32_t size) {
   assert(buffer);
   std::vector<Piece> pieces;
   for (uint32_t rank = 0; rank < size; ++rank) {
@@ -89,7 +90,8 @@ int HcclGetRootInfo(char *info) {
   currentDevice();
   const char *folder = std::getenv("STAND_IN_LINKS");
   assert(folder);
-  const std::string prefix = std::string(folder) + "/" + std::to_string(getpid()) + "." + std::to_string(made++);
+  const std::string prefix =
+      std::string(folder) + "/" + std::to_string(getpid()) + "." + std::to_string(made++);
   std::memset(info, RootInfoEnd, RootInfoBytes);
   std::memcpy(info, prefix.c_str(), prefix.size() + 1);
   return 0;
@@ -133,7 +135,8 @@ int HcclAlltoAllV(void *source, const uint64_t *sendCounts, const uint64_t *send
                            receives = piecesOf(target, receiveCounts, receiveDisplacements, own->size);
   for (const Piece &written : receives)
     for (uint32_t peer = 0; peer < own->size; ++peer)
-      assert(!written.overlaps(sends[peer]) && (&written == &receives[peer] || !written.overlaps(receives[peer])));
+      assert(!written.overlaps(sends[peer]) &&
+             (&written == &receives[peer] || !written.overlaps(receives[peer])));
   const std::function<void()> step = [=, number = ++own->started] {
     assert(number == own->finished + 1);
     for (uint32_t peer = 0; peer < own->size; ++peer)

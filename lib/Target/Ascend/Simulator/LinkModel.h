@@ -7,8 +7,8 @@ namespace ptoc::sim {
 
 struct Launch;
 
-/// How long exchanges keep one card's links busy, and the card waiting. It is not calibrated; docs/ranks.md gives
-/// its figures.
+/// How long exchanges keep one card's links busy, and the card waiting. It is not calibrated; docs/ranks.md
+/// gives its figures.
 class LinkModel final : public Links {
 public:
   LinkModel(const isa::Machine &machine, const Timeline &timeline, Launch &launch)

@@ -18,9 +18,11 @@ static void check(ptoc_status status) {
 static void *start(void *open, const ptoc_piece *sends, const ptoc_piece *receives) {
   MPI_Request *requests = malloc(2 * Ranks * sizeof(MPI_Request));
   for (int rank = 0; rank < Ranks; ++rank) {
-    const int to = sends[rank].bytes ? rank : MPI_PROC_NULL, from = receives[rank].bytes ? rank : MPI_PROC_NULL;
+    const int to = sends[rank].bytes ? rank : MPI_PROC_NULL,
+              from = receives[rank].bytes ? rank : MPI_PROC_NULL;
     MPI_Isend(sends[rank].data, (int)sends[rank].bytes, MPI_BYTE, to, 0, MPI_COMM_WORLD, &requests[2 * rank]);
-    MPI_Irecv(receives[rank].data, (int)receives[rank].bytes, MPI_BYTE, from, 0, MPI_COMM_WORLD, &requests[2 * rank + 1]);
+    MPI_Irecv(receives[rank].data, (int)receives[rank].bytes, MPI_BYTE, from, 0, MPI_COMM_WORLD,
+              &requests[2 * rank + 1]);
   }
   ++*(int *)open;
   return requests;
@@ -50,9 +52,10 @@ static float total_of(const ptoc_kernel *kernel, ptoc_communicator *ranks, float
                               {picks, cpu, 1, i32, &two, NULL, 0},
                               {&total, cpu, 1, f32, &one, NULL, 0},
                               {all, cpu, 1, f32, &many, NULL, 0}};
-  const ptoc_argument arguments[] = {ptoc_tensor_argument("x", &tensors[0]), ptoc_tensor_argument("picks", &tensors[1]),
-                                     ptoc_tensor_argument("total", &tensors[2]), ptoc_tensor_argument("all", &tensors[3]),
-                                     ptoc_communicator_argument(ranks)};
+  const ptoc_argument arguments[] = {
+      ptoc_tensor_argument("x", &tensors[0]), ptoc_tensor_argument("picks", &tensors[1]),
+      ptoc_tensor_argument("total", &tensors[2]), ptoc_tensor_argument("all", &tensors[3]),
+      ptoc_communicator_argument(ranks)};
   check(ptoc_kernel_launch(kernel, arguments, 5, NULL, NULL));
   return total;
 }
@@ -79,7 +82,8 @@ int main(void) {
   check(ptoc_communicator_open_mpi(half, 60, &two));
   assert(ptoc_communicator_rank(two) == rank / 2);
 
-  const float from_all = total_of(kernel, all, (float)rank + 1), from_two = total_of(kernel, two, (float)rank + 1);
+  const float from_all = total_of(kernel, all, (float)rank + 1),
+              from_two = total_of(kernel, two, (float)rank + 1);
   printf("%d: %g from all, %g from two\n", rank, from_all, from_two);
   assert(open == 0);
 
