@@ -115,7 +115,7 @@ _FUNCTIONS = [
         _of(_control, "loop loop_unroll is_loop_begin is_loop_end cond"),
     ),
     _works(
-        "`TILEOP_NZ` is treated as `TILEOP_ND`.",
+        "`TILEOP_NZ` is treated as `TILEOP_ND`, so it has no padding to read.",
         {"Tensor": Tensor, "tensor": Tensor, "Element": Element, "element": Element},
     ),
     _works(
@@ -155,7 +155,7 @@ _FUNCTIONS = [
         _of(_reductions, "online_softmax online_softmax_update", "experimental."),
     ),
     _works(
-        "`c_matrix_nz` and `trans_mode` change nothing.",
+        "`c_matrix_nz` and `trans_mode` change nothing. A scale keeps all its bits.",
         _of(_products, "matmul conv scaled_mm quant_mx"),
         _of(_products, "transposed_batchmatmul", "experimental."),
     ),
@@ -183,7 +183,9 @@ _FUNCTIONS = [
     _works("It prints when the kernel runs.", _of(_control, "pass_verify_print")),
     _works("`npuarch` is `DAV_3510` for `a5`, and otherwise `DAV_2201`.", {"platform": _options.Platform()}),
     _works(
-        "All are one class, a kind of `ptoc.Error`.", {f"error.{name}": Error for name in _ERRORS.split()}
+        "All are one class, a kind of `ptoc.Error`.",
+        {f"error.{name}": Error for name in _ERRORS.split()},
+        {"InternalError": Error},
     ),
     _works(
         "Messages go to Python's logger `pypto`.",
@@ -196,6 +198,7 @@ _FUNCTIONS = [
             "converter._dtype_from": lambda dtype: _arguments.dtype_of(types.SimpleNamespace(dtype=dtype)),
             "operation.op_wrapper": lambda function: function,
             "runtime._device_synchronize": _npu.synchronize,
+            "pypto_impl.ConvReLuType": _enums.ReLuType,
             "pypto_impl.Element": Element,
             "pypto_impl.ScalarDivS": _elementwise.scalar_divide,
         },
@@ -249,7 +252,7 @@ _FUNCTIONS = [
         "It shows the inside of PyPTO's compiler.",
         """Function get_current_function get_last_function get_current_scope get_options_tree get_log_level
         ConfigScope ConvTile CubeTile PassConfigs PassConfigKey get_pass_config get_pass_configs
-        get_pass_default_config SatStatus experimental.nop pypto_impl.LogTopFolder""",
+        get_pass_default_config SatStatus LogLevel ConvParams ir experimental.nop pypto_impl.LogTopFolder""",
     ),
 ]
 
