@@ -18,7 +18,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libdlpack-dev) # ptocrt.h includes its header.
 # A C compiler is for the host target, Graphviz for drawing graphs, and g++ for linking libptocrt.a.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, libc6-dev, graphviz")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, pkgconf, python3 (>= 3.10)")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, openmpi-bin, pkgconf, python3 (>= 3.10)")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/package/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

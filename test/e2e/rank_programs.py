@@ -16,6 +16,7 @@ SOURCE = """kernel k(x: f32[N], picks: i32[2], out total: f32[N], out all: f32[2
   all[:] = all_gather(index_select(x, 0, picks), 0)
   total[:] = all_reduce(x)
 }
+kernel rows(x: f32[T, 4], out y: f32[T * world_size(), 4]) { y[:] = all_gather(x, 0) }
 kernel shows(x: i32[1], out y: i32[1]) {
   print(all_reduce(x)[0])
   y[:] = broadcast(x, 1)
@@ -52,6 +53,10 @@ def exercise(ranks, folder):
     with pytest.raises(ptoc.Error, match=r"F70002 .*on rank 1: .*'total'"):
         kernel(x, PICKS, np.empty(LENGTH + is_odd, np.float32), np.empty(2 * ranks.world_size, np.float32))
     check_results(*kernel.bind(x=x).run(PICKS), ranks.world_size)
+
+    wide = np.arange(24, dtype=np.float32).reshape(3, 8)
+    own = wide[:, :4] if is_odd else wide[:, :4].copy()  # The ranks then run different layouts.
+    np.testing.assert_array_equal(module["rows"].on(ranks).run(own), np.tile(own, (ranks.world_size, 1)))
 
     lines = []
     shows = module["shows"].on(ranks).with_options(print=lines.append if is_odd else None)
