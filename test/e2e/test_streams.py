@@ -293,6 +293,20 @@ def test_a_graph_captures_warm_launches(app):
     module.wait()
 
 
+def test_the_branches_of_a_graph_take_turns(app):
+    step, main, branch = app.compile(PROGRAM)["step"].bind(app.tensor(X)), app.stream(), app.stream()
+    totals = {stream: app.tensor(zeros(4)) for stream in (main, branch)}
+    step(app.tensor(zeros(4)))
+    with app.capture(main) as replay:
+        app.order(main, branch)
+        for stream in (main, branch) * 2:
+            step.with_options(stream=stream)(totals[stream])
+        app.order(branch, main)
+    replay(main)
+    app.synchronise(main)
+    assert all((total.read() == 3 * CENTRED).all() for total in totals.values())
+
+
 def test_a_host_read_is_named_at_compile_time_and_waits(app):
     source = """kernel k(count: i32[1], x: f32[N, 8], inout y: f32[N, 8]) {
       n = count[0]
@@ -367,16 +381,17 @@ def test_tensors_of_torch_npu_go_on_its_current_stream(app, monkeypatch):
         sys.modules, "torch_npu", types.SimpleNamespace(get_npu_format=lambda tensor: tensor.format)
     )
     x, total = Tensor(X), Tensor(zeros(4))
-    step = app.compile(PROGRAM)["step"].bind(x, total)
-    step()
-    step()
-    assert asked == [1, 1], "asking is what sends torch_npu's own queue ahead"
+    step = app.compile(PROGRAM)["step"]
+    step.bind(x, total)()
+    step(x, total=total)
+    step(x, total)
+    assert asked == [1, 1, 1], "asking is what sends torch_npu's own queue ahead"
     assert (total.memory.read() == 0).all()
     app.synchronise(stream)
-    assert (total.memory.read() == 3 * CENTRED).all()
+    assert (total.memory.read() == 7 * CENTRED).all()
     x.format = 29
     with pytest.raises(ptoc.Error, match="private format such as NZ"):
-        step(x=x)
+        step(x, total)
 
 
 def test_the_command_for_a_real_npu(app, work):
