@@ -117,6 +117,8 @@ def test_every_lowered_operation_is_run(work):
     # No suite has a mixed task, but test_programs.py runs this one.
     mixed = ROOT / "test/e2e/programs/core/mlp_chain.pto"
     seen |= operations_in(work.ptoc(mixed, "--emit=tile", "-o", "-").stdout)
+    # Nor does any read pages in place, as this one does.
+    seen |= operations_in(work.ptoc(ROOT / "test/lit/Ascend/pages.pto", "--emit=tile", "-o", "-").stdout)
     assert {name for name, traits, _ in table_rows() if "Lowered" in traits} - seen == set()
 
 

@@ -54,9 +54,13 @@ std::optional<llvm::SmallVector<int>> matchAxes(const Op &larger, const Op &smal
 std::optional<Alignment> align(Op &larger, Op &smaller) {
   const std::optional<int> swept = sweptAxisOf(larger), otherSwept = sweptAxisOf(smaller);
   if (const auto sources = matchAxes(larger, smaller, {})) {
-    if (swept && otherSwept && swept != otherSwept)
+    if (!otherSwept)
+      return Alignment{&larger, &smaller, *sources, swept};
+    // The larger may have axes of extent 1 before it.
+    const auto moved = static_cast<int>(llvm::find(*sources, *otherSwept) - sources->begin());
+    if (moved == std::ssize(*sources) || swept.value_or(moved) != moved)
       return std::nullopt;
-    return Alignment{&larger, &smaller, *sources, swept ? swept : otherSwept};
+    return Alignment{&larger, &smaller, *sources, moved};
   }
   // Work on one value for each row joins work on the rows. One long row would lose its parallelism.
   const int last = static_cast<int>(NestOp(larger).extent().size()) - 1;
