@@ -10,8 +10,8 @@
 #include "Passes/Tensor/Expand.h"
 #include "Support/SizeLimit.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace ptoc {
 namespace {

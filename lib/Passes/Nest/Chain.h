@@ -29,7 +29,8 @@ BufferCounts countBufferUses(const Region &region);
 
 class Chain {
 public:
-  /// Starts from the nest `seed`, and takes in every neighbour that can be cut to match and that `admits`, if given, allows.
+  /// Starts from the nest `seed`, and takes in every neighbour that can be cut to match and that `admits`, if
+  /// given, allows.
   Chain(Function &kernel, const Region &region, Op &seed, llvm::ArrayRef<Cut> cuts,
         const BufferCounts &counts, llvm::function_ref<bool(const Op &)> admits = {});
 

@@ -78,8 +78,7 @@ void absorbIn(Function &kernel, Region &region, const TargetModel &target) {
 void buildTask(const Builder &builder, Op &loop, Core core) {
   const std::vector<Op *> loops = gridLoopsOf(loop);
   const Syms counts = tripCountsOf(loops);
-  Op *grid =
-      builder.binder(OpKind::Grid, "trip", {}, {attr::count(product(counts)), attr::core(core)});
+  Op *grid = builder.binder(OpKind::Grid, "trip", {}, {attr::count(product(counts)), attr::core(core)});
   grid->body() = cloneTrip(builder.function(), loop, loops, delinearize(*grid->variable, counts));
   walk(grid->body(), [](Op &op) {
     if (op.kind == OpKind::Alloc && !op.result->type.bytes().isConstant()) {

@@ -46,12 +46,12 @@ public:
   size_t largestNest() const override { return 128; }
   bool honoursHints() const override { return false; }
   Pipeline nestPasses() const override {
-    return {
-        // First, as strips would part these products from their sums.
-        {"form-grouped-products", Stage::Tile, Pass::Optional,
-         "Make scaled sums of i8 products single products, which read packed codes", onKernels(formGroupedProducts)},
-        {"form-strips", Stage::Tile, Pass::Optional,
-         "Run a product in strips with its widened operand or its large result", onKernels(formStrips)}};
+    return {// First, as strips would part these products from their sums.
+            {"form-grouped-products", Stage::Tile, Pass::Optional,
+             "Make scaled sums of i8 products single products, which read packed codes",
+             onKernels(formGroupedProducts)},
+            {"form-strips", Stage::Tile, Pass::Optional,
+             "Run a product in strips with its widened operand or its large result", onKernels(formStrips)}};
   }
   Pipeline tilePasses() const override { return {}; }
   Pipeline blockPasses() const override { return {}; }

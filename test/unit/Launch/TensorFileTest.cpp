@@ -49,8 +49,8 @@ TEST_CASE_METHOD(Folder, ".npy files are read in every version, order and byte o
 
 TEST_CASE_METHOD(Folder, "safetensors may hold metadata, scalars, empty tensors and foreign types") {
   put("a", safetensors(R"({"__metadata__":{"format":"pt"},)" + entry("x", "I8", "[]", "[2,3]") + "," +
-                           entry("none", "F32", "[4,0]", "[1,1]") + "," + entry("fp6", "F6_E2M3", "[4]", "[0,2]") +
-                           "}  ",
+                           entry("none", "F32", "[4,0]", "[1,1]") + "," +
+                           entry("fp6", "F6_E2M3", "[4]", "[0,2]") + "}  ",
                        "abc"));
   CHECK(valuesIn("a") == Numbers{'c'});
   CHECK(valuesIn("a", "none").empty());

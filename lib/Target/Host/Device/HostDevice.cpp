@@ -5,9 +5,9 @@
 #include "Runtime/Device/ThreadTeam.h"
 #include "Support/Error.h"
 #include "Support/SharedObject.h"
+#include "Target/Host/Device/Relay.h"
 #include "Target/Host/Image/CpuLevel.h"
 #include "Target/Host/Image/Image.h"
-#include "Target/Host/Device/Relay.h"
 
 #include <algorithm>
 #include <cstdlib>

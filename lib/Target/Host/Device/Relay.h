@@ -54,7 +54,8 @@ private:
   bool take(size_t owner, const Wave &wave, size_t &share);
 
   Counter finished;
-  std::vector<Counter> cursors; ///< For each member, past the last share that was taken from its part of a wave.
+  std::vector<Counter>
+      cursors; ///< For each member, past the last share that was taken from its part of a wave.
 };
 
 } // namespace ptoc::host

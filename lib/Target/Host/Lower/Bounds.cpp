@@ -35,11 +35,14 @@ Range exactBoundsOf(const Op &op, int reach) {
   case OpKind::And: return b.low >= 0 ? Range{0, b.high} : a.low >= 0 ? Range{0, a.high} : whole;
   case OpKind::Or:
   case OpKind::Xor:
-    return a.low >= 0 && b.low >= 0 ? Range{0, static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max(a.high, b.high) + 1)) - 1} : whole;
+    return a.low >= 0 && b.low >= 0
+               ? Range{0, static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max(a.high, b.high) + 1)) - 1}
+               : whole;
   case OpKind::ShiftRight:
     return constantCountOf(op) ? Range{a.low >> *constantCountOf(op), a.high >> *constantCountOf(op)} : whole;
   case OpKind::ShiftLeft:
-    return constantCountOf(op) ? Range{a.low << *constantCountOf(op), a.high << *constantCountOf(op)} : Range{};
+    return constantCountOf(op) ? Range{a.low << *constantCountOf(op), a.high << *constantCountOf(op)}
+                               : Range{};
   case OpKind::Maximum:
   case OpKind::Minimum: return whole;
   default: return {};
@@ -61,7 +64,8 @@ bool staysInType(const Op &op) {
 
 std::optional<int64_t> constantCountOf(const Op &shift) {
   const Op &count = *shift.operands[1]->definer;
-  const std::optional<int64_t> bits = count.kind == OpKind::Full ? FullOp(count).value().constant() : std::nullopt;
+  const std::optional<int64_t> bits =
+      count.kind == OpKind::Full ? FullOp(count).value().constant() : std::nullopt;
   return bits >= 0 && bits < 8 * sizeOf(shift.result->type.dtype) ? bits : std::nullopt;
 }
 

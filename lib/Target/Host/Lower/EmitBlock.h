@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Target/Host/Lower/EmitProduct.h"
 #include "Target/Host/Lower/EmitGroupedProduct.h"
+#include "Target/Host/Lower/EmitProduct.h"
 
 namespace ptoc::host {
 

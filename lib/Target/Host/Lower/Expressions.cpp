@@ -1,8 +1,8 @@
 #include "Target/Host/Lower/Expressions.h"
 
 #include "IR/OpViews.h"
-#include "Target/Host/Lower/Code.h"
 #include "Target/Host/Lower/Bounds.h"
+#include "Target/Host/Lower/Code.h"
 
 namespace ptoc::host {
 namespace {
@@ -83,7 +83,8 @@ std::string elementwiseExpression(const Op &op, llvm::ArrayRef<std::string> oper
   // Written plainly, so that the C compiler can merge neighbouring shifts.
   if (op.kind == OpKind::ShiftRight && constantCountOf(op))
     return text("{0} >> {1}", operands[0], *constantCountOf(op));
-  if (const DType dtype = op.result->type.dtype; op.kind == OpKind::ShiftLeft && constantCountOf(op) && sizeOf(dtype) <= 2) {
+  if (const DType dtype = op.result->type.dtype;
+      op.kind == OpKind::ShiftLeft && constantCountOf(op) && sizeOf(dtype) <= 2) {
     const std::string shifted = text("(vi)((vu){0} << {1})", operands[0], *constantCountOf(op));
     return staysInType(op) ? shifted : fitted(dtype, shifted);
   }
