@@ -130,4 +130,5 @@ def test_every_function_of_the_language_is_called():
     sources = [suite.source(DYNAMIC) for suite in SUITES.values()]
     sources += [program.read_text() for program, _ in CASES.values()]
     sources += [(ROOT / "test/e2e/test_microscaling.py").read_text()]
+    sources += [path.read_text() for path in (ROOT / "test/e2e/programs/ranks").glob("*.*")]
     assert defined - {"print"} - set(re.findall(r"(\w+)\(", "".join(sources))) == set()
