@@ -31,12 +31,17 @@ bool canBeStrided(const Function &kernel, const Parameter &tensor) {
          isPlainlyAccessed(kernel, tensor);
 }
 
-/// An unrolled model already takes seconds to compile, and each layout would take as long again.
+/// An unrolled model already takes seconds to compile, and each layout would take as long again. Ranks
+/// agree in their bits only if they run the same code, so none of them gets another layout unasked.
 bool isWorthDefaults(const Function &kernel) {
   constexpr int MostOperations = 1000;
   int count = 0;
-  walk(kernel.body, [&](const Op &) { ++count; });
-  return count <= MostOperations;
+  bool joinsRanks = false;
+  walk(kernel.body, [&](const Op &op) {
+    ++count;
+    joinsRanks |= op.kind == OpKind::Exchange;
+  });
+  return count <= MostOperations && !joinsRanks;
 }
 
 /// Sizes that are known only at launch mark activations, caches and tables, which are what callers cut from
