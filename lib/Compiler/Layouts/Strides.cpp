@@ -1,8 +1,8 @@
 // A strided tensor is the first corner of a dense one whose inner sizes are known only at launch. The passes
 // then need to know nothing of strides.
 //
-//   kernel @k(size $T, in %x: gm f32[$T, 64])        kernel @k(size $T, size $x.axis1, in %x: gm f32[$T,
-//   $x.axis1])
+//   kernel @k(size $T,                               kernel @k(size $T, size $x.axis1,
+//             in %x: gm f32[$T, 64])                           in %x: gm f32[$T, $x.axis1])
 //     %0 = read %x : f32[$T, 64]                =>     %1 = read %x : f32[$T, $x.axis1]
 //                                                      %0 = view %1 offset=[0, 0] : f32[$T, 64]
 //

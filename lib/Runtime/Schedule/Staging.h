@@ -23,7 +23,6 @@ public:
 
 private:
   struct Copy {
-
     std::shared_ptr<std::byte> onDevice;
     int64_t capacity = 0;
   };

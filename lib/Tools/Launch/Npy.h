@@ -13,7 +13,6 @@ bool looksLikeNpy(std::string_view start);
 /// `readNext` gives that many more of the array's `totalBytes`, or as many as are left.
 StoredTensor readNpyHeader(const std::string &path, uint64_t totalBytes,
                            const std::function<std::string(uint64_t)> &readNext);
-/// NumPy has no bf16, so that is written as f32.
 /// NumPy cannot name bf16 or the coded types, so its files hold their numbers in a wider one.
 constexpr DType npyTypeFor(DType dtype) {
   return dtype != DType::BF16 && !isCoded(dtype) ? dtype : isFloat(dtype) ? DType::F32 : DType::I8;

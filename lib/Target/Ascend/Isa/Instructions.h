@@ -52,13 +52,11 @@ enum class Form : uint8_t {
   Matmul,
   MatmulAcc,
   /// (d) from `Instr::gm`, which has one axis. Each element is a pair of `f8e8m0` scales, and `d` lies like
-  /// its
-  /// operand but has a pair for each `depthOfScalePair`. Its layout tells only which lines GM has; the device
-  /// orders it otherwise, so it is written and read as a whole.
+  /// its operand but has a pair for each `depthOfScalePair`. Its layout tells only which lines GM has; the
+  /// device orders it otherwise, so it is written and read as a whole.
   LoadScales,
   /// (d, s; row, col): gives the operand `d` the scales at that offset of `s`, until `d` is written again.
-  /// They
-  /// go to a memory beside L0, at an address that follows from `d`'s. The offset across the depth is a
+  /// They go to a memory beside L0, at an address that follows from `d`'s. The offset across the depth is a
   /// multiple of 16.
   ExtractLeftScales,
   ExtractRightScales,
