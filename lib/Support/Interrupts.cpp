@@ -18,6 +18,12 @@ struct Slot {
 /// A signal handler can reach only globals, and take no lock. Slots are reused, never freed.
 std::atomic<Slot *> slots;
 
+/// How many `HeldInterrupts` exist, in all threads, or `Ending` once an interrupt is ending the process.
+std::atomic<int> holds;
+constexpr int Ending = -1;
+/// The interrupt that the last of those is to send again.
+std::atomic<int> postponed;
+
 std::atomic<const char *> &claimSlot(const char *path) {
   for (Slot *slot = slots; slot; slot = slot->next)
     if (const char *vacant = nullptr; slot->path.compare_exchange_strong(vacant, path))
@@ -71,11 +77,16 @@ void removeTemporaries() {
 void removeTemporariesOnInterrupt() {
   struct sigaction action = {}, previous = {};
   action.sa_handler = [](int number) {
+    // It cannot wait for the other threads: they may need a lock that the interrupted code has.
+    postponed = number;
+    if (int none = 0; !holds.compare_exchange_strong(none, Ending))
+      return;
     removeTemporaries();
     std::signal(number, SIG_DFL);
     std::raise(number);
   };
   action.sa_mask = interruptSet();
+  action.sa_flags = SA_RESTART;
   for (int number : Interrupts)
     if (::sigaction(number, nullptr, &previous) == 0 && previous.sa_handler != SIG_IGN)
       ::sigaction(number, &action, nullptr);
@@ -85,14 +96,22 @@ TemporaryPath::TemporaryPath(std::string name) : path(std::move(name)), slot(cla
 
 TemporaryPath::~TemporaryPath() {
   removeTree(AT_FDCWD, path.c_str());
+  const HeldInterrupts whileNoHandlerReadsIt;
   slot = nullptr;
 }
 
 HeldInterrupts::HeldInterrupts() {
   const sigset_t held = interruptSet();
   ::pthread_sigmask(SIG_BLOCK, &held, &previous);
+  for (int count = holds; count == Ending || !holds.compare_exchange_weak(count, count + 1);)
+    if (count == Ending)
+      ::pause();
 }
 
-HeldInterrupts::~HeldInterrupts() { ::pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
+HeldInterrupts::~HeldInterrupts() {
+  if (--holds == 0 && postponed)
+    ::kill(::getpid(), postponed);
+  ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+}
 
 } // namespace ptoc

@@ -28,7 +28,8 @@ private:
   std::atomic<const char *> &slot;
 };
 
-/// Holds back this thread's interrupts while it exists, around a short step that must not be left half done.
+/// Holds back interrupts while it exists, around a short step that must not be left half done. If another
+/// thread is already ending the process, the step never starts.
 class HeldInterrupts {
 public:
   HeldInterrupts();

@@ -37,7 +37,7 @@ def for_npu(work, cann):
 @pytest.fixture
 def module(work):
     (work.folder / "k.pto").write_text(SOURCE)
-    work.ptoc("k.pto", "--target=host", "--emit=module", "-o", "k.ptom")
+    work.ptoc("k.pto", "--target=host", "--emit=module", "--layout=rows:x/1", "-o", "k.ptom")
     return work.folder / "k.ptom"
 
 
