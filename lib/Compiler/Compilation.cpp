@@ -114,6 +114,7 @@ Compilation::CompiledLayout Compilation::compileLayout(const Layout &layout) con
   std::optional<Module> module;
   said.run([&] {
     Compilation compilation(input, own, said);
+    compilation.backend = backend;
     compilation.adoptLayout(layout);
     compilation.lower(std::nullopt);
     module = compilation.buildModule();

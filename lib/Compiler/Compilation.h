@@ -54,8 +54,8 @@ private:
   PassManager passes;
   std::vector<std::string> files;
   std::unique_ptr<Program> graph;
-  std::unique_ptr<Backend> backend;
-  std::vector<Signature> signatures; ///< As they were before any pass.
+  std::shared_ptr<const Backend> backend; ///< Also that of the layouts.
+  std::vector<Signature> signatures;      ///< As they were before any pass.
   std::vector<std::future<CompiledLayout>> layouts;
 };
 

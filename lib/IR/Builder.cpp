@@ -133,6 +133,10 @@ Value *Builder::permute(Value *x, llvm::ArrayRef<int> order) const {
   return value(OpKind::Permute, {x}, std::move(type), {attr::order(Syms(order.begin(), order.end()))});
 }
 
+Value *Builder::corner(Value *x, const Type &type) const {
+  return x->type == type ? x : value(OpKind::View, {x}, type, {attr::offsets(Syms(type.rank(), 0))});
+}
+
 Value *Builder::unsqueeze(Value *x, int axis) const {
   Type type = x->type;
   type.shape.insert(type.shape.begin() + axis, 1);

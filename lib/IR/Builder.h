@@ -48,6 +48,8 @@ public:
   /// Keeps `axis`, with size 1.
   Value *reduce(Reduction kind, Value *x, int axis) const;
   Value *permute(Value *x, llvm::ArrayRef<int> order) const;
+  /// The first elements of `x` on each axis, as `type`. Nothing is added if `x` has that type.
+  Value *corner(Value *x, const Type &type) const;
   /// A new axis of size 1 before `axis`.
   Value *unsqueeze(Value *x, int axis) const;
 

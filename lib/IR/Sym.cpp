@@ -29,9 +29,18 @@ std::string sumText(Sym sum) {
   return text;
 }
 
-Sym addScaled(Sym total, Sym part, int64_t scale) { return total + part * scale; }
-int64_t addScaled(int64_t total, int64_t part, int64_t scale) {
-  return applyScalar(ScalarOp::Add, total, applyScalar(ScalarOp::Mul, part, scale));
+Sym sumOf(Sym sum, llvm::function_ref<Sym(Sym)> valueOf) {
+  LinearForm total(sum.constantWord());
+  for (const auto &[coefficient, atom] : sum.terms())
+    total.add(valueOf(atom), coefficient);
+  return total.intern();
+}
+
+int64_t sumOf(Sym sum, llvm::function_ref<int64_t(Sym)> valueOf) {
+  int64_t total = sum.constantWord();
+  for (const auto &[coefficient, atom] : sum.terms())
+    total = applyScalar(ScalarOp::Add, total, applyScalar(ScalarOp::Mul, valueOf(atom), coefficient));
+  return total;
 }
 
 /// Folds an expression bottom-up, visiting each shared application once.
@@ -41,12 +50,8 @@ public:
   Folder(Leaf leaf, Combine combine) : leaf(leaf), combine(combine) {}
 
   Result operator()(Sym value) {
-    if (value.kind() == Sym::Kind::Sum) {
-      Result total = value.constantWord();
-      for (const auto &[coefficient, atom] : value.terms())
-        total = addScaled(total, (*this)(atom), coefficient);
-      return total;
-    }
+    if (value.kind() == Sym::Kind::Sum)
+      return sumOf(value, llvm::function_ref<Result(Sym)>(*this));
     if (const std::optional<Result> given = leaf(value))
       return *given;
     if (const auto known = done.find(value.identity()); known != done.end())
@@ -162,7 +167,10 @@ Sym substitute(Sym a, llvm::function_ref<std::optional<Sym>(Sym)> replacement) {
     const std::optional<Sym> replaced = replacement(value);
     return !replaced && value.kind() == Sym::Kind::Variable ? value : replaced;
   };
-  return fold<Sym>(a, leaf, [](Sym atom, Sym x, Sym y) { return atom.withOperands(x, y); });
+  return fold<Sym>(a, leaf, [](Sym atom, Sym x, Sym y) {
+    const bool isUnchanged = x == atom.lhs() && y == atom.rhs() && !atom.isWrapped();
+    return isUnchanged ? atom : atom.withOperands(x, y);
+  });
 }
 
 int64_t evaluate(Sym a, llvm::function_ref<int64_t(Sym)> valueOf) {

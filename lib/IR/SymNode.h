@@ -20,7 +20,9 @@ struct SymNode {
   uint32_t treeSize = 1;
   uint32_t serial = 0; ///< Order of creation.
   uint64_t hash = 0;   ///< Of structure and names alone, so that order survives printing.
+  uint64_t rank = 0;   ///< Its size and the start of its name, which decide most comparisons.
   SymContext::Store *store = nullptr;
+  const SymNode *nextWithKey = nullptr; ///< In the store's table.
 
   Sym plus(int64_t constant) const {
     Sym sum;
@@ -45,6 +47,8 @@ struct LinearForm {
 
 /// `op(a, b)` as it stands; one of them is not constant.
 Sym internApply(ScalarOp op, Sym a, Sym b);
+/// What `prove` gives for `a + gap <= b`, or gave the first time. One of the two is not constant.
+bool rememberProof(Sym a, Sym b, int64_t gap, llvm::function_ref<bool()> prove);
 /// Adds the factors of a product of atoms to `factors`.
 void appendFactors(Sym atom, Syms &factors);
 /// The canonical order of operands: constants first.

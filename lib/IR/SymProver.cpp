@@ -97,10 +97,12 @@ bool provablyApart(Sym a, Sym b, int64_t gap) {
     return true;
   if (left.low > right.high || (a.isConstant() && b.isConstant()))
     return false;
-  LinearForm difference(b);
-  difference.add(a, -1);
-  difference.add(gap, -1);
-  return Prover().prove(difference);
+  return rememberProof(a, b, gap, [&] {
+    LinearForm difference(b);
+    difference.add(a, -1);
+    difference.add(gap, -1);
+    return Prover().prove(difference);
+  });
 }
 
 } // namespace

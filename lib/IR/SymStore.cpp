@@ -1,11 +1,11 @@
 #include "IR/SymNode.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/xxhash.h"
 
 #include <deque>
 #include <numeric>
-#include <unordered_map>
 
 namespace ptoc {
 namespace {
@@ -23,6 +23,13 @@ uint64_t mixIdentity(uint64_t key, Sym value) {
 }
 
 uint32_t cappedSize(uint64_t size) { return std::min<uint64_t>(size, 1U << 30); }
+
+uint64_t rankOf(const SymNode &node) {
+  uint64_t rank = node.treeSize;
+  for (size_t i = 0; i < 4; ++i)
+    rank = rank << 8 | (i < node.name.size() ? static_cast<uint8_t>(node.name[i]) : 0);
+  return rank;
+}
 
 int64_t divisorOfProduct(int64_t a, int64_t b) {
   int64_t exact = 0;
@@ -77,24 +84,29 @@ Range tightRangeOf(const LinearForm &sum) {
 
 struct SymContext::Store {
   std::deque<SymNode> nodes;
-  std::unordered_multimap<uint64_t, const SymNode *> byKey;
+  llvm::DenseMap<uint64_t, const SymNode *> byKey;
+  llvm::DenseMap<std::tuple<const SymNode *, const SymNode *, int64_t>, bool> proofs;
+
+  /// The table keeps the two largest keys for itself.
+  static uint64_t usable(uint64_t key) { return key >> 1; }
 
   const SymNode *find(uint64_t key, llvm::function_ref<bool(const SymNode &)> matches) const {
-    for (auto [entry, end] = byKey.equal_range(key); entry != end; ++entry)
-      if (matches(*entry->second))
-        return entry->second;
-    return nullptr;
+    const SymNode *node = byKey.lookup(usable(key));
+    while (node && !matches(*node))
+      node = node->nextWithKey;
+    return node;
   }
 
-  const SymNode *add(SymNode fresh, uint64_t key = 0) {
+  const SymNode *add(SymNode &&fresh, uint64_t key = 0) {
     SymNode &node = nodes.emplace_back(std::move(fresh));
     node.store = this;
     node.serial = nodes.size();
+    node.rank = rankOf(node);
     node.limits = intersect(node.limits, node.range);
     if (node.kind != Sym::Kind::Sum)
       node.terms.push_back({1, node.plus(0)});
     if (node.kind != Sym::Kind::Variable)
-      byKey.emplace(key, &node);
+      node.nextWithKey = std::exchange(byKey[usable(key)], &node);
     return &node;
   }
 };
@@ -138,14 +150,31 @@ Sym internApply(ScalarOp op, Sym a, Sym b) {
   return node->plus(0);
 }
 
+bool rememberProof(Sym a, Sym b, int64_t gap, llvm::function_ref<bool()> prove) {
+  int64_t slack = 0;
+  if (__builtin_sub_overflow(b.constantWord(), a.constantWord(), &slack) ||
+      __builtin_sub_overflow(slack, gap, &slack))
+    return prove();
+  auto &proofs = (a.isConstant() ? b : a).identity()->store->proofs;
+  const std::tuple claim(a.identity(), b.identity(), slack);
+  if (const auto known = proofs.find(claim); known != proofs.end())
+    return known->second;
+  const bool holds = prove();
+  proofs.try_emplace(claim, holds);
+  return holds;
+}
+
 bool precedes(Sym a, Sym b) {
   const SymNode *x = a.identity(), *y = b.identity();
   if (x == y)
     return a.constantWord() < b.constantWord();
   if (!x || !y)
     return !x;
-  return std::tie(x->treeSize, x->name, x->hash, x->serial) <
-         std::tie(y->treeSize, y->name, y->hash, y->serial);
+  if (x->rank != y->rank)
+    return x->rank < y->rank;
+  if (x->name.empty() && y->name.empty())
+    return std::tie(x->hash, x->serial) < std::tie(y->hash, y->serial);
+  return std::tie(x->name, x->hash, x->serial) < std::tie(y->name, y->hash, y->serial);
 }
 
 void LinearForm::add(Sym value, int64_t scale) {
@@ -157,14 +186,20 @@ void LinearForm::add(Sym value, int64_t scale) {
   constant = scaled(constant, value.constantWord());
   if (value.isConstant())
     return;
+  // Both lists are in order, so each search goes on from the last.
+  size_t place = 0;
   for (const SymTerm &term : value.identity()->terms) {
-    auto *place =
-        llvm::partition_point(terms, [&](const SymTerm &own) { return precedes(own.atom, term.atom); });
-    if (place == terms.end() || place->atom != term.atom)
-      place = terms.insert(place, {0, term.atom});
-    place->coefficient = scaled(place->coefficient, term.coefficient);
-    if (place->coefficient == 0)
-      terms.erase(place);
+    while (place < terms.size() && terms[place].atom != term.atom && precedes(terms[place].atom, term.atom))
+      ++place;
+    if (place == terms.size())
+      terms.push_back({0, term.atom});
+    else if (terms[place].atom != term.atom)
+      terms.insert(terms.begin() + place, {0, term.atom});
+    terms[place].coefficient = scaled(terms[place].coefficient, term.coefficient);
+    if (terms[place].coefficient == 0)
+      terms.erase(terms.begin() + place);
+    else
+      ++place;
   }
 }
 

@@ -8,4 +8,8 @@ namespace ptoc {
 /// A launch enforces this, so the compiler knows that arithmetic on sizes does not wrap.
 inline constexpr int64_t LargestSize = int64_t{1} << 40;
 
+/// Unless a launch sets a limit, a batch ends when its temporaries take this much. One instance may take
+/// more.
+inline constexpr int64_t DefaultWorkspaceBytes = 256 << 20;
+
 } // namespace ptoc

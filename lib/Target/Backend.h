@@ -7,6 +7,7 @@
 namespace ptoc {
 
 /// A target: its answers to the shared passes, its own passes, and what it makes of the finished blocks.
+/// Several threads may use one at a time.
 class Backend : public TargetModel {
 public:
   /// The contents of `OUT.kernels/`.

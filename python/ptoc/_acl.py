@@ -11,7 +11,6 @@ from ptoc._errors import error_of
 
 _HOST_TO_DEVICE, _DEVICE_TO_HOST = 1, 2
 _ALREADY_INITIALISED = 100002
-_NPU = 12
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)
 )
@@ -66,11 +65,11 @@ class NpuTensor:
         sizes = c_int64 * len(shape)
         strides = strides or tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
         self._tensor = _tensors._DLTensor(
-            address, _NPU, device, len(shape), dtype, sizes(*shape), sizes(*strides)
+            address, _tensors.NPU, device, len(shape), dtype, sizes(*shape), sizes(*strides)
         )
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _NPU, self._tensor.device_id
+        return _tensors.NPU, self._tensor.device_id
 
     def __dlpack__(self) -> Any:
         """Good only for ptoc, which calls no deleter, and only while this object lives."""

@@ -5,7 +5,7 @@ import sys
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 from typing import Any
 
-_CPU, _NPU = 1, 12
+_CPU, NPU = 1, 12
 _INT, _UINT, _FLOAT, _BFLOAT, _COMPLEX, _BOOL = 0, 1, 2, 4, 5, 6
 _READ_ONLY = 1
 _PADDED = 4
@@ -145,7 +145,7 @@ def _from_torch(value: Any) -> Borrowed:
     try:
         rank, dtype = len(value.shape), _type_of(value.dtype)
         sizes = (c_int64 * rank)(*value.shape), (c_int64 * rank)(*value.stride())
-        tensor = _DLTensor(value.data_ptr(), _CPU if npu is None else _NPU, npu or 0, rank, dtype, *sizes)
+        tensor = _DLTensor(value.data_ptr(), _CPU if npu is None else NPU, npu or 0, rank, dtype, *sizes)
     except RuntimeError as refusal:
         raise BufferError(refusal) from None
     # Autograd would not know of a write.

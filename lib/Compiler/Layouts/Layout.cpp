@@ -3,6 +3,7 @@
 #include "Compiler/Layouts/InPlace.h"
 #include "Compiler/Layouts/Strides.h"
 #include "IR/Prints.h"
+#include "IR/World.h"
 #include "Support/KernelVersions.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -36,12 +37,8 @@ bool canBeStrided(const Function &kernel, const Parameter &tensor) {
 bool isWorthDefaults(const Function &kernel) {
   constexpr int MostOperations = 1000;
   int count = 0;
-  bool joinsRanks = false;
-  walk(kernel.body, [&](const Op &op) {
-    ++count;
-    joinsRanks |= op.kind == OpKind::Exchange;
-  });
-  return count <= MostOperations && !joinsRanks;
+  walk(kernel.body, [&](const Op &) { ++count; });
+  return count <= MostOperations && !containsExchange(kernel.body);
 }
 
 /// Sizes that are known only at launch mark activations, caches and tables, which are what callers cut from

@@ -24,11 +24,6 @@ Value *swappedWithLast(const Builder &b, Value *x, int axis) {
   return axis == lastAxisOf(x) ? x : b.permute(x, order);
 }
 
-/// The first elements of `x` on each axis, as `type`.
-Value *cornerOf(const Builder &b, Value *x, const Type &type) {
-  return x->type == type ? x : b.value(View, {x}, type, {attr::offsets(Syms(type.rank(), 0))});
-}
-
 /// The type of `x`, with `sizes` in place of its last axis.
 Type withLastAxes(const Value *x, llvm::ArrayRef<Sym> sizes) {
   Syms shape(llvm::ArrayRef(x->type.valid).drop_back());
@@ -198,14 +193,14 @@ Sorted argsortOnSortUnit(const Builder &builder, const Op &op, std::optional<Sym
   if (x->type.dtype == DType::I64 || count.range().high <= (takesOneSort ? 1 : 4))
     return {};
   Value *keys = swappedWithLast(builder, takesOneSort ? builder.cast(x, DType::F32) : x, axis);
-  keys = cornerOf(builder, keys, Type::whole(keys->type.dtype, keys->type.valid));
+  keys = builder.corner(keys, Type::whole(keys->type.dtype, keys->type.valid));
   const bool descending = ArgsortOp(op).descending();
   Sorted sorted = bound && !takesOneSort ? Sorted{sortBounded(builder, keys, descending, count, *bound)}
                                          : selectedOrSorted(builder, keys, descending, count);
   for (Value **part : {&sorted.positions, &sorted.keys})
     if (*part)
-      *part = cornerOf(builder, swappedWithLast(builder, *part, axis),
-                       op.result->type.withDType((*part)->type.dtype));
+      *part = builder.corner(swappedWithLast(builder, *part, axis),
+                             op.result->type.withDType((*part)->type.dtype));
   return sorted;
 }
 

@@ -42,11 +42,6 @@ void fillRandomly(std::span<std::byte> bytes, const ParameterInfo &parameter) {
     storeFloat(&bytes[at], parameter.dtype, values(generator));
 }
 
-bool isForNpu(const Compiled &kernel) {
-  const std::optional<DeviceLibrary> &library = kernel.runtime.module().code.library;
-  return library && library->device == DeviceKind::Npu;
-}
-
 } // namespace
 
 Binding::Binding(const ptoc_kernel &kernel, const ptoc_argument *arguments, size_t count, bool infersOutputs)
@@ -148,7 +143,7 @@ std::optional<int> Binding::card() const {
     if (!own)
       continue;
     const ParameterInfo &parameter = signature.parameters[i];
-    if (!isForNpu(dense))
+    if (!dense.runtime.module().code.isForNpu())
       throw argumentError(parameter,
                           "'" + parameter.name + "' is on an NPU, but this module runs in CPU memory",
                           "compile it for Ascend with --device=npu");
@@ -168,7 +163,7 @@ Placement Binding::checkWorkspace(const DLTensor &workspace) const {
   if (!bytes || (*bytes > 0 && !workspace.data))
     throw argumentError(described, "the workspace must be a tensor of rank 1, with data");
   const Placement place = placementOf(workspace, described, {.shape = {*bytes}, .bytes = *bytes});
-  if (place.card.has_value() != isForNpu(dense) || (card() && place.card != card()))
+  if (place.card.has_value() != dense.runtime.module().code.isForNpu() || (card() && place.card != card()))
     throw argumentError(described, "the workspace is not on the device that the kernel runs on");
   for (size_t i = 0; i < scratch.places.size(); ++i)
     if (place.mayOverlap(scratch.places[i]))

@@ -60,6 +60,8 @@ struct DeviceCode {
   std::vector<TaskInfo> tasks;
   std::vector<uint8_t> image;                ///< Read only by the target's devices.
   std::optional<DeviceLibrary> library = {}; ///< Without one, Ascend code runs on the simulator.
+
+  bool isForNpu() const { return library && library->device == DeviceKind::Npu; }
 };
 
 } // namespace ptoc

@@ -1,5 +1,6 @@
 #include "Runtime/Schedule/Stitcher.h"
 #include "Support/Elements.h"
+#include "Support/SizeLimit.h"
 
 #include <utility>
 

@@ -13,9 +13,6 @@ namespace ptoc::runtime {
 /// Gathers the calls of a launch into batches for one device, and gives temporaries their memory.
 class Stitcher {
 public:
-  /// Without `maxWorkspaceBytes`, batches end here, but one instance may still take more.
-  static constexpr int64_t DefaultWorkspaceBytes = 256 << 20;
-
   explicit Stitcher(Device &device);
 
   /// `settings` has a `stitchMax`.

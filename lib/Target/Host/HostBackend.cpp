@@ -35,7 +35,7 @@ BlockInfo describe(const Function &block) {
 
 class HostBackend final : public Backend {
 public:
-  explicit HostBackend(const CpuLevel &cpu) : cpu(cpu) {}
+  explicit HostBackend(const CpuLevel &cpu) : cpu(cpu), compiler(cpu) {}
 
   llvm::StringRef name() const override { return "host"; }
   Core coreFor(bool) const override { return Core::Host; }
@@ -74,7 +74,7 @@ public:
 
   DeviceCode compile(const Program &program) const override {
     const Sources sources = host::emitSources(program, cpu);
-    const std::string object = sources.blocks.empty() ? "" : buildSharedObject(sources, cpu);
+    const std::string object = sources.blocks.empty() ? "" : compiler.buildSharedObject(sources);
     DeviceCode code{.target = TargetKind::Host, .tasks = describeTasks(program)};
     for (const auto &block : program.blocks)
       code.blocks.push_back(describe(*block));
@@ -85,6 +85,7 @@ public:
 
 private:
   const CpuLevel &cpu;
+  mutable CCompiler compiler;
 };
 
 } // namespace

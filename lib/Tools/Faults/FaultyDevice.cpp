@@ -1,6 +1,8 @@
 #include "Tools/Faults/FaultyDevice.h"
 
-#include "Runtime/Schedule/Stitcher.h"
+#include "Runtime/Schedule/Workspace.h"
+#include "Support/ScalarOp.h"
+#include "Support/SizeLimit.h"
 
 #include <algorithm>
 #include <deque>
@@ -42,8 +44,7 @@ public:
   void discard(std::span<std::byte> bytes) override {
     // Generous, so that the first piece of memory serves for nearly all.
     const int64_t room =
-        roundUp(std::max<int64_t>(std::ssize(bytes), runtime::Stitcher::DefaultWorkspaceBytes),
-                runtime::Workspace::Alignment);
+        roundUp(std::max<int64_t>(std::ssize(bytes), DefaultWorkspaceBytes), runtime::Workspace::Alignment);
     shared.reset();
     addresses.push_back(shared.addressOf(shared.allocate(room)));
     inner->discard({addresses.back(), bytes.size()});

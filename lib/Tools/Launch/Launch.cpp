@@ -293,7 +293,7 @@ void runLaunch(const LaunchOptions &options, Executor &executor, Executor *refer
     return declaredNameOf(version.name) == name && version.find(WorldSizeName);
   });
   const Module *module = executor.module();
-  const bool isOnNpu = module && module->code.library && module->code.library->device == DeviceKind::Npu;
+  const bool isOnNpu = module && module->code.isForNpu();
   runOnRanks(options, usesRanks, isOnNpu, [&](const LaunchOptions &own, ranks::Communicator &ranks) {
     launchRank(own, executor, reference, files, ranks);
   });

@@ -37,10 +37,6 @@ Value *fitted(const Builder &builder, Value *x, const Type &type) {
   return x->type == wanted ? x : builder.value(Broadcast, {x}, wanted);
 }
 
-Value *corner(const Builder &builder, Value *x, const Type &type) {
-  return x->type == type ? x : builder.value(View, {x}, type, {attr::offsets(Syms(type.rank(), 0))});
-}
-
 Value *bitcast(const Builder &builder, Value *x, const Type &type) {
   return x->type == type ? x : builder.value(Bitcast, {x}, type);
 }
@@ -156,7 +152,7 @@ private:
     if (fromPairs) {
       Type whole = pairsTypeOf(x->type);
       whole.valid.back() = floorDiv(x->type.valid.back(), 2);
-      bytes = corner(builder, packed(builder, x, x->type.valid.back()), whole);
+      bytes = builder.corner(packed(builder, x, x->type.valid.back()), whole);
     }
     return {bitcast(builder, bytes, isCoded(type.dtype) ? type.withDType(DType::U8) : type)};
   }
@@ -204,11 +200,12 @@ private:
       return multiply(builder, native != 0);
     const Type &type = op.result->type;
     Value *home = builder.alloc(type.dtype, type.shape);
-    Op *choice = builder.branch(native);
-    for (int arm : {0, 1}) {
-      const Builder at = builder.into(choice->regions[arm]);
-      at.write(multiply(at, arm == 0), home, Syms(type.rank(), 0), type.valid);
-    }
+    const auto writeProduct = [&](bool natively) {
+      return [&, natively](const Builder &at) {
+        at.write(multiply(at, natively), home, Syms(type.rank(), 0), type.valid);
+      };
+    };
+    buildEither(builder, native, writeProduct(true), writeProduct(false));
     return readAs(builder, home, type);
   }
 

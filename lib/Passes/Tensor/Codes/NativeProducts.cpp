@@ -61,7 +61,7 @@ Value *pairedScales(const Builder &builder, Value *scales, bool isDepthLast) {
   parted.shape.insert(parted.shape.end() - 2, count);
   parted.valid = parted.shape;
   const auto corner = [&](Value *x, llvm::ArrayRef<Sym> size) {
-    return builder.value(View, {x}, Type::whole(DType::U8, size), {attr::offsets(Syms(size.size(), 0))});
+    return builder.corner(x, Type::whole(DType::U8, size));
   };
   const Type *source = op.kind == Reshape ? &op.operands[0]->type : nullptr;
   const bool undoes =

@@ -77,10 +77,7 @@ Type pairsTypeOf(Type type) { return {DType::U8, halved(type.shape), halved(type
 
 Value *unpack(const Builder &builder, Value *pairs, const Type &type, Unpacking way) {
   Value *codes = allCodesOf(builder, pairs, way);
-  const Type wanted{DType::U8, type.shape, type.valid};
-  return codes->type == wanted
-             ? codes
-             : builder.value(OpKind::View, {codes}, wanted, {attr::offsets(Syms(type.rank(), 0))});
+  return builder.corner(codes, {DType::U8, type.shape, type.valid});
 }
 
 Value *pack(const Builder &builder, Value *codes, Sym length) {

@@ -11,6 +11,7 @@
 #include "Target/Ascend/Lower/ByteWeights.h"
 
 #include "IR/Cloner.h"
+#include "IR/World.h"
 #include "Passes/Passes.h"
 #include "Passes/Rewriting.h"
 #include "Passes/Tensor/Expand.h"
@@ -177,9 +178,7 @@ void rewriteIn(Function &kernel, Region &region, llvm::DenseMap<Value *, Value *
 /// Gives the kernel a second body for when a size, which is the rows of such a product, is small.
 void addVersionForFewRows(Function &kernel) {
   std::optional<Sym> size;
-  bool joinsRanks = false; // Ranks whose sizes differ must still reach the same collectives.
   walk(kernel.body, [&](const Op &op) {
-    joinsRanks |= op.kind == Exchange;
     if (size || !hasByteWeights(op) || op.result->type.valid[0].range().high <= MostRows)
       return;
     const auto isRows = [&](const Parameter &parameter) {
@@ -188,7 +187,8 @@ void addVersionForFewRows(Function &kernel) {
     if (llvm::any_of(kernel.parameters, isRows))
       size = op.result->type.valid[0];
   });
-  if (!size || joinsRanks)
+  // Ranks whose sizes differ must still reach the same collectives.
+  if (!size || containsExchange(kernel.body))
     return;
   Region general = std::exchange(kernel.body, {});
   Builder builder(kernel, kernel.body);

@@ -63,12 +63,17 @@ void runCompiler(const std::vector<Arguments> &jobs, const TemporaryFolder &fold
       reportFailure(status, folder.read(logName(job)));
 }
 
-/// Writes the sources, and returns the files to compile.
-std::vector<std::string> writeUnits(const Sources &sources, const TemporaryFolder &folder) {
-  std::vector<std::string> units;
-  for (const SourceFile &file : sources.support)
-    if (std::string path = folder.write(file.name, file.text); path.ends_with(".c"))
-      units.push_back(std::move(path));
+std::string readProduct(const std::string &name, const TemporaryFolder &folder) {
+  if (!llvm::sys::fs::exists(folder.path(name)))
+    reportFailure(0, "");
+  return folder.read(name);
+}
+
+/// What is to be compiled.
+std::vector<SourceFile> unitsOf(const Sources &sources) {
+  std::vector<SourceFile> units;
+  llvm::copy_if(sources.support, std::back_inserter(units),
+                [](const SourceFile &file) { return file.name.ends_with(".c"); });
 
   size_t total = 0;
   for (const SourceFile &block : sources.blocks)
@@ -78,7 +83,7 @@ std::vector<std::string> writeUnits(const Sources &sources, const TemporaryFolde
   for (const SourceFile &block : sources.blocks) {
     unit += block.text;
     if (unit.size() >= share || &block == &sources.blocks.back())
-      units.push_back(folder.write(text("unit{0}.c", units.size()), std::exchange(unit, {})));
+      units.push_back({text("unit{0}.c", units.size()), std::exchange(unit, {})});
   }
   return units;
 }
@@ -94,29 +99,49 @@ std::vector<std::string> compilerFlags(const CpuLevel &cpu) {
           "-fPIC", "-fvisibility=hidden", "-w", "-Wno-psabi"};
 }
 
-std::string buildSharedObject(const Sources &sources, const CpuLevel &cpu) {
-  const TemporaryFolder folder;
-  const auto job = [&](const Arguments &rest) {
-    Arguments arguments = compilerFlags(cpu);
-    arguments.emplace_back("-pipe");
-    llvm::append_range(arguments, rest);
-    return arguments;
-  };
-  std::vector<std::string> inputs = writeUnits(sources, folder);
-  if (inputs.size() > 1) {
-    std::vector<Arguments> jobs;
-    for (std::string &input : inputs) {
-      jobs.push_back(job({"-c", input, "-o", input + ".o"}));
-      input += ".o";
+Arguments CCompiler::commandFor(const Arguments &files) const {
+  Arguments arguments = compilerFlags(cpu);
+  arguments.emplace_back("-pipe");
+  llvm::append_range(arguments, files);
+  return arguments;
+}
+
+Arguments CCompiler::compileApart(const std::vector<SourceFile> &units, const TemporaryFolder &folder) {
+  std::vector<std::shared_future<std::string>> results;
+  std::map<std::string, std::promise<std::string>> promised; // By the name of the object file.
+  std::vector<Arguments> jobs;
+  for (const std::lock_guard lock(mutex); const SourceFile &unit : units) {
+    const auto [entry, isNew] = objects.try_emplace(unit.text);
+    if (isNew) {
+      entry->second = promised[unit.name + ".o"].get_future();
+      jobs.push_back(commandFor({"-c", folder.path(unit.name), "-o", folder.path(unit.name + ".o")}));
     }
-    runCompiler(jobs, folder);
+    results.push_back(entry->second);
   }
-  Arguments link = job({"-shared", "-nostdlib", "-s", "-o", folder.path("module.so")});
-  llvm::append_range(link, inputs);
+  try {
+    runCompiler(jobs, folder);
+    for (; !promised.empty(); promised.erase(promised.begin()))
+      promised.begin()->second.set_value(readProduct(promised.begin()->first, folder));
+  } catch (...) {
+    for (auto &[name, promise] : promised)
+      promise.set_exception(std::current_exception());
+  }
+  Arguments paths;
+  for (const auto &[unit, result] : llvm::zip(units, results))
+    paths.push_back(folder.write(unit.name + ".o", result.get()));
+  return paths;
+}
+
+std::string CCompiler::buildSharedObject(const Sources &sources) {
+  const TemporaryFolder folder;
+  const std::vector<SourceFile> units = unitsOf(sources);
+  for (const SourceFile &file : llvm::concat<const SourceFile>(sources.support, units))
+    folder.write(file.name, file.text);
+  Arguments link = commandFor({"-shared", "-nostdlib", "-s", "-o", folder.path("module.so")});
+  llvm::append_range(link,
+                     units.size() > 1 ? compileApart(units, folder) : Arguments{folder.path(units[0].name)});
   runCompiler({link}, folder);
-  if (!llvm::sys::fs::exists(folder.path("module.so")))
-    reportFailure(0, "");
-  return folder.read("module.so");
+  return readProduct("module.so", folder);
 }
 
 } // namespace ptoc::host

@@ -2,10 +2,10 @@
 //
 //   nest [$N, 18, 16] { %w = nibbles of %codes }          grid $tile {
 //   nest [18, $M, $N] { %dots = %x @ %w }                   %0 = instr %x, %codes, %xs, %ws
-//   nest [18, $M, $N] axis=0 {                       =>          op="multiply_groups" group=32 span=16
-//   offset=8
-//     %y = sum(cast(%dots) * %xs * %ws)                     store %0, %y
-//   }                                                     }
+//   nest [18, $M, $N] axis=0 {                       =>          op="multiply_groups" group=32
+//     %y = sum(cast(%dots) * %xs * %ws)                          span=16 offset=8
+//   }                                                       store %0, %y
+//                                                         }
 //
 // Neither the dot products nor the unpacked codes reach memory.
 #include "IR/Cloner.h"

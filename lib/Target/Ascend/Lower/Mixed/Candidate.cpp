@@ -4,6 +4,7 @@
 #include "Passes/Nest/Nest.h"
 #include "Passes/Nest/Tasks.h"
 #include "Passes/Rewriting.h"
+#include "Support/SizeLimit.h"
 #include "Target/Ascend/Lower/Mixed/TaskCost.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -22,8 +23,6 @@ constexpr double TolerableLoss = 1.1;
 constexpr double ClearGain = 0.8;
 /// When the host reads a tensor it stalls the caller's stream, which the estimates know nothing of.
 constexpr double LossWorthNoRoundTrip = 3;
-
-constexpr int64_t DefaultWorkspaceBytes = 256 << 20;
 
 int loopLevelsIn(const Region &region) {
   int most = 0;
