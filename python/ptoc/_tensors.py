@@ -136,7 +136,8 @@ def _through_old_dlpack(value: Any) -> Borrowed:
 
 def _from_torch(value: Any) -> Borrowed:
     """torch_npu does not hook PyTorch's own export."""
-    place = value.device.type
+    # The stand-in for torch_npu changes the `device` of tensors, but they stay in CPU memory.
+    place = "cpu" if value.is_cpu else value.device.type
     if place not in ("cpu", "npu", "meta"):
         raise BufferError(f"it is on {value.device}, not in CPU memory or on an NPU")
     if value.is_neg():
