@@ -1,5 +1,5 @@
 ptoc_add_library(Host ptocPasses ptocTarget ptocHostImage)
-foreach(part Task Vector Arithmetic Casts Memory Functions Windows Words Matmul Multiply Dots Sort Groups)
+foreach(part Task Vector Arithmetic Casts Memory Functions Windows Words Matmul Multiply Dots Sort Groups Block)
   string(TOLOWER ${part} stem)
   ptoc_embed(ptocHost host${part}Header Kernels/ptoc_${stem}.h)
 endforeach()

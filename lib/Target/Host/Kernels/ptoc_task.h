@@ -2,13 +2,6 @@
 // header, and expects -fwrapv, -fno-strict-aliasing and -ffp-contract=off.
 #pragma once
 
-// These passes take a fifth of GCC's time, and find little in straight loops over vectors. Clang refuses them
-// as options.
-#ifndef __clang__
-#pragma GCC optimize("no-thread-jumps", "no-tree-bit-ccp", "no-ipa-modref", "no-rerun-cse-after-loop")
-#pragma GCC optimize("wrapv", "no-strict-aliasing", "fp-contract=off")
-#endif
-
 typedef __INT64_TYPE__ i64;
 typedef __UINT64_TYPE__ u64;
 

@@ -11,7 +11,8 @@ namespace ptoc {
 // The files of Kernels/.
 std::string_view hostTaskHeader(), hostVectorHeader(), hostArithmeticHeader(), hostCastsHeader(),
     hostMemoryHeader(), hostFunctionsHeader(), hostWindowsHeader(), hostMatmulHeader(), hostDotsHeader(),
-    hostMultiplyHeader(), hostWordsHeader(), hostSortHeader(), hostGroupsHeader(), hostMultiplyGroupsHeader();
+    hostMultiplyHeader(), hostWordsHeader(), hostSortHeader(), hostGroupsHeader(), hostMultiplyGroupsHeader(),
+    hostBlockHeader();
 
 namespace host {
 namespace {
@@ -59,6 +60,7 @@ Sources emitSources(const Program &program, const CpuLevel &cpu) {
   };
   add("ptoc_target.h", targetHeader(cpu));
   add("ptoc_task.h", hostTaskHeader());
+  add("ptoc_block.h", hostBlockHeader());
   add("ptoc_vector.h", hostVectorHeader());
   add("ptoc_arithmetic.h", hostArithmeticHeader());
   add("ptoc_casts.h", hostCastsHeader());
