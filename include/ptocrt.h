@@ -145,13 +145,27 @@ PTOC_API int32_t ptoc_communicator_world_size(const ptoc_communicator *communica
 /* Accepts NULL. Its launches on streams must have run. */
 PTOC_API void ptoc_communicator_release(ptoc_communicator *communicator);
 
+/* Constants. A constant is a tensor, such as a layer's weights, whose elements the caller promises not to
+ * change or free until it releases the constant. On the host target, the first product that uses it leaves a
+ * packed copy, which later launches read. No bit of a result changes. Any launches may share one. */
+
+typedef struct ptoc_constant ptoc_constant;
+
+/* Copies the description of the tensor, but not its elements. */
+PTOC_API ptoc_status ptoc_constant_create(const DLTensor *tensor, ptoc_constant **out_constant);
+/* The size of its packed copies so far: at most three times the tensor's. */
+PTOC_API int64_t ptoc_constant_packed_bytes(const ptoc_constant *constant);
+/* Accepts NULL. No launch may be using it. */
+PTOC_API void ptoc_constant_release(ptoc_constant *constant);
+
 /* Launching */
 
 typedef enum ptoc_argument_kind {
   PTOC_ARGUMENT_TENSOR = 0,
   PTOC_ARGUMENT_INT = 1, /* Also for a dynamic size, or a float parameter. */
   PTOC_ARGUMENT_FLOAT = 2,
-  PTOC_ARGUMENT_COMMUNICATOR = 3 /* It has no name. Without one, the kernel runs as the only rank. */
+  PTOC_ARGUMENT_COMMUNICATOR = 3, /* It has no name. Without one, the kernel runs as the only rank. */
+  PTOC_ARGUMENT_CONSTANT = 4      /* For a tensor that the kernel only reads. */
 } ptoc_argument_kind;
 
 /* Arguments are matched by name, in any order. A tensor is aligned to its element size, and one of rank 0
@@ -168,11 +182,18 @@ typedef struct ptoc_argument {
     int64_t integer;
     double real; /* Rounded to 32 bits. */
     ptoc_communicator *communicator;
+    ptoc_constant *constant;
   } value;
 } ptoc_argument;
 
 static inline ptoc_argument ptoc_tensor_argument(const char *name, const DLTensor *tensor) {
   ptoc_argument argument = {name, PTOC_ARGUMENT_TENSOR, {tensor}};
+  return argument;
+}
+
+static inline ptoc_argument ptoc_constant_argument(const char *name, ptoc_constant *constant) {
+  ptoc_argument argument = {name, PTOC_ARGUMENT_CONSTANT, {NULL}};
+  argument.value.constant = constant;
   return argument;
 }
 

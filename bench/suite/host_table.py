@@ -112,7 +112,9 @@ def measure(row: Row, limits: Limits, options: Namespace) -> float | None:
     outputs = allocate_outputs(work)
     arguments = work.inputs | outputs
     (kernel,) = ptoc.load(module).kernels.values()
-    launch = kernel.bind(**arguments)
+    # The same tensors that the engines hold as constants.
+    weights = {name: ptoc.Constant(arguments[name]) for name in (work.graph.weights if work.graph else ())}
+    launch = kernel.bind(**arguments | weights)
 
     def ours() -> Outputs:
         launch()

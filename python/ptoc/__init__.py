@@ -9,6 +9,7 @@ from typing import Any
 
 from ptoc._communicator import Communicator
 from ptoc._compile import compile
+from ptoc._constant import Constant
 from ptoc._errors import CompileWarning, Diagnostic, Error, Note
 from ptoc._kernel import Kernel, Stats
 from ptoc._module import Module, load
@@ -20,6 +21,7 @@ __all__ = [
     "BFloat16Bits",
     "Communicator",
     "CompileWarning",
+    "Constant",
     "Diagnostic",
     "Error",
     "Kernel",

@@ -13,12 +13,13 @@ from typing import Any
 from ptoc import _options, _outputs, _quick, _runtime
 from ptoc._callbacks import Listener, Printer, to_standard_output
 from ptoc._communicator import Communicator
+from ptoc._constant import Constant
 from ptoc._options import Options
 from ptoc._signature import Parameter, Signature, Slot
 from ptoc._tensors import borrow
 
 # A ptoc_argument of each ptoc_argument_kind. `struct` packs several times faster than ctypes.
-_TENSOR, _INT, _FLOAT, _COMMUNICATOR = range(4)
+_TENSOR, _INT, _FLOAT, _COMMUNICATOR, _CONSTANT = range(5)
 _pack_tensor, _pack_int, _pack_float = (struct.Struct(f"Pi{value}").pack for value in "Pqd")
 
 # The packed arguments by name, what must outlive a use of those, and the NPU of any tensor of torch_npu.
@@ -131,7 +132,7 @@ class Kernel:
         missing = [each for each in outputs if each.name not in named and each.name not in self._values]
         if missing:
             given = self._with_arguments((), named)
-            inputs = [*(self._values | named).values()]
+            inputs = [x.tensor if isinstance(x, Constant) else x for x in (self._values | named).values()]
             for each in missing:
                 named[each.name] = _outputs.zeros(self._shape(each, given[0]), each.dtype, inputs)
         self(**named)
@@ -291,6 +292,10 @@ class Kernel:
                     packed[name] = _pack_float(c_name, _FLOAT, value)
                 elif value is None:
                     packed[name] = _pack_tensor(c_name, _TENSOR, 0)
+                elif isinstance(value, Constant):
+                    packed[name] = _pack_tensor(c_name, _CONSTANT, value.handle)
+                    owners.append(value)
+                    npu = npu if value.npu is None else value.npu
                 else:
                     tensor, read_only, owner, own_npu = borrow(value)
                     if read_only and kind != "in":

@@ -1,7 +1,7 @@
 """The functions of ptocrt.h."""
 
 import ctypes
-from ctypes import c_char_p, c_double, c_int32, c_size_t, c_void_p
+from ctypes import c_char_p, c_double, c_int32, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,9 @@ communicator_use_hccl = _declare("communicator_use_hccl", _Status, _Handle, c_vo
 communicator_rank = _declare("communicator_rank", c_int32, _Handle)
 communicator_world_size = _declare("communicator_world_size", c_int32, _Handle)
 communicator_release = _declare("communicator_release", None, _Handle)
+constant_create = _declare("constant_create", _Status, c_void_p, c_void_p)
+constant_packed_bytes = _declare("constant_packed_bytes", c_int64, _Handle)
+constant_release = _declare("constant_release", None, _Handle)
 kernel_name = _declare("kernel_name", c_char_p, _Handle)
 kernel_signature = _declare("kernel_signature", c_char_p, _Handle)
 kernel_parameter_count = _declare("kernel_parameter_count", c_size_t, _Handle)

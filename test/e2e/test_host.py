@@ -189,3 +189,29 @@ def test_a_broken_compiler_is_named(work, compiler, message):
 
 def test_an_unknown_cpu_lists_the_known(work):
     assert "x86-64-v3" in build(work, MIXED, cpu="pentium", status=2).stderr
+
+
+COUNTS = """
+kernel k(ids: ID[B, N], n: int, out each: i32[B, 100], out first: i64[70, B], out all: i32[64]) {
+  each[:] = sum(cast(unsqueeze(ids, 2) == arange(100, dtype=ID), i32), 1)
+  some = view(ids, [B, 40], [0, 0], valid_shape=[B, n])
+  first[:] = sum(cast(reshape(arange(70, dtype=ID), [70, 1, 1]) == some, i64), 2)
+  all[:] = sum(one_hot(reshape(ids, [-1]) & 63, 64), 0)
+}
+"""
+
+
+@pytest.mark.parametrize("dtype", ["i32", "i64"])
+def test_counts_of_classes_leave_out_other_ids(work, dtype):
+    build(work, f"const ID = {dtype}\n{COUNTS}")
+    ids = np.random.default_rng(0).integers(-5, 120, (3, 1001))
+    ids[0, :2] = (2**32 + 1, -(2**63)) if dtype == "i64" else (2**31 - 1, -(2**31))
+    for valid in (0, 29):
+        outputs = work.run("k.ptom", *work.input_flags({"ids": typed(ids, dtype), "n": valid}))
+        want = {
+            "each": (ids[..., None] == np.arange(100)).sum(1),
+            "first": (np.arange(70)[:, None, None] == ids[:, :valid]).sum(2),
+            "all": np.bincount(ids.ravel() & 63),
+        }
+        for name, counts in want.items():
+            np.testing.assert_array_equal(outputs[name].values, counts, name)

@@ -20,6 +20,13 @@ bool isNullTensor(const ptoc_argument &given) {
   return given.kind == PTOC_ARGUMENT_TENSOR && !given.value.tensor;
 }
 
+/// Null for any other kind of argument.
+const DLTensor *tensorOf(const ptoc_argument &given) {
+  if (given.kind == PTOC_ARGUMENT_CONSTANT)
+    return &nonNull(given.value.constant, "a constant")->tensor;
+  return given.kind == PTOC_ARGUMENT_TENSOR ? given.value.tensor : nullptr;
+}
+
 const Compiled &versionFor(const ptoc_kernel &kernel, std::span<const ptoc_argument> list,
                            bool infersOutputs) {
   size_t lacking = 0;
@@ -72,8 +79,12 @@ void Binding::describe(const ptoc_argument &given) {
   const ParameterKind kind = signature.isSize(reg) ? ParameterKind::Int : signature.parameters[reg].kind;
   const bool isInt = kind == ParameterKind::Int, isFloat = kind == ParameterKind::Float;
 
-  if (given.kind == PTOC_ARGUMENT_TENSOR && !isInt && !isFloat)
-    takeShape(*nonNull(given.value.tensor, given.name), reg, arguments);
+  const bool isConstant = given.kind == PTOC_ARGUMENT_CONSTANT;
+  if (isConstant && !isInt && !isFloat && kind != ParameterKind::In)
+    throw argumentError(signature.parameters[reg],
+                        std::string("'") + given.name + "' is a constant, but the kernel writes it");
+  if ((given.kind == PTOC_ARGUMENT_TENSOR || isConstant) && !isInt && !isFloat)
+    takeShape(*nonNull(tensorOf(given), given.name), reg, arguments);
   else if (given.kind == PTOC_ARGUMENT_INT && (isInt || isFloat))
     arguments.setScalar(reg,
                         isInt ? given.value.integer : floatToWord(static_cast<float>(given.value.integer)));
@@ -112,6 +123,22 @@ void Binding::findSharing() {
   }
 }
 
+void Binding::findConstants() {
+  for (const ptoc_argument &given : list) {
+    if (given.kind != PTOC_ARGUMENT_CONSTANT)
+      continue;
+    const Reg reg = lookUp(signature, given.name);
+    const Placement &place = scratch.places[reg];
+    if (place.sharedWith)
+      throw argumentError(signature.parameters[reg], std::string("'") + given.name +
+                                                         "' is a constant, but it is also the output '" +
+                                                         signature.parameters[*place.sharedWith].name + "'");
+    // A tensor that does change may lie in the gaps of a strided one.
+    if (place.data && place.stridedAxes() == 0)
+      constantList.push_back({std::span(place.data, place.bytes), &given.value.constant->copies});
+  }
+}
+
 void Binding::place() {
   bound->bind();
   for (size_t i = 0; i < signature.parameters.size(); ++i) {
@@ -122,12 +149,14 @@ void Binding::place() {
     place.whole = place.shape;
   }
   for (const ptoc_argument &given : list) {
-    if (given.kind != PTOC_ARGUMENT_TENSOR || isNullTensor(given))
+    const DLTensor *tensor = tensorOf(given);
+    if (!tensor)
       continue;
     const Reg reg = lookUp(signature, given.name);
-    scratch.places[reg] = placementOf(*given.value.tensor, signature.parameters[reg], bound->tensor(reg));
+    scratch.places[reg] = placementOf(*tensor, signature.parameters[reg], bound->tensor(reg));
   }
   findSharing();
+  findConstants();
   chosen = chooseLayout(dense, scratch.places);
   if (chosen == &dense)
     return;

@@ -24,6 +24,8 @@ public:
 
   const Compiled &kernel() const { return *chosen; }
   const Arguments &arguments() const { return *bound; }
+  /// Null if no argument is one.
+  const std::vector<Constant> *constants() const { return constantList.empty() ? nullptr : &constantList; }
   /// The NPU that the tensors are on, if any is.
   std::optional<int> card() const;
   /// Refuses memory that this launch cannot use for its temporaries.
@@ -34,6 +36,7 @@ private:
   /// Binds the dense version, and then chooses the layout.
   void place();
   void findSharing();
+  void findConstants();
   void giveRanks();
 
   std::span<const ptoc_argument> list;
@@ -45,6 +48,7 @@ private:
   std::optional<Compiled::Loan> layoutLoan;
   Arguments *bound;
   std::vector<runtime::Pages> standIns;
+  std::vector<Constant> constantList;
 };
 
 } // namespace ptoc::capi

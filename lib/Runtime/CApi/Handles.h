@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Runtime/CApi/Compiled.h"
+#include "Runtime/Device/Constant.h"
 #include "Runtime/Ranks/Communicator.h"
 #include "ptocrt.h"
 
@@ -35,6 +36,12 @@ struct ptoc_module {
   std::deque<ptoc::runtime::Runtime> runtimes; ///< The dense kernels, then each layout.
   std::deque<ptoc::capi::Compiled> compiled;   ///< In that order.
   std::deque<ptoc_kernel> kernels;
+};
+
+struct ptoc_constant {
+  DLTensor tensor; ///< Points to the next two.
+  std::vector<int64_t> shape, strides;
+  ptoc::PackedCopies copies;
 };
 
 struct ptoc_communicator {

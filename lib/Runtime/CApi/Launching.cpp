@@ -118,6 +118,7 @@ void launch(const ptoc_kernel &kernel, const ptoc_argument *arguments, size_t co
     binding.bindForEstimate();
   } else {
     binding.bindForLaunch();
+    settings.device.constants = binding.constants();
     std::optional<int> card = binding.card();
     if (given.workspace) {
       const Placement workspace = binding.checkWorkspace(*given.workspace);

@@ -16,6 +16,7 @@ struct Call;
 struct Program;
 } // namespace control
 class Links;
+struct Constant;
 class Recorder;
 class StopCheck;
 
@@ -50,6 +51,7 @@ struct DeviceOptions {
   Recorder *recorder = nullptr;
   StopCheck *stop = nullptr; ///< Null if nothing can end the launch early.
   Queue queue = {};
+  const std::vector<Constant> *constants = nullptr; ///< Null if there are none.
 };
 
 /// A figure that only some devices have, under its key in `--stats`.

@@ -45,6 +45,10 @@ public:
   bool scansAndSorts() const override { return true; }
   size_t largestNest() const override { return 128; }
   bool honoursHints() const override { return false; }
+  Pipeline tensorPasses() const override {
+    return {{"count-matches", Stage::Tensor, Pass::Optional,
+             "Count the classes of ids in one pass over the ids", onKernels(countMatches)}};
+  }
   Pipeline nestPasses() const override {
     return {// First, as strips would part these products from their sums.
             {"form-grouped-products", Stage::Tile, Pass::Optional,

@@ -1,5 +1,6 @@
 #include "Target/Host/Device/HostDevice.h"
 
+#include "Runtime/Device/Constant.h"
 #include "Runtime/Device/Recorder.h"
 #include "Runtime/Device/StopCheck.h"
 #include "Runtime/Device/ThreadTeam.h"
@@ -60,6 +61,17 @@ void requireCpu(const std::string &name) {
 
 int isStopRequested(void *check) { return check && static_cast<StopCheck *>(check)->isRequested(); }
 
+const void *findPacked(const void *constants, const int64_t *words, int64_t bytes,
+                       void (*pack)(void *, const void *), const void *product) {
+  PackedCopies::Key key;
+  std::copy_n(words, key.size(), key.begin());
+  for (const auto &[memory, copies] : *static_cast<const std::vector<Constant> *>(constants))
+    if (const int64_t offset = key[0] - reinterpret_cast<int64_t>(memory.data());
+        offset >= 0 && offset < std::ssize(memory))
+      return copies->find(key, bytes, std::ssize(memory), [&](std::byte *to) { pack(to, product); });
+  return nullptr;
+}
+
 class HostDevice final : public Device {
 public:
   explicit HostDevice(const DeviceCode &code) {
@@ -77,6 +89,7 @@ public:
     taskCount = 0;
     recorder = options.recorder;
     stop = options.stop;
+    constants = options.constants;
     random = options.seed == 0 ? std::nullopt : std::optional(std::minstd_rand(options.seed));
     const size_t threads =
         std::min<unsigned>(options.threads ? options.threads : ThreadTeam::defaultSize(), MostThreads);
@@ -197,7 +210,9 @@ private:
                     .streamBytes = share.streams ? StreamBytes : INT64_MAX,
                     .resumed = resumed,
                     .isStopRequested = isStopRequested,
-                    .stopCheck = stop};
+                    .stopCheck = stop,
+                    .constants = constants,
+                    .findPacked = findPacked};
     if (!recorder)
       return blocks[dispatch.task].run(&task);
     const auto start = std::chrono::steady_clock::now();
@@ -217,6 +232,7 @@ private:
   int64_t taskCount = 0;
   Recorder *recorder = nullptr;
   StopCheck *stop = nullptr;
+  const std::vector<Constant> *constants = nullptr;
   std::optional<std::minstd_rand> random; ///< With a seed, for the order of a wave's tasks.
   // Of the current waves; members so that a warm launch does not allocate.
   std::vector<double> costs, waveCosts; ///< Of each dispatch, and of each wave.

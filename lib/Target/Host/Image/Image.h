@@ -20,6 +20,10 @@ struct Task {
   /// Loops call this now and then, with `stopCheck`, and the task returns unfinished if it gives 1.
   int (*isStopRequested)(void *);
   void *stopCheck;
+  const void *constants; ///< Null if the launch has none.
+  /// Gives `PackedCopies::find` of the constant that holds the address `key[0]`, or else null.
+  const void *(*findPacked)(const void *constants, const int64_t *key, int64_t bytes,
+                            void (*pack)(void *to, const void *product), const void *product);
 };
 
 using RunFunction = void(const Task *);

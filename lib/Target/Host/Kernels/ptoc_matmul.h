@@ -16,9 +16,10 @@ struct product {
   int is_fresh; // `c` is set, not added to.
   int is_integer;
   float *a_scratch, *b_scratch;
-  i64 b_capacity;       // In floats: enough for all of `b`, or at least BLOCK_FLOATS.
-  int may_recur;        // Whether the next trip might have the same `b`.
-  struct packing *kept; // Null if `b_scratch` or `b` may change between trips.
+  i64 b_capacity;          // In floats: enough for all of `b`, or at least BLOCK_FLOATS.
+  int may_recur;           // Whether the next trip might have the same `b`.
+  struct packing *kept;    // Null if `b_scratch` or `b` may change between trips.
+  const struct task *task; // For the packed copies of constant arguments.
 };
 
 // One f32 total drifts over a great depth. So a deep product is made in pieces, which are added in doubles.

@@ -138,10 +138,16 @@ INLINE void prefetch_to_write(const void *address) { __builtin_prefetch(address,
   }                                                                                                       \
   INLINE void scatter_##T(T##_t *to, i64 stride, vl index, i64 step, vb skips, i64 lanes, int adds,       \
                           v##kind value) {                                                                \
+    const union lanes_##T x = {pack_##T(value)};                                                          \
     for_rolled (i64 i = 0; i < lanes; ++i)                                                                \
       if (!skips[i]) {                                                                                    \
         T##_t *element = to + i * stride + index[i] * step;                                               \
-        *element = pack_##T(adds ? fit_##T(add_##kind(broadcast_##T(element), value)) : value)[i];        \
+        if (!adds)                                                                                        \
+          *element = x.element[i];                                                                        \
+        else if (sizeof *to >= 4) /* C adds these types as the language does. */                          \
+          *element += x.element[i];                                                                       \
+        else                                                                                              \
+          *element = pack_##T(fit_##T(add_##kind(broadcast_##T(element), value)))[i];                     \
       }                                                                                                   \
   }
 

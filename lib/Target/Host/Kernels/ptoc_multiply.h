@@ -5,7 +5,8 @@
 //   a panel     is PANEL columns of B; it is "packed" when it has been copied so that its rows adjoin
 //   a strip     is up to TILE_ROWS rows of A times a panel, for one block of the depth; its sums, a tile of
 //               C, stay in registers throughout
-//   a product   walks the strips of each block of the depth, in `multiply_many_rows` or `multiply_few_rows`
+//   a product   walks the strips of each block of the depth, in `multiply_many_rows`, `multiply_few_rows` or
+//               `multiply_constant`
 //
 // A module compiles this once for each kind of product that it has, after defining:
 //   MULTIPLY    the function's name
@@ -191,9 +192,10 @@ INLINE void measure_excess(vi *sums, const struct strip *s, i64 rows, int is_tra
     fold_add_i(sums, rows);
 }
 
-// Points `s` at rows of A. Elements are broadcast one at a time, so many rows are read where they are if they
-// need no conversion. A few are read again for each panel, and a copy keeps them from evicting one another.
-INLINE void take_left(const struct product *p, struct strip *s, i64 row, i64 rows, i64 k, vi *excess) {
+// Points `s` at rows of A. Elements are broadcast one at a time, so rows are read where they are if they need
+// no conversion. Where several strips take turns on each panel, a copy keeps them from evicting one another.
+OUTLINE void take_left(const struct product *p, struct strip *s, i64 row, i64 rows, i64 k, int takes_turns,
+                       vi *excess) {
   const void *from = element_at(&p->a, row, k);
   const int is_transposed = TRANSPOSES && p->a.is_transposed;
   const int needs_no_conversion = GROUP == 1 ? p->a.is_plain : s->depth % (GROUP * LANES) == 0;
@@ -205,7 +207,7 @@ INLINE void take_left(const struct product *p, struct strip *s, i64 row, i64 row
     s->a_row_stride = sizeof(float);
     s->a_depth_stride = pitch * sizeof(float);
     p->a.copy(p->a_scratch, pitch, from, p->a.col_stride, s->depth, rows);
-  } else if (p->rows > FEW_ROWS && needs_no_conversion) {
+  } else if (!takes_turns && needs_no_conversion) {
     s->a = from;
     s->a_row_stride = p->a.row_stride * p->a.element_bytes;
   } else {
@@ -239,7 +241,7 @@ INLINE void prefetch_lines(const void *start, i64 stride_bytes, i64 lines, i64 b
 }
 
 // Lays a block of B out as panels: each holds PANEL columns, row after row.
-INLINE void pack_right(float *to, i64 panel_floats, const struct window *b, i64 k, i64 depth, i64 cols) {
+OUTLINE void pack_right(float *to, i64 panel_floats, const struct window *b, i64 k, i64 depth, i64 cols) {
   for (i64 j = 0; j < cols; j += PANEL, to += panel_floats)
     if (TRANSPOSES && b->is_transposed)
       copy_transposed(to, PANEL, b, k, j, depth, scalar_min(PANEL, cols - j), GROUP);
@@ -325,7 +327,7 @@ INLINE void multiply_many_rows(const struct product *p, int was_packed) {
       backlog = backlog_of(&p->b, k + block, block, p->cols, strips);
     for (i64 group = 0; group < p->rows; group += FEW_ROWS) {
       const i64 end = scalar_min(p->rows, group + FEW_ROWS);
-      take_left(p, &s, group, end - group, k, excess);
+      take_left(p, &s, group, end - group, k, p->rows <= FEW_ROWS, excess);
       for (i64 row = group; row < end; row += s.rows) {
         s.rows = next_rows(end - row);
         for (i64 col = 0; col < p->cols; col += PANEL) {
@@ -354,7 +356,7 @@ INLINE void multiply_few_rows(const struct product *p) {
   const i64 block = GROUP * STREAM_DEPTH * (p->cols > 2 * PANEL ? 1 : 2);
   for (i64 k = 0; k < p->depth; k += block) {
     struct strip s = {.depth = scalar_min(block, p->depth - k), .is_fresh = p->is_fresh && k == 0};
-    take_left(p, &s, 0, p->rows, k, excess);
+    take_left(p, &s, 0, p->rows, k, 1, excess);
     for (i64 col = 0; col < p->cols; col += PANEL) {
       const i64 cols = scalar_min(PANEL, p->cols - col);
       s.b = element_at(b, k, col);
@@ -389,6 +391,67 @@ INLINE void multiply_few_rows(const struct product *p) {
       advance_left(&s, -p->rows);
       if (wanted < end)
         prefetch_lines(wanted, row_bytes, s.depth, end - wanted);
+    }
+  }
+}
+
+// A B that lies in a constant argument is packed once for all launches, in the order in which it is read: the
+// blocks of the depth, and in each the panels. So it is fetched as one stream.
+enum { CONSTANT_STEPS = 128 };
+// With more rows, packing B each time costs little.
+enum { MOST_ROWS_FOR_CONSTANT = 2 * FEW_ROWS };
+
+INLINE i64 constant_block(const struct product *p) {
+  return GROUP * scalar_min(CONSTANT_STEPS, BLOCK_FLOATS / round_up(p->cols, PANEL) & -LANES);
+}
+
+INLINE i64 panel_floats_of(i64 depth) { return round_up(steps_of(depth), LANES) * PANEL; }
+
+static void pack_constant(void *packed, const void *product) {
+  const struct product *p = product;
+  const i64 block = constant_block(p), width = round_up(p->cols, PANEL);
+  for (i64 k = 0; k < p->depth; k += block) {
+    const i64 depth = scalar_min(block, p->depth - k);
+    pack_right((float *)packed + steps_of(k) * width, panel_floats_of(depth), &p->b, k, depth, p->cols);
+  }
+}
+
+// Null if there is none. A B that would be widened has none, as its copy would take longer to read.
+INLINE const float *packed_constant(const struct product *p) {
+  const struct window *b = &p->b;
+  if (!p->task->constants || (GROUP == 1 && !b->is_plain) || p->depth * p->cols <= LARGEST_UNPACKED)
+    return 0;
+  const i64 key[8] = {(i64)b->data, b->row_stride, b->col_stride, p->depth,
+                      p->cols,      GROUP,         PANEL,         constant_block(p)};
+  const i64 bytes = panel_floats_of(p->depth) * (round_up(p->cols, PANEL) / PANEL) * sizeof(float);
+  return p->task->find_packed(p->task->constants, key, bytes, pack_constant, p);
+}
+
+INLINE void multiply_constant(const struct product *p, const float *packed) {
+  const i64 block = constant_block(p), width = round_up(p->cols, PANEL);
+  // The strips share the fetching evenly. With several groups of rows, a block is read by each in turn.
+  const i64 strips = (p->rows + TILE_ROWS - 1) / TILE_ROWS;
+  const i64 ahead_stride = (PANEL * sizeof(float) / GROUP + strips - 1) / strips;
+  const i64 lead = p->rows > FEW_ROWS ? steps_of(block) * width * sizeof(float) : LEAD_BYTES;
+  vi excess[FEW_ROWS];
+  for (i64 k = 0; k < p->depth; k += block) {
+    const float *panels = packed + steps_of(k) * width;
+    struct strip s = {
+        .b_stride = PANEL, .depth = scalar_min(block, p->depth - k), .is_fresh = p->is_fresh && k == 0};
+    fetch_from(&s, (const char *)panels + lead, ahead_stride);
+    for (i64 group = 0; group < p->rows; group += FEW_ROWS) {
+      const i64 end = scalar_min(p->rows, group + FEW_ROWS);
+      take_left(p, &s, group, end - group, k, 1, excess);
+      s.b = panels;
+      for (i64 col = 0; col < p->cols; col += PANEL, s.b += panel_floats_of(s.depth)) {
+        for (i64 row = group; row < end; row += s.rows) {
+          s.rows = next_rows(end - row);
+          multiply_strip(p, &s, row, col);
+          advance_left(&s, s.rows);
+          s.ahead += s.depth * ahead_stride;
+        }
+        advance_left(&s, group - end);
+      }
     }
   }
 }
@@ -453,7 +516,10 @@ void MULTIPLY(const struct product *p) {
   if (p->kept) // The scratch may be overwritten now. `multiply_many_rows` records what it leaves there.
     p->kept->data = 0;
   if (is_worth_swapping(p))
-    multiply_swapped(p);
+    return multiply_swapped(p);
+  const float *constant = p->rows > 0 && p->rows <= MOST_ROWS_FOR_CONSTANT ? packed_constant(p) : 0;
+  if (constant)
+    multiply_constant(p, constant);
   else if (p->rows <= FEW_ROWS && !p->b.is_transposed && !was_packed)
     multiply_few_rows(p);
   else

@@ -23,6 +23,9 @@ struct task {
   i64 resumed;
   int (*is_stop_requested)(void *);
   void *stop_check;
+  const void *constants;
+  const void *(*find_packed)(const void *constants, const i64 key[8], i64 bytes,
+                             void (*pack)(void *to, const void *product), const void *product);
 };
 
 // Opens each trip of a loop, so that the caller can end a long task. `trips` counts those of all loops.

@@ -113,7 +113,7 @@ Code ProductEmitter::describe(const Op &product, int64_t group) {
   fields.line(".c = (float *){0},", total.base);
   for (const auto &[field, number] : numbers)
     fields.line(".{0} = {1},", field, frame.scalars(number));
-  fields.line(".a_scratch = (float *){0}, .b_scratch = (float *){1}, .kept = {2}", leftScratch,
+  fields.line(".a_scratch = (float *){0}, .b_scratch = (float *){1}, .kept = {2}, .task = task", leftScratch,
               packing.floats, packing.kept);
   Code declaration;
   declaration.block("const struct product whole =", fields, ";");

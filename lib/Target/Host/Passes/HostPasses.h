@@ -1,11 +1,13 @@
 #pragma once
 
-// The host's own passes. They run after `form-tasks`, on the nests in tasks and on those outside.
-
 #include "IR/Builder.h"
 
 namespace ptoc::host {
 
+/// On the Tensor Graph.
+void countMatches(Function &kernel);
+
+// These run after `form-tasks`, on the nests in tasks and on those outside.
 void formGroupedProducts(Function &kernel);
 void formStrips(Function &kernel);
 
