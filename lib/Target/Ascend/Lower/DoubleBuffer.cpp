@@ -115,6 +115,9 @@ private:
   llvm::DenseMap<const Op *, Op *> enclosing;
 };
 
+/// A wait for the copy of a small tile takes as long as one for a large tile. So these get what room is left.
+constexpr int64_t SmallTileBytes[] = {16 << 10, 8 << 10, 1 << 10, 0};
+
 bool always(const Candidate &) { return true; }
 /// Nothing is loaded into an accumulator, which comes first for the store that it hides.
 bool ifLoaded(const Candidate &candidate) {
@@ -135,12 +138,20 @@ void doubleBufferAll(Function &block) {
 void doubleBuffer(Function &block, const isa::Machine &machine) {
   requireForm(block, Form::Instructions);
   DoubleBufferer bufferer(block);
-  for (isa::Memory memory : memoriesOf(block))
-    for (const auto wanted : {always, ifLoaded, ifLoadedInnermost, never}) {
-      bufferer.mark(memory, wanted);
-      if (bytesNeeded(block, memory) <= machine.usableBytesOf(memory))
+  for (isa::Memory memory : memoriesOf(block)) {
+    const auto fits = [&](bool (*wanted)(const Candidate &), int64_t smallBytes) {
+      bufferer.mark(memory, [&](const Candidate &candidate) {
+        return wanted(candidate) || slotBytesOf(candidate.declaration->result) <= smallBytes;
+      });
+      return bytesNeeded(block, memory) <= machine.usableBytesOf(memory);
+    };
+    if (fits(always, 0))
+      continue;
+    const auto first = fits(ifLoaded, 0) ? ifLoaded : fits(ifLoadedInnermost, 0) ? ifLoadedInnermost : never;
+    for (const int64_t smallBytes : SmallTileBytes)
+      if (fits(first, smallBytes))
         break;
-    }
+  }
   bufferer.finish();
 }
 

@@ -139,12 +139,18 @@ llvm::SmallVector<Lifetime, 0> lifetimesToPlace(const Function &block, isa::Memo
 /// Sharing memory between pipes costs flags and stalls, most of all among the nests of a mixed task's round.
 /// Between neighbouring instructions it costs a barrier. So it is only done for want of room.
 bool tryToKeepApart(llvm::SmallVector<Lifetime, 0> &lifetimes, int64_t room) {
-  for (bool everywhere : {true, false})
+  struct Aim {
+    bool everywhere;   ///< Or else only within a round.
+    int64_t mostBytes; ///< Of the copied tiles that get bytes of their own.
+  };
+  constexpr Aim Aims[] = {
+      {true, INT64_MAX}, {false, INT64_MAX}, {false, 16 << 10}, {false, 8 << 10}, {false, 1 << 10}};
+  for (const auto [everywhere, mostBytes] : Aims)
     for (int64_t rest : {2, 1, 0}) { // The positions for which a tile's bytes stay unused.
       llvm::SmallVector<Lifetime, 0> apart = lifetimes;
       for (Lifetime &lifetime : apart) {
         lifetime.last += rest;
-        if (lifetime.isCopied && (everywhere || lifetime.round.second != 0))
+        if (lifetime.isCopied && lifetime.bytes <= mostBytes && (everywhere || lifetime.round.second != 0))
           std::tie(lifetime.first, lifetime.last) =
               everywhere ? std::pair<int64_t, int64_t>(0, INT64_MAX) : lifetime.round;
       }
