@@ -201,6 +201,7 @@ WholeCost::WholeCost(const Chain &chain, const isa::Machine &machine) : machine(
       const double bytes = usualElements(access.extent) * real(sizeOf(access.dtype));
       const bool isOwned = chain.owns(access.buffer);
       (isOwned ? call.temporaryBytes : call.otherBytes) += bytes;
+      call.rereadBytes += isOwned && !access.isWrite ? bytes : 0;
       temporaryBytes += isOwned && access.isWrite ? bytes : 0;
       parameterBytes += matmulOf(*nest) && !access.isWrite && !access.buffer->definer ? bytes : 0;
     }
@@ -215,10 +216,10 @@ double WholeCost::waitsInTask(double strips) const {
 double WholeCost::cycles(double scale, double copies) const {
   const bool spills = scale * temporaryBytes > real(machine.l2Bytes) / 2;
   double total = 0;
-  for (const auto &[cycles, ownBytes, otherBytes] : calls)
+  for (const auto &[cycles, ownBytes, otherBytes, rereadBytes] : calls)
     total += real(machine.barrierCycles) + copies * meetingCycles(machine) +
              (copies - 1) * real(machine.hostCallCycles) +
-             scale * std::max(cycles, spills ? (ownBytes + otherBytes) / machine.gmBytesPerCycle
+             scale * std::max(cycles, spills ? (2 * rereadBytes + otherBytes) / machine.gmBytesPerCycle
                                              : ownBytes / machine.l2BytesPerCycle);
   return total;
 }

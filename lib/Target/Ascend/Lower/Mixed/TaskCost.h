@@ -68,6 +68,8 @@ private:
     double cycles; ///< Shared among all cores.
     /// What it moves of the chain's temporaries, and of the rest. If L2 cannot hold the first, both share GM.
     double temporaryBytes = 0, otherBytes = 0;
+    /// Of the temporaries. If they spill, the nest that reads them waits for both their ways through GM.
+    double rereadBytes = 0;
   };
 
   const isa::Machine &machine;
