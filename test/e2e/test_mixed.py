@@ -50,3 +50,18 @@ def test_switches_change_no_bit(work, attention):
 def test_an_estimate_gives_the_cycles_of_a_run(work, attention):
     run, estimate = (work.stats(work.binary, "run", *attention, *flags) for flags in ([], ["--estimate"]))
     assert run["cycles"] == estimate["cycles"]
+
+
+GATED = """kernel gated(x: f16[2900, 1024], w: f16[1024, 2000], bias: f32[2000], out y: f32[2900, 1000]) {
+  both = matmul(x, w, f32) + bias
+  y[:] = gelu(both[:, :1000]) * tanh(both[:, 1000:])
+}
+"""
+
+
+@pytest.mark.parametrize("device", ["sim", pytest.param("vendor-emu", marks=needs_pto_isa)])
+def test_both_halves_of_a_gated_layer_run_in_strips(work, device):
+    (work.folder / "gated.pto").write_text(GATED)
+    stats = work.stats(work.binary, "run", "gated.pto", "--random-inputs", f"--device={device}", *VERIFY)
+    assert stats["waves"] == 1
+    assert stats["tasks"] == 72

@@ -50,6 +50,24 @@ void splitAxis(Op &nest, int axis, Sym outer, Sym inner) {
   });
 }
 
+/// Makes a batch of a product's columns, with `width` of them in each matrix.
+void foldColumns(Op &nest, int64_t width) {
+  const int columns = static_cast<int>(NestOp(nest).extent().size()) - 1;
+  const Sym parts = floorDiv(NestOp(nest).extent()[columns], width);
+  Region narrowed{&nest};
+  Syms strides;
+  for (Op *op : nest.body()) {
+    const bool follows = followsAxis(nest, *op, columns);
+    if (follows)
+      narrowed.push_back(op);
+    if (op->has(trait::Strided))
+      strides.push_back(follows ? StridedOp(op).strides()[columns] * width : 0);
+  }
+  for (Op *op : narrowed)
+    forEachExtent(*op, [&](Syms &sizes) { sizes[columns] = width; });
+  addOuterAxis(nest, parts, strides);
+}
+
 /// A nest is shared out along its first axis, so that one should not have a single position.
 void dropUnitAxes(Op &nest) {
   const int rank = static_cast<int>(NestOp(nest).extent().size());
@@ -66,6 +84,26 @@ bool isWritten(const auto &uses) {
 }
 
 } // namespace
+
+std::optional<int64_t> widthOfParts(const Region &region, const Op &product) {
+  constexpr int64_t MostParts = 4;
+  const std::vector<Access> own = accessesOf(product);
+  const std::optional<int64_t> columns = NestOp(product).extent().back().constant();
+  if (!columns || matmulOf(product)->operands.size() != 2 || llvm::any_of(own, [](const Access &access) {
+        return access.isPaged() || access.op->has(trait::Indexed);
+      }))
+    return std::nullopt;
+  const auto next = llvm::find(region, &product) + 1;
+  for (const Op *op : llvm::make_range(next, next + std::min(region.end() - next, FarthestMember)))
+    for (const Access &access : op->kind == OpKind::Nest ? accessesOf(*op) : std::vector<Access>())
+      if (access.buffer == own.back().buffer) {
+        const int64_t width = access.extent.back().constant().value_or(0);
+        const bool isPart =
+            width > 1 && width < *columns && *columns % width == 0 && *columns <= MostParts * width;
+        return isPart ? std::optional(width) : std::nullopt;
+      }
+  return std::nullopt;
+}
 
 BufferCounts countBufferUses(const Region &region) {
   BufferCounts counts;
@@ -85,9 +123,17 @@ Chain::Chain(Function &kernel, const Region &region, Op &seed, llvm::ArrayRef<Cu
   window.assign(first, at + std::min(region.end() - at, FarthestMember));
   windowUses.resize(window.size());
   Member member{static_cast<size_t>(at - first), &seed, &seed, {}};
+  int addedAxes = 0;
+  if (const auto *inParts = llvm::find_if(cuts, [](const Cut &cut) { return cut.width; });
+      inParts != cuts.end()) {
+    Region scratch;
+    member.nest = Cloner().clone(Builder(kernel, scratch), seed);
+    foldColumns(*member.nest, inParts->width);
+    addedAxes = 1;
+  }
   for (const Cut &cut : cuts) {
-    extents.push_back(NestOp(seed).extent()[cut.axis]);
-    member.places.push_back({cut.axis, 1});
+    extents.push_back(NestOp(member.nest).extent()[cut.axis + addedAxes]);
+    member.places.push_back({cut.axis + addedAxes, 1});
   }
   if (!canBeCut(seed) || !tryToAdd(std::move(member)))
     return;

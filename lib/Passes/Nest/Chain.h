@@ -19,9 +19,15 @@ namespace ptoc {
 struct Cut {
   int axis;
   int64_t size;
+  /// Unless 0, the axis consists of parts this wide, and a strip takes the same positions of each.
+  int64_t width = 0;
 
   bool operator==(const Cut &) const = default;
 };
+
+/// If a later nest of `region` reads the result of `product` as equal parts side by side, as a gated layer
+/// does with one matrix for both its halves, this is their width.
+std::optional<int64_t> widthOfParts(const Region &region, const Op &product);
 
 /// For each buffer, how many operations name it.
 using BufferCounts = llvm::DenseMap<const Value *, int>;

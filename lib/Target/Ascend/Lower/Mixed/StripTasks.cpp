@@ -20,7 +20,7 @@ constexpr double WorthwhileShare = 0.9;
 using Cuts = llvm::SmallVector<Cut>;
 
 /// The ways to cut a product: each matrix of a batch alone, then by its rows, then by its columns too.
-std::vector<Cuts> cutsOf(const Op &nest, const isa::Machine &machine) {
+std::vector<Cuts> cutsOf(const Region &region, const Op &nest, const isa::Machine &machine) {
   const llvm::ArrayRef<Sym> extent = NestOp(nest).extent();
   const int columns = static_cast<int>(extent.size()) - 1, rows = columns - 1;
   Cuts batch;
@@ -37,10 +37,10 @@ std::vector<Cuts> cutsOf(const Op &nest, const isa::Machine &machine) {
   const Type &right = MatmulOp(matmulOf(nest)).right()->type;
   const bool rightFits = usualElements(right.valid) * static_cast<double>(sizeOf(right.dtype)) <=
                          static_cast<double>(machine.l2Bytes) / 4;
+  const Cut down{rows, LongStrip}, across{columns, LongStrip, widthOfParts(region, nest).value_or(0)};
   std::vector<Cuts> ways;
   for (const Cuts &cuts : {batch, with({{rows, ShortStrip}}), with({{rows, LongStrip}}),
-                           rightFits ? with({{rows, LongStrip}, {columns, LongStrip}})
-                                     : with({{columns, LongStrip}, {rows, LongStrip}})})
+                           rightFits ? with({down, across}) : with({across, down})})
     if (!cuts.empty() && !llvm::is_contained(ways, cuts))
       ways.push_back(cuts);
   // A few rows leave only the columns to share: in one strip for each group, or in many with small
@@ -71,8 +71,8 @@ public:
       return;
     double usualStrips = 1;
     for (const Cut &cut : cuts)
-      usualStrips *=
-          std::ceil(usualElements(NestOp(seed).extent()[cut.axis]) / static_cast<double>(cut.size));
+      usualStrips *= std::ceil(usualElements(cut.width ? cut.width : NestOp(seed).extent()[cut.axis]) /
+                               static_cast<double>(cut.size));
     const Sym own = around ? max(tripCount(*around), 0) : 1, copies = context.copies * own;
     const WholeCost whole(chain, machine);
     const auto inWaves = [&](int64_t count) {
@@ -147,7 +147,7 @@ std::vector<Proposal> proposalsFor(const Region &region, const StripContext &con
   for (Op *op : region) {
     if (op->kind != OpKind::Nest || !matmulOf(*op))
       continue;
-    for (const Cuts &cuts : cutsOf(*op, context.machine))
+    for (const Cuts &cuts : cutsOf(region, *op, context.machine))
       if (const StripTask task(region, *op, cuts, context, around); task.pays != 0)
         proposals.push_back({op, cuts, {task.candidate->fitsL2WhenLarge(1), task.gain}});
     if (around) // Its chain has to hold all the other products.
