@@ -227,6 +227,25 @@ private:
     outside.store(storesOfTotals);
   }
 
+  /// A result of an expensive operation that is reduced in the last pass, and that something else uses too.
+  const Value *costlyValueOfStores() const {
+    // A longer row would not stay in the cache.
+    constexpr int64_t LongestKeptRow = 1 << 19;
+    if (stores.empty() || reductionPasses.empty() || swept != cols ||
+        extent[cols].range().high > LongestKeptRow)
+      return nullptr;
+    for (const Op *reduce : reductionPasses.back()) {
+      const Value *x = reduce->operands[0];
+      const auto usesIt = [&](const Op *op) {
+        return op->kind != OpKind::Reduce && llvm::is_contained(op->operands, x);
+      };
+      if (x->definer->has(trait::Expensive) && llvm::equal(x->type.valid, extent) &&
+          llvm::any_of(nest.body(), usesIt))
+        return x;
+    }
+    return nullptr;
+  }
+
   /// As `buildPasses`, but each pass is a grid whose trips leave their tiles' results in memory. A second
   /// grid combines those in the same order, so the totals have the same bits. On a device, where the sizes
   /// alone decide the form, a trip combines several tiles first.
@@ -259,12 +278,26 @@ private:
       return emitter;
     };
 
+    // A CPU reads a costly value back faster than it computes it again, as the `exp` of a softmax.
+    const Value *costly = context.target.isDevice() ? nullptr : costlyValueOfStores();
+    Value *kept = costly ? temporaries.emplace_back(builder.alloc(costly->type.dtype, extent)) : nullptr;
+    const auto keptAt = [&](const Spans &spans) -> Builder::Attrs {
+      const Syms pitches = contiguousStrides(extent);
+      Sym offset = 0;
+      for (int axis = 0; axis <= cols; ++axis)
+        offset = offset + spans[axis].start * pitches[axis];
+      return {attr::offset(offset), attr::strides(llvm::ArrayRef(pitches).take_back(2))};
+    };
+
     const auto reducePart = [&](const Builder &b, const Spans &spans, const Region &reductions) {
       llvm::SmallVector<Value *> results;
       if (tilesInPart == 1) {
         TileEmitter emitter = emitterWithTotals(b, spans);
         for (const Op *reduce : reductions)
           results.push_back(emitter.reduceTile(*reduce));
+        if (kept && &reductions == &reductionPasses.back())
+          b.op(OpKind::Store, {emitter.tileOf(costly), kept}, keptAt(spans))
+              ->set(attr::extent(emitter.typeSpanning({}, extent).valid));
         return results;
       }
       std::vector<RunningTotal> running;
@@ -308,7 +341,12 @@ private:
       if (!last->empty()) {
         const auto [body, spans] = openTiles(
             builder, tile, spansColumns, last == &stores ? std::optional<Sym>(1) : std::nullopt, temporaries);
-        emitterWithTotals(body, spans).store(*last);
+        TileEmitter emitter = emitterWithTotals(body, spans);
+        if (kept && last == &stores)
+          emitter.provide(costly,
+                          body.value(OpKind::Load, {kept}, emitter.typeSpanning(costly->type.dtype, extent),
+                                     keptAt(spans)));
+        emitter.store(*last);
       }
   }
 

@@ -115,13 +115,12 @@ int64_t tripsOf(const MatmulWork &work, int64_t m, int64_t n) {
   return pieces(work.batch, 1) * pieces(likelyRows, m) * pieces(work.n, n);
 }
 
-/// A right operand that is read once wants long runs; one that is kept, all its depth in the cache.
+/// A right operand that is read once wants long runs. One that is kept needs room for all its depth.
 int64_t colsForPackedOperand(const MatmulWork &work, const MatmulBlocking &blocking) {
   if (work.m.range().high <= ProductRows && !work.insideTask && !transposes(work.nest))
     return UsedOnceCols;
   const int64_t steps = work.k.range().high / blocking.groupOf(work.operandType);
-  const int64_t depth = std::clamp<int64_t>(steps, 1, blocking.depthBlock);
-  return std::clamp(blocking.blockFloats / depth, LeastKeptCols, MostKeptCols);
+  return steps <= blocking.keptFloats / MostKeptCols ? MostKeptCols : LeastKeptCols;
 }
 
 } // namespace

@@ -21,9 +21,10 @@ struct MatmulBlocking {
   int64_t blockFloats;  ///< The part of B that stays in the second-level cache.
   int64_t dotRows;      ///< The most rows of a deep product that dot products serve; at most `fewRows`.
   int64_t depthBlock = 1024;
-  int64_t fewRows = 24;     ///< Up to this many rows, B is streamed and not packed.
-  int64_t thinLines = 4;    ///< Up to this many rows or columns, dot products may be quicker.
-  int64_t streamDepth = 16; ///< The rows of B that are streamed side by side.
+  int64_t keptFloats = 1 << 20; ///< The most of B that stays packed from one trip to the next.
+  int64_t fewRows = 24;         ///< Up to this many rows, B is streamed and not packed.
+  int64_t thinLines = 4;        ///< Up to this many rows or columns, dot products may be quicker.
+  int64_t streamDepth = 16;     ///< The rows of B that are streamed side by side.
 };
 
 std::vector<VectorTile> chooseVectorTiles(const VectorWork &work);

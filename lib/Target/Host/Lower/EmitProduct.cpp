@@ -6,8 +6,6 @@
 namespace ptoc::host {
 namespace {
 
-/// The most floats of a right operand that are kept packed from one trip to the next.
-constexpr int64_t MostKeptFloats = 1 << 20;
 /// With less depth, adding up the lanes of dot products costs more than transposing. Each line beyond
 /// `thinLines` needs more.
 constexpr int64_t ShortestDot = 64, DotDepthPerLine = 24;
@@ -44,7 +42,7 @@ ProductEmitter::ProductEmitter(const Function &block, Frame &frame, ProductKinds
 /// The floats that hold all of a right operand, but no more than `most`.
 int64_t ProductEmitter::packedFloats(const Value &right, int64_t most) const {
   const auto bound = [&](int axis) {
-    return std::clamp<int64_t>(right.type.shape[axis].range().high, 1, MostKeptFloats);
+    return std::clamp<int64_t>(right.type.shape[axis].range().high, 1, blocking.keptFloats);
   };
   return std::min(roundUp(bound(0), frame.cpu.lanes) * roundUp(bound(1), blocking.panel), most);
 }
@@ -52,7 +50,7 @@ int64_t ProductEmitter::packedFloats(const Value &right, int64_t most) const {
 void ProductEmitter::reserveKeptOperand(const Value &right) {
   if (!frame.uses.isReadInPlace(&right) || frame.uses.isWritten(right.definer->operands[0]))
     return;
-  const int64_t capacity = packedFloats(right, MostKeptFloats);
+  const int64_t capacity = packedFloats(right, blocking.keptFloats);
   keptOperand = {frame.reserve(sizeof(float) * capacity), capacity, "kept"};
   Code &code = frame.scalars.code();
   code.line("struct packing *const kept = (struct packing *){0};", frame.reserve(64));

@@ -292,11 +292,13 @@ private:
 
   /// Consecutive vectors go to different totals, so that no step waits for the one before. Passing the
   /// totals round does that without unrolling. Several reductions fill one another's waits, and need fewer.
+  /// An expensive operation fills them all.
   void reduceAlongRows(const Op &op) {
     const auto [combine, identity] = reducerOf(op);
     const llvm::StringRef kind = kindOf(op.result->type.dtype);
     const int64_t vectors = domain.cols().range().high / frame.cpu.lanes;
-    std::vector<std::string> totals(vectors >= 32 && reductions == 1 ? 4 : vectors >= 16 ? 2 : 1);
+    const bool isBusy = llvm::any_of(ops, [](const Op *each) { return each->has(trait::Expensive); });
+    std::vector<std::string> totals(isBusy || vectors < 16 ? 1 : vectors >= 32 && reductions == 1 ? 4 : 2);
     for (std::string &total : totals)
       rowStart.line("v{0} {1} = {2};", kind, total = fresh('t'), identity);
 
