@@ -83,7 +83,10 @@ void removeTemporariesOnInterrupt() {
       return;
     removeTemporaries();
     std::signal(number, SIG_DFL);
+    const sigset_t all = interruptSet();
+    ::pthread_sigmask(SIG_UNBLOCK, &all, nullptr);
     std::raise(number);
+    ::_exit(128 + number); // The first process of a container survives that.
   };
   action.sa_mask = interruptSet();
   action.sa_flags = SA_RESTART;

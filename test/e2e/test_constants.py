@@ -71,6 +71,15 @@ def test_a_new_constant_at_the_same_address_has_no_stale_copy(work):
     np.testing.assert_array_equal(kernel.run(x, w), first * 2)
 
 
+def test_a_tensor_that_only_starts_in_a_constant_may_change(work):
+    source = LAYER.replace("w:", "frozen: f32[64, 128], w:")
+    kernel, x, w = load(work, "host", source)["k"], normal(8, 128), normal(128, 128)
+    frozen = ptoc.Constant(w[:64])
+    kernel.run(x, frozen, w)
+    w[64:] = 0
+    np.testing.assert_allclose(kernel.run(x, frozen, w), x @ w, rtol=0, atol=1e-4)
+
+
 def test_moving_windows_take_bounded_memory(work):
     source = "kernel k(x: f32[4, 128], w: f32[256, 64], at: int, out y: f32[4, 64]) { y[:] = x @ view(w, [128, 64], [at, 0]) }"
     kernel, x, w = load(work, "host", source)["k"], normal(4, 128), normal(256, 64)

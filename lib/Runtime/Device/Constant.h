@@ -14,8 +14,9 @@ namespace ptoc {
 /// on any threads may share one.
 class PackedCopies {
 public:
-  /// Tells one part and its form from all others. The first word is the part's address.
-  using Key = std::array<int64_t, 8>;
+  /// Tells one part and its form from all others. It starts with the addresses of the part's first and last
+  /// elements.
+  using Key = std::array<int64_t, 9>;
 
   /// The copy for `key`, which the first call has `pack` write. Null if there is no room for it.
   /// `tensorBytes` is the same in every call.

@@ -66,8 +66,8 @@ const void *findPacked(const void *constants, const int64_t *words, int64_t byte
   PackedCopies::Key key;
   std::copy_n(words, key.size(), key.begin());
   for (const auto &[memory, copies] : *static_cast<const std::vector<Constant> *>(constants))
-    if (const int64_t offset = key[0] - reinterpret_cast<int64_t>(memory.data());
-        offset >= 0 && offset < std::ssize(memory))
+    if (const auto start = reinterpret_cast<int64_t>(memory.data());
+        std::min(key[0], key[1]) >= start && std::max(key[0], key[1]) < start + std::ssize(memory))
       return copies->find(key, bytes, std::ssize(memory), [&](std::byte *to) { pack(to, product); });
   return nullptr;
 }

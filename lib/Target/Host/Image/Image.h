@@ -21,7 +21,7 @@ struct Task {
   int (*isStopRequested)(void *);
   void *stopCheck;
   const void *constants; ///< Null if the launch has none.
-  /// Gives `PackedCopies::find` of the constant that holds the address `key[0]`, or else null.
+  /// Gives `PackedCopies::find` of the constant that holds the whole part, or else null.
   const void *(*findPacked)(const void *constants, const int64_t *key, int64_t bytes,
                             void (*pack)(void *to, const void *product), const void *product);
 };

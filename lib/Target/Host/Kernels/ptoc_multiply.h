@@ -421,8 +421,9 @@ INLINE const float *packed_constant(const struct product *p) {
   const struct window *b = &p->b;
   if (!p->task->constants || (GROUP == 1 && !b->is_plain) || p->depth * p->cols <= LARGEST_UNPACKED)
     return 0;
-  const i64 key[8] = {(i64)b->data, b->row_stride, b->col_stride, p->depth,
-                      p->cols,      GROUP,         PANEL,         constant_block(p)};
+  const i64 first = (i64)b->data, last = (i64)element_at(b, p->depth - 1, p->cols - 1);
+  const i64 key[9] = {first,   last,  b->row_stride, b->col_stride,    p->depth,
+                      p->cols, GROUP, PANEL,         constant_block(p)};
   const i64 bytes = panel_floats_of(p->depth) * (round_up(p->cols, PANEL) / PANEL) * sizeof(float);
   return p->task->find_packed(p->task->constants, key, bytes, pack_constant, p);
 }

@@ -24,7 +24,7 @@ struct task {
   int (*is_stop_requested)(void *);
   void *stop_check;
   const void *constants;
-  const void *(*find_packed)(const void *constants, const i64 key[8], i64 bytes,
+  const void *(*find_packed)(const void *constants, const i64 key[9], i64 bytes,
                              void (*pack)(void *to, const void *product), const void *product);
 };
 
