@@ -81,7 +81,9 @@ def test_a_tensor_that_only_starts_in_a_constant_may_change(work):
 
 
 def test_moving_windows_take_bounded_memory(work):
-    source = "kernel k(x: f32[4, 128], w: f32[256, 64], at: int, out y: f32[4, 64]) { y[:] = x @ view(w, [128, 64], [at, 0]) }"
+    source = """kernel k(x: f32[4, 128], w: f32[256, 64], at: int, out y: f32[4, 64]) {
+      y[:] = x @ view(w, [128, 64], [at, 0])
+    }"""
     kernel, x, w = load(work, "host", source)["k"], normal(4, 128), normal(256, 64)
     constant = ptoc.Constant(w)
     for at in range(20):
