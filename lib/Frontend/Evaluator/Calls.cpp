@@ -7,8 +7,8 @@
 namespace ptoc::frontend {
 namespace {
 
-const Expr &valueOf(const Expr &argument) {
-  return argument.is(Expr::Kind::Keyword) ? *argument.parts[0] : argument;
+const Expr &valueOf(const Expr *argument) {
+  return argument->is(Expr::Kind::Keyword) ? *argument->parts[0] : *argument;
 }
 
 Formals formalsOf(const Declaration &helper) {
@@ -61,7 +61,7 @@ Invocation Evaluator::builtinCall(const Builtin &builtin, const Expr &expr) {
   Invocation bound(*emitter, builtin);
   std::vector<Object> gathered;
   for (auto [slot, argument] : llvm::zip(match(formals, expr), expr.parts.drop_front())) {
-    const Expr &given = valueOf(*argument);
+    const Expr &given = valueOf(argument);
     if (formals.isVariadic)
       gathered.push_back(evaluate(given));
     else
@@ -83,7 +83,7 @@ Object Evaluator::inlineHelper(const Declaration &helper, const Expr &expr) {
   std::vector<std::optional<Object>> arguments(helper.parameters.size());
   for (auto [slot, argument] : llvm::zip(match(formalsOf(helper), expr), expr.parts.drop_front()))
     arguments[slot] =
-        takesReference(slot) ? evaluateReference(valueOf(*argument)) : evaluate(valueOf(*argument));
+        takesReference(slot) ? evaluateReference(valueOf(argument)) : evaluate(valueOf(argument));
   focus(expr, helper.name);
   for (const Frame *active = frame; active; active = active->outer)
     if (&active->declaration == &helper)

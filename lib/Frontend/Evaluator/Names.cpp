@@ -14,8 +14,8 @@ const Declaration *findIn(const Unit::Table &table, llvm::StringRef name, Declar
   return found != table.end() && found->second.kind == kind ? &found->second : nullptr;
 }
 
-const Expr &rootOf(const Expr &expr) {
-  return expr.is(Expr::Kind::Attribute) ? rootOf(*expr.parts[0]) : expr;
+const Expr &rootOf(const Expr *expr) {
+  return expr->is(Expr::Kind::Attribute) ? rootOf(expr->parts[0]) : *expr;
 }
 
 } // namespace
@@ -93,7 +93,7 @@ void Evaluator::refuseUnknown(const Expr &expr, bool isCalled) {
 
 void Evaluator::refuseAttribute(const Expr &attribute, bool isCalled) {
   const std::string name = attribute.text.str();
-  const Expr &root = rootOf(attribute), &base = *attribute.parts[0];
+  const Expr &root = rootOf(&attribute), &base = *attribute.parts[0];
   const bool isOperation = findHelper(name) || findBuiltin(name);
   if (root.is(Expr::Kind::Name) && isPythonModule(root.text) && !frame->find(root.text)) {
     focus(attribute);
