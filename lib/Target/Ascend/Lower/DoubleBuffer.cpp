@@ -13,7 +13,7 @@
 //   }                                  }
 //
 // Only the vector pipe touches %b, so it keeps one slot. Where room is short, the tiles that are loaded come
-// first, and among them those of the innermost loops.
+// first, and among them those of the innermost loops. Small tiles get what room is then left.
 #include "Target/Ascend/Instr.h"
 #include "Target/Ascend/Passes.h"
 
