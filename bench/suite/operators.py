@@ -12,6 +12,8 @@ from torch.nn.functional import scaled_dot_product_attention as attend
 
 from suite.workload import Outputs, Workload, integers, normal, rms_norm, rotate, wide
 
+HAS_BYTE_DOTS = torch.cpu._is_vnni_supported()
+
 
 def codes(*shape: int) -> Tensor:
     return torch.randint(-127, 128, shape, dtype=torch.int8)
@@ -28,8 +30,7 @@ def quantise(x: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def scaled_product(x: tuple[Tensor, Tensor], w: Tensor, w_step: Tensor) -> Tensor:
-    has_instructions = torch.cpu._is_vnni_supported()
-    return (torch._int_mm(x[0], w) if has_instructions else x[0].float() @ w.float()) * x[1] * w_step
+    return (torch._int_mm(x[0], w) if HAS_BYTE_DOTS else x[0].float() @ w.float()) * x[1] * w_step
 
 
 def cache_write() -> Workload:
