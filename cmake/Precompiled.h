@@ -1,4 +1,4 @@
-// Parsed once for each library of an instrumented build, which saves a third of its time.
+// Parsed once for each large library, which saves a third of its time.
 // <filesystem> is left out: it brings std::quoted, which would win over functions of that name here.
 #include <algorithm>
 #include <chrono>

@@ -30,7 +30,6 @@ find_library(OpenMP_omp_LIBRARY libomp.so.5 REQUIRED)
 
 # What an instrumented build adds to one of the project's libraries.
 function(ptoc_instrument library)
-  target_precompile_headers(${library} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
   # Coverage would slow the loops over elements several times over.
   if(PTOC_SANITIZE STREQUAL "address" AND NOT library MATCHES "Simulator|Interpreter")
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
