@@ -146,8 +146,9 @@ PTOC_API int32_t ptoc_communicator_world_size(const ptoc_communicator *communica
 PTOC_API void ptoc_communicator_release(ptoc_communicator *communicator);
 
 /* Constants. A constant is a tensor, such as a layer's weights, whose elements the caller promises not to
- * change or free until it releases the constant. On the host target, the first product that uses it leaves a
- * packed copy, which later launches read. No bit of a result changes. Any launches may share one. */
+ * change or free until it releases the constant. On the host target, a product of few rows may leave a
+ * packed copy, which later launches read; see docs/host.md. No bit of a result changes. Any launches may
+ * share one. */
 
 typedef struct ptoc_constant ptoc_constant;
 

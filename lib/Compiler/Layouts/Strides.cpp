@@ -135,8 +135,7 @@ private:
     seen.shape[axis] = seen.valid[axis] = moveIndices(builder, gather, *group, seen.shape[axis]);
     Value *snapshot = reshape->operands[0]->definer->operands[0];
     Value *regrouped = builder.value(OpKind::Reshape, {snapshot}, Type::whole(seen.dtype, group->sizes));
-    gather.operands[0] =
-        builder.value(OpKind::View, {regrouped}, seen, {attr::offsets(Syms(seen.rank(), 0))});
+    gather.operands[0] = builder.corner(regrouped, seen);
   }
 
   void redirectScatter(const Builder &builder, Op &scatter) const {

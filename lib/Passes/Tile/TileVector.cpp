@@ -246,22 +246,28 @@ private:
     return nullptr;
   }
 
+  /// Of a tile in a dense temporary of `shape`, which starts at `offset`.
+  Builder::Attrs addressIn(llvm::ArrayRef<Sym> shape, const Spans &spans, Sym offset = 0) const {
+    const Syms strides = contiguousStrides(shape);
+    for (int axis = 0; axis <= cols; ++axis)
+      offset = offset + spans[axis].start * strides[axis];
+    return {attr::offset(offset), attr::strides(llvm::ArrayRef(strides).take_back(2))};
+  }
+
   /// As `buildPasses`, but each pass is a grid whose trips leave their tiles' results in memory. A second
   /// grid combines those in the same order, so the totals have the same bits. On a device, where the sizes
   /// alone decide the form, a trip combines several tiles first.
   void buildSharedPasses(const Builder &builder, VectorTile tile, bool spansColumns) const {
-    const Syms others = extentOfTotals(), strides = contiguousStrides(others);
+    const Syms others = extentOfTotals();
     const Sym capacity = capacityOf(tile, *swept), tiles = ceilDiv(extent[*swept], capacity);
     const Sym tilesInPart = isSpreadOverDevice(context) ? max(ceilDiv(tiles, DeviceShares), 1) : 1;
     const Sym parts = ceilDiv(tiles, tilesInPart);
     // A row for each part, and one more for the totals.
     llvm::MapVector<const Op *, Value *> tables;
     llvm::SmallVector<Value *> temporaries;
-    const auto addressOf = [&](const Spans &spans, Sym row) -> Builder::Attrs {
-      Sym offset = row * product(others);
-      for (int axis = 0; axis <= cols; ++axis)
-        offset = offset + (axis == swept ? 0 : spans[axis].start * strides[axis]);
-      return {attr::offset(offset), attr::strides(llvm::ArrayRef(strides).take_back(2))};
+    const auto addressOf = [&](Spans spans, Sym row) {
+      spans[*swept].start = 0;
+      return addressIn(others, spans, row * product(others));
     };
     const auto load = [&](const Builder &b, const Spans &spans, Value *table, Sym row) {
       return b.value(OpKind::Load, {table}, TileEmitter(b, spans).typeSpanning(table->type.dtype, others),
@@ -281,14 +287,6 @@ private:
     // A CPU reads a costly value back faster than it computes it again, as the `exp` of a softmax.
     const Value *costly = context.target.isDevice() ? nullptr : costlyValueOfStores();
     Value *kept = costly ? temporaries.emplace_back(builder.alloc(costly->type.dtype, extent)) : nullptr;
-    const auto keptAt = [&](const Spans &spans) -> Builder::Attrs {
-      const Syms pitches = contiguousStrides(extent);
-      Sym offset = 0;
-      for (int axis = 0; axis <= cols; ++axis)
-        offset = offset + spans[axis].start * pitches[axis];
-      return {attr::offset(offset), attr::strides(llvm::ArrayRef(pitches).take_back(2))};
-    };
-
     const auto reducePart = [&](const Builder &b, const Spans &spans, const Region &reductions) {
       llvm::SmallVector<Value *> results;
       if (tilesInPart == 1) {
@@ -296,7 +294,7 @@ private:
         for (const Op *reduce : reductions)
           results.push_back(emitter.reduceTile(*reduce));
         if (kept && &reductions == &reductionPasses.back())
-          b.op(OpKind::Store, {emitter.tileOf(costly), kept}, keptAt(spans))
+          b.op(OpKind::Store, {emitter.tileOf(costly), kept}, addressIn(extent, spans))
               ->set(attr::extent(emitter.typeSpanning({}, extent).valid));
         return results;
       }
@@ -345,7 +343,7 @@ private:
         if (kept && last == &stores)
           emitter.provide(costly,
                           body.value(OpKind::Load, {kept}, emitter.typeSpanning(costly->type.dtype, extent),
-                                     keptAt(spans)));
+                                     addressIn(extent, spans)));
         emitter.store(*last);
       }
   }

@@ -1,6 +1,5 @@
 #include "Runtime/Device/Constant.h"
 
-#include "Support/Error.h"
 #include "Support/ScalarOp.h"
 
 namespace ptoc {

@@ -19,6 +19,10 @@ void placeTiles(Function &block, const isa::Machine &machine);
 void insertFlags(Function &block, const isa::Machine &machine);
 void insertFullBarriers(Function &block);
 
+/// A wait for the copy of a small tile takes as long as one for a large tile. So where room is short, it goes
+/// to the tiles of at most the first of these sizes for which it suffices.
+inline constexpr int64_t SmallTileBytes[] = {16 << 10, 8 << 10, 1 << 10};
+
 /// The two passes above that take room, as if there were no end to it.
 void hoistAllInvariants(Function &block);
 void doubleBufferAll(Function &block);

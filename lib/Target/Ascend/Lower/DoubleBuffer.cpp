@@ -115,9 +115,6 @@ private:
   llvm::DenseMap<const Op *, Op *> enclosing;
 };
 
-/// A wait for the copy of a small tile takes as long as one for a large tile. So these get what room is left.
-constexpr int64_t SmallTileBytes[] = {16 << 10, 8 << 10, 1 << 10, 0};
-
 bool always(const Candidate &) { return true; }
 /// Nothing is loaded into an accumulator, which comes first for the store that it hides.
 bool ifLoaded(const Candidate &candidate) {
@@ -148,9 +145,8 @@ void doubleBuffer(Function &block, const isa::Machine &machine) {
     if (fits(always, 0))
       continue;
     const auto first = fits(ifLoaded, 0) ? ifLoaded : fits(ifLoadedInnermost, 0) ? ifLoadedInnermost : never;
-    for (const int64_t smallBytes : SmallTileBytes)
-      if (fits(first, smallBytes))
-        break;
+    if (llvm::none_of(SmallTileBytes, [&](int64_t smallBytes) { return fits(first, smallBytes); }))
+      fits(first, 0);
   }
   bufferer.finish();
 }

@@ -143,9 +143,10 @@ bool tryToKeepApart(llvm::SmallVector<Lifetime, 0> &lifetimes, int64_t room) {
     bool everywhere;   ///< Or else only within a round.
     int64_t mostBytes; ///< Of the copied tiles that get bytes of their own.
   };
-  constexpr Aim Aims[] = {
-      {true, INT64_MAX}, {false, INT64_MAX}, {false, 16 << 10}, {false, 8 << 10}, {false, 1 << 10}};
-  for (const auto [everywhere, mostBytes] : Aims)
+  llvm::SmallVector<Aim, 8> aims = {{true, INT64_MAX}, {false, INT64_MAX}};
+  for (const int64_t bytes : SmallTileBytes)
+    aims.push_back({false, bytes});
+  for (const auto [everywhere, mostBytes] : aims)
     for (int64_t rest : {2, 1, 0}) { // The positions for which a tile's bytes stay unused.
       llvm::SmallVector<Lifetime, 0> apart = lifetimes;
       for (Lifetime &lifetime : apart) {
