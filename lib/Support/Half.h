@@ -5,11 +5,17 @@
 
 namespace ptoc {
 
-inline float f16ToFloat(uint16_t bits) { return static_cast<float>(std::bit_cast<_Float16>(bits)); }
+#ifdef __aarch64__
+using Half = __fp16; // There, g++ has no _Float16 before version 13.
+#else
+using Half = _Float16;
+#endif
+
+inline float f16ToFloat(uint16_t bits) { return static_cast<float>(std::bit_cast<Half>(bits)); }
 inline float bf16ToFloat(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
 /// Both round to nearest, ties to even.
-inline uint16_t floatToF16(float value) { return std::bit_cast<uint16_t>(static_cast<_Float16>(value)); }
+inline uint16_t floatToF16(float value) { return std::bit_cast<uint16_t>(static_cast<Half>(value)); }
 inline uint16_t floatToBf16(float value) {
   const auto bits = std::bit_cast<uint32_t>(value);
   const bool isNan = (bits & 0x7FFFFFFF) > 0x7F800000;
