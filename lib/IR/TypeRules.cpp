@@ -1,5 +1,6 @@
 #include "IR/TypeRules.h"
 
+#include "IR/Nz.h"
 #include "IR/OpViews.h"
 #include "IR/Scales.h"
 
@@ -161,6 +162,14 @@ public:
     const LoadPagedOp load(op);
     need(load.pitch() > 0 && load.page() > 0 && isIndexType(load.dtype()),
          "needs a positive pitch and page, and a table of i32 or i64");
+  }
+  void loadNz() const {
+    buffersFrom(0);
+    perAxis({attr::strides}, result().rank());
+    const LoadNzOp load(op);
+    need(load.pitch() > 0 && load.pitch() % nzPanelWidth(result().dtype) == 0 && load.page() > 0 &&
+             load.page() % NzRows == 0,
+         "needs a pitch of whole panels, and a page of whole boxes");
   }
   void loadScalar() const { buffersFrom(0); }
   void printMemory() const {

@@ -63,7 +63,10 @@ private:
   Activation enter(const Function &block, const Op &call, llvm::ArrayRef<int64_t> scalars) const;
   void beginTask(const Region &touches) const;
   StridedAccess accessOf(const Op &op, size_t buffer, DType dtype, const Extents &extent) const;
+  /// `offsetOf` tells where in its buffer each place of the load is.
+  Tensor loadRemapped(const Op &op, llvm::function_ref<int64_t(int64_t)> offsetOf) const;
   Tensor loadPaged(const Op &op) const;
+  Tensor loadNz(const Op &op) const;
   void multiplyInto(const Op &op);
   void sort(const Op &op);
 

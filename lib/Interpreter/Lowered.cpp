@@ -1,5 +1,6 @@
 // The meaning of nests, grids, tiles and calls, in terms of the operations of the Tensor Graph.
 #include "IR/GroupedProduct.h"
+#include "IR/Nz.h"
 #include "IR/Scales.h"
 #include "Interpreter/Activation.h"
 #include "Interpreter/Element.h"
@@ -47,6 +48,7 @@ void Activation::executeLowered(const Op &op) {
     return;
   }
   case OpKind::LoadPaged: values[op.result->id] = loadPaged(op); return;
+  case OpKind::LoadNz: values[op.result->id] = loadNz(op); return;
   case OpKind::LoadScalar: {
     const DType dtype = LoadScalarOp(op).dtype();
     const std::byte *at =
@@ -95,22 +97,39 @@ StridedAccess Activation::accessOf(const Op &op, size_t buffer, DType dtype, con
 
 Tensor Activation::loadPaged(const Op &op) const {
   const LoadPagedOp load(op);
+  const int64_t base = scalar(load.base()), step = scalar(load.step()), spacing = scalar(load.spacing());
+  return loadRemapped(op, [&](int64_t place) {
+    const int64_t line = place / load.pitch();
+    const Tensor entry =
+        launch.memory.view({operand(op, 1), load.dtype(), line / load.page(), {0}, {1}}, false);
+    return base + loadInteger(entry.data, load.dtype()) * step + line % load.page() * spacing +
+           place % load.pitch();
+  });
+}
+
+Tensor Activation::loadNz(const Op &op) const {
+  const LoadNzOp load(op);
+  const int64_t base = scalar(load.base()), step = scalar(load.step()),
+                width = nzPanelWidth(op.result->type.dtype);
+  return loadRemapped(op, [&](int64_t place) {
+    const int64_t line = place / load.pitch(), col = place % load.pitch();
+    return base + line / load.page() * step + (col / width * load.page() + line % load.page()) * width +
+           col % width;
+  });
+}
+
+Tensor Activation::loadRemapped(const Op &op, llvm::function_ref<int64_t(int64_t)> offsetOf) const {
   const Layout layout = layoutOf(op.result->type);
   const StridedAccess access = accessOf(op, 0, layout.dtype, layout.valid);
-  const int64_t base = scalar(load.base()), step = scalar(load.step()), spacing = scalar(load.spacing());
-  const auto element = [&](size_t buffer, DType dtype, int64_t offset) {
-    return launch.memory.view({operand(op, buffer), dtype, offset, {0}, {1}}, false).data;
-  };
   const Tensor result = Tensor::allocate(layout);
   Extents index(layout.rank(), 0);
   forEachElement(
       [&](std::byte *out) {
         const int64_t place =
             std::inner_product(index.begin(), index.end(), access.strides.begin(), access.offset);
-        const int64_t line = place / load.pitch();
-        const int64_t page = loadInteger(element(1, load.dtype(), line / load.page()), load.dtype());
-        const int64_t offset = base + page * step + line % load.page() * spacing + place % load.pitch();
-        std::memcpy(out, element(0, layout.dtype, offset), sizeOf(layout.dtype));
+        const Tensor element =
+            launch.memory.view({operand(op, 0), layout.dtype, offsetOf(place), {0}, {1}}, false);
+        std::memcpy(out, element.data, sizeOf(layout.dtype));
         advance(index, layout.valid);
       },
       result);

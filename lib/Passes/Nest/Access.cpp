@@ -70,7 +70,7 @@ bool coincide(const Access &a, const Access &b) {
 }
 
 bool provablyDisjoint(const Access &a, const Access &b) {
-  return a.buffer != b.buffer || (sizeOf(a.dtype) == sizeOf(b.dtype) && !a.isPaged() && !b.isPaged() &&
+  return a.buffer != b.buffer || (sizeOf(a.dtype) == sizeOf(b.dtype) && !a.isRemapped() && !b.isRemapped() &&
                                   (liesAfter(a, b) || liesAfter(b, a)));
 }
 
@@ -81,7 +81,7 @@ void buildFootprints(const Builder &builder, llvm::ArrayRef<Access> accesses) {
     if (access.op->kind == OpKind::Load && LoadOp(access.op).gaps())
       access.extent.back() = (access.extent.back() - 1) * std::exchange(access.strides.back(), 1) + 1;
     Op *touch = builder.into(touches).op(OpKind::Touch, {access.buffer}, {attr::write(access.isWrite)});
-    if (!access.isPaged())
+    if (!access.isRemapped())
       touch->attrs.insert(touch->attrs.end(), {attr::bytes(sizeOf(access.dtype)), attr::offset(access.offset),
                                                attr::extent(access.extent), attr::strides(access.strides)});
     if (seen.canonical(touch) == touch)

@@ -17,7 +17,7 @@ struct Access {
   bool isPointwise;
 
   /// Then the offset and the strides do not say where in the buffer it is.
-  bool isPaged() const { return op && op->kind == OpKind::LoadPaged; }
+  bool isRemapped() const { return op && (op->kind == OpKind::LoadPaged || op->kind == OpKind::LoadNz); }
 };
 
 /// In the nest's order. An indexed access has one more axis, for the whole range of its index. A paged load

@@ -90,7 +90,7 @@ std::optional<int64_t> widthOfParts(const Region &region, const Op &product) {
   const std::vector<Access> own = accessesOf(product);
   const std::optional<int64_t> columns = NestOp(product).extent().back().constant();
   if (!columns || matmulOf(product)->operands.size() != 2 || llvm::any_of(own, [](const Access &access) {
-        return access.isPaged() || access.op->has(trait::Indexed);
+        return access.isRemapped() || access.op->has(trait::Indexed);
       }))
     return std::nullopt;
   const auto next = llvm::find(region, &product) + 1;
@@ -249,7 +249,7 @@ bool Chain::stripsAreApart(llvm::ArrayRef<Use> ofBuffer) const {
     for (const Use &use : ofBuffer) {
       const Access &access = use.access;
       const Sym pitch = use.pitch(cut), period = periodOf(ofBuffer, cut);
-      if (pitch == 0 || pitch != first.pitch(cut) || access.op->has(trait::Indexed) || access.isPaged() ||
+      if (pitch == 0 || pitch != first.pitch(cut) || access.op->has(trait::Indexed) || access.isRemapped() ||
           sizeOf(access.dtype) != sizeOf(access.buffer->type.dtype))
         return false;
       if (ofBuffer.size() == 1)

@@ -27,7 +27,7 @@ std::optional<std::pair<Sym, Sym>> rangeTouched(Op &loop, const Value *buffer, c
         continue;
       const std::optional<Sym> first = bounds.lowest(access.offset),
                                end = bounds.highest(access.offset + spanOf(access));
-      isKnown = first && end && !access.isPaged() && access.dtype == buffer->type.dtype;
+      isKnown = first && end && !access.isRemapped() && access.dtype == buffer->type.dtype;
       if (isKnown)
         range =
             range ? std::pair(min(range->first, *first), max(range->second, *end)) : std::pair(*first, *end);

@@ -72,7 +72,9 @@ public:
     return {{"join-page-copies", Stage::Tile, Pass::Optional,
              "Make one gather of the copies that collect pages through a table", onKernels(joinPageCopies)},
             {"read-pages", Stage::Tile, Pass::Optional, "Let products read gathered pages where they lie",
-             onKernels(readPagesInPlace)}};
+             onKernels(readPagesInPlace)},
+            {"read-nz", Stage::Tile, Pass::Optional,
+             "Let products read weights in the format NZ where they lie", onKernels(readNzInPlace)}};
   }
 
   Pipeline nestPasses() const override {

@@ -362,6 +362,42 @@ void addVectorCases(Opcode op, DType type, std::vector<Case> &cases) {
   }
 }
 
+/// The first 32 rows of a matrix of 48 in the format NZ, times its own corner.
+Case panelsCase(DType type) {
+  constexpr int64_t Side = 32, StoredRows = 48;
+  const int64_t width = BlockBytes / sizeOf(type);
+  const Array nz(type, pattern(StoredRows * Side, 7));
+  const DType sum = isFloat(type) ? F32 : I32;
+  Case test{
+      "LoadPanels " + std::string(nameOf(type)), TestKernel(CoreKind::Cube), {nz, Array(sum, Side * Side)}};
+  TestKernel &k = test.kernel;
+  k.target = isNarrowFloat(type) ? TargetKind::A5 : TargetKind::A2A3;
+  const TileId mat = k.tile(type, Side, Side, Layout::NZ, Memory::L1),
+               a = k.tile(type, Side, Side, Layout::Fractal, Memory::L0A),
+               b = k.tile(type, Side, Side, Layout::Fractal, Memory::L0B),
+               c = k.tile(sum, Side, Side, Layout::Fractal, Memory::L0C);
+  Instr load = k.transfer(Opcode::LoadPanels, mat, k.buffer());
+  load.gm.axes = {{k.number(Side / width), k.number(StoredRows * width)}};
+  k.issue(load);
+  k.barrier();
+  k.issue({Opcode::ExtractLeft, {a, mat}, {k.number(0), k.number(0)}});
+  k.issue({Opcode::ExtractRight, {b, mat}, {k.number(0), k.number(0)}});
+  k.barrier();
+  k.issue({Opcode::Matmul, {c, a, b}});
+  k.barrier();
+  k.issue(k.transfer(Opcode::StoreAcc, c, k.buffer()));
+
+  const auto at = [&](int64_t row, int64_t col) {
+    return nz[(col / width * StoredRows + row) * width + col % width];
+  };
+  test.expected.assign(Side * Side, 0);
+  for (int64_t m = 0; m < Side; ++m)
+    for (int64_t n = 0; n < Side; ++n)
+      for (int64_t i = 0; i < Side; ++i)
+        test.expected[m * Side + n] += at(m, i) * at(i, n);
+  return test;
+}
+
 } // namespace
 
 std::vector<Case> casesFor(Opcode op) {
@@ -371,6 +407,8 @@ std::vector<Case> casesFor(Opcode op) {
     return {evenLanesCase(I16), evenLanesCase(I32)};
   if (op == Opcode::OddLanes || op == Opcode::MergePair)
     return {sortCase(Opcode::MergePair)};
+  if (op == Opcode::LoadPanels)
+    return {panelsCase(F32), panelsCase(BF16), panelsCase(I8), panelsCase(F8E4M3)};
   if (op >= Opcode::LoadLeftScales && op <= Opcode::ScaledMatmulAcc)
     return {scaledCase(F8E4M3), scaledCase(F8E5M2), scaledCase(PackedFloats)};
   std::vector<Case> cases;

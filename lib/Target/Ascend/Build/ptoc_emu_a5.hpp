@@ -10,7 +10,10 @@
 
 constexpr int CCE_VL = 256, ELE_CNT_B8 = CCE_VL, ELE_CNT_B16 = CCE_VL / 2, ELE_CNT_B32 = CCE_VL / 4;
 
-#define PTOC_BYTE_TYPE(name) struct name { uint8_t bits; };
+#define PTOC_BYTE_TYPE(name)                                                                                 \
+  struct name {                                                                                              \
+    uint8_t bits;                                                                                            \
+  };
 PTOC_BYTE_TYPE(float8_e4m3_t)
 PTOC_BYTE_TYPE(float8_e5m2_t)
 PTOC_BYTE_TYPE(float8_e8m0_t)
@@ -58,20 +61,66 @@ struct RoundOType {};
 enum class Dist { DIST_NORM, DIST_US };
 enum class DistVST {};
 /// The modes of the intrinsics. Their values do not matter.
-enum ptoc_mode { BLK, BRC_B16, BRC_B32, BRC_B8, Bin_N0, Bin_N1, DINTLV_B16, DINTLV_B32, E2B_B16, E2B_B32, INC_ORDER, LOWER, MODE_MERGING, MODE_STORED, MODE_ZEROING, NORM, NORM_B16, NORM_B32, NORM_B8, ONEPT_B32, PART_EVEN, PART_ODD, PART_P0, PART_P1, PAT_ALL, PAT_VL8, PK, PK4_B32, PK_B16, PK_B32, PK_B64, POST_UPDATE, POS_LOWEST, ROUND_A, ROUND_F, ROUND_R, ROUND_Z, RS_DISABLE, RS_ENABLE, UNPK_B16, UNPK_B32, UNPK_B8, US, VST_VLD, VST_VST };
+enum ptoc_mode {
+  BLK,
+  BRC_B16,
+  BRC_B32,
+  BRC_B8,
+  Bin_N0,
+  Bin_N1,
+  DINTLV_B16,
+  DINTLV_B32,
+  E2B_B16,
+  E2B_B32,
+  INC_ORDER,
+  LOWER,
+  MODE_MERGING,
+  MODE_STORED,
+  MODE_ZEROING,
+  NORM,
+  NORM_B16,
+  NORM_B32,
+  NORM_B8,
+  ONEPT_B32,
+  PART_EVEN,
+  PART_ODD,
+  PART_P0,
+  PART_P1,
+  PAT_ALL,
+  PAT_VL8,
+  PK,
+  PK4_B32,
+  PK_B16,
+  PK_B32,
+  PK_B64,
+  POST_UPDATE,
+  POS_LOWEST,
+  ROUND_A,
+  ROUND_F,
+  ROUND_R,
+  ROUND_Z,
+  RS_DISABLE,
+  RS_ENABLE,
+  UNPK_B16,
+  UNPK_B32,
+  UNPK_B8,
+  US,
+  VST_VLD,
+  VST_VST
+};
 
 /// Stands for whatever an intrinsic gives.
 struct ptoc_result {
   template <class T>
   operator T() const;
 };
-#define PTOC_DECLARED(name) \
-  template <class... Argument> \
+#define PTOC_DECLARED(name)                                                                                  \
+  template <class... Argument>                                                                               \
   ptoc_result name(const Argument &...);
-
 
 PTOC_DECLARED(atomicAdd)
 PTOC_DECLARED(chistv2)
+PTOC_DECLARED(copy_gm_to_cbuf_align_v2)
 PTOC_DECLARED(copy_gm_to_cbuf_multi_dn2nz)
 PTOC_DECLARED(copy_gm_to_cbuf_multi_nd2nz)
 PTOC_DECLARED(copy_gm_to_ubuf_align_v2)
@@ -109,6 +158,7 @@ PTOC_DECLARED(set_loop1_stride_ubtoout)
 PTOC_DECLARED(set_loop2_stride_outtoub)
 PTOC_DECLARED(set_loop2_stride_ubtoout)
 PTOC_DECLARED(set_loop3_para)
+PTOC_DECLARED(set_loop_size_outtol1)
 PTOC_DECLARED(set_loop_size_outtoub)
 PTOC_DECLARED(set_loop_size_ubtoout)
 PTOC_DECLARED(set_mte2_nz_para)

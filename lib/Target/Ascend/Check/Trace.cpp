@@ -62,7 +62,7 @@ private:
   /// nothing else in the loop touches that tile.
   static bool movesOnEachTrip(const Site &site, const Op &loop) {
     const std::optional<isa::Opcode> opcode = opcodeOf(*site.op);
-    if (!site.writes || !opcode || !isa::formOf(*opcode).readsGm)
+    if (!site.writes || !opcode || !isa::formOf(*opcode).readsGm || opcode == isa::Opcode::LoadPanels)
       return false;
     Value *piece = site.op->operands[0];
     const Type &type = piece->type;

@@ -274,14 +274,15 @@ private:
     if (block.constantIn(gm.offset) != 0)
       first += " + " + expressions.of(gm.offset, Level::Product);
 
-    const bool byColumns = tile.linesAreColumns();
-    std::vector<std::string> arguments = {first, expressions.of(byColumns ? tile.validRows : tile.validCols)};
+    const bool byColumns = tile.linesAreColumns(), byPanels = instr.op == Opcode::LoadPanels;
+    std::vector<std::string> arguments = {
+        first, expressions.of(byColumns || byPanels ? tile.validRows : tile.validCols)};
     const auto axes = std::span(gm.axes).last(byColumns ? 1 : gm.axes.size());
     for (size_t count = axes.size(); count > 1 && count < MaxGmAxes; ++count)
       arguments.insert(arguments.end(), {"1", "0"});
     for (GmAxis axis : axes)
       arguments.insert(arguments.end(), {expressions.of(axis.extent), expressions.of(axis.stride)});
-    std::string function = byColumns ? "gmColumns" : "gmRows";
+    std::string function = byPanels ? "gmPanels" : byColumns ? "gmColumns" : "gmRows";
     if (infoOf(instr.op).form == Form::LoadScales) {
       function = std::string("gmScales<Layout::MX_") + (instr.op == Opcode::LoadLeftScales ? "A_" : "B_") +
                  (byColumns ? "DN>" : "ND>");

@@ -58,6 +58,19 @@ AICORE inline auto gmColumns(__gm__ T *first, int length, int cols, int stride) 
                                                            Strides(0, 0, 0, stride));
 }
 
+/// In the format NZ. One DMA counts the gap between panels in 16 bits, so panels that lie further apart go on
+/// the outermost axis, over which the headers loop.
+template <class T>
+AICORE inline auto gmPanels(__gm__ T *first, int rows, int panels, int stride) {
+  constexpr int BoxRows = 16, Width = 32 / sizeof(T);
+  using Extents = Shape<DYNAMIC, DYNAMIC, DYNAMIC, BoxRows, Width>;
+  using Strides = Stride<DYNAMIC, DYNAMIC, BoxRows * Width, Width, 1>;
+  const bool isFar = stride / Width - rows > UINT16_MAX;
+  return GlobalTensor<T, Extents, Strides, Layout::NZ>(
+      first, Extents(isFar ? panels : 1, isFar ? 1 : panels, rows / BoxRows),
+      Strides(stride, isFar ? rows * Width : stride));
+}
+
 #ifdef __CPU_SIM
 inline bfloat16_t toBf16(float value) { return static_cast<bfloat16_t>(value); }
 inline float fromBf16(bfloat16_t value) { return static_cast<float>(value); }

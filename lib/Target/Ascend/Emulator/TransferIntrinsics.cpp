@@ -61,6 +61,18 @@ void loadPanels(Call &call, int64_t elementBytes) {
   }
 }
 
+/// Lengths and gaps count blocks.
+void loadBlocks(Call &call) {
+  const int64_t bursts = call[3], length = call[4] * BlockBytes;
+  if (call[7] != 0)
+    notEmulated("padding");
+  const Pointer gm = call.memories.inBuffer(call[1], false, 1);
+  const Pointer l1 = call.destination(0, Memory::L1, BlockBytes);
+  for (int64_t i = 0; i < bursts; ++i)
+    std::memcpy(call.memories.touch(l1, i * (length + call[6] * BlockBytes), length),
+                call.memories.touch(gm, i * (length + call[5] * BlockBytes), length), length);
+}
+
 /// The fixpipe, from panels of 16 columns in L0C to rows in GM. Its fields come packed in two words.
 void storeSums(Call &call) {
   constexpr int64_t SumBytes = 4, PanelRowBytes = FractalLines * SumBytes;
@@ -113,6 +125,8 @@ void addTransferIntrinsics(Intrinsics &table) {
               "dstNzC0Stride:16 dstNzNStride:16 dstNzMatrixStride:16",
               [bytes](Call &call) { loadPanels(call, bytes); });
   }
+  table.add("copy_gm_to_cbuf", Pipe::MTE2,
+            "dst src sid:4 nBurst:12 lenBurst:16 srcGap:16 dstGap:16 padMode:4", loadBlocks);
   table.add("copy_matrix_cc_to_gm", Pipe::FIX, "dst src xm xt", storeSums);
   table.add("set_nd_para", Pipe::S, "config",
             [](Call &call) { call.core.registers.matrixCount = call.words[0] & 0xFFFF; });

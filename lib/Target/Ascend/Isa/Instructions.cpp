@@ -71,6 +71,7 @@ constexpr FormInfo describe(Form form) {
   case Form::StoreVec: return transfer(Read, Plain, Memory::UB);
   case Form::LoadMat:
   case Form::LoadScales: return transfer(Write, Boxed, Memory::L1);
+  case Form::LoadPanels: return transfer(Write, setOf(Layout::NZ), Memory::L1);
   case Form::StoreAcc: return transfer(Read, setOf(Layout::Fractal), Memory::L0C);
   case Form::ExtractLeft: return plusIntegers(operands({fractal(Write, Memory::L0A), Mat}), 2);
   case Form::ExtractRight: return plusIntegers(operands({fractal(Write, Memory::L0B), Mat}), 2);

@@ -40,6 +40,9 @@ enum class Form : uint8_t {
   StoreVec,
   /// (d) from `Instr::gm`, which has one axis, with a stride of at most 65535. `d` is `NZ` or `ZN` in L1.
   LoadMat,
+  /// (d) from `Instr::gm`, which is in the format NZ already: its one axis counts panels, each 32 bytes of
+  /// every row. `d` is `NZ`, and its valid extents are multiples of 16 rows and of 32 bytes.
+  LoadPanels,
   /// (c) to `Instr::gm`, which has one axis. f32 may become f16 or bf16, rounded to nearest even.
   StoreAcc,
   /// (d, a; row, col): `d` in L0A, or L0B, takes the window of `a` (in L1) at that offset. The window's

@@ -101,6 +101,19 @@ std::string checkGm(const Operation &operation) {
   return {};
 }
 
+std::string checkPanels(const Operation &operation) {
+  const BoundTile &tile = operation.main();
+  const int64_t width = BlockBytes / tile.elementBytes();
+  const auto [panels, stride] = operation.gm.axes.back();
+  if (tile.rows % FractalLines != 0 || tile.cols % width != 0 || panels != tile.cols / width)
+    return "its " + to_string(panels) + " panels of whole boxes do not make the valid " +
+           shape(tile.rows, tile.cols);
+  if (stride % width != 0 || stride < operation.gmRunLength() || stride > INT32_MAX / panels)
+    return "the GM stride " + to_string(stride) + " is no multiple of " + to_string(width) + " from " +
+           to_string(operation.gmRunLength()) + " to " + to_string(INT32_MAX / panels);
+  return {};
+}
+
 std::string checkWindow(const Operation &operation) {
   const Tile &window = *operation.tiles[0].tile, &source = *operation.tiles[1].tile;
   const auto [row, col] = operation.scalars;
@@ -204,7 +217,7 @@ std::string findViolation(const Machine &machine, const Operation &operation) {
       return operandName(i) + " has a valid extent above " + to_string(MaxCubeExtent);
   }
   if (operation.usesGm())
-    return checkGm(operation);
+    return operation.info->form == Form::LoadPanels ? checkPanels(operation) : checkGm(operation);
   switch (operation.info->form) {
   case Form::ExtractLeft:
   case Form::ExtractRight: return checkWindow(operation);

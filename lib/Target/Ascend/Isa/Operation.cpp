@@ -49,7 +49,7 @@ Cost costOfCopy(const Machine &machine, const Operation &operation) {
 
   // Lines that follow one another in GM are one run, if they fill whole blocks on chip.
   Region dma = dmaOf(operation, 0);
-  const int64_t dmas = operation.main().lines() / dma.lines;
+  const int64_t dmas = operation.gmRuns() / dma.lines;
   if (dma.pitch == dma.lineBytes && dma.lineBytes % BlockBytes == 0)
     dma = {0, dma.lines * dma.lineBytes};
   const double run = static_cast<double>(roundUp(dma.lineBytes, BlockBytes)) / rate +
@@ -105,7 +105,7 @@ Region footprintOf(const Operation &operation, int operand) {
 Region dmaOf(const Operation &operation, int64_t offset) {
   const int64_t size = sizeOf(operation.instr->gm.type);
   const auto [extent, stride] = operation.gm.axes.back();
-  return {offset * size, operation.main().lineLength() * size, extent, stride * size};
+  return {offset * size, operation.gmRunLength() * size, extent, stride * size};
 }
 
 std::pair<int64_t, int64_t> scalesTakenBy(const Operation &operation) {

@@ -43,6 +43,12 @@ struct Operation {
 
   const BoundTile &main() const { return tiles[form->main]; }
   bool usesGm() const { return form->readsGm || form->writesGm; }
+  /// The contiguous runs of GM that a copy moves, and the elements of each.
+  int64_t gmRuns() const { return main().rows * main().cols / gmRunLength(); }
+  int64_t gmRunLength() const {
+    return info->form == Form::LoadPanels ? main().rows * BlockBytes / main().elementBytes()
+                                          : main().lineLength();
+  }
 
   const Instr *instr;
   const InstrInfo *info;

@@ -140,11 +140,13 @@ private:
 
   isa::GmOperand gmOperandOf(const Op &op) {
     const isa::Tile &tile = out.tiles[numbers.at(op.operands[0])];
+    Reg runs = tile.linesAreColumns() ? tile.validCols : tile.validRows;
+    if (opcodeOf(op) == isa::Opcode::LoadPanels)
+      runs = scalars.lower(floorDiv(op.operands[0]->type.valid[1], isa::BlockBytes / sizeOf(tile.type)));
     return {numbers.at(op.operands.back()),
             op.get(attr::dtype).value_or(tile.type),
             scalars.lower(Instruction(op).offset()),
-            {{tile.linesAreColumns() ? tile.validCols : tile.validRows,
-              scalars.lower(Instruction(op).stride())}}};
+            {{runs, scalars.lower(Instruction(op).stride())}}};
   }
 
   isa::Instr encodeInstruction(const Op &op, isa::Opcode opcode) {

@@ -63,7 +63,8 @@ MatmulCost::MatmulCost(const MatmulWork &work, const isa::Machine &machine)
     const bool isRowMajor = colStride == 1 || isOneStridedColumn;
     // The depth runs along the rows of the left operand, and along the columns of the right one.
     operands[side] = {.runAlongDepth = isRowMajor == isOnLeft(side)};
-    if (operand.definer->kind != OpKind::LoadPaged)
+    operands[side].isNz = operand.definer->kind == OpKind::LoadNz;
+    if (operand.definer->kind == OpKind::Load)
       operands[side].stride = (isRowMajor ? rowStride : colStride).constant();
   }
 }
@@ -78,9 +79,9 @@ int64_t MatmulCost::elementsPerSlot(const MatmulTile &tile, int side) const {
   if (tile.sumsTogether || isPanel(tile, side))
     width *= side == Left ? tile.tilesDown : tile.tilesAcross;
   const int64_t depth = tile.loadDepth(side);
-  const auto &[runAlongDepth, stride] = operands[side];
+  const auto &[runAlongDepth, stride, isNz] = operands[side];
   const int64_t length = runAlongDepth ? depth : width;
-  const bool isOneDma = stride && length <= *stride && *stride <= isa::MaxL1Stride;
+  const bool isOneDma = isNz || (stride && length <= *stride && *stride <= isa::MaxL1Stride);
   // A tile that may be loaded line by line is padded.
   return isOneDma ? width * depth : (width + granule) * (depth + granule);
 }
@@ -129,9 +130,11 @@ double MatmulCost::copyCycles(Path path, int64_t lines, int64_t lineBytes) const
 }
 
 double MatmulCost::loadCycles(int side, int64_t width, int64_t depth) const {
-  const auto &[runAlongDepth, stride] = operands[side];
+  const auto &[runAlongDepth, stride, isNz] = operands[side];
   const int64_t lines = runAlongDepth ? width : depth, length = runAlongDepth ? depth : width;
   const int64_t lineBytes = length * bytes;
+  if (isNz)
+    return copyCycles(Path::GmToL1, ceilDiv(lineBytes, isa::BlockBytes), lines * isa::BlockBytes);
   // Lines of whole blocks that follow one another without a gap are copied as one.
   if (stride == length && lineBytes % isa::BlockBytes == 0)
     return copyCycles(Path::GmToL1, 1, lines * lineBytes);

@@ -39,6 +39,7 @@ private:
   struct Lines {
     bool runAlongDepth;
     std::optional<int64_t> stride;
+    bool isNz = false; ///< Each run is then one block of every line.
   };
 
   struct Stages;

@@ -217,10 +217,9 @@ int64_t Core::execute(const Operation &operation, const Stamp &stamp, std::byte 
 
 std::byte *Core::accessGm(const Operation &operation, int64_t time) {
   const GmOperand &gm = operation.instr->gm;
-  const BoundTile &tile = operation.main();
   const int64_t size = sizeOf(gm.type), elements = dispatch->bufferBytes[gm.buffer] / size,
                 offset = operation.gm.offset;
-  int64_t span = tile.lineLength();
+  int64_t span = operation.gmRunLength();
   for (auto [extent, stride] : operation.gm.axes)
     span += (extent - 1) * stride;
   if (offset < 0 || offset > elements - span)

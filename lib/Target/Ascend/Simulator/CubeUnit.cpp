@@ -31,6 +31,13 @@ void load(const Step &step) {
   }
 }
 
+void loadPanels(const Step &step) {
+  const Region panels = dmaOf(step, step.gm.offset);
+  for (int64_t panel = 0; panel < panels.lines; ++panel)
+    std::memcpy(step.data[0] + blockOffset(step.main(), 0, panel),
+                step.buffer + panels.start + panel * panels.pitch, panels.lineBytes);
+}
+
 /// Where the scales of an operand in L0 are.
 std::span<uint8_t> scalesOf(const Step &step, int operand) {
   constexpr int64_t BytesForEach = 16;
@@ -152,6 +159,7 @@ void runCubeUnit(const Step &step) {
   switch (step.info->form) {
   case Form::LoadMat:
   case Form::LoadScales: return load(step);
+  case Form::LoadPanels: return loadPanels(step);
   case Form::ExtractLeftScales:
   case Form::ExtractRightScales: return extractScales(step);
   case Form::ExtractLeft:

@@ -142,12 +142,17 @@ bool PoisonTracker::load(const Operation &operation, Temporary &temporary) {
   const BoundTile &tile = operation.main();
   const int64_t size = tile.elementBytes();
   result.resize(tile.rows * tile.cols);
+  const auto placeOf = [&](int64_t run, int64_t i) {
+    if (const int64_t width = BlockBytes / size; operation.info->form == Form::LoadPanels)
+      return i / width * tile.cols + run * width + i % width;
+    return tile.tile->linesAreColumns() ? i * tile.cols + run : run * tile.cols + i;
+  };
   int64_t line = 0;
   operation.gm.forEachDma([&](int64_t offset) {
     const Region dma = dmaOf(operation, offset);
     for (int64_t run = 0; run < dma.lines; ++run, ++line)
-      for (int64_t i = 0; i < tile.lineLength(); ++i)
-        result[tile.tile->linesAreColumns() ? i * tile.cols + line : line * tile.cols + i] =
+      for (int64_t i = 0; i < operation.gmRunLength(); ++i)
+        result[placeOf(line, i)] =
             temporary.isWritten({dma.start + run * dma.pitch + i * size, size}) ? Clean : Unwritten;
   });
   return true;

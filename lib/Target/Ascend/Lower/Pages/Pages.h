@@ -8,5 +8,7 @@ namespace ptoc::ascend {
 void joinPageCopies(Function &kernel);
 /// Lets each product whose operand is a gather of pages read those where they lie.
 void readPagesInPlace(Function &kernel);
+/// Lets each product whose operand is a parameter in the format NZ read it where it lies.
+void readNzInPlace(Function &kernel);
 
 } // namespace ptoc::ascend

@@ -46,9 +46,10 @@ void Selector::select(const Op &op) {
   switch (op.kind) {
   case OpKind::Load: return isOnCube ? loadCubeOperand(op) : selectLoad(op);
   case OpKind::LoadPaged:
+  case OpKind::LoadNz:
     if (!isOnCube)
       refuse(op, "runs only on a cube core");
-    return loadPagedOperand(op);
+    return op.kind == OpKind::LoadNz ? loadNzOperand(op) : loadPagedOperand(op);
   case OpKind::Store: return selectStore(op);
   case OpKind::Signal:
   case OpKind::Await: return selectMeeting(op);

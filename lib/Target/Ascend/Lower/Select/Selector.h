@@ -70,6 +70,7 @@ private:
   void loadCubeOperand(const Op &op);
   void extractScales(Value *operand, const Value *scales);
   void loadPagedOperand(const Op &op);
+  void loadNzOperand(const Op &op);
   Value *declareCubeOperand(const Op &load, int across, bool isFilledInPieces);
   /// Fills `lines` of a tile in L1, from its line `first`.
   Op *loadLines(const Op &load, int across, Sym first, Sym lines, Sym offset, Sym stride);

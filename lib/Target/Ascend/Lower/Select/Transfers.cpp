@@ -1,3 +1,4 @@
+#include "IR/Nz.h"
 #include "IR/Scales.h"
 #include "Target/Ascend/Lower/Select/Selector.h"
 
@@ -251,6 +252,28 @@ void Selector::loadPagedOperand(const Op &op) {
         loadLines(op, across, first, min(lines, pageStart + load.page()) - first, offset, load.spacing()),
         page);
   });
+}
+
+void Selector::loadNzOperand(const Op &op) {
+  const LoadNzOp load(op);
+  const Type &type = op.result->type;
+  const int across = load.strides()[1] == 1 ? 0 : 1;
+  const int64_t width = nzPanelWidth(type.dtype);
+  if (load.strides()[across] != load.pitch() || load.strides()[1 - across] != 1 ||
+      !provablyDivisible(load.offset(), width))
+    refuse(op, "needs the strides 1 and its pitch, and an offset of whole panels");
+  Value *tile = declareCubeOperand(op, across, false);
+  // A tile whose lines are columns has the same bytes as its transpose in NZ. GM has the padding too.
+  Type boxes = tile->type;
+  boxes.shape = {boxes.shape[across], boxes.shape[1 - across]};
+  boxes.valid = {ceilDiv(type.valid[across], NzRows) * NzRows,
+                 ceilDiv(type.valid[1 - across], width) * width};
+  const Sym line = floorDiv(load.offset(), load.pitch());
+  const Sym offset = load.base() + floorDiv(line, load.page()) * load.step() +
+                     floorMod(load.offset(), load.pitch()) * load.page() +
+                     floorMod(line, load.page()) * width;
+  dma(Opcode::LoadPanels, alias(tile, boxes, 0, isa::Layout::NZ), op.operands[0], offset,
+      load.page() * width);
 }
 
 void Selector::loadCubeOperand(const Op &op) {
