@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import aarch64
 from matching import close, difference, same_bits, same_value, within_ulps
 from operations import SUITES
 from operations.suite import RAGGED
@@ -22,12 +23,16 @@ BUILDS = [
     ("x86-64-v4", "cc"),
     ("x86-64-v3", "cc"),
     ("x86-64", "cc"),
+    ("aarch64", aarch64.GCC),
+    ("aarch64-dot", aarch64.GCC),
+    ("aarch64-dot", aarch64.CLANG),
 ]
-CROSS_COMPILER = "clang-19 --target=aarch64-linux-gnu -fuse-ld=lld"
 
 
 @cache
 def runs_here(cpu):
+    if cpu in aarch64.PROCESSORS:
+        return aarch64.LAUNCHER.exists() and "PTOC_AARCH64" in os.environ
     return cpu == "native" or LEVELS[cpu] in Path("/proc/cpuinfo").read_text().split()
 
 
@@ -37,18 +42,25 @@ def build(work, source, cpu="native", compiler="cc", status=0):
     return work.call(work.binary, "k.pto", *flags, status=status, env=os.environ | {"CC": compiler})
 
 
-@pytest.fixture(params=BUILDS, ids="-".join)
-def load(work, request):
+def launcher(work, source, cpu, compiler):
     """Compiles a program, and gives a function that launches it."""
-    cpu, compiler = request.param
     if not runs_here(cpu):
-        pytest.skip(f"this CPU is below {cpu}")
-
-    def compile_program(source):
+        pytest.skip("see `scripts/test aarch64`" if cpu in aarch64.PROCESSORS else f"this CPU is below {cpu}")
+    if cpu not in aarch64.PROCESSORS:
         build(work, source, cpu, compiler)
-        return lambda inputs, *flags: work.run("k.ptom", *work.input_flags(inputs), *flags)
+        return lambda inputs, threads=2: work.run("k.ptom", *work.input_flags(inputs), f"--threads={threads}")
 
-    return compile_program
+    build(work, source)  # Its outputs tell the shapes.
+    native = (work.folder / "k.ptom").rename(work.folder / "native.ptom")
+    build(work, source, cpu, compiler)
+    return lambda inputs, threads=2: aarch64.launch(
+        work, cpu, inputs, work.run(native, *work.input_flags(inputs)), threads
+    )
+
+
+@pytest.fixture(params=BUILDS, ids=lambda build: f"{build[0]}-{build[1].split()[0]}")
+def load(work, request):
+    return lambda source: launcher(work, source, *request.param)
 
 
 FUNCTIONS = {
@@ -108,10 +120,36 @@ def test_products_on_every_path(load, dtype, result):
             for shape in [(m, k), (k, n)]
         )
         inputs = {"a": a, "b": b, "at": typed(a.values.T, dtype), "bt": typed(b.values.T, dtype)}
-        got = launch(inputs, "--threads=3")["c"]
+        got = launch(inputs, threads=3)["c"]
         want = np.stack([a.values.astype(np.float64) @ b.values.astype(np.float64)] * 4)
         assert difference(got, want, close()) is None, (m, k, n)
-        assert same_bits(got, launch(inputs, "--threads=1")["c"].values).all(), (m, k, n)
+        assert same_bits(got, launch(inputs, threads=1)["c"].values).all(), (m, k, n)
+
+
+def test_products_in_a_task_keep_their_operands_apart(load):
+    launch = load(
+        """kernel k(x: f32[H, 200, 64], u: f32[H, N, 64], v: f32[H, N, 32], out y: f32[H, 200, 32]) {
+          for h in loop(H) {
+            for t in loop(0, 200, 96) { y[h, t:t + 96] = matmul(x[h, t:t + 96], u[h], b_trans=true) @ v[h] }
+          }
+        }"""
+    )
+    rng = np.random.default_rng(4)
+    # Results of whole panels, which are written in place, and others.
+    for n in (128, 131, 320):
+        x, u, v = (rng.integers(-3, 4, (9, *shape)) for shape in [(200, 64), (n, 64), (n, 32)])
+        got = launch({"x": typed(x), "u": typed(u), "v": typed(v)})["y"]
+        assert same_value(got, x @ u.swapaxes(1, 2) @ v).all(), n
+
+
+def test_a_deep_product_writes_only_its_part_of_the_result(load):
+    launch = load("kernel k(x: f32[M, 700], w: f32[700, N], inout y: f32[M, 400]) { y[:, 3:N + 3] = x @ w }")
+    rng = np.random.default_rng(5)
+    for m, n in [(101, 320), (101, 323), (5, 64)]:
+        x, w, y = (rng.integers(-3, 4, shape) for shape in [(m, 700), (700, n), (m, 400)])
+        got = launch({"x": typed(x), "w": typed(w), "y": typed(y)})["y"]
+        y[:, 3 : n + 3] = x @ w
+        assert same_value(got, y).all(), (m, n)
 
 
 def test_a_packed_operand_is_not_kept_after_it_changes(work):
@@ -138,15 +176,12 @@ def test_large_outputs_with_rows_of_every_alignment(load):
 @pytest.mark.parametrize("dtype", ["f16", "i64"])
 @pytest.mark.parametrize(("cpu", "compiler"), [BUILDS[1], *BUILDS[3:]])
 def test_operations_on_other_builds(work, cpu, compiler, dtype):
-    if not runs_here(cpu):
-        pytest.skip(f"this CPU is below {cpu}")
     for suite in (suite for (_, suite_dtype), suite in SUITES.items() if suite_dtype == dtype):
         suite = suite.select(RAGGED, bool)
-        build(work, suite.source(RAGGED), cpu, compiler)
+        launch = launcher(work, suite.source(RAGGED), cpu, compiler)
         for sizes in suite.sizes(RAGGED):
             arguments = suite.arguments(RAGGED, sizes)
-            outputs = work.run("k.ptom", *work.input_flags(arguments))
-            assert [fault for _, fault in suite.faults(sizes, arguments, outputs)] == []
+            assert [fault for _, fault in suite.faults(sizes, arguments, launch(arguments))] == []
 
 
 MIXED = """
@@ -157,11 +192,18 @@ kernel k(x: f16[M, 100], w: f16[50, 100], out y: i8[M, 50]) {
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it must be another machine's code")
-def test_aarch64_compiles_and_is_refused_here(work):
-    build(work, MIXED, "aarch64", CROSS_COMPILER)
+@pytest.mark.parametrize("cpu", aarch64.PROCESSORS)
+def test_aarch64_compiles_and_is_refused_here(work, cpu):
+    build(work, MIXED, cpu, aarch64.CLANG)
     refusal = work.ptoc("run", "k.ptom", "--random-inputs", "--arg=M=3", status=1).stderr
     assert "DEVICE_UNAVAILABLE" in refusal
-    assert "aarch64" in refusal
+    assert cpu in refusal
+
+
+def test_aarch64_without_dot_products_refuses_them(work):
+    launcher(work, "kernel k(out y: f32[4]) { y[:] = 1.0 }", "aarch64-dot", aarch64.GCC)
+    refusal = aarch64.launch(work, "aarch64", {}, {"y": typed(np.zeros(4))}, status=1)
+    assert "this CPU lacks AArch64 with dot products" in refusal
 
 
 def test_compiling_twice_gives_the_same_bytes(work):

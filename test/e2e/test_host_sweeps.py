@@ -74,6 +74,21 @@ def test_a_long_row_has_the_same_bits_alone_and_in_a_batch(load):
     assert np.allclose(few["y"].values, np.exp(x[:2]) / np.exp(x[:2]).sum(1, keepdims=True), 1e-4, 0)
 
 
+def test_each_vector_of_a_trip_gets_its_own_result(load):
+    launch = load("""kernel k(x: f32[T, N], out y: f32[T, N], out total: f32[T], out peak: f32[T]) {
+      y[:] = exp(x) + tanh(x)
+      total[:] = sum(x, -1)
+      peak[:] = amax(x, -1)
+    }""")
+    for length in [31, 32, 63, 77, 2048 + 56, 4096 + 127]:
+        x = np.random.default_rng(length).integers(-20, 20, (3, length)) / 4
+        x[1, ::37] = -100  # Beyond the range of the quick `exp`, beside lanes within it.
+        got = launch(typed(x))
+        assert np.allclose(got["y"].values, np.exp(x) + np.tanh(x), 1e-6, 1e-6), length
+        assert same_value(got["total"], x.sum(1)).all(), length
+        assert same_value(got["peak"], x.max(1)).all(), length
+
+
 def test_threads_share_the_rows_of_a_column_sum(load):
     launch = load("kernel k(x: f32[M, N], out y: f32[N]) { y[:] = sum(x, 0) }")
     for shape in [(3000, 300), (40001, 1)]:

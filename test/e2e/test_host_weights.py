@@ -7,7 +7,7 @@ import pytest
 
 from harness import ROOT
 from tensors import typed
-from test_host import build, load  # noqa: F401
+from test_host import build, launcher, load  # noqa: F401
 
 NIBBLE_VALUES = "cast(concat([runs & 15, runs >> 4], -1), i8)"
 
@@ -72,9 +72,9 @@ def check_grouped(launch, codes, n, group, groups, scale, all_rows):
         x[:1] = -128
         inputs = {"x": typed(x, "i8"), "xs": typed(xs), "w": typed(w, "u8"), "ws": typed(ws, scale)}
         terms = np.einsum("tgk,ngk->tng", x, integers) * inputs["xs"].values[:, None] * ws
-        got = launch(inputs, "--threads=3")["y"].values
+        got = launch(inputs, threads=3)["y"].values
         assert (np.abs(got - terms.sum(-1) - 1) <= 2e-6 * (np.abs(terms).sum(-1) + 1)).all(), rows
-        assert (got == launch(inputs, "--threads=1")["y"].values).all()
+        assert (got == launch(inputs, threads=1)["y"].values).all()
     return inputs
 
 
@@ -96,11 +96,7 @@ def test_groups_on_every_build(load, codes):  # noqa: F811
     ],
 )
 def test_groups_of_each_layout(work, codes, group, scale):
-    build(work, prelude(codes, 301, group, 9, scale) + GROUPED)
-
-    def launch(inputs, *flags):
-        return work.run("k.ptom", *work.input_flags(inputs), *flags)
-
+    launch = launcher(work, prelude(codes, 301, group, 9, scale) + GROUPED, "native", "cc")
     inputs = check_grouped(launch, codes, 301, group, 9, scale, [0, 2, 13])
     if codes != "squares" and group % 32 == 0:
         assert workspace(work, inputs) == 0

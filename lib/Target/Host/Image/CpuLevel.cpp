@@ -2,6 +2,8 @@
 
 #include "Support/Error.h"
 
+#include <sys/auxv.h>
+
 namespace ptoc::host {
 
 const CpuLevel *findCpuLevel(std::string_view name) {
@@ -20,7 +22,7 @@ bool runsHere([[maybe_unused]] const CpuLevel &level) {
          (level.name == "x86-64-v4-dot" && __builtin_cpu_supports("x86-64-v4") &&
           __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bf16"));
 #elif defined(__aarch64__)
-  return level.name == "aarch64";
+  return level.name == "aarch64" || (level.name == "aarch64-dot" && (getauxval(AT_HWCAP) & HWCAP_ASIMDDP));
 #else
   return false;
 #endif

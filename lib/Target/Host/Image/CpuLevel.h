@@ -13,8 +13,11 @@ struct CpuLevel {
   std::string_view needs;        ///< For people.
   int64_t lanes;                 ///< The 32-bit elements of a vector.
   int64_t vectorRegisters;
-  int64_t cacheBytes;          ///< The second-level cache that a core of this level can be expected to have.
-  bool hasDotProducts = false; ///< Whether one instruction multiplies pairs of bf16, or fours of i8.
+  int64_t cacheBytes; ///< The second-level cache that a core of this level can be expected to have.
+  bool hasByteDots = false,
+       hasBf16Dots = false; ///< Whether one instruction multiplies fours of i8, or pairs of bf16.
+
+  bool isArm() const { return name.starts_with("aarch64"); }
 };
 
 /// Within a family, each level includes those before it.
@@ -23,8 +26,9 @@ inline constexpr CpuLevel CpuLevels[] = {
     {"x86-64-v2", "x86-64-v2", "SSE4.2", 4, 16, 256 << 10},
     {"x86-64-v3", "x86-64-v3", "AVX2 and FMA", 8, 16, 512 << 10},
     {"x86-64-v4", "x86-64-v4", "AVX-512", 16, 32, 1 << 20},
-    {"x86-64-v4-dot", "x86-64-v4", "AVX-512 VNNI and BF16", 16, 32, 1 << 20, true},
+    {"x86-64-v4-dot", "x86-64-v4", "AVX-512 VNNI and BF16", 16, 32, 1 << 20, true, true},
     {"aarch64", "armv8-a", "AArch64", 4, 32, 512 << 10},
+    {"aarch64-dot", "armv8.2-a+dotprod", "AArch64 with dot products", 4, 32, 512 << 10, true},
 };
 
 /// Null if there is none of that name.

@@ -100,4 +100,5 @@ OUTLINE void multiply_by_dots(const struct product *p, int a_is_thin, dot_lines 
       }
     }
   }
+  copy_to_result(p);
 }

@@ -44,17 +44,65 @@ INLINE vf expm1_near_zero(vf x) {
 // For whole n from -126 to 127.
 INLINE vf power_of_two(vf n) { return (vf)((vu)(n + (SHIFTER + 127)) << 23); }
 
-INLINE vf exp_f(vf x) {
+// A function's `_ways` form replaces several vectors with their results. It takes each stage for all of them
+// in turn, as the processor does not look far enough ahead to overlap whole functions.
+enum { MOST_WAYS = 4 };
+#define for_each_way for_unrolled (int way = 0; way < ways; ++way)
+#define ONE_WAY(function)        \
+  INLINE vf function##_f(vf x) { \
+    function##_ways(&x, 1);      \
+    return x;                    \
+  }
+
+INLINE void exp_of_any_ways(vf *x, const int ways) {
+  struct exp_parts parts[MOST_WAYS];
+  for_each_way
+    parts[way] = split_for_exp(between(x[way], -105, 89));
+  for_each_way
+    x[way] = exp_near_zero(parts[way].rest);
+  for_each_way
+    x[way] = scale(x[way], parts[way].n);
+}
+
+OUTLINE vf exp_of_any(vf x) {
+  exp_of_any_ways(&x, 1);
+  return x;
+}
+OUTLINE void exp_of_any_in_most_ways(vf *x) { exp_of_any_ways(x, MOST_WAYS); }
+
+INLINE void exp_ways(vf *x, const int ways) {
 #if ON_AVX && !ON_AVX512
   // Where every result is normal, n can be added to the exponents. The bits are the same.
-  if (__builtin_expect(!any((vi)abs_f(x) > (vi)splat_f(87)), 1)) {
-    const vu shifted = (vu)mul_add(x, splat_f(LOG2_E), splat_f(SHIFTER));
-    return (vf)((vu)exp_near_zero(split_for_exp(x).rest) + (shifted << 23));
+  vi largest = (vi)abs_f(x[0]);
+  for_unrolled (int way = 1; way < ways; ++way)
+    largest = BINARY(vi, "vpmaxsd %2, %1, %0", largest, abs_f(x[way]));
+  if (__builtin_expect(!any(largest > (vi)splat_f(87)), 1)) {
+    vf rest[MOST_WAYS];
+    vu shifted[MOST_WAYS];
+    for_each_way {
+      shifted[way] = (vu)mul_add(x[way], splat_f(LOG2_E), splat_f(SHIFTER));
+      rest[way] = split_for_exp(x[way]).rest;
+    }
+    for_each_way
+      x[way] = exp_near_zero(rest[way]);
+    for_each_way
+      x[way] = (vf)((vu)x[way] + (shifted[way] << 23));
+  } else if (ways == MOST_WAYS) {
+    vf staged[MOST_WAYS]; // So that `x` can stay in registers.
+    for_each_way
+      staged[way] = x[way];
+    exp_of_any_in_most_ways(staged);
+    for_each_way
+      x[way] = staged[way];
+  } else {
+    for_each_way
+      x[way] = exp_of_any(x[way]);
   }
+#else
+  exp_of_any_ways(x, ways);
 #endif
-  const struct exp_parts parts = split_for_exp(between(x, -105, 89));
-  return scale(exp_near_zero(parts.rest), parts.n);
 }
+ONE_WAY(exp)
 
 INLINE vf exp2_f(vf x) {
   const vf bounded = between(x, -152, 129), n = bounded + SHIFTER - SHIFTER;
@@ -67,22 +115,39 @@ INLINE vf expm1_f(vf x) {
   return where_f(abs_f(x) < 0x1p-25f, x, 2 * mul_add(half, expm1_near_zero(parts.rest), half - 0.5f));
 }
 
-INLINE vf tanh_f(vf x) {
-  const struct exp_parts parts = split_for_exp(at_most(2 * abs_f(x), splat_f(20)));
-  const vf power = power_of_two(parts.n), growth = mul_add(power, expm1_near_zero(parts.rest), power - 1);
-  return with_sign_of(x, growth / (growth + 2));
+INLINE void tanh_ways(vf *x, const int ways) {
+  struct exp_parts parts[MOST_WAYS];
+  vf growth[MOST_WAYS];
+  for_each_way
+    parts[way] = split_for_exp(at_most(2 * abs_f(x[way]), splat_f(20)));
+  for_each_way {
+    const vf power = power_of_two(parts[way].n);
+    growth[way] = mul_add(power, expm1_near_zero(parts[way].rest), power - 1);
+  }
+  for_each_way
+    x[way] = with_sign_of(x[way], growth[way] / (growth[way] + 2));
 }
+ONE_WAY(tanh)
 
-INLINE vf erf_f(vf x) {
-  const vf a = at_most(abs_f(x), splat_f(4));
-  const vf ratio = POLYNOMIAL(a * a, 7.92036808e-05f, -0.000803076138f, 0.00519073382f, -0.026855126f,
-                              0.112836182f, -0.376126289f, 0.128379166f);
-  const struct exp_parts tail =
-      split_for_exp(POLYNOMIAL(a - 1, 9.6969874e-05f, -0.00150612753f, 0.0094845295f, -0.0412792936f,
-                               -0.843168676f, -2.63896298f, -1.84960556f));
-  const vf large = mul_add(-power_of_two(tail.n), exp_near_zero(tail.rest), splat_f(1));
-  return with_sign_of(x, where_f(a < 1, mul_add(a, ratio, a), large));
+INLINE void erf_ways(vf *x, const int ways) {
+  vf a[MOST_WAYS], log_of_tail[MOST_WAYS], large[MOST_WAYS];
+  struct exp_parts tail[MOST_WAYS];
+  for_each_way
+    a[way] = at_most(abs_f(x[way]), splat_f(4));
+  for_each_way
+    log_of_tail[way] = POLYNOMIAL(a[way] - 1, 9.6969874e-05f, -0.00150612753f, 0.0094845295f, -0.0412792936f,
+                                  -0.843168676f, -2.63896298f, -1.84960556f);
+  for_each_way
+    tail[way] = split_for_exp(log_of_tail[way]);
+  for_each_way
+    large[way] = mul_add(-power_of_two(tail[way].n), exp_near_zero(tail[way].rest), splat_f(1));
+  for_each_way {
+    const vf ratio = POLYNOMIAL(a[way] * a[way], 7.92036808e-05f, -0.000803076138f, 0.00519073382f,
+                                -0.026855126f, 0.112836182f, -0.376126289f, 0.128379166f);
+    x[way] = with_sign_of(x[way], where_f(a[way] < 1, mul_add(a[way], ratio, a[way]), large[way]));
+  }
 }
+ONE_WAY(erf)
 
 // x = 2^exponent * (1 + rest), with 1 + rest between sqrt(1/2) and sqrt(2). Where the logarithm is not
 // finite, it is `exponent`.

@@ -6,7 +6,7 @@
 //
 //   a chunk   is 16 bytes, which shuffles rearrange cheaply
 //   a block   is 32 elements of the depth: two chunks of bytes, or one of nibbles
-//   a part    is half of the codes of a chunk, as a multiplication takes them
+//   a part    is those codes of a chunk that one multiplication takes: half, or all
 //   a step    is as many blocks as a vector has chunks
 #pragma once
 

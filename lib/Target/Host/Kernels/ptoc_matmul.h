@@ -12,6 +12,8 @@ struct product {
   struct window a, b;
   float *c; // Holds i32 if `is_integer`. Its rows are padded to whole vectors.
   i64 c_stride;
+  float *result; // If not null, the finished sums go here, and `c` is only scratch.
+  i64 result_stride;
   i64 rows, depth, cols;
   int is_fresh; // `c` is set, not added to.
   int is_integer;
@@ -21,6 +23,18 @@ struct product {
   struct packing *kept;    // Null if `b_scratch` or `b` may change between trips.
   const struct task *task; // For the packed copies of constant arguments.
 };
+
+OUTLINE void copy_to_result(const struct product *p) {
+  for (i64 row = 0; p->result && row < p->rows; ++row) {
+    const float *from = p->c + row * p->c_stride;
+    float *to = p->result + row * p->result_stride;
+    i64 col = 0;
+    for (; col + LANES <= p->cols; col += LANES)
+      store_f32(to + col, LANES, load_f32(from + col, LANES));
+    if (col < p->cols)
+      store_f32(to + col, p->cols & (LANES - 1), load_f32(from + col, LANES));
+  }
+}
 
 // One f32 total drifts over a great depth. So a deep product is made in pieces, which are added in doubles.
 // These two give the piece that starts at `k`, and take its result. The last leaves the sum in `c`.

@@ -33,7 +33,15 @@ INLINE vb unpack_bool(packed_bool x) { return unpack_u8(x) != 0; }
 
 INLINE packed_f32 pack_f32(vf x) { return x; }
 INLINE packed_f16 pack_f16(vf x) { return to_half(x); }
+#if ON_AVX && LANES == 8
+INLINE packed_bf16 pack_bf16(vf x) {
+  const vi high = (vi)((vu)x >> 16);
+  return (vus)__builtin_ia32_packusdw128(__builtin_shufflevector(high, high, 0, 1, 2, 3),
+                                         __builtin_shufflevector(high, high, 4, 5, 6, 7));
+}
+#else
 INLINE packed_bf16 pack_bf16(vf x) { return CONVERT((vu)x >> 16, vus); }
+#endif
 INLINE packed_i8 pack_i8(vi x) { return CONVERT(CONVERT(x, vs), packed_i8); }
 INLINE packed_u8 pack_u8(vi x) { return (packed_u8)pack_i8(x); }
 INLINE packed_i16 pack_i16(vi x) { return CONVERT(x, vs); }
@@ -56,6 +64,10 @@ INLINE int can_stream(const void *row, i64 row_bytes, i64 stride_bytes) {
 }
 INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
 INLINE void prefetch_to_write(const void *address) { __builtin_prefetch(address, 1, 3); }
+INLINE void prefetch_row(const void *start, i64 bytes) {
+  for_unrolled (i64 i = 0; i < bytes; i += CACHE_LINE)
+    prefetch((const char *)start + i);
+}
 
 // For every other element. The second vector starts one element early, so that it ends at the last one.
 #define EVERY_OTHER(i) 2 * i + (i >= LANES / 2)

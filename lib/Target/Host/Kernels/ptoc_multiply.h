@@ -19,8 +19,8 @@
 enum { TILE_ROWS = 6, PANEL = PANEL_VECTORS * LANES };
 // How much one step prefetches for each element of the depth that it covers.
 enum { AHEAD_BYTES = LANES > 8 && GROUP == 1 ? 2 * CACHE_LINE : CACHE_LINE };
-// The instruction for i8 takes unsigned bytes from B, which therefore have a bias; see ptoc_words.h.
-enum { HAS_BIAS = GROUP == 4 };
+// The bytes of B may have a bias; see ptoc_words.h.
+enum { HAS_BIAS = GROUP == 4 && BYTE_BIAS != 0 };
 // In floats, of the copy of A. The extra vector keeps its rows in different sets of the cache.
 enum { LEFT_PITCH = DEPTH_BLOCK + LANES };
 // A plain B that spans no more floats than this stays in the first-level cache, so it is not packed.
@@ -40,7 +40,7 @@ INLINE vf multiply_step(vf left, vf right, vf sum) {
 #elif GROUP == 2
   __asm__("vdpbf16ps %1, %2, %0" : "+v"(sum) : "v"(left), "v"(right));
 #else
-  __asm__("vpdpbusd %1, %2, %0" : "+v"(sum) : "v"(left), "v"(right));
+  sum = (vf)add_byte_dots((vi)sum, (vi)right, (vi)left);
 #endif
   return sum;
 }
@@ -60,7 +60,9 @@ struct strip {
   i64 b_stride;
   const int *excess; // For each row, what the bias of B's bytes adds to its sums.
   i64 rows, depth;
-  int is_fresh; // The sums start from zero, and not from C.
+  int is_fresh;  // The sums start from zero, and not from C.
+  float *result; // If not null, they end here, and not in C.
+  i64 result_stride;
   // Each step of the depth prefetches AHEAD_BYTES from here on. Spread out like this, fetching hides behind
   // the arithmetic; in bursts it would stall it.
   const char *ahead;
@@ -106,10 +108,13 @@ INLINE void multiply_tile(const struct strip *s, const float *b, float *c, i64 c
     b += s->b_stride;
   } while (--remaining);
 
+  if (s->result)
+    c = s->result, c_stride = s->result_stride;
+  const i64 stored_rows = s->rows;
   for_unrolled (int r = 0; r < rows; ++r, c += c_stride)
-    if (r < s->rows)
+    if (r < stored_rows)
       for_unrolled (int v = 0; v < vectors; ++v)
-        ((vf *)c)[v] = sum[r][v];
+        store_f32(c + v * LANES, LANES, sum[r][v]);
 }
 
 #define TILE_KERNEL(name, rows, vectors)                                             \
@@ -297,6 +302,8 @@ INLINE int is_packed(const struct product *p) {
 // A block of B stays in the second-level cache while the rows of A pass it. Blocks that must be packed first
 // are short, so that fetching the next hides behind the arithmetic on this one.
 INLINE void multiply_many_rows(const struct product *p, int was_packed) {
+  // Stores that miss the cache hide behind the arithmetic, as a copy afterwards would not.
+  const int writes_result = p->result && p->cols % PANEL == 0 && p->depth > 0 && (GROUP > 1 || !IS_INTEGER);
   const i64 width = round_up(p->cols, PANEL);
   const i64 all_steps = round_up(steps_of(p->depth), LANES);
 
@@ -318,7 +325,8 @@ INLINE void multiply_many_rows(const struct product *p, int was_packed) {
   for (i64 k = 0; k < p->depth; k += block) {
     struct strip s = {.b_stride = in_place ? p->b.row_stride : PANEL,
                       .depth = scalar_min(block, p->depth - k),
-                      .is_fresh = p->is_fresh && k == 0};
+                      .is_fresh = p->is_fresh && k == 0,
+                      .result_stride = p->result_stride};
     float *panels = p->b_scratch + (keeps ? steps_of(k) * PANEL : 0);
     if (packs)
       pack_right(panels, panel_steps * PANEL, &p->b, k, s.depth, p->cols);
@@ -334,12 +342,16 @@ INLINE void multiply_many_rows(const struct product *p, int was_packed) {
           s.b = in_place ? element_at(&p->b, k, col) : panels + col * panel_steps;
           fetch_next_left(p, &s, row + s.rows + col / PANEL, k, col / PANEL);
           take_share(&backlog, &s);
+          if (writes_result && k + block >= p->depth)
+            s.result = p->result + row * p->result_stride + col;
           multiply_strip(p, &s, row, col);
         }
         advance_left(&s, s.rows);
       }
     }
   }
+  if (!writes_result)
+    copy_to_result(p);
 }
 
 // B is used too little to be worth keeping: it streams past once, a few of its rows side by side.
@@ -397,21 +409,15 @@ INLINE void multiply_few_rows(const struct product *p) {
 
 // A B that lies in a constant argument is packed once for all launches, in the order in which it is read: the
 // blocks of the depth, and in each the panels. So it is fetched as one stream.
-enum { CONSTANT_STEPS = 128 };
-// With more rows, packing B each time costs little.
-enum { MOST_ROWS_FOR_CONSTANT = 2 * FEW_ROWS };
-
-INLINE i64 constant_block(const struct product *p) {
-  return GROUP * scalar_min(CONSTANT_STEPS, BLOCK_FLOATS / round_up(p->cols, PANEL) & -LANES);
-}
+enum { CONSTANT_BLOCK = GROUP * (PANEL > 16 ? 128 : 256) }; // Of the depth.
 
 INLINE i64 panel_floats_of(i64 depth) { return round_up(steps_of(depth), LANES) * PANEL; }
 
 static void pack_constant(void *packed, const void *product) {
   const struct product *p = product;
-  const i64 block = constant_block(p), width = round_up(p->cols, PANEL);
-  for (i64 k = 0; k < p->depth; k += block) {
-    const i64 depth = scalar_min(block, p->depth - k);
+  const i64 width = round_up(p->cols, PANEL);
+  for (i64 k = 0; k < p->depth; k += CONSTANT_BLOCK) {
+    const i64 depth = scalar_min(CONSTANT_BLOCK, p->depth - k);
     pack_right((float *)packed + steps_of(k) * width, panel_floats_of(depth), &p->b, k, depth, p->cols);
   }
 }
@@ -422,37 +428,33 @@ INLINE const float *packed_constant(const struct product *p) {
   if (!p->task->constants || (GROUP == 1 && !b->is_plain) || p->depth * p->cols <= LARGEST_UNPACKED)
     return 0;
   const i64 first = (i64)b->data, last = (i64)element_at(b, p->depth - 1, p->cols - 1);
-  const i64 key[9] = {first,   last,  b->row_stride, b->col_stride,    p->depth,
-                      p->cols, GROUP, PANEL,         constant_block(p)};
+  const i64 key[9] = {first,   last,  b->row_stride, b->col_stride, p->depth,
+                      p->cols, GROUP, PANEL,         CONSTANT_BLOCK};
   const i64 bytes = panel_floats_of(p->depth) * (round_up(p->cols, PANEL) / PANEL) * sizeof(float);
   return p->task->find_packed(p->task->constants, key, bytes, pack_constant, p);
 }
 
+// Each panel stays in the first-level cache while the strips pass it.
 INLINE void multiply_constant(const struct product *p, const float *packed) {
-  const i64 block = constant_block(p), width = round_up(p->cols, PANEL);
-  // The strips share the fetching evenly. With several groups of rows, a block is read by each in turn.
+  // The strips share the fetching evenly.
   const i64 strips = (p->rows + TILE_ROWS - 1) / TILE_ROWS;
   const i64 ahead_stride = (PANEL * sizeof(float) / GROUP + strips - 1) / strips;
-  const i64 lead = p->rows > FEW_ROWS ? steps_of(block) * width * sizeof(float) : LEAD_BYTES;
-  vi excess[FEW_ROWS];
-  for (i64 k = 0; k < p->depth; k += block) {
-    const float *panels = packed + steps_of(k) * width;
-    struct strip s = {
-        .b_stride = PANEL, .depth = scalar_min(block, p->depth - k), .is_fresh = p->is_fresh && k == 0};
-    fetch_from(&s, (const char *)panels + lead, ahead_stride);
-    for (i64 group = 0; group < p->rows; group += FEW_ROWS) {
-      const i64 end = scalar_min(p->rows, group + FEW_ROWS);
-      take_left(p, &s, group, end - group, k, 1, excess);
-      s.b = panels;
-      for (i64 col = 0; col < p->cols; col += PANEL, s.b += panel_floats_of(s.depth)) {
-        for (i64 row = group; row < end; row += s.rows) {
-          s.rows = next_rows(end - row);
-          multiply_strip(p, &s, row, col);
-          advance_left(&s, s.rows);
-          s.ahead += s.depth * ahead_stride;
-        }
-        advance_left(&s, group - end);
+  vi excess[CONSTANT_ROWS];
+  for (i64 k = 0; k < p->depth; k += CONSTANT_BLOCK) {
+    struct strip s = {.b = packed + steps_of(k) * round_up(p->cols, PANEL),
+                      .b_stride = PANEL,
+                      .depth = scalar_min(CONSTANT_BLOCK, p->depth - k),
+                      .is_fresh = p->is_fresh && k == 0};
+    fetch_from(&s, (const char *)s.b + LEAD_BYTES, ahead_stride);
+    take_left(p, &s, 0, p->rows, k, 0, excess);
+    for (i64 col = 0; col < p->cols; col += PANEL, s.b += panel_floats_of(s.depth)) {
+      for (i64 row = 0; row < p->rows; row += s.rows) {
+        s.rows = next_rows(p->rows - row);
+        multiply_strip(p, &s, row, col);
+        advance_left(&s, s.rows);
+        s.ahead += s.depth * ahead_stride;
       }
+      advance_left(&s, -p->rows);
     }
   }
 }
@@ -516,13 +518,15 @@ void MULTIPLY(const struct product *p) {
   const int was_packed = is_packed(p);
   if (p->kept) // The scratch may be overwritten now. `multiply_many_rows` records what it leaves there.
     p->kept->data = 0;
-  if (is_worth_swapping(p))
-    return multiply_swapped(p);
-  const float *constant = p->rows > 0 && p->rows <= MOST_ROWS_FOR_CONSTANT ? packed_constant(p) : 0;
-  if (constant)
+  const int swaps = is_worth_swapping(p);
+  const float *constant = !swaps && p->rows > 0 && p->rows <= CONSTANT_ROWS ? packed_constant(p) : 0;
+  if (swaps)
+    multiply_swapped(p);
+  else if (constant)
     multiply_constant(p, constant);
   else if (p->rows <= FEW_ROWS && !p->b.is_transposed && !was_packed)
     multiply_few_rows(p);
   else
-    multiply_many_rows(p, was_packed);
+    return multiply_many_rows(p, was_packed);
+  copy_to_result(p);
 }

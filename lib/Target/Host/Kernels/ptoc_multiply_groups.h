@@ -16,7 +16,16 @@
 #include "ptoc_groups.h"
 #include "ptoc_windows.h"
 
-enum { BLOCK = 32, CHUNK = 16, STEP_BLOCKS = LANES / 4, CHUNKS = SPAN ? 1 : 2, PARTS = 2 * CHUNKS };
+enum { BLOCK = 32, CHUNK = 16, STEP_BLOCKS = LANES / 4, CHUNKS = SPAN ? 1 : 2 };
+// Without a dot-product instruction, bytes are multiplied as shorts, and products of nibbles summed in
+// shorts.
+enum { WIDENS_BYTES = !SPAN && !HAS_BYTE_DOTS, SUMS_SHORTS = SPAN && !HAS_BYTE_DOTS };
+enum { CHUNK_PARTS = SPAN || WIDENS_BYTES ? 2 : 1, PARTS = CHUNK_PARTS * CHUNKS };
+// By how much a code exceeds its element when it is multiplied.
+enum {
+  SIGN_BIAS = !SPAN && HAS_BYTE_DOTS && BYTE_DOTS_ARE_MIXED ? 0x80 : 0,
+  BIAS = SPAN ? OFFSET : SIGN_BIAS
+};
 // Up to this many rows, B is read where it lies. For more, it is packed into panels.
 enum { MOST_STREAMED_ROWS = 7, STREAMED_BLOCKS = 128, LINES = 4, LEAD_BYTES = 2048 };
 enum { PACKED_BLOCKS = 16, TILE_ROWS = 4, TILE_VECTORS = 2, PANEL = TILE_VECTORS * LANES };
@@ -57,27 +66,36 @@ INLINE vi load_chunks(const void *first, const void *second) {
   return join(*(const chunk *)first, *(const chunk *)second);
 }
 
-// Up to 16 products of a nibble and a byte fit a short, so a block's are summed in two of those.
-INLINE vi multiply_part(vi codes, vi left) {
-  return SPAN ? multiply_bytes(codes, left) : multiply_shorts(codes, left);
+// Up to 16 products of a nibble and a byte fit a short, so a block's can be summed in two of those.
+INLINE vi add_sums(vi a, vi b) { return SUMS_SHORTS ? (vi)((unsigned_shorts)a + (unsigned_shorts)b) : a + b; }
+INLINE vi add_products(vi sums, vi codes, vi left) {
+  if (HAS_BYTE_DOTS)
+    return add_byte_dots(sums, codes, left);
+  return add_sums(sums, SPAN ? multiply_bytes(codes, left) : multiply_shorts(codes, left));
 }
-INLINE vi add_sums(vi a, vi b) { return SPAN ? (vi)((unsigned_shorts)a + (unsigned_shorts)b) : a + b; }
-INLINE vi widen_sums(vi sums, vi excess) {
-  return SPAN ? multiply_shorts(sums, splat_i(0x10001)) - (OFFSET ? excess : splat_i(0)) : sums;
+INLINE vi widen_sums(vi sums) { return SUMS_SHORTS ? multiply_shorts(sums, splat_i(0x10001)) : sums; }
+INLINE vi finish_sums(vi sums, vi excess) { return BIAS ? widen_sums(sums) - excess : widen_sums(sums); }
+
+// Winograd's inner product: (a0 + b1)(a1 + b0) is a0 b0 + a1 b1, plus the excesses a0 a1 and b0 b1, each of
+// which belongs to one operand. It trades half of the multiplications for additions, which more pipes can do.
+INLINE vi add_paired_products(vi sums, vi a0, vi a1, vi b0, vi b1) {
+  return sums + multiply_shorts((vi)((shorts)a0 + (shorts)b1), (vi)((shorts)a1 + (shorts)b0));
 }
 
-// Bytes stay in the high halves of their shorts, so their products are 256 times too large.
+// Widened bytes stay in the high halves of their shorts, so their products are 256 times too large.
 INLINE void split_bytes(vi *parts, vi bytes) {
   parts[0] = (vi)((unsigned_shorts)bytes << 8), parts[1] = (vi)((unsigned_shorts)bytes & 0xff00);
 }
 INLINE vi lowered(vi part) { return (vi)((shorts)part >> 8); }
 
 INLINE void split_codes(vi *parts, vi codes) {
-  codes ^= (int)(FLIP * (SPAN ? 0x11111111u : 0x01010101u));
+  codes ^= (int)((FLIP ^ SIGN_BIAS) * (SPAN ? 0x11111111u : 0x01010101u));
   if (SPAN)
     parts[0] = codes & 0x0f0f0f0f, parts[1] = (vi)((unsigned_shorts)codes >> 4) & 0x0f0f0f0f;
-  else
+  else if (WIDENS_BYTES)
     split_bytes(parts, codes);
+  else
+    parts[0] = codes;
 }
 
 // Within each chunk.
@@ -100,7 +118,7 @@ INLINE u64 group_of(u64 block) { return block / (GROUP / BLOCK); }
 // A step of a row of A, in the order of B's parts. All lanes of a chunk have the same excess and scale.
 struct left_step {
   vi parts[PARTS];
-  vi excess; // What leaving out OFFSET adds to a block's sum.
+  vi excess; // What BIAS, or `add_paired_products`, adds to a block's sum.
   vf scale;
 };
 
@@ -132,13 +150,16 @@ OUTLINE void prepare_left(struct left_step *to, i64 pitch, const struct grouped_
         const vi bytes = join(own[half], other[half]);
         vi parts[2];
         split_bytes(parts, bytes);
-        if (SPAN)
-          step->parts[half] = bytes, sums = add_sums(sums, multiply_bytes(splat_i(0x01010101), bytes));
-        else
+        if (WIDENS_BYTES) {
           step->parts[CHUNKS * half] = lowered(parts[0]), step->parts[CHUNKS * half + 1] = lowered(parts[1]);
+          sums = add_products(sums, lowered(parts[0]), lowered(parts[1]));
+        } else {
+          step->parts[half] = bytes;
+          sums = add_products(sums, splat_i(0x01010101), bytes);
+        }
       }
-      if (OFFSET)
-        step->excess = multiply_shorts(sum_fours((vi[]){sums, sums, sums, sums}), (vi)(OFFSET - (shorts){0}));
+      if (BIAS || WIDENS_BYTES)
+        step->excess = widen_sums(sum_fours((vi[]){sums, sums, sums, sums})) * (WIDENS_BYTES ? 1 : BIAS);
       step->scale = (vf)join(splat_chunk(scales + group_of(block)), splat_chunk(scales + group_of(next)));
     }
   }
@@ -188,15 +209,15 @@ INLINE vf multiply_step(const struct left_step *left, const char *const *lines, 
     __builtin_prefetch(codes + lead);
     vi parts[PARTS];
     for_unrolled (int c = 0; c < CHUNKS; ++c)
-      split_codes(parts + 2 * c, SPAN && second
-                                     ? (vi) * (const unaligned_vf *)codes
-                                     : load_chunks(codes + c * CHUNK, codes + (c + second * CHUNKS) * CHUNK));
-    sums[i] = multiply_part(parts[0], left->parts[0]);
-    for_unrolled (int part = 1; part < PARTS; ++part)
-      sums[i] = add_sums(sums[i], multiply_part(parts[part], left->parts[part]));
+      split_codes(parts + CHUNK_PARTS * c,
+                  SPAN && second ? (vi) * (const unaligned_vf *)codes
+                                 : load_chunks(codes + c * CHUNK, codes + (c + second * CHUNKS) * CHUNK));
+    sums[i] = splat_i(0);
+    for_unrolled (int part = 0; part < PARTS; ++part)
+      sums[i] = add_products(sums[i], parts[part], left->parts[part]);
   }
-  const vi dots = widen_sums(sum_fours(sums), left->excess);
-  return CONVERT(SPAN ? dots : dots >> 8, vf) * left->scale;
+  const vi dots = finish_sums(sum_fours(sums), left->excess);
+  return CONVERT(WIDENS_BYTES ? dots >> 8 : dots, vf) * left->scale;
 }
 
 // The lanes lie along the depth, and B streams past once.
@@ -243,6 +264,7 @@ INLINE void multiply_few_rows(const struct grouped_product *p, i64 first, i64 en
 struct packed_block {
   vi words[PARTS][4][TILE_VECTORS];
   vf scales[TILE_VECTORS];
+  vi shortfall[TILE_VECTORS]; // If WIDENS_BYTES: the excess of each line, negated.
 };
 
 OUTLINE void pack_right(struct packed_block *to, const struct grouped_product *p, i64 line, i64 first,
@@ -257,6 +279,7 @@ OUTLINE void pack_right(struct packed_block *to, const struct grouped_product *p
       lines[i] = p->b + scalar_min(line + i, p->cols - 1) * p->b_stride;
     for (i64 block = first; block < end; ++block) {
       struct packed_block *const packed = to + (block - first);
+      vi excess = {0};
       for_rolled (int c = 0; c < CHUNKS; ++c) {
         const i64 at = (block * CHUNKS + c) * CHUNK;
         vi words[4];
@@ -266,10 +289,13 @@ OUTLINE void pack_right(struct packed_block *to, const struct grouped_product *p
         for_unrolled (int word = 0; word < 4; ++word) {
           vi parts[2];
           split_codes(parts, words[word]);
-          for_unrolled (int i = 0; i < 2; ++i)
-            packed->words[2 * c + i][word][v] = SPAN ? parts[i] : lowered(parts[i]);
+          for_unrolled (int i = 0; i < CHUNK_PARTS; ++i)
+            packed->words[CHUNK_PARTS * c + i][word][v] = WIDENS_BYTES ? lowered(parts[i]) : parts[i];
+          if (WIDENS_BYTES)
+            excess = add_products(excess, lowered(parts[0]), lowered(parts[1]));
         }
       }
+      packed->shortfall[v] = -excess;
       const i64 own = group_of(block) - group;
       packed->scales[v] = (vf)load_chunks(scales_at(scales, own), scales_at(scales + STEP_BLOCKS - 1, own));
     }
@@ -288,18 +314,24 @@ OUTLINE void multiply_tile(vf totals[TILE_ROWS][TILE_VECTORS], const struct left
 #define LANE(row, field, lane) splat_i(((const int *)&own[row * PACKED_PITCH].field)[lane])
     prefetch(ahead + block * CHUNKS * CHUNK);
     vi sums[TILE_ROWS][TILE_VECTORS] = {0};
-    for_unrolled (int part = 0; part < PARTS; ++part)
+    for_unrolled (int r = 0; r < TILE_ROWS && WIDENS_BYTES; ++r)
+      for_unrolled (int v = 0; v < TILE_VECTORS; ++v)
+        sums[r][v] = right->shortfall[v] - LANE(r, excess, 0);
+    for_unrolled (int part = 0; part < PARTS; part += 1 + WIDENS_BYTES)
       for_unrolled (int word = 0; word < 4; ++word)
         for_unrolled (int r = 0; r < TILE_ROWS; ++r) {
-          const vi x = LANE(r, parts[part], word);
+          const vi x = LANE(r, parts[part], word), partner = LANE(r, parts[part + WIDENS_BYTES], word);
           for_unrolled (int v = 0; v < TILE_VECTORS; ++v) {
-            sums[r][v] = add_sums(sums[r][v], multiply_part(right->words[part][word][v], x));
+            const vi codes = right->words[part][word][v];
+            sums[r][v] = WIDENS_BYTES ? add_paired_products(sums[r][v], x, partner, codes,
+                                                            right->words[part + WIDENS_BYTES][word][v])
+                                      : add_products(sums[r][v], codes, x);
             __asm__("" : "+" REGISTER(sums[r][v])); // Or the compiler would regroup the sums, and spill them.
           }
         }
     for_unrolled (int r = 0; r < TILE_ROWS; ++r)
       for_unrolled (int v = 0; v < TILE_VECTORS; ++v) {
-        const vf dots = CONVERT(widen_sums(sums[r][v], LANE(r, excess, 0)), vf);
+        const vf dots = CONVERT(finish_sums(sums[r][v], LANE(r, excess, 0)), vf);
         totals[r][v] = mul_add(dots * (vf)LANE(r, scale, 0), right->scales[v], totals[r][v]);
       }
 #undef LANE

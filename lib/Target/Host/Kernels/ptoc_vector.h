@@ -111,6 +111,22 @@ INLINE vf mul_add(vf a, vf b, vf c) {
 #endif
 }
 
+// Adds to each lane of `sums` the four products of its bytes, where HAS_BYTE_DOTS. Those of `b` are signed,
+// and so are those of `a` unless BYTE_DOTS_ARE_MIXED.
+#if ON_NEON
+enum { BYTE_DOTS_ARE_MIXED = 0 };
+INLINE vi add_byte_dots(vi sums, vi a, vi b) {
+  __asm__("sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
+  return sums;
+}
+#else
+enum { BYTE_DOTS_ARE_MIXED = 1 };
+INLINE vi add_byte_dots(vi sums, vi a, vi b) {
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+  return sums;
+}
+#endif
+
 // `at_least` and `at_most` pass on a NaN in `x`; one in `bound` may be lost.
 #if ON_AVX
 INLINE vf at_least(vf x, vf bound) { return BINARY(vf, "vmaxps %1, %2, %0", x, bound); }

@@ -1,10 +1,11 @@
 // Operands for the dot-product instructions. These take 32-bit words, each of which holds neighbours along
-// the depth: two bf16 or four i8. The bytes of a right operand must be unsigned, so 128 is added to them.
+// the depth: two bf16 or four i8. On x86 the bytes of a right operand must be unsigned, so 128 is added to
+// them.
 #pragma once
 
 #include "ptoc_windows.h"
 
-#define BYTE_BIAS ((int)0x80808080)
+#define BYTE_BIAS (HAS_BYTE_DOTS && BYTE_DOTS_ARE_MIXED ? (int)0x80808080 : 0)
 
 // For rows that lie along the depth.
 INLINE void words_along(float *to, i64 to_stride, const char *from, i64 from_stride, i64 rows, i64 bytes,

@@ -126,12 +126,12 @@ int64_t colsForPackedOperand(const MatmulWork &work, const MatmulBlocking &block
 } // namespace
 
 MatmulBlocking::MatmulBlocking(const CpuLevel &cpu)
-    : hasDotProducts(cpu.hasDotProducts), panelVectors(cpu.vectorRegisters / RegistersPerPanelVector),
-      panel(panelVectors * cpu.lanes), blockFloats(cpu.cacheBytes / CacheBytesPerBlockFloat),
-      dotRows(RegisterTileRows * panelVectors) {}
+    : cpu(cpu), panelVectors(cpu.vectorRegisters / RegistersPerPanelVector), panel(panelVectors * cpu.lanes),
+      blockFloats(cpu.cacheBytes / CacheBytesPerBlockFloat), dotRows(RegisterTileRows * panelVectors) {}
 
 int64_t MatmulBlocking::groupOf(DType dtype) const {
-  return hasDotProducts && (dtype == DType::BF16 || dtype == DType::I8) ? WordBytes / sizeOf(dtype) : 1;
+  const bool hasDots = dtype == DType::BF16 ? cpu.hasBf16Dots : dtype == DType::I8 && cpu.hasByteDots;
+  return hasDots ? WordBytes / sizeOf(dtype) : 1;
 }
 
 std::vector<VectorTile> chooseVectorTiles(const VectorWork &work) {

@@ -66,10 +66,14 @@ private:
   void emit(const Region &region) {
     const int64_t mark = frame.mark();
     std::vector<const Op *> run;
-    for (const Op *op : region) {
+    for (size_t i = 0; i < region.size(); ++i) {
+      const Op *op = region[i];
       if (endsRun(*op) || run.size() == LongestRun)
         emitRun(std::exchange(run, {}), frame);
-      if (!emitStatement(*op) && !(op->result && isRecomputed(op->result, frame.uses)))
+      if (op->kind == OpKind::MatmulInto)
+        products.emit(*op, i + 1 < region.size() && products.canStore(*op, *region[i + 1]) ? region[++i]
+                                                                                           : nullptr);
+      else if (!emitStatement(*op) && !(op->result && isRecomputed(op->result, frame.uses)))
         run.push_back(op);
     }
     emitRun(run, frame);
@@ -91,7 +95,6 @@ private:
     case OpKind::LoadScalar: loadScalar(op); break;
     case OpKind::Alloc:
     case OpKind::Variable: frame.allocate(op.result); break;
-    case OpKind::MatmulInto: products.emit(op); break;
     case OpKind::Sort: sort(op); break;
     case OpKind::Instr: emitGroupedProduct(op, frame, groupedKinds); break;
     default: return false;

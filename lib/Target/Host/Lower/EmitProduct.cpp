@@ -13,9 +13,18 @@ constexpr int64_t ShortestDot = 64, DotDepthPerLine = 24;
 constexpr int64_t WidestSwappedPanel = 32, ShortestSwap = 256, SwappedRows = 8;
 /// A float product that is deeper than two such pieces is summed piece by piece.
 constexpr int64_t PieceDepth = 4096;
+/// Where a block has several products, this many keep their right operands, each in this many cache blocks.
+constexpr size_t MostKeptOperands = 4;
+constexpr int64_t BlocksForEachKept = 2;
+/// A shallower product makes its result faster than memory takes it, unless that goes past the cache.
+constexpr int64_t LeastDepthToHideStores = 256;
 
 Sym depthOf(const Op &product) {
   return min(product.operands[0]->type.valid[1], product.operands[1]->type.valid[0]);
+}
+
+bool isSummedInPieces(const Op &product) {
+  return isFloat(product.operands[2]->type.dtype) && depthOf(product).range().high > 2 * PieceDepth;
 }
 
 /// Not after the last, short tile of rows, nor if every trip has the same left operand.
@@ -31,12 +40,13 @@ Sym mayRecur(const Op &product) {
 
 ProductEmitter::ProductEmitter(const Function &block, Frame &frame, ProductKinds &kinds)
     : frame(frame), blocking(frame.cpu), kinds(kinds) {
-  // One product alone can leave its packed operand behind for the next trip, and for the next task.
-  if (frame.uses.productCount() == 1)
-    walk(block.body, [&](const Op &op) {
-      if (op.kind == OpKind::MatmulInto)
-        reserveKeptOperand(*op.operands[1]);
-    });
+  // A product can leave its packed operand behind for the next trip, and for the next task.
+  const int64_t most =
+      frame.uses.productCount() == 1 ? blocking.keptFloats : BlocksForEachKept * blocking.blockFloats;
+  walk(block.body, [&](const Op &op) {
+    if (op.kind == OpKind::MatmulInto && keptOperands.size() < MostKeptOperands)
+      reserveKeptOperand(op, most);
+  });
 }
 
 /// The floats that hold all of a right operand, but no more than `most`.
@@ -47,15 +57,31 @@ int64_t ProductEmitter::packedFloats(const Value &right, int64_t most) const {
   return std::min(roundUp(bound(0), frame.cpu.lanes) * roundUp(bound(1), blocking.panel), most);
 }
 
-void ProductEmitter::reserveKeptOperand(const Value &right) {
+void ProductEmitter::reserveKeptOperand(const Op &product, int64_t most) {
+  const Value &right = *product.operands[1];
   if (!frame.uses.isReadInPlace(&right) || frame.uses.isWritten(right.definer->operands[0]))
     return;
-  const int64_t capacity = packedFloats(right, blocking.keptFloats);
-  keptOperand = {frame.reserve(sizeof(float) * capacity), capacity, "kept"};
+  const int64_t capacity = packedFloats(right, most);
+  const std::string kept = text("kept{0}", keptOperands.size());
+  keptOperands[&product] = {frame.reserve(sizeof(float) * capacity), capacity, kept};
   Code &code = frame.scalars.code();
-  code.line("struct packing *const kept = (struct packing *){0};", frame.reserve(64));
+  code.line("struct packing *const {0} = (struct packing *){1};", kept, frame.reserve(64));
   code.line("if (!task->resumed)");
-  code.line("  kept->data = 0;");
+  code.line("  {0}->data = 0;", kept);
+}
+
+bool ProductEmitter::canStore(const Op &product, const Op &next) const {
+  const Value *sums = product.operands[2];
+  if (next.kind != OpKind::Store || next.operands[0] != sums || frame.uses.count(sums) != 2 ||
+      MatmulIntoOp(product).first() != 1 || isSummedInPieces(product))
+    return false;
+  const Value *buffer = next.operands[1];
+  const auto readsBuffer = [&](const Value *operand) {
+    return llvm::is_contained(operand->definer->operands, buffer);
+  };
+  return StridedOp(next).strides()[1] == 1 && llvm::equal(ExtentOp(next).extent(), sums->type.valid) &&
+         llvm::none_of(product.operands, readsBuffer) &&
+         (buffer->definer || depthOf(product).range().low >= LeastDepthToHideStores);
 }
 
 bool ProductEmitter::isTransposed(const Value *tile) const {
@@ -86,14 +112,15 @@ std::string ProductEmitter::operandWindow(const Op &product, int side, int64_t g
 }
 
 /// A declaration of `whole`, for `product`.
-Code ProductEmitter::describe(const Op &product, int64_t group) {
+Code ProductEmitter::describe(const Op &product, const Op *store, int64_t group) {
   const Value *right = product.operands[1], *result = product.operands[2];
   const int64_t lanes = frame.cpu.lanes;
   const int64_t capacity = packedFloats(*right, blocking.blockFloats);
-  const Packing packing =
-      keptOperand ? *keptOperand : Packing{frame.reserve(sizeof(float) * capacity), capacity};
+  const Packing packing = keptOperands.contains(&product)
+                              ? keptOperands.at(&product)
+                              : Packing{frame.reserve(sizeof(float) * capacity), capacity};
   const std::string leftScratch =
-      frame.reserve(sizeof(float) * roundUp(blocking.fewRows, lanes) * (blocking.depthBlock + lanes));
+      frame.reserve(sizeof(float) * roundUp(blocking.constantRows, lanes) * (blocking.depthBlock + lanes));
 
   const Home total = frame.homeOf(result);
   const std::pair<const char *, Sym> numbers[] = {
@@ -109,6 +136,11 @@ Code ProductEmitter::describe(const Op &product, int64_t group) {
   fields.line(".a = {0},", operandWindow(product, 0, group));
   fields.line(".b = {0},", operandWindow(product, 1, group));
   fields.line(".c = (float *){0},", total.base);
+  if (store) {
+    const Home to = frame.accessedBy(*store);
+    const std::string first = frame.pointer(to);
+    fields.line(".result = (float *)({0}), .result_stride = {1},", first, frame.scalars(to.strides[0]));
+  }
   for (const auto &[field, number] : numbers)
     fields.line(".{0} = {1},", field, frame.scalars(number));
   fields.line(".a_scratch = (float *){0}, .b_scratch = (float *){1}, .kept = {2}, .task = task", leftScratch,
@@ -119,12 +151,12 @@ Code ProductEmitter::describe(const Op &product, int64_t group) {
 }
 
 /// A call of `function` on `product`, or on each of its pieces, with the `arguments` that follow it.
-Code ProductEmitter::call(const Op &product, int64_t group, const std::string &function,
+Code ProductEmitter::call(const Op &product, const Op *store, int64_t group, const std::string &function,
                           const std::string &arguments) {
   const Type &result = product.operands[2]->type;
   const int64_t mark = frame.mark();
-  Code code = describe(product, group);
-  if (!isFloat(result.dtype) || depthOf(product).range().high <= 2 * PieceDepth) {
+  Code code = describe(product, store, group);
+  if (!isSummedInPieces(product)) {
     code.line("{0}(&whole{1});", function, arguments);
   } else {
     const int64_t elements =
@@ -158,13 +190,13 @@ Sym ProductEmitter::usesDots(const Op &product, bool leftIsThin) const {
   return logicalAnd(lessOrEqual(lines, most), lessOrEqual(leastDepth, depthOf(product)));
 }
 
-void ProductEmitter::emit(const Op &product) {
+void ProductEmitter::emit(const Op &product, const Op *store) {
   const bool leftIsThin = product.operands[2]->type.shape[1].range().high > blocking.thinLines;
   const Sym dots = usesDots(product, leftIsThin);
   if (dots != 0) {
     const DType wideType = frame.homeOf(product.operands[leftIsThin ? 1 : 0]).dtype;
-    const Code byDots =
-        call(product, 1, "multiply_by_dots", text(", {0}, dot_{1}", int{leftIsThin}, nameOf(wideType)));
+    const Code byDots = call(product, store, 1, "multiply_by_dots",
+                             text(", {0}, dot_{1}", int{leftIsThin}, nameOf(wideType)));
     if (dots == 1)
       return frame.scalars.code().block("", byDots);
     const std::string condition = frame.scalars(dots);
@@ -172,7 +204,7 @@ void ProductEmitter::emit(const Op &product) {
   }
   const ProductKind kind = kindOf(product);
   kinds[kind] |= isTransposed(product.operands[0]) || isTransposed(product.operands[1]);
-  const Code byTiles = call(product, kind.group, "ptoc_multiply_" + kind.name, "");
+  const Code byTiles = call(product, store, kind.group, "ptoc_multiply_" + kind.name, "");
   frame.scalars.code().block(dots == 0 ? "" : "else", byTiles);
 }
 

@@ -24,7 +24,10 @@ public:
   /// Call this before any of the block's body is written.
   ProductEmitter(const Function &block, Frame &frame, ProductKinds &kinds);
 
-  void emit(const Op &product);
+  /// Whether the call for `product` can also do the work of the `next` operation, which only stores its
+  /// result.
+  bool canStore(const Op &product, const Op &next) const;
+  void emit(const Op &product, const Op *store);
 
 private:
   /// Scratch for the right operand.
@@ -35,18 +38,19 @@ private:
   };
 
   int64_t packedFloats(const Value &right, int64_t most) const;
-  void reserveKeptOperand(const Value &right);
+  void reserveKeptOperand(const Op &product, int64_t most);
   bool isTransposed(const Value *tile) const;
   std::string operandWindow(const Op &product, int side, int64_t group);
-  Code describe(const Op &product, int64_t group);
-  Code call(const Op &product, int64_t group, const std::string &function, const std::string &arguments);
+  Code describe(const Op &product, const Op *store, int64_t group);
+  Code call(const Op &product, const Op *store, int64_t group, const std::string &function,
+            const std::string &arguments);
   ProductKind kindOf(const Op &product) const;
   Sym usesDots(const Op &product, bool leftIsThin) const;
 
   Frame &frame;
   const MatmulBlocking blocking;
   ProductKinds &kinds;
-  std::optional<Packing> keptOperand;
+  std::map<const Op *, Packing> keptOperands; ///< By product.
 };
 
 } // namespace ptoc::host

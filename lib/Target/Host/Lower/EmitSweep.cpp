@@ -2,6 +2,7 @@
 
 #include "IR/OpViews.h"
 #include "Target/Host/Lower/Expressions.h"
+#include "Target/Host/Lower/Steps.h"
 
 namespace ptoc::host {
 namespace {
@@ -12,6 +13,17 @@ constexpr int64_t ShortestStreamedRowBytes = 256;
 constexpr int64_t SummedRun = 2048;
 /// A reduction across rows of up to this many vectors keeps its totals in registers.
 constexpr int64_t MostHeldVectors = 4;
+/// `MOST_WAYS` in ptoc_functions.h.
+constexpr int64_t MostWays = 4;
+/// Each way is another copy of the steps to compile, so longer sweeps get fewer. These count operations.
+constexpr size_t LongestInMostWays = 16, LongestInTwoWays = 48;
+constexpr int64_t CacheLine = 64;
+/// The processor fetches ahead only along runs of more bytes than this. Shorter rows are fetched this many
+/// rows early.
+constexpr int64_t LongestFetchedRowBytes = 1024, RowsAhead = 8;
+
+/// Whether ptoc_functions.h can compute `op` for several vectors at once.
+bool hasWays(const Op &op) { return llvm::is_contained({OpKind::Exp, OpKind::Tanh, OpKind::Erf}, op.kind); }
 
 /// Writes one sweep: a loop over rows `r`, around a loop over columns `c` that takes `n` lanes at a time.
 class SweepEmitter {
@@ -38,40 +50,37 @@ public:
     std::vector<std::string> operands;
     for (const Value *operand : op.operands)
       operands.push_back(use(operand));
-    define(op, elementwiseExpression(op, operands));
+    if (!hasWays(op))
+      return define(op, elementwiseExpression(op, operands));
+    const std::string wide = freshVector();
+    for (Steps *steps : {&whole, &tail})
+      steps->addFunction(op.info().spelling, wide, operands[0]);
+    define(op, fitted(op.result->type.dtype, wide));
   }
 
   void prefetch() {
     for (const Op *load : prefetches.loads) {
       Home next = frame.accessedBy(*load);
       next.offset = next.offset + load->result->type.shape[0] * next.strides[0];
-      whole.line("prefetch({0} + c);", rowPointer(next, next.strides[0]));
+      whole.add(text("prefetch({0} + c@);", rowPointer(next, next.strides[0])), vectorsPerLine(next));
     }
-    for (const Op *store : prefetches.stores)
-      whole.line("prefetch_to_write({0} + c);",
-                 rowPointer(frame.accessedBy(*store), StridedOp(store).strides()[0]));
+    for (const Op *store : prefetches.stores) {
+      const Home home = frame.accessedBy(*store);
+      whole.add(text("prefetch_to_write({0} + c@);", rowPointer(home, home.strides[0])),
+                vectorsPerLine(home));
+    }
   }
 
   Code finish() {
     const Sym cols = domain.cols();
     const std::string count = frame.scalars(cols);
     Code row = rowStart, nest = before;
-    if (!runEnd.empty()) {
-      Code run;
-      run.block(
-          text("for (const i64 end = scalar_min({0}, c + {1}); c + n <= end; c += n)", count, SummedRun),
-          whole);
-      run.append(runEnd);
-      row.block(text("for (i64 c = 0, n = LANES; c + n <= {0};)", count), run);
-    } else if (cols.range().high >= frame.cpu.lanes) {
-      row.block(text("{0} (i64 c = 0, n = LANES; c + n <= {1}; c += n)", isUnrolled ? "for_unrolled" : "for",
-                     count),
-                whole);
-    }
+    if (cols.range().high >= frame.cpu.lanes)
+      row.append(loopOverVectors(count));
     if (!provablyDivisible(cols, frame.cpu.lanes)) {
       Code last;
       last.line("const i64 c = {0} & -LANES, n = {0} & (LANES - 1);", count);
-      last.append(tail);
+      last.append(tail.spelled(1));
       row.block(text("if ({0} & (LANES - 1))", count), last);
     }
     row.append(rowEnd);
@@ -86,15 +95,55 @@ public:
   }
 
 private:
+  int64_t vectorsPerLine(const Home &home) const {
+    return std::max<int64_t>(1, CacheLine / (frame.cpu.lanes * sizeOf(home.dtype)));
+  }
+
+  /// Several ways pay in long rows, where the steps are long chains or the loop itself is much of the work.
+  int64_t chooseWays() const {
+    const bool reducesRows = llvm::any_of(
+        ops, [&](const Op *op) { return op->kind == OpKind::Reduce && AxisOp(op).axis() == lane; });
+    const bool hasChains = llvm::any_of(ops, [](const Op *op) { return hasWays(*op); });
+    const int64_t vectors = domain.cols().range().high / frame.cpu.lanes;
+    if (isUnrolled || vectors < (hasChains ? MostWays : 4 * MostWays) || !(hasChains || reducesRows))
+      return 1;
+    if (ops.size() <= LongestInMostWays)
+      return MostWays;
+    return hasChains && ops.size() <= LongestInTwoWays ? 2 : 1;
+  }
+
+  /// Takes the whole vectors of a row. The ways change no sum's order.
+  Code loopOverVectors(const std::string &count) const {
+    const int64_t ways = chooseWays();
+    Code loops, row;
+    if (ways == 1 && runEnd.empty()) {
+      row.block(text("{0} (i64 c = 0, n = LANES; c + n <= {1}; c += n)", isUnrolled ? "for_unrolled" : "for",
+                     count),
+                whole.spelled(1));
+      return row;
+    }
+    const std::string end = runEnd.empty() ? count : "end";
+    if (!runEnd.empty())
+      loops.line("const i64 end = scalar_min({0}, c + {1});", count, SummedRun);
+    if (ways > 1)
+      loops.block(text("for (; c + {0} * n <= {1}; c += {0} * n)", ways, end), whole.spelled(ways));
+    if (ways == 1 || !provablyLess(floorMod(domain.cols(), ways * frame.cpu.lanes), frame.cpu.lanes))
+      loops.block(text("for_rolled (; c + n <= {0}; c += n)", end), whole.spelled(1));
+    loops.append(runEnd);
+    row.block(text("for (i64 c = 0, n = LANES; c + n <= {0};)", count), loops);
+    return row;
+  }
+
   template <typename... Args>
   void step(const char *format, const Args &...args) {
-    whole.line(format, args...);
-    tail.line(format, args...);
+    whole.add(text(format, args...));
+    tail.add(text(format, args...));
   }
   std::string fresh(char stem) { return stem + std::to_string(names++); }
+  std::string freshVector() { return fresh('v') + Steps::Way; }
 
   std::string name(DType dtype, const std::string &expression) {
-    std::string vector = fresh('v');
+    std::string vector = freshVector();
     step("const v{0} {1} = {2};", kindOf(dtype), vector, expression);
     return vector;
   }
@@ -122,7 +171,7 @@ private:
     const std::string start = frame.scalars(IotaOp(op).start());
     if (type.shape[axis] == 1 || axis != lane)
       return splatExpression(type.dtype, type.shape[axis] == 1 ? start : start + " + r");
-    return text("{0} + CONVERT(lane_numbers(), v{1})", splatExpression(type.dtype, start + " + c"),
+    return text("{0} + CONVERT(lane_numbers(), v{1})", splatExpression(type.dtype, start + " + c@"),
                 kindOf(type.dtype));
   }
 
@@ -145,9 +194,36 @@ private:
     return type.shape[axis] == 1 || domain.extent[axis] == 1 ? 0 : home.strides[axis];
   }
 
+  /// Whether the rows of `home` span some cache lines each, but too few for the processor to fetch ahead.
+  bool hasShortRows(const Home &home) const {
+    const int64_t bytes = domain.cols().constant().value_or(0) * sizeOf(home.dtype);
+    return !home.isScratch && lane == 1 && home.strides[1] == 1 &&
+           domain.rows().range().high >= 4 * RowsAhead && bytes >= 2 * CacheLine &&
+           bytes <= LongestFetchedRowBytes;
+  }
+
+  /// Where the `row` of a gather or a scatter is not next to the last, this fetches a later one.
+  void fetchIndexedRow(const Op &op, const Home &home, const std::string &row) {
+    const Value *index = op.operands[1];
+    if (!hasShortRows(home) || !frame.uses.isReadInPlace(index) || index->type.shape[0] == 1)
+      return;
+    const Home indices = frame.homeOf(index);
+    const std::string first = frame.pointer(indices), rows = frame.scalars(domain.rows());
+    const std::string later = text("({0})[scalar_min(r + {1}, {2} - 1) * {3}]", first, RowsAhead, rows,
+                                   frame.scalars(indices.strides[0]));
+    fetchRow(home, text("{0} + (i64){1} * {2}", row, later, frame.scalars(IndexedOp(op).step())));
+  }
+
+  void fetchRow(const Home &home, const std::string &row) {
+    rowStart.line("prefetch_row({0}, {1});", row, *domain.cols().constant() * sizeOf(home.dtype));
+  }
+
   std::string read(const Home &home, const Type &type) {
     const std::string pointer = rowPointer(home, strideOf(home, type, 1 - lane));
     const Sym stride = strideOf(home, type, lane);
+    if (const Sym pitch = strideOf(home, type, 0);
+        stride == 1 && hasShortRows(home) && provablyLessOrEqual(2 * domain.cols(), pitch))
+      fetchRow(home, text("{0} + {1} * {2}", pointer, RowsAhead, frame.scalars(pitch)));
     // A masked load is slow. The lanes past a short row do no harm, as long as later rows cover them.
     if (const std::optional<int64_t> pitch = strideOf(home, type, 1 - lane).constant();
         stride == 1 && !home.isScratch && pitch > 0 && domain.cols().range().high < frame.cpu.lanes)
@@ -162,15 +238,15 @@ private:
   }
 
   std::string loadExpression(DType dtype, const std::string &row, Sym stride, const std::string &lanes) {
-    return text(stride == 1 ? "load_{0}({1} + c, {3})" : "load_strided_{0}({1} + c * {2}, {2}, {3})",
+    return text(stride == 1 ? "load_{0}({1} + c@, {3})" : "load_strided_{0}({1} + c@ * {2}, {2}, {3})",
                 nameOf(dtype), row, frame.scalars(stride), lanes);
   }
 
   std::string storeStatement(const Home &home, const std::string &row, const std::string &vector) {
     const bool isPadded = home.isScratch && home.strides[lane] == 1;
     const Sym stride = domain.cols() == 1 && !isPadded ? 0 : home.strides[lane];
-    return text(stride == 1 ? "store_{0}({1} + c, {3}, {4});"
-                            : "store_strided_{0}({1} + c * {2}, {2}, {3}, {4});",
+    return text(stride == 1 ? "store_{0}({1} + c@, {3}, {4});"
+                            : "store_strided_{0}({1} + c@ * {2}, {2}, {3}, {4});",
                 nameOf(home.dtype), row, frame.scalars(stride), isPadded ? "LANES" : "n", vector);
   }
 
@@ -192,7 +268,7 @@ private:
     const std::string rowBytes = frame.scalars(domain.cols() * sizeOf(home.dtype));
     rowStart.line("const int {0} = {1} && can_stream({2}, {3}, {4});", streams, frame.streamCondition(buffer),
                   row, rowBytes, frame.scalars(home.strides[1 - lane] * sizeOf(home.dtype)));
-    step("stream_{0}({1} + c, n, {2}, {3});", nameOf(home.dtype), row, streams, vector);
+    step("stream_{0}({1} + c@, n, {2}, {3});", nameOf(home.dtype), row, streams, vector);
   }
 
   /// The other store, if two alone touch a buffer in this sweep, and fill its even and its odd elements.
@@ -226,7 +302,7 @@ private:
       return;
     const bool isEven = StridedOp(other).offset() - StridedOp(op).offset() == 1;
     const Home home = frame.accessedBy(isEven ? op : other);
-    step("store_pairs_{0}({1} + 2 * c, n, {2}, {3});", nameOf(home.dtype),
+    step("store_pairs_{0}({1} + 2 * c@, n, {2}, {3});", nameOf(home.dtype),
          rowPointer(home, home.strides[1 - lane]), isEven ? own : held[&other], isEven ? held[&other] : own);
   }
 
@@ -237,7 +313,7 @@ private:
         IndexedOp(op).skip() ? text("eq_l({0}, splat_l({1}))", index, frame.scalars(*IndexedOp(op).skip()))
                              : "splat_b(0)";
     const std::string step = frame.scalars(IndexedOp(op).step());
-    return text("{0} + c * {1}, {1}, {2}, {3}, {4}, n", row, frame.scalars(stride), index, step, skips);
+    return text("{0} + c@ * {1}, {1}, {2}, {3}, {4}, n", row, frame.scalars(stride), index, step, skips);
   }
 
   /// For an index that is the same along a row: that row's address, and whether it is to be accessed.
@@ -257,6 +333,7 @@ private:
     const Sym stride = strideOf(home, op.result->type, lane);
     if (!indexesWholeRows(op, stride))
       return text("gather_{0}({1})", nameOf(home.dtype), indexedLanes(op, row, stride));
+    fetchIndexedRow(op, home, row);
     const auto [address, isWanted] = indexedRow(op, row);
     return text("{0} ? {1} : splat_{2}(0)", isWanted, loadExpression(home.dtype, address, stride, "n"),
                 kindOf(home.dtype));
@@ -270,11 +347,26 @@ private:
     if (!indexesWholeRows(op, stride))
       return step("scatter_{0}({1}, {2}, {3});", nameOf(home.dtype), indexedLanes(op, row, stride),
                   int{IndexedOp(op).add()}, vector);
+    fetchIndexedRow(op, home, row);
     const auto [address, isWanted] = indexedRow(op, row);
     if (IndexedOp(op).add())
       vector = fitted(home.dtype, text("add_{0}({1}, {2})", kindOf(home.dtype),
                                        loadExpression(home.dtype, address, stride, "n"), vector));
-    step("if ({0}) {1}", isWanted, storeStatement(home, address, vector));
+    const std::string statement = storeStatement(home, address, vector);
+    const std::string copy = IndexedOp(op).add() ? "" : copyStatement(op.operands[0], address);
+    whole.add(text("if ({0}) {1}", isWanted, copy.empty() ? statement : copy));
+    tail.add(text("if ({0}) {1}", isWanted, statement));
+  }
+
+  /// Stores a whole vector of `value` without widening it, if it lies in a buffer. Else empty.
+  std::string copyStatement(const Value *value, const std::string &row) {
+    const Type &type = value->type;
+    if (!frame.uses.isReadInPlace(value) || type.dtype == DType::Bool ||
+        strideOf(frame.homeOf(value), type, lane) != 1)
+      return "";
+    const Home from = frame.homeOf(value);
+    return text("*(unaligned_{0} *)({1} + c@) = *(unaligned_{0} *)({2} + c@);", nameOf(type.dtype), row,
+                rowPointer(from, strideOf(from, type, 1 - lane)));
   }
 
   bool sumsInRuns(const Op &op) const {
@@ -302,12 +394,13 @@ private:
     for (std::string &total : totals)
       rowStart.line("v{0} {1} = {2};", kind, total = fresh('t'), identity);
 
-    const std::string vector = use(op.operands[0]), next = fresh('v');
-    whole.line("const v{0} {1} = {2}({3}, {4});", kind, next, combine, vector, totals[0]);
+    const std::string vector = use(op.operands[0]), next = freshVector();
+    std::string passing = text("const v{0} {1} = {2}({3}, {4});", kind, next, combine, vector, totals[0]);
     for (size_t i = 0; i < totals.size(); ++i)
-      whole.line("{0} = {1};", totals[i], i + 1 < totals.size() ? totals[i + 1] : next);
-    tail.line("{0} = {1}(where_{2}(first_lanes(n), {3}, {4}), {0});", totals[0], combine, kind, vector,
-              identity);
+      passing += text(" {0} = {1};", totals[i], i + 1 < totals.size() ? totals[i + 1] : next);
+    whole.add(passing);
+    tail.add(text("{0} = {1}(where_{2}(first_lanes(n), {3}, {4}), {0});", totals[0], combine, kind, vector,
+                  identity));
 
     for (size_t half = totals.size() / 2; half > 0; half /= 2)
       for (size_t i = 0; i < half; ++i)
@@ -379,8 +472,8 @@ private:
   const Prefetches &prefetches;
   Frame &frame;
   const int64_t reductions;
-  /// `whole` and `tail` are the same steps, for full vectors and for the last, partial one.
-  Code before, rowStart, whole, runEnd, tail, rowEnd, after;
+  Code before, rowStart, runEnd, rowEnd, after;
+  Steps whole, tail; ///< For full vectors, and for the last, partial one.
   llvm::DenseMap<const Value *, std::string> registers;
   int names = 0;
   bool isUnrolled = false;

@@ -21,10 +21,12 @@ std::string targetHeader(const CpuLevel &cpu) {
   const MatmulBlocking blocking(cpu);
   const std::pair<const char *, int64_t> constants[] = {
       {"LANES", cpu.lanes},
+      {"HAS_BYTE_DOTS", cpu.hasByteDots},
       {"PANEL_VECTORS", blocking.panelVectors},
       {"BLOCK_FLOATS", blocking.blockFloats},
       {"DEPTH_BLOCK", blocking.depthBlock},
       {"FEW_ROWS", blocking.fewRows},
+      {"CONSTANT_ROWS", blocking.constantRows},
       {"STREAM_DEPTH", blocking.streamDepth},
       {"GROUPED_ROWS", GroupedLimits::MostRows},
       {"GROUPED_SCRATCH_BYTES", GroupedLimits::ScratchBytes},
