@@ -93,6 +93,18 @@ def test_functions_are_within_4_ulp(load):
     assert {name: fault for name, fault in faults.items() if fault} == {}
 
 
+@pytest.mark.parametrize("dtype", ["f16", "bf16"])
+def test_integers_are_rounded_to_narrow_floats_once(work, dtype):
+    modes = ["rint", "round", "floor", "ceil", "trunc"]
+    body = "".join(f'  y[{i}] = cast(x, {dtype}, mode="{mode}")\n' for i, mode in enumerate(modes))
+    build(work, f"kernel k(x: i32[N], out y: {dtype}[5, N]) {{\n{body}}}\n")
+    # Each number of up to 12 significant bits, at each magnitude, and its neighbours.
+    near = (np.arange(-4096, 4096)[:, None, None] << np.arange(20)[:, None]) + np.array([-1, 0, 1, 255])
+    flags = work.input_flags({"x": typed(near.reshape(-1), "i32")})
+    want = work.run("k.pto", "--reference", *flags)["y"]
+    assert same_bits(work.run("k.ptom", *flags)["y"], want.values).all()
+
+
 PRODUCTS = """
 kernel k(a: DT[M, K], at: DT[K, M], b: DT[K, N], bt: DT[N, K], out c: CT[4, M, N]) {
   c[0] = matmul(a, b, CT)

@@ -47,6 +47,13 @@ INLINE vi fit_i16(vi x) { return (vi)((vu)x << 16) >> 16; }
 INLINE vi fit_u16(vi x) { return x & 0xffff; }
 INLINE vl fit_u32(vl x) { return x & 0xffffffff; }
 
+// A float that rounds to bf16 as `x` does. Where f32 could not hold `x`, its lowest byte becomes one sticky
+// bit.
+INLINE vf float_for_bf16(vi x) {
+  const vb is_large = (vu)(x + (1 << 24)) >> 25 != 0;
+  return CONVERT(where_i(is_large, (x | ((x & 0xff) + 0xff)) & ~0xff, x), vf);
+}
+
 // An integer as a float, rounded to `precision` significant bits.
 INLINE vf to_precision(vl x, int precision, enum rounding mode) {
   const vb is_negative = is_negative_l(x);

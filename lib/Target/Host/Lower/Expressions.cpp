@@ -12,10 +12,14 @@ std::string floatToFloat(const std::string &x, DType to, const std::string &mode
 }
 
 std::string integerToFloat(const std::string &x, DType from, DType to, const std::string &mode) {
+  // An i32 that f32 must round is far beyond f16.
   const bool convertsDirectly =
-      sizeOf(from) < 4 || (from == DType::I32 && to == DType::F32 && mode == "MODE_rint");
+      sizeOf(from) < 4 ||
+      (from == DType::I32 && (to == DType::F16 || (to == DType::F32 && mode == "MODE_rint")));
   if (convertsDirectly)
     return floatToFloat(text("CONVERT({0}, vf)", x), to, mode);
+  if (from == DType::I32 && to == DType::BF16)
+    return floatToFloat(text("float_for_bf16({0})", x), to, mode);
   // By way of the nearest f32 it would be rounded twice.
   return floatToFloat(text("to_precision(CONVERT({0}, vl), {1}, {2})", x, precisionOf(to), mode), to, mode);
 }
