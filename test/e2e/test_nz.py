@@ -141,6 +141,31 @@ def test_product(work, name, target):
     check_product(work, name, f"--target={target}")
 
 
+HEADS = """kernel k(x: f16[512, 64], w: f16[{shape}], keys: f16[48, 72, 512], v: f16[48, 512, 64], out y: f32[48, 512, 64]) {{
+  q = cast(matmul(x, from_nz(w), f32, b_trans={transposed}), f16)
+  s = matmul(permute(reshape(q, [512, 48, 72]), [1, 0, 2]), keys, f32)
+  y[:] = matmul(cast(softmax(s * 0.01, -1), f16), v, f32)
+}}"""
+# Programs in which later passes would cut the weights inside their boxes, or join their matrices.
+REGROUPED = {
+    "heads across panels": HEADS.format(shape="216, 4, 16, 16", transposed="false"),
+    "heads across boxes": HEADS.format(shape="4, 216, 16, 16", transposed="true"),
+    "a batch on the left": """kernel k(w: f16[8, 4, 25, 16, 16], x: f16[64, 32], out y: f32[8, 400, 32]) {
+      y[:] = matmul(from_nz(w), x, f32)
+    }""",
+    "trips in a batch": """kernel k(x: f16[40, 16, 64], w: f16[40, 2, 4, 16, 16], out y: f32[40, 16, 4]) {
+      for e in loop(40) { y[e], _ = topk(tanh(matmul(x[e] * 2.0, from_nz(w[e]), f32) * 0.01), 4) }
+    }""",
+}
+
+
+@pytest.mark.parametrize("name", REGROUPED)
+def test_regrouped_products_match_those_of_a_copy(work, name):
+    (work.folder / "k.pto").write_text(REGROUPED[name])
+    want = work.run("k.pto", "--random-inputs", "--disable-pass=read-nz")["y"].values
+    np.testing.assert_allclose(work.run("k.pto", "--random-inputs")["y"].values, want, atol=1e-4)
+
+
 def test_product_on_the_host(work):
     check_product(work, "experts", "--target=host")
 

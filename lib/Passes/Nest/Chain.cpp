@@ -1,6 +1,7 @@
 #include "Passes/Nest/Chain.h"
 
 #include "IR/Cloner.h"
+#include "IR/Nz.h"
 #include "IR/Scales.h"
 #include "Passes/Nest/Nest.h"
 
@@ -79,6 +80,14 @@ void dropUnitAxes(Op &nest) {
   remapAxes(nest, kept);
 }
 
+/// Whether strips that are `distance` elements apart would start inside the boxes of an operand in NZ.
+bool splitsBoxes(const Access &access, int axis, Sym distance) {
+  if (access.op->kind != OpKind::LoadNz)
+    return false;
+  return !provablyDivisible(distance, access.strides[axis] == 1 ? nzPanelWidth(access.dtype)
+                                                                : NzRows * LoadNzOp(access.op).pitch());
+}
+
 bool isWritten(const auto &uses) {
   return llvm::any_of(uses, [](const auto &use) { return use.access.isWrite; });
 }
@@ -111,6 +120,15 @@ BufferCounts countBufferUses(const Region &region) {
     for (const Value *operand : op.operands)
       if (operand->type.isBuffer())
         ++counts[operand];
+  });
+  return counts;
+}
+
+BufferCounts countBufferWrites(const Region &region) {
+  BufferCounts counts;
+  walk(region, [&](const Op &op) {
+    if (op.has(trait::Writes))
+      ++counts[op.operands.back()];
   });
   return counts;
 }
@@ -211,6 +229,9 @@ bool Chain::tryToAdd(Member member) {
     for (const Place &place : member.places)
       use.places.push_back(followsAxis(*member.nest, *access.op, place.axis) ? std::optional(place)
                                                                              : std::nullopt);
+    for (auto [index, cut] : llvm::enumerate(cuts))
+      if (use.places[index] && splitsBoxes(access, use.places[index]->axis, use.pitch(index) * cut.size))
+        return false;
   }
   for (Value *buffer : usesAt(member.position).all)
     if (isWritten(grown[buffer]) && !stripsAreApart(grown[buffer]))

@@ -32,6 +32,7 @@ std::optional<int64_t> widthOfParts(const Region &region, const Op &product);
 /// For each buffer, how many operations name it.
 using BufferCounts = llvm::DenseMap<const Value *, int>;
 BufferCounts countBufferUses(const Region &region);
+BufferCounts countBufferWrites(const Region &region);
 
 class Chain {
 public:

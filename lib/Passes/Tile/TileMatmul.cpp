@@ -22,8 +22,9 @@ void foldBatchIntoRows(Op &nest) {
       return access.strides[rows - 1] != 0 &&
              (height == 1 || access.strides[rows - 1] == access.strides[rows] * height);
     });
-    if (!foldable || StridedOp(left).strides().back() != 1 || isSingledOut(nest, rows - 1) ||
-        isSingledOut(nest, rows))
+    // In the format NZ, the rows of one matrix do not follow those of another.
+    if (!foldable || left.kind == OpKind::LoadNz || StridedOp(left).strides().back() != 1 ||
+        isSingledOut(nest, rows - 1) || isSingledOut(nest, rows))
       return;
     const Sym depth = right.result->type.shape[rows];
     for (Op *op : nest.body())

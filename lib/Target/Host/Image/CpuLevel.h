@@ -5,6 +5,8 @@
 
 namespace ptoc::host {
 
+inline constexpr int64_t CacheLine = 64;
+
 /// A set of instructions that host code may use. Code is built for a level, never for one model of CPU, so a
 /// module runs on every machine of that level.
 struct CpuLevel {
@@ -16,8 +18,6 @@ struct CpuLevel {
   int64_t cacheBytes; ///< The second-level cache that a core of this level can be expected to have.
   bool hasByteDots = false,
        hasBf16Dots = false; ///< Whether one instruction multiplies fours of i8, or pairs of bf16.
-
-  bool isArm() const { return name.starts_with("aarch64"); }
 };
 
 /// Within a family, each level includes those before it.

@@ -44,9 +44,8 @@ INLINE vf expm1_near_zero(vf x) {
 // For whole n from -126 to 127.
 INLINE vf power_of_two(vf n) { return (vf)((vu)(n + (SHIFTER + 127)) << 23); }
 
-// A function's `_ways` form replaces several vectors with their results. It takes each stage for all of them
-// in turn, as the processor does not look far enough ahead to overlap whole functions.
-enum { MOST_WAYS = 4 };
+// A function's `_ways` form replaces up to MOST_WAYS vectors with their results. It takes each stage for all
+// of them in turn, as the processor does not look far enough ahead to overlap whole functions.
 #define for_each_way for_unrolled (int way = 0; way < ways; ++way)
 #define ONE_WAY(function)        \
   INLINE vf function##_f(vf x) { \

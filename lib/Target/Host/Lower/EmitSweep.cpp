@@ -13,11 +13,8 @@ constexpr int64_t ShortestStreamedRowBytes = 256;
 constexpr int64_t SummedRun = 2048;
 /// A reduction across rows of up to this many vectors keeps its totals in registers.
 constexpr int64_t MostHeldVectors = 4;
-/// `MOST_WAYS` in ptoc_functions.h.
-constexpr int64_t MostWays = 4;
 /// Each way is another copy of the steps to compile, so longer sweeps get fewer. These count operations.
 constexpr size_t LongestInMostWays = 16, LongestInTwoWays = 48;
-constexpr int64_t CacheLine = 64;
 /// The processor fetches ahead only along runs of more bytes than this. Shorter rows are fetched this many
 /// rows early.
 constexpr int64_t LongestFetchedRowBytes = 1024, RowsAhead = 8;
@@ -105,10 +102,11 @@ private:
         ops, [&](const Op *op) { return op->kind == OpKind::Reduce && AxisOp(op).axis() == lane; });
     const bool hasChains = llvm::any_of(ops, [](const Op *op) { return hasWays(*op); });
     const int64_t vectors = domain.cols().range().high / frame.cpu.lanes;
-    if (isUnrolled || vectors < (hasChains ? MostWays : 4 * MostWays) || !(hasChains || reducesRows))
+    if (isUnrolled || vectors < (hasChains ? Steps::MostWays : 4 * Steps::MostWays) ||
+        !(hasChains || reducesRows))
       return 1;
     if (ops.size() <= LongestInMostWays)
-      return MostWays;
+      return Steps::MostWays;
     return hasChains && ops.size() <= LongestInTwoWays ? 2 : 1;
   }
 

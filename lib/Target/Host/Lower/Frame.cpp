@@ -6,7 +6,6 @@
 namespace ptoc::host {
 namespace {
 
-constexpr int64_t CacheLine = 64;
 constexpr int64_t LargestReservation = int64_t{1} << 36;
 
 int64_t constantSize(const Value &value, Sym size) {

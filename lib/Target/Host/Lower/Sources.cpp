@@ -4,6 +4,7 @@
 #include "Target/Host/Lower/CCompiler.h"
 #include "Target/Host/Lower/Code.h"
 #include "Target/Host/Lower/EmitBlock.h"
+#include "Target/Host/Lower/Steps.h"
 #include "Target/Host/Passes/Codes.h"
 
 namespace ptoc {
@@ -22,6 +23,7 @@ std::string targetHeader(const CpuLevel &cpu) {
   const std::pair<const char *, int64_t> constants[] = {
       {"LANES", cpu.lanes},
       {"HAS_BYTE_DOTS", cpu.hasByteDots},
+      {"MOST_WAYS", Steps::MostWays},
       {"PANEL_VECTORS", blocking.panelVectors},
       {"BLOCK_FLOATS", blocking.blockFloats},
       {"DEPTH_BLOCK", blocking.depthBlock},

@@ -13,6 +13,7 @@ class Steps {
 public:
   /// Ends each name that differs from way to way. The column is `c@`.
   static constexpr char Way = '@';
+  static constexpr int64_t MostWays = 4;
 
   /// `statement` is run for every `interval`th way.
   void add(std::string statement, int64_t interval = 1);

@@ -11,6 +11,7 @@
 #include "IR/Nz.h"
 #include "IR/OpViews.h"
 #include "Passes/Nest/Access.h"
+#include "Passes/Nest/Chain.h"
 #include "Passes/Nest/StridedView.h"
 #include "Passes/Passes.h"
 #include "Target/Ascend/Isa/Instructions.h"
@@ -88,11 +89,7 @@ struct Unpacking {
 } // namespace
 
 void readNzInPlace(Function &kernel) {
-  llvm::DenseMap<const Value *, int> writers;
-  walk(kernel.body, [&](const Op &op) {
-    if (op.has(trait::Writes))
-      ++writers[op.operands.back()];
-  });
+  const BufferCounts writers = countBufferWrites(kernel.body);
   bool hasUnpacking = false;
   walkRegions(kernel.body, [&](Region &region) {
     for (auto [position, op] : llvm::enumerate(region)) {

@@ -91,11 +91,7 @@ private:
 } // namespace
 
 void readPagesInPlace(Function &kernel) {
-  llvm::DenseMap<const Value *, int> writers;
-  walk(kernel.body, [&](const Op &op) {
-    if (op.has(trait::Writes))
-      ++writers[op.operands.back()];
-  });
+  const BufferCounts writers = countBufferWrites(kernel.body);
   BufferCounts usesLeft = countBufferUses(kernel.body);
   walkRegions(kernel.body, [&](Region &region) {
     for (auto [position, op] : llvm::enumerate(region)) {
