@@ -5,15 +5,14 @@
 #include "Runtime/Device/StopCheck.h"
 #include "Runtime/Device/ThreadTeam.h"
 #include "Support/Error.h"
+#include "Support/Memory.h"
 #include "Support/SharedObject.h"
 #include "Target/Host/Device/Relay.h"
 #include "Target/Host/Image/CpuLevel.h"
 #include "Target/Host/Image/Image.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <random>
-#include <sys/mman.h>
 
 namespace ptoc {
 namespace {
@@ -30,23 +29,25 @@ constexpr int64_t StreamBytes = 8 << 20;
 constexpr unsigned MostThreads = 1024;
 constexpr size_t MostWavesAtOnce = 256;
 
-struct Free {
-  void operator()(std::byte *bytes) const { std::free(bytes); }
-};
-using Scratch = std::unique_ptr<std::byte, Free>;
+/// A thread's own memory. On huge pages a packed matrix spreads evenly over the sets of the cache. It is
+/// mapped afresh, as what `malloc` hands out again keeps its small pages.
+class Scratch {
+public:
+  explicit Scratch(uint64_t bytes) {
+    constexpr uint64_t HugePage = 2 << 20;
+    const bool isLarge = bytes >= HugePage / 8;
+    // One huge page more for the start to be aligned, and one for the end.
+    pages = runtime::Pages(
+        static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX / 2) + (isLarge ? 2 * HugePage : 0)));
+    skipped = isLarge ? -reinterpret_cast<uintptr_t>(pages.data()) % HugePage : 0;
+  }
 
-Scratch allocateScratch(uint64_t bytes) {
-  // On huge pages a packed matrix spreads evenly over the sets of the cache.
-  constexpr uint64_t Page = 4 << 10, HugePage = 2 << 20;
-  const uint64_t unit = bytes >= HugePage / 8 ? HugePage : Page;
-  const uint64_t size = (bytes / unit + 1) * unit;
-  Scratch scratch(size > bytes ? static_cast<std::byte *>(std::aligned_alloc(unit, size)) : nullptr);
-  if (!scratch)
-    throw Error(ErrorCode::OutOfMemory, "cannot allocate " + std::to_string(bytes) + " bytes of scratch");
-  if (unit == HugePage)
-    madvise(scratch.get(), size, MADV_HUGEPAGE);
-  return scratch;
-}
+  std::byte *get() const { return pages.data() + skipped; }
+
+private:
+  runtime::Pages pages;
+  uint64_t skipped;
+};
 
 void requireCpu(const std::string &name) {
   const CpuLevel *level = findCpuLevel(name);
@@ -95,9 +96,9 @@ public:
         std::min<unsigned>(options.threads ? options.threads : ThreadTeam::defaultSize(), MostThreads);
     if (workers.size() == threads)
       return;
-    std::vector<Scratch> fresh(threads);
-    for (Scratch &scratch : fresh)
-      scratch = allocateScratch(scratchBytes);
+    std::vector<Scratch> fresh;
+    while (fresh.size() < threads)
+      fresh.emplace_back(scratchBytes);
     workers = std::move(fresh);
   }
 

@@ -21,6 +21,7 @@ enum { TILE_ROWS = 6, PANEL = PANEL_VECTORS * LANES };
 enum { AHEAD_BYTES = LANES > 8 && GROUP == 1 ? 2 * CACHE_LINE : CACHE_LINE };
 // The bytes of B may have a bias; see ptoc_words.h.
 enum { HAS_BIAS = GROUP == 4 && BYTE_BIAS != 0 };
+enum { HAS_NARROW_PANELS = PANEL * sizeof(float) <= CACHE_LINE };
 // In floats, of the copy of A. The extra vector keeps its rows in different sets of the cache.
 enum { LEFT_PITCH = DEPTH_BLOCK + LANES };
 // A plain B that spans no more floats than this stays in the first-level cache, so it is not packed.
@@ -317,7 +318,10 @@ INLINE void multiply_many_rows(const struct product *p, int was_packed) {
     *p->kept = (struct packing){p->b.data, p->b.row_stride, p->b.col_stride, p->depth, p->cols};
 
   const i64 steps_in_cache = (BLOCK_FLOATS / width) & -LANES; // Rounded down to a multiple of LANES.
-  const i64 steps = scalar_min(packs ? PACKED_STEPS : DEPTH_BLOCK, steps_in_cache);
+  // The last-level cache keeps up with narrow panels, so once those are packed, longer strips gain more.
+  const i64 steps = HAS_NARROW_PANELS && was_packed
+                        ? DEPTH_BLOCK
+                        : scalar_min(packs ? PACKED_STEPS : DEPTH_BLOCK, steps_in_cache);
   const i64 block = GROUP * steps;
   const i64 panel_steps = keeps ? all_steps : scalar_min(steps, all_steps);
   const i64 strips = scalar_max(1, p->rows / TILE_ROWS) * (width / PANEL);
@@ -361,8 +365,7 @@ INLINE void multiply_few_rows(const struct product *p) {
   const i64 lead = scalar_max(GROUP * STREAM_DEPTH, LEAD_BYTES / (p->cols * b->element_bytes));
   const i64 row_bytes = b->row_stride * b->element_bytes;
   // Such rows share one set of the cache, so each tile would fetch them again. Wide panels hide that.
-  const int has_narrow_panels = PANEL * sizeof(float) <= CACHE_LINE;
-  const int collides = has_narrow_panels && row_bytes % COLLIDING_BYTES == 0 && p->rows > TILE_ROWS;
+  const int collides = HAS_NARROW_PANELS && row_bytes % COLLIDING_BYTES == 0 && p->rows > TILE_ROWS;
   vi excess[FEW_ROWS];
   // The rows of a narrow B are short, so twice as many are taken at once.
   const i64 block = GROUP * STREAM_DEPTH * (p->cols > 2 * PANEL ? 1 : 2);

@@ -182,6 +182,8 @@ INLINE void read_scales(struct line_scales *to, const struct grouped_product *p,
                         i64 end) {
   const scale_t *const all = p->b_scales;
   const scale_t *const limit = all + (p->cols - 1) * p->b_scales_stride + (u64)p->depth / GROUP;
+  const int lie_among_codes =
+      p->b_scales_stride * sizeof(scale_t) == p->b_stride; // And are fetched with those.
   const scale_t *lines[LINES];
   for_unrolled (int i = 0; i < LINES; ++i)
     lines[i] = all + scalar_min(line + i, p->cols - 1) * p->b_scales_stride + first;
@@ -189,7 +191,8 @@ INLINE void read_scales(struct line_scales *to, const struct grouped_product *p,
     vi x[LINES];
     const int is_whole = lines[LINES - 1] + g + LANES <= limit;
     for_unrolled (int i = 0; i < LINES; ++i) {
-      __builtin_prefetch(lines[i] + g + 8 * LINES * p->b_scales_stride);
+      if (!lie_among_codes)
+        __builtin_prefetch(lines[i] + g + 8 * LINES * p->b_scales_stride);
       x[i] = (vi)(__builtin_expect(is_whole, 1)
                       ? JOIN(load_, SCALE)(lines[i] + g, LANES)
                       : load_last_scales(lines[i] + g, scalar_min(LANES, end - first - g)));
@@ -200,13 +203,27 @@ INLINE void read_scales(struct line_scales *to, const struct grouped_product *p,
   }
 }
 
+// Where a step prefetches: LINES addresses from `next` on, which then moves on by a `step`.
+struct lookahead {
+  const char *next;
+  i64 line, step;
+};
+
+// For `steps` steps of `step_bytes` in each line. Memory is quickest in the order of its addresses, so lines
+// that all but adjoin are fetched as one run.
+INLINE struct lookahead lookahead_of(i64 line_stride, i64 steps, i64 step_bytes) {
+  if (line_stride > 2 * steps * step_bytes)
+    return (struct lookahead){.line = line_stride, .step = step_bytes};
+  return (struct lookahead){.line = line_stride / steps, .step = LINES * line_stride / steps};
+}
+
 // One step of LINES lines of B. `second` is the distance in blocks of the step's other block.
-INLINE vf multiply_step(const struct left_step *left, const char *const *lines, i64 at, i64 lead,
-                        const int second) {
+INLINE vf multiply_step(const struct left_step *left, const char *const *lines, i64 at,
+                        struct lookahead ahead, const int second) {
   vi sums[LINES];
   for_unrolled (int i = 0; i < LINES; ++i) {
     const char *codes = lines[i] + at;
-    __builtin_prefetch(codes + lead);
+    __builtin_prefetch(ahead.next + i * ahead.line);
     vi parts[PARTS];
     for_unrolled (int c = 0; c < CHUNKS; ++c)
       split_codes(parts + CHUNK_PARTS * c,
@@ -229,6 +246,8 @@ INLINE void multiply_few_rows(const struct grouped_product *p, i64 first, i64 en
   const i64 lines_bytes = scalar_max(LINES * p->b_stride, 1), group = group_of(first);
   const i64 lead =
       (unsigned)LEAD_BYTES / (unsigned)scalar_min(lines_bytes, LEAD_BYTES + 1) * lines_bytes + lines_bytes;
+  struct lookahead ahead =
+      lookahead_of(p->b_stride, (end - first + STEP_BLOCKS - 1) / STEP_BLOCKS, STEP_BLOCKS * BLOCK_BYTES);
   struct line_scales scales;
   for (i64 line = 0; line < p->cols; line += LINES) {
     read_scales(&scales, p, line, group, group_of(end - 1) + 1);
@@ -239,15 +258,16 @@ INLINE void multiply_few_rows(const struct grouped_product *p, i64 first, i64 en
       const struct left_step *step = left + row * PITCH;
       vf total = {0};
       i64 block = first;
-      for (; block + STEP_BLOCKS <= end; block += STEP_BLOCKS, ++step)
-        total = mul_add(multiply_step(step, lines, block * BLOCK_BYTES, lead, STEP_BLOCKS - 1),
+      ahead.next = lines[0] + first * BLOCK_BYTES + lead;
+      for (; block + STEP_BLOCKS <= end; block += STEP_BLOCKS, ++step, ahead.next += ahead.step)
+        total = mul_add(multiply_step(step, lines, block * BLOCK_BYTES, ahead, STEP_BLOCKS - 1),
                         (vf)load_chunks(scales_at(&scales, group_of(block) - group),
                                         scales_at(&scales, group_of(block + STEP_BLOCKS - 1) - group)),
                         total);
       if (STEP_BLOCKS > 1 && block < end) {
         const void *last = scales_at(&scales, group_of(block) - group);
         const vf scaled =
-            multiply_step(step, lines, block * BLOCK_BYTES, lead, 0) * (vf)load_chunks(last, last);
+            multiply_step(step, lines, block * BLOCK_BYTES, ahead, 0) * (vf)load_chunks(last, last);
         total += (vf)((vi)scaled & first_lanes(LINES));
       }
       typedef __attribute__((vector_size(CHUNK))) float four;
