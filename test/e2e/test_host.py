@@ -23,16 +23,14 @@ BUILDS = [
     ("x86-64-v4", "cc"),
     ("x86-64-v3", "cc"),
     ("x86-64", "cc"),
-    ("aarch64", aarch64.GCC),
-    ("aarch64-dot", aarch64.GCC),
-    ("aarch64-dot", aarch64.CLANG),
 ]
+CROSS_BUILDS = [("aarch64", aarch64.GCC), ("aarch64-dot", aarch64.GCC), ("aarch64-dot", aarch64.CLANG)]
 
 
 @cache
 def runs_here(cpu):
     if cpu in aarch64.PROCESSORS:
-        return aarch64.LAUNCHER.exists() and "PTOC_AARCH64" in os.environ
+        return "PTOC_AARCH64" in os.environ
     return cpu == "native" or LEVELS[cpu] in Path("/proc/cpuinfo").read_text().split()
 
 
@@ -58,7 +56,7 @@ def launcher(work, source, cpu, compiler):
     )
 
 
-@pytest.fixture(params=BUILDS, ids=lambda build: f"{build[0]}-{build[1].split()[0]}")
+@pytest.fixture(params=BUILDS + CROSS_BUILDS, ids=lambda build: f"{build[0]}-{build[1].split()[0]}")
 def load(work, request):
     return lambda source: launcher(work, source, *request.param)
 
@@ -186,7 +184,7 @@ def test_large_outputs_with_rows_of_every_alignment(load):
 
 
 @pytest.mark.parametrize("dtype", ["f16", "i64"])
-@pytest.mark.parametrize(("cpu", "compiler"), [BUILDS[1], *BUILDS[3:]])
+@pytest.mark.parametrize(("cpu", "compiler"), [BUILDS[1], *BUILDS[3:], *CROSS_BUILDS])
 def test_operations_on_other_builds(work, cpu, compiler, dtype):
     for suite in (suite for (_, suite_dtype), suite in SUITES.items() if suite_dtype == dtype):
         suite = suite.select(RAGGED, bool)

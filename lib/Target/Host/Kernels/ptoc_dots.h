@@ -18,26 +18,29 @@ struct dots {
 };
 typedef void dot_lines(const struct dots *d);
 
-#define DOT_TILE(name, T, PARTNERS)                                                                 \
-  OUTLINE void name(const struct dots *d) {                                                         \
-    const T##_t *line[DOT_LINES];                                                                   \
-    const vf *y[PARTNERS];                                                                          \
-    vf sum[PARTNERS][DOT_LINES] = {0};                                                              \
-    for_unrolled (int i = 0; i < DOT_LINES; ++i)                                                    \
-      line[i] = (const T##_t *)d->x + scalar_min(i, d->lines - 1) * d->stride;                      \
-    for_unrolled (int j = 0; j < PARTNERS; ++j)                                                     \
-      y[j] = d->y + scalar_min(j, d->partners - 1) * d->pitch;                                      \
-    const i64 steps = (u64)d->depth / LANES, ahead = scalar_max(DOT_LINES * d->stride, LEAST_LEAD); \
-    for (i64 k = 0; k < steps; ++k)                                                                 \
-      for_unrolled (int i = 0; i < DOT_LINES; ++i) {                                                \
-        prefetch(line[i] + k * LANES + ahead);                                                      \
-        const vf x = AS_FLOATS(load_##T(line[i] + k * LANES, LANES));                               \
-        for_unrolled (int j = 0; j < PARTNERS; ++j)                                                 \
-          sum[j][i] = mul_add(x, y[j][k], sum[j][i]);                                               \
-      }                                                                                             \
-    for_unrolled (int j = 0; j < PARTNERS; ++j)                                                     \
-      for_unrolled (int i = 0; i < DOT_LINES; ++i)                                                  \
-        d->sums[j * LANES + i] = sum[j][i];                                                         \
+#define DOT_TILE(name, T, PARTNERS)                                                                   \
+  OUTLINE void name(const struct dots *d) {                                                           \
+    const T##_t *line[DOT_LINES];                                                                     \
+    const vf *y[PARTNERS];                                                                            \
+    vf sum[PARTNERS][DOT_LINES] = {0};                                                                \
+    for_unrolled (int i = 0; i < DOT_LINES; ++i)                                                      \
+      line[i] = (const T##_t *)d->x + scalar_min(i, d->lines - 1) * d->stride;                        \
+    for_unrolled (int j = 0; j < PARTNERS; ++j)                                                       \
+      y[j] = d->y + scalar_min(j, d->partners - 1) * d->pitch;                                        \
+    const i64 steps = (u64)d->depth / LANES, ahead = scalar_max(DOT_LINES * d->stride, LEAST_LEAD);   \
+    const int is_one_run = d->stride == d->depth && d->stride * sizeof(T##_t) < PAGE_BYTES;           \
+    const i64 gap = is_one_run ? LANES : d->stride, advance = is_one_run ? DOT_LINES * LANES : LANES; \
+    const T##_t *next = line[0] + ahead;                                                              \
+    for (i64 k = 0; k < steps; ++k, next += advance)                                                  \
+      for_unrolled (int i = 0; i < DOT_LINES; ++i) {                                                  \
+        prefetch(next + i * gap);                                                                     \
+        const vf x = AS_FLOATS(load_##T(line[i] + k * LANES, LANES));                                 \
+        for_unrolled (int j = 0; j < PARTNERS; ++j)                                                   \
+          sum[j][i] = mul_add(x, y[j][k], sum[j][i]);                                                 \
+      }                                                                                               \
+    for_unrolled (int j = 0; j < PARTNERS; ++j)                                                       \
+      for_unrolled (int i = 0; i < DOT_LINES; ++i)                                                    \
+        d->sums[j * LANES + i] = sum[j][i];                                                           \
   }
 
 #define DOTS(T)                                                                                      \

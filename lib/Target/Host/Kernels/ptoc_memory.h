@@ -64,6 +64,9 @@ INLINE int can_stream(const void *row, i64 row_bytes, i64 stride_bytes) {
 }
 INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
 INLINE void prefetch_to_write(const void *address) { __builtin_prefetch(address, 1, 3); }
+// Lines that are read side by side, and lie closer than this, are fetched as one run: within a page, memory
+// is quickest in the order of its addresses.
+enum { PAGE_BYTES = 4096 };
 INLINE void prefetch_row(const void *start, i64 bytes) {
   for_unrolled (i64 i = 0; i < bytes; i += CACHE_LINE)
     prefetch((const char *)start + i);

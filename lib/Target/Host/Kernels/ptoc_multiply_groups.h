@@ -209,10 +209,9 @@ struct lookahead {
   i64 line, step;
 };
 
-// For `steps` steps of `step_bytes` in each line. Memory is quickest in the order of its addresses, so lines
-// that all but adjoin are fetched as one run.
+// For `steps` steps of `step_bytes` in each line. Short lines that all but adjoin are fetched as one run.
 INLINE struct lookahead lookahead_of(i64 line_stride, i64 steps, i64 step_bytes) {
-  if (line_stride > 2 * steps * step_bytes)
+  if (line_stride >= PAGE_BYTES || line_stride > 2 * steps * step_bytes)
     return (struct lookahead){.line = line_stride, .step = step_bytes};
   return (struct lookahead){.line = line_stride / steps, .step = LINES * line_stride / steps};
 }
