@@ -26,4 +26,5 @@ find_library(LLVM_SUPPORT_LIBRARY libLLVMSupport.a PATHS ${PTOC_LLVM_ROOT}/lib N
 find_library(LLVM_DEMANGLE_LIBRARY libLLVMDemangle.a PATHS ${PTOC_LLVM_ROOT}/lib NO_DEFAULT_PATH REQUIRED)
 add_library(LLVM::Support INTERFACE IMPORTED)
 target_include_directories(LLVM::Support INTERFACE ${PTOC_LLVM_ROOT}/include)
+target_compile_definitions(LLVM::Support INTERFACE PTOC_USES_LLVM)
 target_link_libraries(LLVM::Support INTERFACE ${LLVM_SUPPORT_LIBRARY} ${LLVM_DEMANGLE_LIBRARY})

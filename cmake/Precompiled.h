@@ -14,7 +14,7 @@
 #include <variant>
 #include <vector>
 
-#if __has_include("llvm/ADT/STLExtras.h")
+#ifdef PTOC_USES_LLVM // The runtime must not.
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

@@ -124,7 +124,8 @@ def check_product(work, name, *flags):
     nz, want, result = in_nz(w, dtype, padding=99), formula(x, w), "i32" if dtype == "i8" else "f32"
     (work.folder / "k.pto").write_text(
         f"""const R = {result}
-        kernel k(x: {dtype}[T, {x_shape[1]}], w: {dtype}{list(nz.values.shape)}, inout y: R[T, {want.shape[1]}]) {{
+        kernel k(x: {dtype}[T, {x_shape[1]}], w: {dtype}{list(nz.values.shape)},
+                 inout y: R[T, {want.shape[1]}]) {{
           W = from_nz(w)
           {statement}
         }}"""
@@ -141,7 +142,8 @@ def test_product(work, name, target):
     check_product(work, name, f"--target={target}")
 
 
-HEADS = """kernel k(x: f16[512, 64], w: f16[{shape}], keys: f16[48, 72, 512], v: f16[48, 512, 64], out y: f32[48, 512, 64]) {{
+HEADS = """kernel k(x: f16[512, 64], w: f16[{shape}], keys: f16[48, 72, 512], v: f16[48, 512, 64],
+         out y: f32[48, 512, 64]) {{
   q = cast(matmul(x, from_nz(w), f32, b_trans={transposed}), f16)
   s = matmul(permute(reshape(q, [512, 48, 72]), [1, 0, 2]), keys, f32)
   y[:] = matmul(cast(softmax(s * 0.01, -1), f16), v, f32)
