@@ -117,8 +117,10 @@ def test_every_lowered_operation_is_run(work):
     # No suite has a mixed task, but test_programs.py runs this one.
     mixed = ROOT / "test/e2e/programs/core/mlp_chain.pto"
     seen |= operations_in(work.ptoc(mixed, "--emit=tile", "-o", "-").stdout)
-    # Nor does any read pages in place, as this one does.
-    seen |= operations_in(work.ptoc(ROOT / "test/lit/Ascend/pages.pto", "--emit=tile", "-o", "-").stdout)
+    # Nor does any read pages or weights in NZ in place, as these do.
+    for name in ("pages", "read-nz"):
+        program = ROOT / f"test/lit/Ascend/{name}.pto"
+        seen |= operations_in(work.ptoc(program, "--emit=tile", "-o", "-").stdout)
     assert {name for name, traits, _ in table_rows() if "Lowered" in traits} - seen == set()
 
 
@@ -129,6 +131,6 @@ def test_every_function_of_the_language_is_called():
     assert {"view", "softmax"} <= defined
     sources = [suite.source(DYNAMIC) for suite in SUITES.values()]
     sources += [program.read_text() for program, _ in CASES.values()]
-    sources += [(ROOT / "test/e2e/test_microscaling.py").read_text()]
+    sources += [(ROOT / f"test/e2e/test_{name}.py").read_text() for name in ("microscaling", "nz")]
     sources += [path.read_text() for path in (ROOT / "test/e2e/programs/ranks").glob("*.*")]
     assert defined - {"print"} - set(re.findall(r"(\w+)\(", "".join(sources))) == set()
